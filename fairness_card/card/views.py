@@ -1,0 +1,124 @@
+"""Typed views of the parts of a card that numbers are derived from. The schema is what validates them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from fairness_card.card.scalars import native
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Whole = Annotated[int, BeforeValidator(native)]
+Unit = Literal["rate", "count", "score"]
+Take = Literal["max", "min", "gap", "ratio", "mean", "median", "sd"]
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+
+class Column(View):
+    header: str | None = Field(None, alias="from")
+    extract: str | None = None
+    labels: dict[str, str] = {}
+    decimals: Whole | None = None
+    total: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_header(cls, value: Any) -> Any:
+        return {"from": value} if isinstance(value, str) else value
+
+
+class Counts(View):
+    into: str
+    headers: Names = Field(alias="from")
+
+
+class TableEntry(View):
+    path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    sheet: str | None = None
+    rows: Literal["cells", "samples"] = "samples"
+    keys: Names = ()
+    columns: dict[str, Column] = {}
+    counts: Counts | None = None
+    text: str | None = None
+    summarises: str | None = None
+    withheld: str | None = None
+    incomplete: str | None = None
+
+
+class Condition(View):
+    """One entry of a `where`."""
+
+    labels: Names
+    negated: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_card(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {"labels": value}
+        return {"labels": value["not"], "negated": True} if "not" in value else value
+
+
+class Quantity(View):
+    metric: str
+    where: dict[str, Condition] = {}
+    take: Take | None = None
+    across: Names = ()
+    minus: "Quantity | None" = None
+    over: "Quantity | None" = None
+
+
+class Compute(View):
+    """How a set of rows becomes one number."""
+
+    measure: str = "mean"
+    column: str | None = None
+    weight: str | None = None
+    numerator: str | None = None
+    denominator: str | None = None
+    of: Names = ()
+    exclude: Names = ()
+
+
+class Metric(View):
+    name: str
+    unit: Unit
+    worse: Literal["higher", "lower", "neither"] | None = None
+    table: str | None = None
+    compute: Quantity | Compute = Field(union_mode="left_to_right")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_column_by_default(cls, value: Any) -> Any:
+        compute = value.get("compute", {}) if isinstance(value, dict) else None
+        if isinstance(compute, dict) and "metric" not in compute:
+            return {**value, "compute": {"column": value.get("name"), **compute}}
+        return value
+
+
+class Headline(Quantity):
+    """What claims and decision rules share. Their stated results stay raw, since each is judged alone."""
+
+    id: str
+    per: Names = ()
+
+
+class Claim(Headline):
+    value: Any = None
+    at: Any = None
+    asserted: str | None = None
+
+
+class DecisionRule(Headline):
+    rule: str = ""
+    flag_if: dict[str, str]
+    verdict: Any = None

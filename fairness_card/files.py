@@ -1,0 +1,31 @@
+"""Writing files whole or not at all."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from fairness_card.findings import CannotRunError
+
+
+def write_whole(path: Path, content: bytes, *, overwrite: bool) -> None:
+    if path.exists() and not overwrite:
+        raise CannotRunError(f"{path} exists already; choose another name, or add --force to replace it")
+    if path.exists() and not path.is_file():
+        raise CannotRunError(f"{path} is not a regular file; choose another name")
+    target = path.resolve()  # replace what a link points to, not the link
+    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise CannotRunError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,25 @@
+"""What a check reports, and the catalogue of the rules that it reports under."""
+
+from fairness_card.findings.catalogue import Rule, Severity, catalogue
+from fairness_card.findings.finding import (
+    CannotRunError,
+    Finding,
+    Pointer,
+    Problem,
+    ProblemError,
+    json_pointer,
+    shorten,
+)
+
+__all__ = [
+    "CannotRunError",
+    "Finding",
+    "Pointer",
+    "Problem",
+    "ProblemError",
+    "Rule",
+    "Severity",
+    "catalogue",
+    "json_pointer",
+    "shorten",
+]

@@ -1,0 +1,74 @@
+"""A check yields a `Problem`; the card's document gives it a line and makes it a `Finding`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel, ConfigDict
+
+from fairness_card.findings.catalogue import Severity, catalogue
+
+Pointer = tuple[str | int, ...]
+
+LIKE_PROBLEMS_SHOWN = 5
+
+
+class Finding(BaseModel):
+    """One fault, where it is, and how to mend it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rule: str
+    severity: Severity
+    message: str
+    hint: str
+    file: str
+    line: int
+    column: int
+    pointer: str
+    detail: str | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    rule: str
+    at: Pointer
+    message: str
+    hint: str
+    detail: str | None = None
+    on_key: bool = False  # show the position of the key at `at`, not of its value
+    file: str | None = None  # a table's file, where the fault is not in the card
+    line: int | None = None
+    column: int = 1
+
+    @property
+    def severity(self) -> Severity:
+        return catalogue()[self.rule].severity
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+
+class ProblemError(Exception):
+    """A fault in the input that stops the step at hand."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.problem = problem
+
+
+class CannotRunError(Exception):
+    """The command could not run at all: no such file, a wrong option, a missing extra."""
+
+
+def json_pointer(at: Pointer) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in at)
+
+
+def shorten(problems: Sequence[Problem], total: int | None = None) -> list[Problem]:
+    """Cut a run of like problems, saying on the last one how many of `total` were left out."""
+    shown = list(problems[:LIKE_PROBLEMS_SHOWN])
+    left_out = (len(problems) if total is None else total) - len(shown)
+    if shown and left_out > 0:
+        shown[-1] = replace(shown[-1], message=f"{shown[-1].message} (and {left_out:,} more like it)")
+    return shown

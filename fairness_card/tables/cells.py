@@ -1,0 +1,57 @@
+"""A table once it is read: cells with labels, a count of outputs, and exact sums."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairness_card.card.labels import Spellings
+
+Integers = NDArray[np.int64]
+BigIntegers = NDArray[np.object_]  # Python's own integers, which never overflow
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of labels. An empty cell has the label ""."""
+
+    names: tuple[str, ...]
+    codes: Integers  # per cell, an index into `names`
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.names)
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.names)}
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A column of numbers: per cell, its sum over the outputs is exactly `totals / denominator`."""
+
+    totals: BigIntegers
+    denominator: int
+    present: Integers  # per cell, the outputs that have a value; fewer than `n` where values are missing
+    # Where the column declares `decimals`: the least and most that `totals` was before rounding.
+    least: BigIntegers | None = None
+    most: BigIntegers | None = None
+    # In a table of cells: the place of each number's last written digit, so 2 for `0.25` and for `25%`.
+    written_decimals: Integers | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A row of a table of cells stays one cell; samples that agree on every label column become one."""
+
+    n: Integers
+    labels: Mapping[str, Labels]
+    sums: Mapping[str, Sums]
+    first_row: Integers  # per cell, the index of its first data row in the file
+    lines_of: Callable[[Sequence[int]], list[int]] = field(repr=False)  # data rows to lines; may reread
+
+    def __len__(self) -> int:
+        return len(self.n)

@@ -1,0 +1,57 @@
+"""What is asked of the table reader, and what it answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from fairness_card.findings import Problem
+from fairness_card.tables.cells import Cells
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Access:
+    """Where a card's files may come from. All of it is the user's choice, none the card's."""
+
+    folder: Path  # the card's own; paths are relative to it
+    root: Path | None = None  # paths stay inside it; by default inside `folder`
+    fetch: bool = False
+    frames: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)  # by table name, in place of files
+    progress: Callable[[str, int, int], None] | None = None  # a file, the bytes read, and its size
+
+
+@dataclass(frozen=True)
+class Computed:
+    """Columns worked out from raw outputs. A column of the same name in the file must agree with them."""
+
+    names: frozenset[str]
+    reads: frozenset[str]  # passed as text, those that the table has
+    compute: Callable[[Mapping[str, pa.Array]], Mapping[str, pa.Array]]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The columns to read, by the card's names. One that the table lacks is left out, without a finding."""
+
+    labels: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
+    rates: frozenset[str] = frozenset()  # the numbers that lie in 0 to 1 and stand for a whole count
+    per_output: frozenset[str] = frozenset()  # the numbers on which the samples of one cell must agree
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the card's own spellings
+    n: bool = True  # whether a table of cells must have `n`; without one, each row counts once
+    computed: Computed | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    file: str  # as findings name it
+    cells: Cells | None  # None where a fault spoils the whole table
+    problems: tuple[Problem, ...] = ()
+    columns: tuple[str, ...] = ()  # all that the table has, read or not, by the card's names
+    spoiled: frozenset[str] = frozenset()  # columns left out of `cells` for a fault among `problems`
+    sha256: str | None = None
