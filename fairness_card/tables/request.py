@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from fairness_card.card.views import Column
 from fairness_card.findings import Problem
 from fairness_card.tables.cells import Cells
 
@@ -45,6 +46,9 @@ class Needs:
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the card's own spellings
     n: bool = True  # whether a table of cells must have `n`; without one, each row counts once
     computed: Computed | None = None
+    inherited: Mapping[str, Column] = field(
+        default_factory=dict
+    )  # a finer table's, where their headers exist
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,97 @@
+"""Between Arrow and NumPy by their buffers, since Arrow's own conversions import pandas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fairness_card.tables.cells import Integers
+
+Flags = NDArray[np.bool_]
+
+
+def from_texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode("utf-8", "replace") for text in texts]  # JSON can hold half a surrogate pair
+    offsets = np.zeros(len(encoded) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def integers(array: pa.Array) -> Integers:
+    if not len(array):
+        return np.zeros(0, np.int64)
+    wide = array.cast(pa.int64())
+    return np.frombuffer(wide.buffers()[1], np.int64, len(wide), wide.offset * 8)
+
+
+def flags(array: pa.Array) -> Flags:
+    if not len(array):
+        return np.zeros(0, np.bool_)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(np.bool_)
+
+
+EMPTY = from_texts([""])[0]
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Any column as it would stand in a CSV file: a float as its shortest form, and null as empty."""
+    text = array.cast(pa.string())
+    return text.fill_null(EMPTY) if text.null_count else text
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A batch of one column as its distinct texts, so that each is looked at once."""
+
+    values: pa.Array
+    codes: Integers  # per row, an index into `values`
+
+    def text(self, row: int) -> str:
+        return str(self.values[int(self.codes[row])].as_py())
+
+
+def encode(array: pa.Array) -> Encoded:
+    if pa.types.is_dictionary(array.type) and (array.null_count or len(array.dictionary) > len(array)):
+        array = array.dictionary_decode()
+    if not pa.types.is_dictionary(array.type):
+        plain = pa.types.is_primitive(array.type) and not pa.types.is_null(array.type)
+        array = pc.dictionary_encode(array if plain else as_text(array), null_encoding="encode")
+    return Encoded(as_text(array.dictionary), integers(array.indices))
+
+
+def group(columns: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:
+    """Number the distinct rows in order of appearance: each row's number, and each number's first row."""
+    key, span = np.zeros(rows, np.int64), 1
+    if not rows:
+        return key, key
+    for column in columns:
+        width = int(column.max()) + 1
+        if column.min() < 0 or width > 2**31:
+            column, width = _renumber(column)
+        if span * width >= 2**62:
+            key, span = _renumber(key)
+        key, span = key * width + column, span * width
+    numbers, count = _renumber(key)
+    return numbers, first_rows(numbers, count)
+
+
+def first_rows(codes: Integers, count: int) -> Integers:
+    first = np.full(count, len(codes), np.int64)
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def _renumber(values: Integers) -> tuple[Integers, int]:
+    encoded = pc.dictionary_encode(from_numpy(values))
+    return integers(encoded.indices), len(encoded.dictionary)

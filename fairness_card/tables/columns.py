@@ -1,0 +1,129 @@
+"""One pass over a table: each batch's columns as label codes and numbers, by the card's names."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from fairness_card.card.views import Column, TableEntry
+from fairness_card.tables.agreement import check_agreement
+from fairness_card.tables.arrays import Encoded, as_text, encode, from_numpy
+from fairness_card.tables.cells import Integers
+from fairness_card.tables.extract import extract
+from fairness_card.tables.faults import Faults
+from fairness_card.tables.formats.source import Batch, Source
+from fairness_card.tables.labelling import Labeller
+from fairness_card.tables.notation import Kind, Mark, NumberReader, settle_mark
+from fairness_card.tables.numbers import Numbers
+from fairness_card.tables.plan import Feed, Plan
+from fairness_card.tables.request import Needs
+
+
+@dataclass
+class Block:
+    """A batch, with its computed columns. Each column is encoded when it is first asked for."""
+
+    batch: Batch
+    feeds: Mapping[str, Feed]
+    faults: Faults
+    computed: Mapping[str, pa.Array] = field(default_factory=dict)
+    _encoded: dict[str, Encoded] = field(default_factory=dict)
+
+    def has(self, name: str) -> bool:
+        return name in self.computed or name in self.feeds
+
+    def column(self, name: str) -> Encoded:
+        if name not in self._encoded:
+            is_computed = name in self.computed
+            self._encoded[name] = (
+                encode(self.computed[name]) if is_computed else self.stored(name, self.feeds[name])
+            )
+        return self._encoded[name]
+
+    def stored(self, name: str, feed: Feed) -> Encoded:
+        column, pattern = encode(self.batch.columns[feed.header]), feed.column.extract
+        return column if pattern is None else extract(name, pattern, column, self.batch.places, self.faults)
+
+    def text(self, name: str) -> pa.Array:
+        if name in self.feeds and name not in self.computed and self.feeds[name].column.extract is None:
+            return as_text(self.batch.columns[self.feeds[name].header])
+        return self.column(name).values.take(from_numpy(self.column(name).codes))
+
+
+@dataclass
+class Scan:
+    source: Source
+    plan: Plan
+    entry: TableEntry
+    needs: Needs
+    files: list[str]
+    marks: Mapping[str, Mark]  # where an earlier pass found that a column has decimal commas
+    faults: Faults
+    labellers: dict[str, Labeller] = field(default_factory=dict)
+    readers: dict[str, NumberReader] = field(default_factory=dict)
+    computed: frozenset[str] = frozenset()
+    last_row: tuple[str, int] = ("", 0)  # its first cell, and its place
+
+    def blocks(self) -> Iterator[Block]:
+        feeds = [*self.plan.feeds.values(), *self.plan.counts.values()]
+        for batch in self.source.batches(list(dict.fromkeys(feed.header for feed in feeds)), self.faults):
+            if len(batch.places):
+                self.last_row = batch.last_row_starts, int(batch.places[-1])
+                yield self._compute(Block(batch, self.plan.feeds, self.faults))
+
+    def _compute(self, block: Block) -> Block:
+        if (computed := self.needs.computed) is None:
+            return block
+        results = computed.compute({name: block.text(name) for name in computed.reads if block.has(name)})
+        block.computed = {
+            name: array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+            for name, array in results.items()
+        }
+        self.computed = frozenset(results)
+        for name in sorted(self.computed & set(self.plan.feeds)):
+            feed = self.plan.feeds[name]
+            stored, reader = block.stored(name, feed), self.reader(name, "any", feed.column, f"stored {name}")
+            check_agreement(
+                block.computed[name], stored, feed.column, reader, block.batch.places, self.faults
+            )
+        return block
+
+    def spec(self, name: str) -> Column:
+        """What the card says of a column as it is stored does not hold for one that was computed."""
+        return (
+            Column() if name in self.computed or name not in self.plan.feeds else self.plan.feeds[name].column
+        )
+
+    def labels(self, block: Block, name: str) -> Integers:
+        if name not in self.labellers:
+            self.labellers[name] = Labeller(name, self.spec(name).labels, self.needs.declared.get(name, ()))
+        return self.labellers[name].codes(block.column(name), block.batch.places)
+
+    def numbers(self, block: Block, name: str, kind: Kind | None = None) -> tuple[Numbers, Integers]:
+        """The distinct numbers, and each row's index into them."""
+        spec, column = self.spec(name), block.column(name)
+        usual: Kind = "any" if name not in self.needs.rates else "count" if spec.total else "rate"
+        reader = self.reader(name, kind or usual, spec, name)
+        return reader.read(column, block.batch.places, self.faults), column.codes
+
+    def reader(self, name: str, kind: Kind, column: Column, key: str) -> NumberReader:
+        if key not in self.readers:
+            typed = not self.source.keeps_digits or key in self.computed
+            self.readers[key] = NumberReader(name, kind, column.labels, self.marks.get(key, "."), typed)
+        return self.readers[key]
+
+    def settle_marks(self) -> None:
+        """Raises where a column turns out to have decimal commas, and so must be read again."""
+        commas = any("," in reader.seen and "." not in reader.seen for reader in self.readers.values())
+        marks = {key: settle_mark(reader, commas, self.faults) for key, reader in self.readers.items()}
+        if any(marks[key] != reader.mark for key, reader in self.readers.items()):
+            raise OtherMarksError(marks)
+
+    def numbers_wanted(self) -> list[str]:
+        return sorted(self.needs.numbers | self.needs.rates | self.needs.per_output)
+
+
+class OtherMarksError(Exception):
+    def __init__(self, marks: Mapping[str, Mark]) -> None:
+        super().__init__()
+        self.marks = marks

@@ -1,0 +1,90 @@
+"""Finding the header among a table's first rows, and judging the shape of the rows below it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairness_card.findings.wording import counted
+from fairness_card.tables import limits
+from fairness_card.tables.faults import Fault, Faults, TableError
+from fairness_card.tables.formats.source import Sought
+
+ROWS_SURVEYED = 60
+
+Row = Sequence[str]
+
+
+def is_blank(cells: Row) -> bool:
+    return not "".join(cells).strip()
+
+
+def tidy(header: str) -> str:
+    return header.replace("\ufeff", "").strip()
+
+
+def find_header(rows: Sequence[Row], sought: Sought) -> int:
+    """The row that names most of the card's columns; failing that, the first that is about as full as any."""
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    fullest = max(filled)
+    by_shape = next(index for index, count in enumerate(filled) if 2 * count > fullest)
+    best, most = by_shape, (0, 0)
+    for index, row in enumerate(rows):
+        hits = sought.hits(row[: limits.COLUMNS])
+        # What stands above a header is a title or a note, and has fewer cells than it.
+        below_titles = index <= by_shape or all(
+            filled[above] < filled[index] or rows[above][0].startswith("#") or not sought.hits(rows[above])
+            for above in range(index)
+        )
+        if hits and below_titles and (hits, filled[index]) > most:
+            best, most = index, (hits, filled[index])
+    return best
+
+
+@dataclass(frozen=True)
+class Layout:
+    headers: tuple[str, ...]
+    width: int  # of a usual data row, which may end in empty cells that the header lacks, or the reverse
+
+    @classmethod
+    def of(cls, header: Row, rows: Sequence[Row], line: int) -> "Layout":
+        if max(map(len, [header, *rows])) > limits.COLUMNS:
+            message = f"the table has more than the limit of {limits.COLUMNS:,} columns"
+            raise TableError("table-too-large", message, "leave out the columns that no claim reads", line)
+        headers = tuple(map(tidy, header))
+        if _numbered_without_header(headers, rows):
+            headers = ("", *headers)
+        named = _named_width(headers)
+        fitting = Counter(len(row) for row in rows if len(row) >= named and is_blank(row[len(headers) :]))
+        return cls(headers, fitting.most_common(1)[0][0] if fitting else len(headers))
+
+    def accepts(self, cells: Row, line: int, faults: Faults) -> bool:
+        """Whether a row is data. Blank rows are not, nor are those with a fault, which is recorded."""
+        if is_blank(cells):
+            return False
+        if tidy(cells[0]) == self.headers[0] and tuple(map(tidy, cells[: len(self.headers)])) == self.headers:
+            hint = "delete this line; it is usually left by joining two files"
+            faults.add(Fault("table-header-twice", "the header row stands here a second time", hint, line))
+            return False
+        named = _named_width(self.headers)
+        if named <= len(cells) <= max(self.width, len(self.headers)) and is_blank(cells[len(self.headers) :]):
+            return True
+        if len(cells) == 1 and cells[0].startswith("#"):
+            return False
+        message = f"this row has {counted(len(cells), 'cell')}, and the header has {len(self.headers)}"
+        if len(cells) > named:
+            hint = "put quotes around a cell that holds the separator, or delete the extra cell"
+        else:
+            hint = "give the row a cell for each column, empty or not; if it is a note, delete it"
+        faults.add(Fault("table-row-length", message, hint, line))
+        return False
+
+
+def _named_width(headers: Row) -> int:
+    return next((index + 1 for index in reversed(range(len(headers))) if headers[index]), 0)
+
+
+def _numbered_without_header(headers: Row, rows: Sequence[Row]) -> bool:
+    """R writes row numbers in front, and no header cell for them."""
+    return len(rows) > 1 and all(
+        len(row) == len(headers) + 1 and row[0] == str(number) for number, row in enumerate(rows, 1)
+    ) and not all(is_blank(row[-1:]) for row in rows)  # fmt: skip

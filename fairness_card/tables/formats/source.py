@@ -1,0 +1,51 @@
+"""What every format gives the reader: headers, and batches of the columns asked for."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from fairness_card.card.labels import fold
+from fairness_card.tables.arrays import from_texts
+from fairness_card.tables.cells import Integers
+from fairness_card.tables.faults import Fault, Faults
+
+
+@dataclass(frozen=True)
+class Batch:
+    columns: Mapping[str, pa.Array]  # by header
+    places: Integers  # per row
+    last_row_starts: str = ""  # its first cell, read or not: where a spreadsheet writes `Total`
+
+
+@dataclass(frozen=True)
+class Sought:
+    """What the card says of a table before it is opened."""
+
+    headers: frozenset[str] = frozenset()  # folded; they tell the header row from a title
+    required: frozenset[str] = frozenset()  # those of them that must be there
+    sheet: str | None = None
+    advance: Callable[[int], None] = field(default=lambda done: None)  # told how many bytes were read
+
+    def hits(self, cells: Sequence[str]) -> int:
+        return len(self.headers.intersection(fold(cell[:200]) for cell in cells))
+
+
+class NewHeadersError(Exception):
+    """A column that is sought turned up late. The source now lists it, and must be read again."""
+
+
+class Source:
+    headers: tuple[str, ...] = ()  # without stray spaces; an unnamed column has ""
+    header_place = 1
+    keeps_digits = False  # whether `0.20` is stored with its last zero
+    warnings: tuple[Fault, ...] = ()
+
+    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+        raise NotImplementedError
+
+
+def batch_of(rows: Sequence[Sequence[str]], places: Sequence[int], wanted: Mapping[str, int]) -> Batch:
+    columns = {header: from_texts([row[index] for row in rows]) for header, index in wanted.items()}
+    return Batch(columns, np.array(places, np.int64), rows[-1][0] if rows and rows[-1] else "")

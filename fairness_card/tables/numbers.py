@@ -1,0 +1,75 @@
+"""Exact decimal numbers in bulk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from fairness_card.tables.arrays import Flags
+from fairness_card.tables.cells import BigIntegers, Integers
+
+LIMB_DIGITS = 9
+LIMB = 10**LIMB_DIGITS
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Each is `digits / 10**places`, as written: `0.230` is 230 at 3 places. One that is missing is 0."""
+
+    digits: Integers | BigIntegers
+    places: Integers  # never negative
+    missing: Flags
+
+    @classmethod
+    def joined(cls, parts: Sequence["Numbers"]) -> "Numbers":
+        none = np.zeros(0, np.int64)
+        return cls(
+            np.concatenate([none, *(part.digits for part in parts)]),
+            np.concatenate([none, *(part.places for part in parts)]),
+            np.concatenate([none > 0, *(part.missing for part in parts)]),
+        )
+
+    def take(self, indices: Integers) -> "Numbers":
+        return Numbers(self.digits[indices], self.places[indices], self.missing[indices])
+
+    def text(self, index: int) -> str:
+        digits = Decimal(f"{self.digits[index]}e-{self.places[index]}")
+        return "empty" if self.missing[index] else f"{digits:f}"
+
+    def scaled(self, places: int | Integers) -> BigIntegers:
+        """As integers at `places`, which is at least each number's own."""
+        return self.digits.astype(object) * powers_of_ten(places - self.places)
+
+    def whole_parts(self) -> tuple[Integers | BigIntegers, Flags]:
+        """Each number rounded down, and whether it was whole."""
+        if not self.places.any():
+            return self.digits, np.ones(len(self.places), np.bool_)
+        small = self.digits.dtype != object and self.places.max() <= 18
+        unit = 10**self.places if small else powers_of_ten(self.places)
+        return self.digits // unit, self.digits % unit == 0
+
+    def limbs(self) -> dict[int, Integers]:
+        """Parts small enough to be summed as int64: each number is the sum of `part[k] * LIMB**k`."""
+        if self.digits.dtype != object and not self.places.any() and (abs(self.digits) < LIMB).all():
+            return {0: self.digits}
+        position, shift = np.divmod(-self.places, LIMB_DIGITS)
+        rest, sign, factor = abs(self.digits), np.where(self.digits < 0, -1, 1), 10**shift
+        pieces, carry = [], np.zeros(len(rest), np.int64)
+        while rest.any() or carry.any():
+            higher = rest // LIMB
+            value = (rest - higher * LIMB).astype(np.int64) * factor + carry
+            rest, carry = higher, value // LIMB
+            pieces.append((value - carry * LIMB) * sign)
+        parts: dict[int, Integers] = {}
+        for start in np.flatnonzero(np.bincount(-position)).tolist():
+            here = position == -start
+            for index, piece in enumerate(pieces):
+                if (part := piece * here).any():
+                    parts[index - start] = parts.get(index - start, 0) + part
+        return parts
+
+
+def powers_of_ten(exponents: Integers) -> BigIntegers:
+    table = np.array([10**exponent for exponent in range(int(exponents.max(initial=0)) + 1)], object)
+    return table[exponents]

@@ -1,0 +1,130 @@
+"""A table of samples, reduced to cells as it streams."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairness_card.tables.arrays import group
+from fairness_card.tables.cells import Cells, Integers, Labels, Sums
+from fairness_card.tables.columns import Block, Scan
+from fairness_card.tables.faults import Fault
+from fairness_card.tables.keys import SampleKeys
+from fairness_card.tables.means import settled_decimals, shown_decimals, widened
+from fairness_card.tables.numbers import LIMB, LIMB_DIGITS, Numbers
+from fairness_card.tables.outcome import check_size, finish
+from fairness_card.tables.totals import refuse_totals
+
+_ROWS_HELD = 2**17
+_N = ("", "n")
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """Rows, each for one sample or many. Columns are named by a pair, and one that is absent is all 0."""
+
+    keys: dict[Hashable, Integers]
+    sums: dict[tuple[str, str | int], Integers]  # `_N`, and of each column its limbs and "missing"
+    rows: Integers
+    places: Integers
+
+
+def _merged(tallies: list[_Tally]) -> _Tally:
+    """One row for each distinct key."""
+    names = dict.fromkeys(name for tally in tallies for name in tally.keys)
+    keys = {
+        name: np.concatenate([t.keys[name] if name in t.keys else np.zeros_like(t.rows) for t in tallies])
+        for name in names
+    }
+    rows = np.concatenate([tally.rows for tally in tallies])
+    cells, first = group(list(keys.values()), len(rows))
+    check_size(len(first))
+    sums: dict[tuple[str, str | int], Integers] = {}
+    start = 0
+    for tally in tallies:
+        for name, values in tally.sums.items():
+            if name not in sums:
+                sums[name] = np.zeros(len(first), np.int64)
+            np.add.at(sums[name], cells[start : start + len(values)], values)
+        start += len(tally.rows)
+    places = np.concatenate([tally.places for tally in tallies])
+    return _Tally({name: codes[first] for name, codes in keys.items()}, sums, rows[first], places[first])
+
+
+def read_sample_rows(scan: Scan) -> Cells:
+    def codes_of(block: Block) -> dict[str, Integers]:
+        return {name: scan.labels(block, name) for name in sorted(scan.needs.labels) if block.has(name)}
+
+    keys = SampleKeys(scan)
+    shown: Counter[str] = Counter()
+    tallies: list[_Tally] = []
+    rows = held = 0
+    for block in scan.blocks():
+        codes, places = codes_of(block), block.batch.places
+        if scan.entry.keys:
+            keys.add(block, codes)
+        tally = _Tally({**codes}, {_N: np.ones_like(places)}, np.arange(rows, rows + len(places)), places)
+        for name in filter(block.has, scan.numbers_wanted()):
+            shown[name] = max(shown[name], _add_column(scan, block, name, tally))
+        tallies.append(tally)
+        rows, held = rows + len(places), held + len(places)
+        # Merging only when the new rows outnumber the cells keeps the whole cost linear.
+        if held > max(_ROWS_HELD, len(tallies[0].rows)):
+            tallies, held = [_merged(tallies)], 0
+    check_size(rows, scan)
+    scan.settle_marks()
+    tally = _merged(tallies)
+    labels = {
+        name: Labels(each.finish(scan.faults), tally.keys[name]) for name, each in scan.labellers.items()
+    }
+    refuse_totals(scan, labels, None, tally.places)
+    if not scan.faults.spoiled & set(scan.entry.keys):
+        keys.check(codes_of)
+    sums = {name: _sums(scan, name, tally, decimals) for name, decimals in shown.items()}
+    return finish(scan, tally.sums[_N], labels, sums, tally.rows, tally.places)
+
+
+def _add_column(scan: Scan, block: Block, name: str, tally: _Tally) -> int:
+    """Returns the most decimals that the column shows here."""
+    numbers, indices = scan.numbers(block, name, "rate" if name in scan.needs.rates else "any")
+    if name in scan.needs.rates:
+        _check_zero_or_one(scan, name, numbers, indices, block.batch.places)
+    columns: dict[str | int, Integers] = {position: limb for position, limb in numbers.limbs().items()}
+    if numbers.missing.any():
+        columns["missing"] = numbers.missing.astype(np.int64)
+    for part, values in columns.items():
+        tally.sums[name, part] = values[indices]
+        if name in scan.needs.per_output:
+            tally.keys[name, part] = tally.sums[name, part]
+    return 0 if scan.spec(name).decimals is None else int(shown_decimals(numbers).max())
+
+
+def _check_zero_or_one(scan: Scan, name: str, numbers: Numbers, indices: Integers, places: Integers) -> None:
+    floor, whole = numbers.whole_parts()
+    outside = (floor < 0) | (floor > 1) | ((floor == 1) & ~whole)
+
+    def describe(row: int) -> Fault:
+        rule = "table-rate-range" if outside[indices[row]] else "table-impossible-rate"
+        message = f"{name} is {numbers.text(indices[row])}, but for one output a rate is 0 or 1"
+        hint = "if a row stands for several outputs, declare rows: cells; for a score, give the metric unit: score"
+        return Fault(rule, message, hint, places[row])
+
+    if (outside | ~whole).any():
+        scan.faults.add_rows((outside | ~whole)[indices], describe, name)
+
+
+def _sums(scan: Scan, name: str, tally: _Tally, shown: int) -> Sums:
+    limbs = {
+        part: values for (of, part), values in tally.sums.items() if of == name and isinstance(part, int)
+    }
+    lowest = min([0, *limbs])
+    totals = np.zeros(len(tally.rows), object)
+    for position, values in limbs.items():
+        totals += values.astype(object) * LIMB ** (position - lowest)
+    present = tally.sums[_N] - tally.sums.get((name, "missing"), 0)
+    is_rate = name in scan.needs.rates
+    decimals = settled_decimals(scan, name, shown, is_rate)
+    if decimals is None or is_rate:
+        return Sums(totals, LIMB**-lowest, present)
+    return widened(totals, -lowest * LIMB_DIGITS, present, present, decimals)

@@ -1,0 +1,79 @@
+"""Telling a row of totals from a group that happens to be called `total` or `all`."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from fairness_card.findings.wording import clip
+from fairness_card.tables.arrays import Flags
+from fairness_card.tables.cells import Integers, Labels
+from fairness_card.tables.columns import Scan
+from fairness_card.tables.faults import Fault, Faults
+
+_PLAIN = r"(?:grand |sub-? ?)?totals?(?: \(.*\))?|sum|summe|gesamt|totale|totaal"
+_TOTAL = re.compile(
+    rf"\W*(?:({_PLAIN})|\w+ total|all(?: \w+)?|overall|average|avg|mean|pooled)\W*", re.IGNORECASE
+)
+_LONGEST = 40
+
+
+class TotalRowsError(Exception):
+    """Its faults stand alone: whatever else looks wrong in such a row has the same cause."""
+
+    def __init__(self, faults: Faults) -> None:
+        super().__init__()
+        self.faults = faults
+
+
+def refuse_totals(scan: Scan, labels: Mapping[str, Labels], n: Integers | None, places: Integers) -> None:
+    """`n` is None for samples, and 0 for a row of cells that has none."""
+    found = dict(_labelled_totals(scan, labels, n, places))
+    text, place = scan.last_row
+    word = _TOTAL.fullmatch(text[:_LONGEST])
+    is_label = any(column.spellings.find(text) for column in labels.values()) if word else False
+    if word and not is_label and (word[1] or _blank(labels, "", len(places))[places == place].any()):
+        found[place] = text
+    if found:
+        faults = Faults()
+        for place, text in sorted(found.items()):
+            message = f"the row '{clip(text)}' sums up other rows, which would count their outputs twice"
+            hint = f"delete it; if it is a group of its own, say so with labels: {{{text}: {text}}} on its column"
+            faults.add(Fault("table-total-row", message, hint, place))
+        raise TotalRowsError(faults)
+
+
+def _labelled_totals(
+    scan: Scan, labels: Mapping[str, Labels], n: Integers | None, places: Integers
+) -> Iterator[tuple[int, str]]:
+    for name, column in labels.items():
+        vouched = scan.labellers[name].vouched
+        words = [
+            (code, word)
+            for code, text in enumerate(column.names)
+            if (word := _TOTAL.fullmatch(text[:_LONGEST]))
+        ]
+        for code, word in words[:20]:
+            if word.string in vouched:
+                continue
+            here = column.codes == code
+            blank = _blank(labels, name, len(places))[here].all()
+            at_end = here.sum() == 1 and places[here][0] == scan.last_row[1]
+            if n is None:
+                is_total = (word[1] and (at_end or blank)) or (at_end and blank)
+            else:
+                adds_up = n[here].sum() == n[~here].sum() > 0 and here.sum() < (~here).sum()
+                too_few = 0 < n[here].max() < n[~here].max(initial=0)
+                is_total = adds_up or (word[1] and (at_end or blank) and not too_few) or (at_end and blank)
+            if is_total and not here.all():
+                yield from ((place, word.string) for place in places[here].tolist())
+
+
+def _blank(labels: Mapping[str, Labels], besides: str, count: int) -> Flags:
+    """The cells in which some other label is empty."""
+    blank = np.zeros(count, np.bool_)
+    for name, column in labels.items():
+        if name != besides and "" in column.names:
+            empty = column.codes == column.names.index("")
+            blank |= empty & (2 * empty.sum() <= count)  # an often empty column says nothing
+    return blank
