@@ -12,7 +12,24 @@ GapKind = Literal["withheld", "unknown", "not_applicable", "not_assessed", "not_
 KINDS: tuple[GapKind, ...] = get_args(GapKind)[:-1]  # the last is no key: it is `aspects_not_measured`
 
 # No gap stands at or below these, and `unknown` may well be a label there.
-_CLOSED_TO_GAPS = {("metrics",), ("claims",), ("decision_rules",), ("protected_attributes", "slices")}
+_CLOSED_TO_GAPS = {
+    ("metrics",),
+    ("claims",),
+    ("decision_rules",),
+    ("system", "name"),
+    ("system", "version"),
+    ("protected_attributes", "slices"),
+    ("refusal_handling", "retention_policy"),
+}
+# These cannot be a gap as a whole, though their parts can.
+_NEVER_WHOLE = {
+    "system",
+    "protected_attributes",
+    "refusal_handling",
+    "tables",
+    "targets",
+    "aspects_not_measured",
+}
 # These may be a gap as a whole, but what is inside them is named by the author.
 _NAMED_BY_AUTHOR = {
     ("prompt_suite", "factors"),
@@ -57,14 +74,17 @@ def _inside(value: Any, at: Pointer) -> Iterator[Gap]:
 def _at(value: Any, at: Pointer) -> Iterator[Gap]:
     if at in _CLOSED_TO_GAPS or (at[0] == "targets" and at[2:] == ("distribution",)):
         return
-    if at in (("tables",), ("targets",), ("aspects_not_measured",)):
+    if len(at) == 1 and at[0] in _NEVER_WHOLE:
         yield from _inside(value, at)
+    elif at[0] == "tables":
+        if isinstance(value, dict):
+            yield from _gap(at, "withheld", value.get("withheld"), value.get("surrogate"))
     elif is_gap(value):
         kind = next(kind for kind in KINDS if kind in value)
         yield from _gap(at, kind, value[kind], value.get("surrogate"))
     elif at[0] == "aspects_not_measured":
         yield from _gap(at, "not_measured", value)
-    elif at[0] != "tables" and at not in _NAMED_BY_AUTHOR:
+    elif at not in _NAMED_BY_AUTHOR:
         yield from _inside(value, at)
 
 

@@ -35,7 +35,7 @@ def unfilled(place: Place) -> Fault | None:
         value = next(iter(value))
     if isinstance(value, str) and _placeholder().search(value):
         message = f"{place.name} is still a placeholder: {one_line(value)}"
-        return place.fault("placeholder", message, f"replace it{place.sample}{place.or_gap}")
+        return place.fault("placeholder", message, f"write what belongs there{place.sample}{place.or_gap}")
     return None
 
 
