@@ -280,6 +280,16 @@ def test_a_key_that_the_measure_would_ignore_is_a_conflict():
     assert (problem.rule, problem.at[-1]) == ("key-conflict", "of")
 
 
+def test_a_gap_beside_disclosures_is_one_conflict():
+    (problem,) = problems_after("/decoding/unknown", "The rest is not documented.")
+    assert (problem.rule, problem.at) == ("key-conflict", ("decoding", "unknown"))
+
+
+def test_a_comma_in_an_unquoted_reason_asks_for_quotes():
+    (problem,) = problems_after("/mitigations", "{not_applicable: We only looked, and changed nothing.}")
+    assert "in quotes" in problem.hint
+
+
 def test_claims_only_ignores_the_disclosures_but_not_the_numbers():
     card = changed(changed(TEXT, "/limitations", "TODO"), "/metrics/0/definition", REMOVED)
     assert schema_problems(card, claims_only=True) == []

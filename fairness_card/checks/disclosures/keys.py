@@ -34,8 +34,12 @@ def unknown(place: Place, schema: Schema) -> Iterator[Fault]:
             hint = f"it belongs to the draft format; {_DRAFT_ONLY[(*place.at, key)]}"
         elif meant := closest(key, unused):
             hint = f"did you mean {meant}?"
-        elif set(known) == set(_GAP_KEYS):
-            hint = "a declared gap stands in place of the whole; to disclose a part, put the gap under a key"
+        elif place.value[key] is None and " " in key:
+            hint = "inside braces a comma ends a text, so put the whole text in quotes"
+        elif set(known) == set(_GAP_KEYS) and key in place.known_keys:
+            kind = next(kind for kind in KINDS if kind in place.value)
+            yield conflict(place, kind, "A gap stands in place of a whole section, or of one key's value.")
+            continue
         elif key in KINDS:
             hint = "a declared gap cannot stand here"
         else:
