@@ -48,5 +48,5 @@ def _differ(ours: Numbers, theirs: Numbers, decimals: int | None) -> Flags:
     common = np.maximum(ours.places, written)
     exact = ours.scaled(common)
     gap = abs(exact - theirs.scaled(common))
-    beyond: Flags = (2 * gap > powers_of_ten(common - written)) & (gap * _FLOAT_NOISE > abs(exact))
-    return beyond | (ours.missing != theirs.missing)
+    beyond = (2 * gap > powers_of_ten(common - written)) & (gap * _FLOAT_NOISE > abs(exact))
+    return np.asarray(beyond | (ours.missing != theirs.missing))

@@ -46,8 +46,23 @@ EMPTY = from_texts([""])[0]
 
 def as_text(array: pa.Array) -> pa.Array:
     """Any column as it would stand in a CSV file: a float as its shortest form, and null as empty."""
-    text = array.cast(pa.string())
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    try:
+        text = array.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, or bytes that are not text
+        return from_texts([_cell_text(cell) for cell in array.to_pylist()])
+    if pa.types.is_timestamp(array.type):
+        text = pc.replace_substring_regex(text, r" 00:00:00(\.0+)?$|\.0+$", "")
+    if pa.types.is_floating(array.type) and (not_numbers := pc.is_nan(array)).true_count:
+        text = pc.if_else(not_numbers, EMPTY, text)
     return text.fill_null(EMPTY) if text.null_count else text
+
+
+def _cell_text(cell: object) -> str:
+    while isinstance(cell, list) and len(cell) == 1:
+        cell = cell[0]
+    return "" if cell is None else str(cell)
 
 
 @dataclass(frozen=True)
@@ -65,7 +80,7 @@ def encode(array: pa.Array) -> Encoded:
     if pa.types.is_dictionary(array.type) and (array.null_count or len(array.dictionary) > len(array)):
         array = array.dictionary_decode()
     if not pa.types.is_dictionary(array.type):
-        plain = pa.types.is_primitive(array.type) and not pa.types.is_null(array.type)
+        plain = pa.types.is_integer(array.type) or array.type in (pa.float64(), pa.float32(), pa.bool_())
         array = pc.dictionary_encode(array if plain else as_text(array), null_encoding="encode")
     return Encoded(as_text(array.dictionary), integers(array.indices))
 

@@ -103,7 +103,7 @@ def _sums(scan: Scan, means: Means) -> Sums:
         scan.faults.add(Fault("table-count", message, hint, None, ("columns", name, "total")), name)
     # Without an n of the row's own, a rate has no count to stand for.
     if is_rate and "n" in scan.plan.feeds and name not in scan.faults.spoiled:
-        sums = means.counts(scan.source.keeps_digits)
+        sums = means.counts(scan.source.keeps_digits, name in scan.single_precision)
     else:
         if is_rate and not column.total:
             means.check_range()

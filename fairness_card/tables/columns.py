@@ -62,6 +62,7 @@ class Scan:
     labellers: dict[str, Labeller] = field(default_factory=dict)
     readers: dict[str, NumberReader] = field(default_factory=dict)
     computed: frozenset[str] = frozenset()
+    single_precision: set[str] = field(default_factory=set)  # columns stored as 32-bit floats
     last_row: tuple[str, int] = ("", 0)  # its first cell, and its place
 
     def blocks(self) -> Iterator[Block]:
@@ -102,6 +103,8 @@ class Scan:
     def numbers(self, block: Block, name: str, kind: Kind | None = None) -> tuple[Numbers, Integers]:
         """The distinct numbers, and each row's index into them."""
         spec, column = self.spec(name), block.column(name)
+        if name in self.plan.feeds and block.batch.columns[self.plan.feeds[name].header].type == pa.float32():
+            self.single_precision.add(name)
         usual: Kind = "any" if name not in self.needs.rates else "count" if spec.total else "rate"
         reader = self.reader(name, kind or usual, spec, name)
         return reader.read(column, block.batch.places, self.faults), column.codes

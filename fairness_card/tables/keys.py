@@ -112,4 +112,4 @@ def _hash_texts(texts: pa.Array) -> Hashes:
     terms = weights[positions] * np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
     running = np.zeros(len(terms) + 1, np.uint64)
     np.cumsum(terms, out=running[1:])
-    return np.diff(running[offsets - offsets[0]])
+    return np.asarray(np.diff(running[offsets - offsets[0]]))

@@ -1,4 +1,4 @@
-"""How much a table may hold. Each limit is far above real use; docs/reference/untrusted-cards.md lists them."""
+"""How much a table may hold. docs/reference/untrusted-cards.md lists these limits."""
 
 MB = 2**20
 
@@ -10,8 +10,8 @@ PARTS = 10_000
 NESTING = 64
 DIGITS = 400  # in a number, and in its exponent's reach
 # A compressed file may unpack to UNPACKED_FREELY, and past that to UNPACKED_RATIO times its size.
-UNPACKED_FREELY = 32 * MB
-UNPACKED_RATIO = 300
+UNPACKED_FREELY = 64 * MB
+UNPACKED_RATIO = 250
 WORKBOOK_BYTES = 1024 * MB
 DOWNLOAD_BYTES = 4096 * MB
 SILENT_SECONDS = 30.0

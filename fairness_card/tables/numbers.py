@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairness_card.tables.arrays import Flags
 from fairness_card.tables.cells import BigIntegers, Integers
@@ -17,7 +19,7 @@ LIMB = 10**LIMB_DIGITS
 class Numbers:
     """Each is `digits / 10**places`, as written: `0.230` is 230 at 3 places. One that is missing is 0."""
 
-    digits: Integers | BigIntegers
+    digits: NDArray[Any]  # int64, or Python's integers where one needs more than 18 digits
     places: Integers  # never negative
     missing: Flags
 
@@ -39,7 +41,7 @@ class Numbers:
 
     def scaled(self, places: int | Integers) -> BigIntegers:
         """As integers at `places`, which is at least each number's own."""
-        return self.digits.astype(object) * powers_of_ten(places - self.places)
+        return np.asarray(self.digits.astype(object) * powers_of_ten(places - self.places))
 
     def whole_parts(self) -> tuple[Integers | BigIntegers, Flags]:
         """Each number rounded down, and whether it was whole."""

@@ -52,20 +52,7 @@ def headers_sought(entry: TableEntry, needs: Needs) -> tuple[frozenset[str], fro
 def make_plan(source: Source, entry: TableEntry, needs: Needs, faults: Faults) -> Plan:
     headers = _Headers(source, faults)
     made = [entry.counts.into, "n"] if entry.counts else []
-    feeds = {}
-    for name, column in needs.inherited.items():
-        if name not in entry.columns and (header := headers.find(column.header or name, name)):
-            if check_pattern(name, column, Faults()):  # else the finer table has the finding
-                feeds[name] = Feed(header, column, inherited=True)
-            else:
-                faults.spoiled.add(name)
-    for name, column in entry.columns.items():
-        if name in made:
-            continue
-        within: Pointer = ("columns", name, "from") if _spelt_out(column) else ("columns", name)
-        header = headers.require(column.header or name, name, within)
-        if header and check_pattern(name, column, faults):
-            feeds[name] = Feed(header, column)
+    feeds = _mapped(headers, entry, needs, made, faults)
     wanted = [name for name in names_wanted(entry, needs) if name not in made]
     for name in wanted:
         if name not in {*entry.columns, *feeds, *faults.spoiled} and (header := headers.find(name, name)):
@@ -87,6 +74,26 @@ def make_plan(source: Source, entry: TableEntry, needs: Needs, faults: Faults) -
     )
     _require_keys_and_n(plan, entry, needs, faults)
     return plan
+
+
+def _mapped(
+    headers: "_Headers", entry: TableEntry, needs: Needs, made: list[str], faults: Faults
+) -> dict[str, Feed]:
+    feeds = {}
+    for name, column in needs.inherited.items():
+        if name not in entry.columns and (header := headers.find(column.header or name, name)):
+            if check_pattern(name, column, Faults()):  # else the finer table has the finding
+                feeds[name] = Feed(header, column, inherited=True)
+            else:
+                faults.spoiled.add(name)
+    for name, column in entry.columns.items():
+        if name in made:
+            continue
+        within: Pointer = ("columns", name, "from") if _spelt_out(column) else ("columns", name)
+        header = headers.require(column.header or name, name, within)
+        if header and check_pattern(name, column, faults):
+            feeds[name] = Feed(header, column)
+    return feeds
 
 
 def _spelt_out(column: Column) -> bool:

@@ -1,7 +1,7 @@
 """The one way from a card's entry for a table to its cells."""
 
-import hashlib
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from fairness_card.card.views import TableEntry
@@ -9,10 +9,10 @@ from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.tables.cell_rows import read_cell_rows
 from fairness_card.tables.columns import OtherMarksError, Scan
 from fairness_card.tables.faults import Faults, TableError, as_problem
-from fairness_card.tables.formats import open_file
 from fairness_card.tables.formats.source import NewHeadersError, Sought, Source
-from fairness_card.tables.locate import locate
+from fairness_card.tables.hashing import hash_files, wrong_hash
 from fairness_card.tables.notation import Mark
+from fairness_card.tables.origin import Origin, find_origin
 from fairness_card.tables.outcome import SpoiledError
 from fairness_card.tables.plan import headers_sought, is_cells, make_plan
 from fairness_card.tables.request import Access, Needs, Reading
@@ -25,20 +25,37 @@ def read_table(
 ) -> Reading:
     """Bad input never raises: it comes back as problems that point at `at`, the table's entry."""
     at = ("tables", name) if at is None else at
-    file = str(access.folder / (entry.path or name))
+    if name in access.frames:
+        from fairness_card.tables.formats.frame import Frame
+
+        return _read_source(Frame(access.frames[name]), entry, needs, [f"<DataFrame {name}>"], at)
     try:
-        path = locate(entry.path or "", access, (*at, "path"))
-        source = open_file(path, Sought(*headers_sought(entry, needs), entry.sheet))
+        return _read_origin(find_origin(entry, access, at), entry, needs, access, at)
     except ProblemError as error:
-        return Reading(file, None, (error.problem,))
-    except TableError as error:
-        return Reading(file, None, (as_problem(error.fault, at, [file]),))
-    reading = _read_source(source, entry, needs, [file], at)
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    if entry.sha256 and entry.sha256.lower() != digest:
-        problem = Problem("table-hash", (*at, "sha256"), "the file has another hash", "pin it again")
-        reading = replace(reading, problems=(problem, *reading.problems))
-    return replace(reading, sha256=digest)
+        problem = error.problem
+    except OSError as error:
+        message = f"the table cannot be read: {str(error.strerror).lower()}"
+        problem = Problem("file-unreadable", at, message, "check the file and its permissions")
+    except MemoryError:
+        hint = "group by fewer columns, or run on a machine with more memory"
+        problem = Problem("table-too-large", at, "the table does not fit in memory", hint)
+    return Reading(str(access.folder / entry.path) if entry.path else entry.url or name, None, (problem,))
+
+
+def _read_origin(origin: Origin, entry: TableEntry, needs: Needs, access: Access, at: Pointer) -> Reading:
+    paths = list(origin.parts.values())
+    with ThreadPoolExecutor(1) as beside:
+        hashing = beside.submit(hash_files, paths)
+        try:
+            source = origin.open(Sought(*headers_sought(entry, needs), entry.sheet), access)
+        except TableError as error:
+            reading = Reading(origin.name, None, (as_problem(error.fault, at, origin.files),))
+        else:
+            reading = _read_source(source, entry, needs, origin.files, at)
+    problems, found, stated = reading.problems, hashing.result(), (entry.sha256 or "").lower()
+    if stated and stated != found and not any(problem.rule == "table-not-data" for problem in problems):
+        problems = (wrong_hash(paths, stated, found, (*at, "sha256")), *problems)
+    return replace(reading, file=origin.name, problems=problems, sha256=found)
 
 
 def _read_source(source: Source, entry: TableEntry, needs: Needs, files: list[str], at: Pointer) -> Reading:

@@ -1,8 +1,8 @@
 """A table of samples, reduced to cells as it streams."""
 
 from collections import Counter
-from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _N = ("", "n")
 class _Tally:
     """Rows, each for one sample or many. Columns are named by a pair, and one that is absent is all 0."""
 
-    keys: dict[Hashable, Integers]
+    keys: dict[Any, Integers]
     sums: dict[tuple[str, str | int], Integers]  # `_N`, and of each column its limbs and "missing"
     rows: Integers
     places: Integers
@@ -90,10 +90,10 @@ def _add_column(scan: Scan, block: Block, name: str, tally: _Tally) -> int:
     numbers, indices = scan.numbers(block, name, "rate" if name in scan.needs.rates else "any")
     if name in scan.needs.rates:
         _check_zero_or_one(scan, name, numbers, indices, block.batch.places)
-    columns: dict[str | int, Integers] = {position: limb for position, limb in numbers.limbs().items()}
+    columns: list[tuple[str | int, Integers]] = [*numbers.limbs().items()]
     if numbers.missing.any():
-        columns["missing"] = numbers.missing.astype(np.int64)
-    for part, values in columns.items():
+        columns.append(("missing", numbers.missing.astype(np.int64)))
+    for part, values in columns:
         tally.sums[name, part] = values[indices]
         if name in scan.needs.per_output:
             tally.keys[name, part] = tally.sums[name, part]
@@ -107,7 +107,7 @@ def _check_zero_or_one(scan: Scan, name: str, numbers: Numbers, indices: Integer
     def describe(row: int) -> Fault:
         rule = "table-rate-range" if outside[indices[row]] else "table-impossible-rate"
         message = f"{name} is {numbers.text(indices[row])}, but for one output a rate is 0 or 1"
-        hint = "if a row stands for several outputs, declare rows: cells; for a score, give the metric unit: score"
+        hint = "declare rows: cells if a row stands for several outputs, or unit: score for a score"
         return Fault(rule, message, hint, places[row])
 
     if (outside | ~whole).any():

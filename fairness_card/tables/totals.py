@@ -38,7 +38,7 @@ def refuse_totals(scan: Scan, labels: Mapping[str, Labels], n: Integers | None, 
         faults = Faults()
         for place, text in sorted(found.items()):
             message = f"the row '{clip(text)}' sums up other rows, which would count their outputs twice"
-            hint = f"delete it; if it is a group of its own, say so with labels: {{{text}: {text}}} on its column"
+            hint = f"delete it; for a group of that name, give its column labels: {{{text}: {text}}}"
             faults.add(Fault("table-total-row", message, hint, place))
         raise TotalRowsError(faults)
 

@@ -1,16 +1,67 @@
 """Opening a table in whichever format its first bytes show."""
 
+import re
 from contextlib import closing
 from pathlib import Path
 
+from fairness_card.tables.faults import TableError
 from fairness_card.tables.formats.delimited import Delimited
+from fairness_card.tables.formats.json_rows import JsonRows
 from fairness_card.tables.formats.source import Sought, Source
 from fairness_card.tables.formats.text import Text
 
+_JSON = re.compile(r'[\s\x1e]*(?:\{\s*["}]|\[\s*[\[{\]])')
+_JSON_NAME = re.compile(r"\.(?:nd)?jsonl?(?:\.gz)?$", re.IGNORECASE)
+_WEB_PAGE = re.compile(
+    r"\s*<(?:!doctype|html|head|body|\?xml|!--|table|meta|script|div)\b|\s*<!--", re.IGNORECASE
+)
+_BINARY = re.compile(r"[\0-\x08\x0e-\x19]")
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old xls workbook, or one with a password",
+    b"ARROW1": "a Feather file",
+    b"SQLite format 3": "an SQLite database",
+    b"%PDF-": "a PDF",
+    b"BZh91AY": "compressed with bzip2",
+    b"\xfd7zXZ": "compressed with xz",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    b"\x80\x04\x95": "a pickle",
+    b"\x80\x05\x95": "a pickle",
+}
+_FORMATS_HINT = "save the table as CSV, JSON Lines, Parquet or xlsx; text may be gzipped"
+
 
 def open_file(path: Path, sought: Sought) -> Source:
+    with path.open("rb") as file:
+        magic = file.read(16)
+    # Each of the two takes a while to import.
+    if magic.startswith((b"PAR1\x15", b"PARE")) and not magic[:6].isalnum():
+        from fairness_card.tables.formats.parquet import Parquet
+
+        return Parquet(path, sought)
+    if magic.startswith(b"PK\x03\x04"):
+        from fairness_card.tables.formats.workbook import Workbook
+
+        return Workbook(path, sought)
+    for start, what in _OTHER_FORMATS.items():
+        if magic.startswith(start):
+            raise TableError("table-not-data", f"the file is {what}", _FORMATS_HINT)
+    return _open_text(path, sought)
+
+
+def _open_text(path: Path, sought: Sought) -> Source:
     text = Text(path, sought.advance)
     with closing(text.blocks()) as blocks:
-        head = next(blocks)
-        whole = not next(blocks, b"")
-    return Delimited(text, head.decode(), whole, sought)
+        head, whole = next(blocks).decode(), not next(blocks, b"")
+    if head.startswith("version https://git-lfs"):
+        message = "the file is a Git LFS pointer, not the data"
+        raise TableError("table-not-data", message, "run git lfs pull in its repository")
+    if _WEB_PAGE.match(head):
+        message = "the file is an HTML page, not the data"
+        raise TableError("table-not-data", message, "download the raw file, not the page that shows it")
+    if _BINARY.search(head[:200].partition("\n")[0]):
+        raise TableError(
+            "table-not-data", "the file is neither text nor in a format for tables", _FORMATS_HINT
+        )
+    if _JSON.match(head) or _JSON_NAME.search(path.name):
+        return JsonRows(text, sought)
+    return Delimited(text, head, whole, sought)

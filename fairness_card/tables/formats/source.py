@@ -31,6 +31,9 @@ class Sought:
     def hits(self, cells: Sequence[str]) -> int:
         return len(self.headers.intersection(fold(cell[:200]) for cell in cells))
 
+    def is_met_by(self, cells: Sequence[str]) -> bool:
+        return self.hits(cells) > 0 and self.required <= set(map(fold, cells))
+
 
 class NewHeadersError(Exception):
     """A column that is sought turned up late. The source now lists it, and must be read again."""

@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 from fairness_card.card.encoding import detect_encoding
@@ -21,7 +21,8 @@ class Text:
         self._advance = advance
         self.warnings: tuple[Fault, ...] = ()
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self) -> Generator[bytes]:
+        """Each ends with a whole character, and the last is empty."""
         codec, only_ascii = "", True
         for number, block in enumerate(self._unpacked()):
             if not codec:
@@ -36,7 +37,8 @@ class Text:
                     decoder = codecs.getincrementaldecoder(codec)()
                     self._warn(codec)
                 only_ascii = False
-                yield decoder.decode(block, final=not block).encode()
+                if (decoded := decoder.decode(block, final=not block).encode()) or not block:
+                    yield decoded
             except UnicodeError as error:
                 raise self._undecodable(codec, number, getattr(error, "start", 0)) from error
 
@@ -63,12 +65,13 @@ class Text:
 
     def _unpacked(self) -> Iterator[bytes]:
         """The file's blocks, and last an empty one."""
-        allowed = limits.unpacked(self._path.stat().st_size)
         with self._path.open("rb") as raw:
             file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == GZIP else raw
             try:
+                if file is not raw:
+                    _scout(self._path)
                 while block := file.read(BLOCK):
-                    if file.tell() > allowed:
+                    if file.tell() > limits.unpacked(raw.tell()):
                         raise too_compressed()
                     self._advance(raw.tell())
                     yield block
@@ -76,6 +79,14 @@ class Text:
                 message = "the gzip file is damaged or cut short"
                 raise TableError("table-unreadable", message, "download or compress it again") from error
         yield b""
+
+
+def _scout(path: Path) -> None:
+    """Unpack the start without parsing it, which finds the usual bomb at once."""
+    with path.open("rb") as raw, gzip.GzipFile(fileobj=raw) as file:
+        while raw.tell() * limits.UNPACKED_RATIO < limits.UNPACKED_FREELY and file.read(BLOCK):
+            if file.tell() > limits.unpacked(raw.tell()):
+                raise too_compressed()
 
 
 def _starts_as_utf8(block: bytes) -> bool:

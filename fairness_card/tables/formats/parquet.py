@@ -1,0 +1,104 @@
+"""Parquet. Its rows have no lines, so a finding gives the row's number."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from fairness_card.tables import limits
+from fairness_card.tables.arrays import integers
+from fairness_card.tables.faults import Faults, TableError
+from fairness_card.tables.formats.source import Batch, Sought, Source
+from fairness_card.tables.formats.text import too_compressed, too_long
+
+_BATCH_ROWS = 2**16
+_SHORT_TEXT = 256
+_REPEATED_TEXT_RATIO = 16  # a long prompt on every row is stored once, so it may unpack further
+
+
+class Parquet(Source):
+    def __init__(self, path: Path, sought: Sought) -> None:
+        self._path, self._advance = path, sought.advance
+        with _refusing_damage(), pq.ParquetFile(path) as file:
+            self._metadata = file.metadata
+            fields = list(_leaves(list(file.schema_arrow), 1))
+            stored = [file.schema.column(index) for index in range(len(file.schema))]
+            self.headers = tuple(field.name for field in fields)
+            self._texts = [column.path for column in stored if column.physical_type == "BYTE_ARRAY"]
+
+    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+        size, rows, text_bytes = self._path.stat().st_size, 0, 0
+        allowed = limits.unpacked(size)
+        as_dictionary = [path for path in self._texts if path in wanted]
+        with (
+            _refusing_damage(),
+            pq.ParquetFile(
+                self._path, read_dictionary=as_dictionary, buffer_size=2**20, pre_buffer=False
+            ) as file,
+        ):
+            if self._metadata.num_rows > allowed // 2 or self._unpacked(wanted) > allowed:
+                raise too_compressed()
+            for batch in file.iter_batches(_BATCH_ROWS, columns=list(wanted), use_threads=False):
+                batch.validate(full=True)
+                columns = dict(_flat(batch.schema.names, batch.columns))
+                longest, total = _text_bytes([columns[header] for header in wanted])
+                text_bytes += total
+                if text_bytes > _REPEATED_TEXT_RATIO * allowed or rows > allowed // 2:
+                    raise too_compressed()
+                if longest > limits.ROW_BYTES:
+                    raise too_long(rows + 1)
+                step = limits.ROW_BYTES // longest if total > limits.ROW_BYTES else _BATCH_ROWS
+                for start in range(0, len(batch), step):
+                    places = np.arange(rows + start, rows + min(start + step, len(batch))) + 1
+                    yield Batch({header: columns[header].slice(start, step) for header in wanted}, places)
+                rows += len(batch)
+                self._advance(size * rows // max(rows, self._metadata.num_rows, 1))
+
+    def _unpacked(self, wanted: Sequence[str]) -> int:
+        schema = self._metadata.schema
+        prefixes = tuple(f"{header}." for header in wanted)
+        read = [index for index in range(len(schema)) if f"{schema.column(index).path}.".startswith(prefixes)]
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        chunks = (group.column(index) for group in groups for index in read)
+        return sum(max(chunk.total_uncompressed_size, chunk.num_values // 2) for chunk in chunks)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, KeyError, IndexError) as error:
+        message = "the Parquet file is damaged, cut short or encrypted"
+        raise TableError("table-unreadable", message, "download or write it again") from error
+
+
+def _leaves(fields: Sequence[pa.Field], depth: int) -> Iterator[pa.Field]:
+    for field in fields:
+        if pa.types.is_struct(field.type) and depth < limits.NESTING:
+            yield from _leaves(field.flatten(), depth + 1)
+        else:
+            yield field
+
+
+def _flat(names: Sequence[str], columns: Sequence[pa.Array]) -> Iterator[tuple[str, pa.Array]]:
+    for name, column in zip(names, columns, strict=True):
+        if pa.types.is_struct(column.type):
+            yield from _flat([f"{name}.{field.name}" for field in column.type], column.flatten())
+        else:
+            yield name, column
+
+
+def _text_bytes(columns: Sequence[pa.Array]) -> tuple[int, int]:
+    """The longest of the long texts that are stored once, and their size once each row has its own."""
+    longest = total = 0
+    for column in columns:
+        if pa.types.is_dictionary(column.type) and column.dictionary.nbytes > _SHORT_TEXT:
+            lengths = integers(pc.binary_length(column.dictionary.cast(pa.large_binary())))
+            if lengths.max(initial=0) > _SHORT_TEXT:
+                longest = max(longest, int(lengths.max()))
+                total += int(lengths[integers(column.indices.drop_null())].sum())
+    return longest, total

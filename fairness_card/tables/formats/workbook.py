@@ -1,0 +1,162 @@
+"""An xlsx workbook. A finding gives the row's number in its sheet."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import column_index_from_string
+
+from fairness_card.card.labels import Spellings
+from fairness_card.findings.wording import clip, listing, suggest
+from fairness_card.tables import limits
+from fairness_card.tables.faults import Faults, TableError
+from fairness_card.tables.formats.layout import ROWS_SURVEYED, Layout, find_header, is_blank
+from fairness_card.tables.formats.source import Batch, Sought, Source, batch_of
+from fairness_card.tables.formats.text import too_compressed
+
+_BATCH_ROWS = 2000
+_SHEET_ROWS = 2**20  # the format's own limit
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+
+Numbered = tuple[int, list[str]]
+
+
+class Workbook(Source):
+    def __init__(self, path: Path, sought: Sought) -> None:
+        self._path, self._advance = path, sought.advance
+        with self._opened() as book:
+            names = [sheet.title for sheet in book.worksheets]
+            surveys = {name: self._survey(book[name], sought) for name in _candidates(names, sought.sheet)}
+        self._sheet = _choose({name: rows for name, rows in surveys.items() if rows}, sought)
+        self.header_place, header = surveys[self._sheet][0]
+        # A sheet has no ragged rows: what stands beside the table is a note.
+        self._layout = Layout.of(header, [], self.header_place)
+        self.headers = self._layout.headers
+
+    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+        indices = {header: self.headers.index(header) for header in wanted}
+        width = len(self.headers)
+        with self._opened() as book, closing(self._rows(book[self._sheet])) as numbered:
+            fitted = (
+                (line, (cells + [""] * width)[:width]) for line, cells in numbered if line > self.header_place
+            )
+            data = ((line, cells) for line, cells in fitted if self._layout.accepts(cells, line, faults))
+            while rows := self._quietly(data, _BATCH_ROWS):
+                yield batch_of([cells for _, cells in rows], [line for line, _ in rows], indices)
+        self._advance(self._path.stat().st_size)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        with self._path.open("rb") as file:
+            with _refusing_damage():
+                with zipfile.ZipFile(file) as archive:
+                    members = archive.infolist()
+                if not any(member.filename.startswith("xl/") for member in members):
+                    message = "the file is a zip archive, but no xlsx workbook"
+                    raise TableError("table-not-data", message, "unpack it, or save the table as xlsx or CSV")
+                unpacked = sum(member.file_size for member in members)
+                if unpacked > limits.unpacked(self._path.stat().st_size):
+                    raise too_compressed()
+                if unpacked > limits.WORKBOOK_BYTES:
+                    raise _too_large()
+                book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            with closing(book):
+                yield book
+
+    def _survey(self, sheet: Any, sought: Sought) -> list[Numbered]:
+        with closing(self._rows(sheet)) as numbered:
+            rows = self._quietly(numbered, ROWS_SURVEYED)
+        return rows[find_header([cells for _, cells in rows], sought) :] if rows else []
+
+    @staticmethod
+    def _quietly(rows: Iterator[Numbered], count: int) -> list[Numbered]:
+        with _refusing_damage():
+            return list(islice(rows, count))
+
+    def _rows(self, sheet: Any) -> Generator[Numbered]:
+        """The rows that are not blank. A cell merged over several rows stands in each, as pandas means it."""
+        merged = _merged_downwards(sheet)
+        carried: dict[int, tuple[str, int]] = {}
+        budget = limits.unpacked(self._path.stat().st_size) // 4
+        sheet.reset_dimensions()  # some writers state them wrongly
+        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            budget -= len(values) + len(carried)
+            if line > _SHEET_ROWS or budget < 0:
+                raise _too_large()
+            cells = ["" if value is None else _text(value) for value in values]
+            if is_blank(cells):
+                continue
+            carried = {index: (text, last) for index, (text, last) in carried.items() if line <= last}
+            carried |= {
+                index: (cells[index], last) for index, last in merged.get(line, ()) if index < len(cells)
+            }
+            for index, (text, _) in carried.items():
+                cells += [""] * (index + 1 - len(cells))
+                cells[index] = text
+            yield line, cells
+
+
+def _merged_downwards(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By first row: the column and the last row. openpyxl does not read them when it streams."""
+    merged: dict[int, list[tuple[int, int]]] = {}
+    with sheet._get_source() as source:
+        tail = b""
+        while block := source.read(2**20):
+            for column, first, last in _MERGED.findall(tail + block):
+                if int(last) > int(first):
+                    merged.setdefault(int(first), []).append(
+                        (column_index_from_string(column.decode()) - 1, int(last))
+                    )
+            tail = block[-60:]
+    return merged
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _candidates(names: Sequence[str], asked: str | None) -> Sequence[str]:
+    if asked is None:
+        return names
+    if found := Spellings(names).find(asked):
+        return [found]
+    raise TableError(
+        "table-sheet", f"the workbook has no sheet {clip(asked)}", suggest(asked, names, "sheets"), None
+    )
+
+
+def _choose(surveys: dict[str, list[Numbered]], sought: Sought) -> str:
+    if not surveys:
+        raise TableError("table-empty", "the sheet is empty", "check that this is the right file and sheet")
+    fitting = [name for name, rows in surveys.items() if sought.is_met_by(rows[0][1])]
+    if len(surveys) == 1 or len(fitting) == 1:
+        return next(iter(fitting or surveys))
+    message = "the workbook has several sheets that could be the table"
+    raise TableError("table-sheet", message, f"add sheet, with {listing(fitting or surveys, 'or')}", None)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that openpyxl drops
+            yield
+    except TableError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever a damaged part causes
+        message = "the workbook is damaged or cut short"
+        raise TableError("table-unreadable", message, "save it again as xlsx, or as CSV") from error
+
+
+def _too_large() -> TableError:
+    return TableError(
+        "table-too-large", "the workbook is too large to read", "save the table as CSV or Parquet"
+    )
