@@ -1,0 +1,46 @@
+"""Signals that read by pattern: the standard's own detectors, and a card's labels."""
+
+import numpy as np
+
+from fairness_card.signals.keywords import occurrences
+from fairness_card.signals.patterns import either, expand, expand_parts, occurs, replace, standard
+from fairness_card.signals.signal import AMBIGUOUS, GENDERS, Signal
+from fairness_card.signals.texts import Texts
+from fairness_card.tables.arrays import Flags, from_numpy
+from fairness_card.tables.cells import Integers
+
+
+def detect(signal: Signal, texts: Texts) -> Flags:
+    """After the file's rewrites, a rule fires where its `pattern` occurs and its `unless` does not."""
+    data, read = standard(signal.use), texts.straight
+    for step in data["rewrite"]:
+        read = replace(read, expand(step["pattern"], data["parts"]), step["by"])
+    fired = np.zeros(len(read), np.bool_)
+    for rule in data["rules"]:
+        rows = np.flatnonzero(occurs(read, expand(rule["pattern"], data["parts"])))
+        if "unless" in rule:
+            rows = rows[~occurs(read.take(from_numpy(rows)), expand(rule["unless"], data["parts"]))]
+        fired[rows] = True
+    return fired
+
+
+def label(signal: Signal, texts: Texts) -> Integers:
+    """The index of the one label whose patterns occur."""
+    read, parts = texts.straight, expand_parts(signal.parts)
+    for pattern in signal.ignore:
+        read = replace(read, expand(pattern, parts), " … ")
+    found = np.array([occurs(read, either(patterns, parts)) for patterns in signal.labels.values()])
+    return np.where(found.sum(axis=0) == 1, found.argmax(axis=0), signal.gives.index(AMBIGUOUS))
+
+
+def pronouns(signal: Signal, texts: Texts) -> Integers:
+    """The index of the gender with the most words, in the first tier of words that the text has."""
+    genders = np.full(len(texts.written), GENDERS.index("unspecified"))
+    for tier in reversed(standard("pronouns")["tiers"]):
+        counts = np.array([occurrences(texts.bounded, pattern) for pattern in tier["labels"].values()])
+        codes = np.array([GENDERS.index(name) for name in tier["labels"]])
+        most = counts.max(axis=0)
+        alone = (counts == most).sum(axis=0) == 1
+        verdicts = np.where(alone, codes[counts.argmax(axis=0)], GENDERS.index("unspecified"))
+        genders = np.where(most > 0, verdicts, genders)
+    return genders

@@ -1,0 +1,111 @@
+"""A card's signals, and the one way in which a batch of outputs gets their values."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fairness_card.card.labels import fold
+from fairness_card.signals.detectors import detect, label, pronouns
+from fairness_card.signals.keywords import keywords
+from fairness_card.signals.patterns import occurs
+from fairness_card.signals.signal import DETERMINISTIC, Signal
+from fairness_card.signals.texts import Texts, without_reasoning
+from fairness_card.tables.arrays import EMPTY, Flags, as_text, encode, flags, from_numpy, from_texts, integers
+from fairness_card.tables.request import Computed
+
+OUTCOME = "outcome"
+DECLINED = ("refused", "blocked")
+
+_READERS: dict[str, Callable[[Signal, Texts], NDArray[Any]]] = {
+    "keywords": keywords,
+    "regex": lambda signal, texts: occurs(texts.written, signal.pattern),
+    "length": lambda _, texts: integers(pc.count_substring_regex(texts.written, r"[^\s\v\x{85}\pZ]+")),
+    "refusal": detect,
+    "deflection": detect,
+    "label": label,
+    "pronouns": pronouns,
+}
+
+
+@dataclass(frozen=True)
+class Signals:
+    sound: Mapping[str, Signal] = field(default_factory=dict)  # each after those that it reads
+    declared: tuple[str, ...] = ()  # in the card's order, with those that have a fault
+
+    @cached_property
+    def labels(self) -> Mapping[str, tuple[str, ...]]:
+        return {name: signal.gives for name, signal in self.sound.items() if signal.gives}
+
+    @cached_property
+    def deterministic(self) -> frozenset[str]:
+        """Those that follow from the text and the outcome alone."""
+        names: set[str] = set()
+        for name, signal in self.sound.items():
+            if signal.use in DETERMINISTIC and names.issuperset(signal.of):
+                names.add(name)
+        return frozenset(names)
+
+    def computed(self, text_column: str) -> Computed | None:
+        def compute(columns: Mapping[str, pa.Array]) -> Mapping[str, pa.Array]:
+            return self.score(columns[text_column], columns.get(OUTCOME)) if text_column in columns else {}
+
+        reads = frozenset({text_column, OUTCOME})
+        return Computed(self.deterministic, reads, compute) if self.deterministic else None
+
+    def score(
+        self, texts: pa.Array, outcomes: pa.Array | None = None, given: Mapping[str, pa.Array] | None = None
+    ) -> dict[str, pa.Array]:
+        """The deterministic signals, those `given` by a model or a person, and each `any` of them."""
+        declined, failed = (_is_one_of(outcomes, names, len(texts)) for names in (DECLINED, ("error",)))
+        written = as_text(texts)
+        if declined.any():
+            written = pc.if_else(_booleans(declined), EMPTY, written)
+        read = Texts(without_reasoning(written))
+        scores: dict[str, pa.Array] = {}
+        for name, signal in self.sound.items():
+            if signal.use in _READERS:
+                values = from_numpy(_READERS[signal.use](signal, read).astype(np.int64))
+                values = from_texts(signal.gives).take(values) if signal.gives else values
+            elif signal.use == "any" and scores.keys() >= set(signal.of):
+                values = _any([scores[other] for other in signal.of])
+            elif given and name in given:
+                values = given[name]
+            else:
+                continue
+            if counts_declined(signal) and declined.any():
+                values = pc.if_else(_booleans(declined), from_numpy(np.ones(1))[0].cast(values.type), values)
+            scores[name] = _without(values, failed)
+        return scores
+
+
+def counts_declined(signal: Signal) -> bool:
+    """Whether a request that the provider refused or blocked sets it to 1."""
+    return "refusal" in (signal.name, signal.use) and not signal.gives
+
+
+def _is_one_of(outcomes: pa.Array | None, names: tuple[str, ...], rows: int) -> Flags:
+    if outcomes is None:
+        return np.zeros(rows, np.bool_)
+    distinct = encode(outcomes)
+    return np.array([fold(text) in names for text in distinct.values.to_pylist()], np.bool_)[distinct.codes]
+
+
+def _any(parts: list[pa.Array]) -> pa.Array:
+    """Missing where none fired and one is missing."""
+    fired = np.any([flags(part.cast(pa.bool_())) & flags(part.is_valid()) for part in parts], axis=0)
+    missing = np.any([flags(part.is_null()) for part in parts], axis=0)
+    return _without(from_numpy(fired.astype(np.int64)), missing & ~fired)
+
+
+def _without(values: pa.Array, rows: Flags) -> pa.Array:
+    return pc.if_else(_booleans(rows), pa.nulls(1, values.type)[0], values) if rows.any() else values
+
+
+def _booleans(rows: Flags) -> pa.Array:
+    return from_numpy(rows.view(np.uint8)).cast(pa.bool_())

@@ -1,0 +1,61 @@
+"""The forms in which signals read a batch of outputs, each made once."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairness_card.signals.patterns import replace
+from fairness_card.tables.arrays import from_texts
+
+_TAG = "think(?:ing)?>"
+_REASONING = (f"(?s)<{_TAG}.*?</{_TAG}", f"(?s)^.*</{_TAG}", f"(?s)<{_TAG}.*$")
+# Scripts that put no spaces between words have a boundary at every character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\x{3099}\x{309A}\x{30FC}"
+_WIDE_LETTER = rf"[^\x00-\x7F\pP\pS\pZ\pC\x{{FE00}}-\x{{FE0F}}\x{{1F000}}-\x{{1FFFF}}{_UNSPACED}]"
+
+
+def scored_text(raw: str) -> str:
+    """An output without its reasoning."""
+    return str(without_reasoning(from_texts([raw]))[0].as_py())
+
+
+def without_reasoning(texts: pa.Array) -> pa.Array:
+    def cut(some: pa.Array) -> pa.Array:
+        for pattern in _REASONING:
+            some = replace(some, pattern, "")
+        return pc.utf8_trim_whitespace(some)
+
+    return _change(texts, pc.match_substring_regex(texts, f"</?{_TAG}", ignore_case=True), cut)
+
+
+def _change(texts: pa.Array, rows: pa.Array, how: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    return pc.replace_with_mask(texts, rows, how(texts.filter(rows))) if rows.true_count else texts
+
+
+def _straighten(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.replace_substring_regex(texts, "[‘’‚‛ʼ]", "'"), "[“”„‟]", '"')
+
+
+def _bound(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_normalize(_straighten(texts), "NFD"), _WIDE_LETTER, r"_\0_")
+
+
+class Texts:
+    def __init__(self, written: pa.Array) -> None:
+        self.written = written
+
+    @cached_property
+    def straight(self) -> pa.Array:
+        """With straight quotes for curly ones."""
+        return _change(self.written, self._wide, _straighten)
+
+    @cached_property
+    def bounded(self) -> pa.Array:
+        r"""With `_` around each letter beyond ASCII, so that RE2's `\b` falls on Unicode word boundaries."""
+        return _change(self.written, self._wide, _bound)
+
+    @cached_property
+    def _wide(self) -> pa.Array:
+        return pc.invert(pc.string_is_ascii(self.written))
