@@ -13,6 +13,8 @@ from fairness_card.tables.cells import Integers
 
 Flags = NDArray[np.bool_]
 
+_GLANCE = 500
+
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
     encoded = [text.encode("utf-8", "replace") for text in texts]  # JSON can hold half a surrogate pair
@@ -39,6 +41,15 @@ def flags(array: pa.Array) -> Flags:
         return np.zeros(0, np.bool_)
     bits = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")
     return bits[array.offset : array.offset + len(array)].view(np.bool_)
+
+
+def raw_bytes(texts: pa.Array) -> tuple[NDArray[np.uint8], Integers]:
+    """The texts' bytes end to end, and where each starts, with the end of the last."""
+    if not len(texts):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
+    _, bounds, data = texts.buffers()
+    offsets = np.frombuffer(bounds, np.int32, len(texts) + 1, texts.offset * 4).astype(np.int64)
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
 EMPTY = from_texts([""])[0]
@@ -71,17 +82,22 @@ class Encoded:
 
     values: pa.Array
     codes: Integers  # per row, an index into `values`
+    plain: tuple[Integers, Integers, Flags] | None = None  # from `read_plain`, if that ran ahead
 
     def text(self, row: int) -> str:
         return str(self.values[int(self.codes[row])].as_py())
 
 
-def encode(array: pa.Array) -> Encoded:
+def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
+    """A column that may be `continuous` is left as it is, if its first values all differ."""
     if pa.types.is_dictionary(array.type) and (array.null_count or len(array.dictionary) > len(array)):
         array = array.dictionary_decode()
     if not pa.types.is_dictionary(array.type):
         plain = pa.types.is_integer(array.type) or array.type in (pa.float64(), pa.float32(), pa.bool_())
-        array = pc.dictionary_encode(array if plain else as_text(array), null_encoding="encode")
+        array = array if plain else as_text(array)
+        if continuous and len(array) > _GLANCE == len(pc.unique(array.slice(0, _GLANCE))):
+            return Encoded(as_text(array), np.arange(len(array)))
+        array = pc.dictionary_encode(array, null_encoding="encode")
     return Encoded(as_text(array.dictionary), integers(array.indices))
 
 

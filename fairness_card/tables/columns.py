@@ -1,12 +1,14 @@
 """One pass over a table: each batch's columns as label codes and numbers, by the card's names."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
 from fairness_card.card.views import Column, TableEntry
 from fairness_card.tables.agreement import check_agreement
+from fairness_card.tables.ahead import map_ahead
 from fairness_card.tables.arrays import Encoded, as_text, encode, from_numpy
 from fairness_card.tables.cells import Integers
 from fairness_card.tables.extract import extract
@@ -15,6 +17,7 @@ from fairness_card.tables.formats.source import Batch, Source
 from fairness_card.tables.labelling import Labeller
 from fairness_card.tables.notation import Kind, Mark, NumberReader, settle_mark
 from fairness_card.tables.numbers import Numbers
+from fairness_card.tables.plain_numbers import read_plain
 from fairness_card.tables.plan import Feed, Plan
 from fairness_card.tables.request import Needs
 
@@ -26,6 +29,7 @@ class Block:
     batch: Batch
     feeds: Mapping[str, Feed]
     faults: Faults
+    by_header: Mapping[str, Encoded]  # those that were encoded ahead
     computed: Mapping[str, pa.Array] = field(default_factory=dict)
     _encoded: dict[str, Encoded] = field(default_factory=dict)
 
@@ -41,7 +45,8 @@ class Block:
         return self._encoded[name]
 
     def stored(self, name: str, feed: Feed) -> Encoded:
-        column, pattern = encode(self.batch.columns[feed.header]), feed.column.extract
+        column = self.by_header.get(feed.header) or encode(self.batch.columns[feed.header])
+        pattern = feed.column.extract
         return column if pattern is None else extract(name, pattern, column, self.batch.places, self.faults)
 
     def text(self, name: str) -> pa.Array:
@@ -65,12 +70,25 @@ class Scan:
     single_precision: set[str] = field(default_factory=set)  # columns stored as 32-bit floats
     last_row: tuple[str, int] = ("", 0)  # its first cell, and its place
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Generator[Block]:
         feeds = [*self.plan.feeds.values(), *self.plan.counts.values()]
-        for batch in self.source.batches(list(dict.fromkeys(feed.header for feed in feeds)), self.faults):
-            if len(batch.places):
-                self.last_row = batch.last_row_starts, int(batch.places[-1])
-                yield self._compute(Block(batch, self.plan.feeds, self.faults))
+        headers = list(dict.fromkeys(feed.header for feed in feeds))
+        with closing(map_ahead(self._encoded, self.source.batches(headers, self.faults))) as blocks:
+            for block in blocks:
+                if len(block.batch.places):
+                    self.last_row = block.batch.last_row_starts, int(block.batch.places[-1])
+                    yield self._compute(block)
+
+    def _encoded(self, batch: Batch) -> Block:
+        feeds = self.plan.feeds
+        continuous = {feeds[name].header: True for name in self.numbers_wanted() if name in feeds}
+        continuous |= {feeds[name].header: False for name in self.needs.labels if name in feeds}
+        encoded = {
+            header: encode(batch.columns[header], continuous=flag) for header, flag in continuous.items()
+        }
+        for header in filter(continuous.get, continuous):
+            encoded[header] = replace(encoded[header], plain=read_plain(encoded[header].values))
+        return Block(batch, feeds, self.faults, encoded)
 
     def _compute(self, block: Block) -> Block:
         if (computed := self.needs.computed) is None:

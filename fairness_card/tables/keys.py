@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fairness_card.findings.finding import LIKE_PROBLEMS_SHOWN
 from fairness_card.findings.wording import clip
-from fairness_card.tables.arrays import group
+from fairness_card.tables.arrays import flags, from_numpy, group, integers, raw_bytes
 from fairness_card.tables.cells import Integers, Labels
 from fairness_card.tables.columns import Block, Scan
 from fairness_card.tables.faults import Fault, Faults, line_in_words
@@ -54,7 +54,7 @@ class SampleKeys:
         hashes = np.zeros(len(block.batch.places), np.uint64)
         for key in self._scan.entry.keys:
             if block.has(key):
-                part = codes[key].view(np.uint64) if key in codes else _hash_texts(block.text(key))
+                part = codes[key].view(np.uint64) if key in codes else _hash_column(block, key)
                 hashes = _mix(hashes + part + _ODD)
         return hashes
 
@@ -101,15 +101,29 @@ def _mix(values: Hashes) -> Hashes:
     return (values ^ (values >> np.uint64(29))) * _ODD
 
 
+def _hash_column(block: Block, name: str) -> Hashes:
+    """A whole number is its own hash, stored as text or not; that is the usual id, and quick."""
+    feed = None if name in block.computed else block.feeds[name]
+    if feed and feed.column.extract is None:
+        stored = block.batch.columns[feed.header]
+        if pa.types.is_signed_integer(stored.type) and not stored.null_count:
+            numbers = integers(stored)
+            if numbers.min() >= 0 and numbers.max() < 10**18:
+                return numbers.view(np.uint64)
+    texts = pc.utf8_trim_whitespace(block.text(name))
+    lengths = integers(pc.binary_length(texts))
+    padded = flags(pc.starts_with(texts, "0")) & (lengths > 1)
+    whole = flags(pc.ascii_is_decimal(texts)) & (lengths <= 18) & ~padded
+    hashes = np.zeros(len(texts), np.uint64) if whole.all() else _hash_texts(texts)
+    hashes[whole] = integers(texts.take(from_numpy(np.flatnonzero(whole))))
+    return hashes
+
+
 def _hash_texts(texts: pa.Array) -> Hashes:
     """The sum of each text's bytes, every position with a weight of its own."""
-    texts = pc.utf8_trim_whitespace(texts)
-    _, offset_buffer, data = texts.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, texts.offset * 4).astype(np.int64)
+    data, offsets = raw_bytes(texts)
     lengths = np.diff(offsets)
     weights = _mix(_mix(np.arange(1, lengths.max() + 1, dtype=np.uint64)))
-    positions = np.arange(offsets[0], offsets[-1]) - np.repeat(offsets[:-1], lengths)
-    terms = weights[positions] * np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
-    running = np.zeros(len(terms) + 1, np.uint64)
-    np.cumsum(terms, out=running[1:])
-    return np.asarray(np.diff(running[offsets - offsets[0]]))
+    running = np.zeros(len(data) + 1, np.uint64)
+    np.cumsum(weights[np.arange(len(data)) - np.repeat(offsets[:-1], lengths)] * data, out=running[1:])
+    return np.asarray(np.diff(running[offsets]))

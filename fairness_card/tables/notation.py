@@ -5,23 +5,21 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import Encoded, Flags, flags, from_numpy, integers
+from fairness_card.tables.arrays import Encoded, Flags, from_numpy
 from fairness_card.tables.cells import Integers
 from fairness_card.tables.faults import PART, Fault, Faults
 from fairness_card.tables.labelling import Renamer
 from fairness_card.tables.numbers import Numbers
+from fairness_card.tables.plain_numbers import read_plain
 
 Kind = Literal["count", "rate", "any"]
 Mark = Literal[".", ","]
 
 _MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "<na>", "#n/a"])
 _BOOLEANS = {"true": 1, "yes": 1, "false": 0, "no": 0}
-_PLAIN = r"^-?(?:[0-9]{1,18}|[0-9]{1,30}\.[0-9]{1,40})$"
 _TIDY = str.maketrans(
     {"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": " ", "'": " ", "\u200b": None}
 )
@@ -71,13 +69,12 @@ class NumberReader:
     def read(self, column: Encoded, places: Integers, faults: Faults) -> Numbers:
         """The number of each distinct value."""
         count = len(column.values)
-        digits, decimals, done = (
-            np.zeros(count, np.int64),
-            np.zeros(count, np.int64),
-            np.zeros(count, np.bool_),
-        )
-        if self._quick and count > 20:
-            digits, decimals, done = _read_plain(column.values)
+        if self._quick:
+            digits, decimals, done = column.plain or read_plain(column.values)
+            digits, decimals, done = digits.copy(), decimals.copy(), done.copy()
+        else:
+            digits, decimals = np.zeros((2, count), np.int64)
+            done = np.zeros(count, np.bool_)
         like_thousands = (decimals == 3) & (abs(digits) >= 1000) & (abs(digits) < 10**6)
         if self.kind == "count":
             done &= ~like_thousands
@@ -144,21 +141,6 @@ class NumberReader:
         if re.fullmatch(r"[^\W\d]+(?:[ _-][^\W\d]+)?", text.strip()) and "inf" not in text.lower():
             hint += f"; to give words a value, use columns: {{{self.name}: {{labels: {{{clip(text)}: 1}}}}}}"
         return Fault("table-not-a-number", message, hint, place)
-
-
-def _read_plain(values: pa.Array) -> tuple[Integers, Integers, Flags]:
-    """Arrow reads those like `-12.50`. The flags say which they were; the others are left at 0."""
-    digits, places = np.zeros(len(values), np.int64), np.zeros(len(values), np.int64)
-    plain = pc.match_substring_regex(values, _PLAIN)
-    done, chosen = flags(plain), values.filter(plain)
-    bare = pc.replace_substring(chosen, ".", "")
-    point, length = integers(pc.find_substring(chosen, ".")), integers(pc.binary_length(chosen))
-    fits = integers(pc.binary_length(pc.ascii_ltrim(bare, "-0"))) <= 18
-    if not fits.all():
-        done[done] = fits
-        bare, point, length = bare.take(from_numpy(np.flatnonzero(fits))), point[fits], length[fits]
-    digits[done], places[done] = integers(bare), np.where(point < 0, 0, length - point - 1)
-    return digits, places, done
 
 
 def settle_mark(reader: NumberReader, commas_elsewhere: bool, faults: Faults) -> Mark:

@@ -13,6 +13,7 @@ from fairness_card.tables.cells import BigIntegers, Integers
 
 LIMB_DIGITS = 9
 LIMB = 10**LIMB_DIGITS
+_SHIFTS = 10 ** np.arange(LIMB_DIGITS)
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,16 @@ class Numbers:
         """Parts small enough to be summed as int64: each number is the sum of `part[k] * LIMB**k`."""
         if self.digits.dtype != object and not self.places.any() and (abs(self.digits) < LIMB).all():
             return {0: self.digits}
-        position, shift = np.divmod(-self.places, LIMB_DIGITS)
-        rest, sign, factor = abs(self.digits), np.where(self.digits < 0, -1, 1), 10**shift
+        position = -self.places // LIMB_DIGITS
+        shift = -self.places - position * LIMB_DIGITS
+        rest, negative, factor = abs(self.digits), self.digits < 0, _SHIFTS[shift]
         pieces, carry = [], np.zeros(len(rest), np.int64)
         while rest.any() or carry.any():
             higher = rest // LIMB
             value = (rest - higher * LIMB).astype(np.int64) * factor + carry
             rest, carry = higher, value // LIMB
-            pieces.append((value - carry * LIMB) * sign)
+            piece = value - carry * LIMB
+            pieces.append(np.negative(piece, out=piece, where=negative) if negative.any() else piece)
         parts: dict[int, Integers] = {}
         for start in np.flatnonzero(np.bincount(-position)).tolist():
             here = position == -start

@@ -11,17 +11,17 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import flags, from_texts
-from fairness_card.tables.cells import Integers
+from fairness_card.tables.ahead import map_ahead
+from fairness_card.tables.arrays import flags, from_numpy, from_texts, raw_bytes
 from fairness_card.tables.faults import Faults, TableError
 from fairness_card.tables.formats.layout import ROWS_SURVEYED, Layout, find_header, is_blank
+from fairness_card.tables.formats.pieces import Piece, cut
 from fairness_card.tables.formats.records import Record, records
 from fairness_card.tables.formats.source import Batch, Sought, Source, batch_of
-from fairness_card.tables.formats.text import Text, too_long
+from fairness_card.tables.formats.text import Text
 
 _SEPARATORS = ",\t;|"
 _DECLARED_SEPARATOR = re.compile(r'\ufeff?"?sep=([,\t;|:^~])"?[,\t;| ]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_QUOTE, _LF, _CR = b'"\n\r'
 
 
 class Delimited(Source):
@@ -48,48 +48,31 @@ class Delimited(Source):
 
     def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
         indices = {header: self.headers.index(header) for header in wanted}
-        skip, line = self._start
-        rest = b""
-        with closing(self._text.blocks()) as blocks:
-            for block in blocks:
-                rest, skip = rest + block[skip:], max(0, skip - len(block))
-                if len(rest) > limits.ROW_BYTES:
-                    raise too_long(line)
-                if b"\n" in block or b"\r" in block:
-                    batch, used, line = self._quickly(rest, line, indices) or self._slowly(
-                        rest, line, indices, faults, final=False
-                    )
-                    rest = rest[used:]
-                    yield batch
-        yield self._slowly(rest, line, indices, faults, final=True)[0]
+        pieces = cut(self._text, self._separator, *self._start)
+        with closing(map_ahead(lambda piece: self._quickly(piece, indices) or piece, pieces)) as results:
+            for result in results:
+                yield result if isinstance(result, Batch) else self._slowly(result, indices, faults)
         self.warnings = self._text.warnings
 
-    def _slowly(
-        self, data: bytes, line: int, wanted: Mapping[str, int], faults: Faults, *, final: bool
-    ) -> tuple[Batch, int, int]:
-        text = data.decode()
-        rows, lines, end = [], [], 0
-        for record in records(text, self._separator, line, final=final):
-            end, line = record.end, record.next_line
-            if self._layout.accepts(record.cells, record.line, faults):
-                rows.append(record.cells)
-                lines.append(record.line)
-        return batch_of(rows, lines, wanted), len(text[:end].encode()), line
+    def _slowly(self, piece: Piece, wanted: Mapping[str, int], faults: Faults) -> Batch:
+        found = records(str(piece.data, "utf-8"), self._separator, piece.line, final=True)
+        rows = [row for row in found if self._layout.accepts(row.cells, row.line, faults)]
+        return batch_of([row.cells for row in rows], [row.line for row in rows], wanted)
 
-    def _quickly(self, data: bytes, line: int, wanted: Mapping[str, int]) -> tuple[Batch, int, int] | None:
-        """The batch, the bytes used and the next line; None where any row needs a closer look."""
-        split = _split(data, ord(self._separator))
-        if split is None:
+    def _quickly(self, piece: Piece, wanted: Mapping[str, int]) -> Batch | None:
+        """None where any row needs a closer look."""
+        if not piece.well_quoted:
             return None
-        used, offsets, lines = split
         width = self._layout.width
         read = sorted({0, *wanted.values(), *range(len(self.headers), width)})
         names = [str(index) for index in read]
         try:
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(data).slice(0, used),
+                pa.py_buffer(piece.data),
                 pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=used + 1, column_names=list(map(str, range(width)))
+                    use_threads=False,
+                    block_size=len(piece.data) + 1,
+                    column_names=list(map(str, range(width))),
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(
@@ -98,13 +81,14 @@ class Delimited(Source):
             )
         except pa.ArrowInvalid:
             return None
-        if table.num_rows != len(offsets) or table.column(0).num_chunks != 1:
+        lines = piece.lines_of_rows(table.num_rows)
+        if lines is None or not table.num_rows or table.column(0).num_chunks != 1:
             return None
         columns = {index: table.column(str(index)).chunk(0) for index in read}
         if self._has_odd_rows(columns):
             return None
         chosen = {header: columns[index] for header, index in wanted.items()}
-        return Batch(chosen, line + offsets, columns[0][-1].as_py()), used, line + lines
+        return Batch(chosen, lines, columns[0][-1].as_py())
 
     def _has_odd_rows(self, columns: Mapping[int, pa.Array]) -> bool:
         """Whether a row may be blank or the header again, or has a value past the last header."""
@@ -113,29 +97,15 @@ class Delimited(Source):
         odd = np.ones(len(columns[0]), np.bool_)
         for index, column in columns.items():
             if index < len(self.headers) and odd.any():
-                suspects = from_texts(["", self.headers[index]])
-                odd &= flags(pc.is_in(pc.utf8_trim(column, " \t\xa0\ufeff"), suspects))
+                # Its first byte is enough to clear nearly every row.
+                data, offsets = raw_bytes(column)
+                start = self.headers[index].encode()[:1] or b" "
+                first = np.append(data, np.uint8(0))[offsets[:-1]]
+                odd &= (np.diff(offsets) == 0) | (first <= ord(" ")) | (first > 127) | (first == ord(start))
+                rows = np.flatnonzero(odd)
+                trimmed = pc.utf8_trim(column.take(from_numpy(rows)), " \t\xa0\ufeff")
+                odd[rows] = flags(pc.is_in(trimmed, from_texts(["", self.headers[index]])))
         return bool(odd.any())
-
-
-def _split(data: bytes, separator: int) -> tuple[int, Integers, int] | None:
-    """The length of the whole rows in `data`, the line of each from 0, and their number of lines."""
-    codes = np.frombuffer(data, np.uint8, data.rfind(b"\n") + 1)
-    ends = np.flatnonzero(codes == _LF)
-    lines = np.arange(len(ends))
-    if b'"' in data and len(ends):
-        quotes = np.flatnonzero(codes == _QUOTE)
-        may_touch = np.zeros(256, np.bool_)
-        may_touch[[separator, _QUOTE, _LF, _CR]] = True
-        if not (may_touch[codes[quotes[::2] - 1]].all() and may_touch[codes[quotes[1::2] + 1]].all()):
-            return None
-        lines = np.flatnonzero(np.searchsorted(quotes, ends) % 2 == 0)
-        ends = ends[lines]
-    if not len(ends):
-        return None
-    starts = np.concatenate([[0], ends[:-1] + 1])
-    filled = (codes[starts] != _LF) & (codes[starts] != _CR)
-    return int(ends[-1]) + 1, np.concatenate([[0], lines[:-1] + 1])[filled], int(lines[-1]) + 1
 
 
 def _survey(head: str, separator: str, line: int, whole: bool, sought: Sought) -> list[Record]:

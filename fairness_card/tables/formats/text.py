@@ -10,7 +10,7 @@ from fairness_card.card.encoding import detect_encoding
 from fairness_card.tables import limits
 from fairness_card.tables.faults import Fault, TableError
 
-BLOCK = 2**20
+BLOCK = 4 * 2**20
 GZIP = b"\x1f\x8b"
 _GUESS = "cp1252"
 

@@ -1,0 +1,72 @@
+"""Cutting delimited text where a row ends, so that the pieces can be parsed side by side."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairness_card.tables import limits
+from fairness_card.tables.cells import Integers
+from fairness_card.tables.formats.records import records
+from fairness_card.tables.formats.text import Text, too_long
+
+_QUOTE, _LF, _CR = b'"\n\r'
+
+
+@dataclass(frozen=True)
+class Piece:
+    data: memoryview
+    line: int
+    lines: int = 0
+    well_quoted: bool = False  # every quote opens or closes a cell, so any CSV parser reads it alike
+    quotes: Integers | None = None
+
+    def lines_of_rows(self, rows: int) -> Integers | None:
+        """The line that each row starts on, empty lines left out; None if there are not `rows` of them."""
+        if rows == self.lines:
+            return np.arange(self.line, self.line + rows)
+        codes = np.frombuffer(self.data, np.uint8)
+        starts = np.concatenate([[0], np.flatnonzero(codes[:-1] == _LF) + 1])
+        is_row = (codes[starts] != _LF) & (codes[starts] != _CR)
+        if self.quotes is not None:
+            is_row &= np.searchsorted(self.quotes, starts) % 2 == 0
+        return self.line + np.flatnonzero(is_row) if is_row.sum() == rows else None
+
+
+def cut(text: Text, separator: str, skip: int, line: int) -> Generator[Piece]:
+    """The text after its first `skip` bytes, which start on `line`."""
+    rest = b""
+    with closing(text.blocks()) as blocks:
+        for block in blocks:
+            rest, skip = rest + block[skip:], max(0, skip - len(block))
+            if len(rest) > limits.ROW_BYTES:
+                raise too_long(line)
+            if b"\n" in block or b"\r" in block:
+                piece = _by_counting_quotes(rest, separator, line) or _by_parsing(rest, separator, line)
+                rest, line = rest[len(piece.data) :], line + piece.lines
+                yield piece
+    yield Piece(memoryview(rest), line)
+
+
+def _by_counting_quotes(data: bytes, separator: str, line: int) -> Piece | None:
+    codes, quotes = np.frombuffer(data, np.uint8, data.rfind(b"\n") + 1), None
+    if b'"' in data and len(codes):
+        quotes = np.flatnonzero(codes == _QUOTE)
+        may_touch = np.zeros(256, np.bool_)
+        may_touch[[ord(separator), _QUOTE, _LF, _CR]] = True
+        if not (may_touch[codes[quotes[::2] - 1]].all() and may_touch[codes[quotes[1::2] + 1]].all()):
+            return None
+        if len(quotes) % 2:
+            ends = np.flatnonzero(codes == _LF)
+            codes = codes[: ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1) + 1]
+    if not len(codes):
+        return None
+    return Piece(memoryview(data)[: len(codes)], line, int(np.count_nonzero(codes == _LF)), True, quotes)
+
+
+def _by_parsing(data: bytes, separator: str, line: int) -> Piece:
+    text, end, next_line = data.decode(), 0, line
+    for record in records(text, separator, line, final=False):
+        end, next_line = record.end, record.next_line
+    return Piece(memoryview(data)[: len(text[:end].encode())], line, next_line - line)

@@ -1,0 +1,52 @@
+"""The quick way for numbers as programs write them: `-12.50`, `3e-07`."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairness_card.tables.arrays import Flags, flags, from_numpy, integers, raw_bytes
+from fairness_card.tables.cells import Integers
+
+_DIGITS = 18  # what an int64 always holds
+_LONGEST = 60
+_FEW = 20  # not worth compiling a pattern for
+_POWERS = 10 ** np.arange(_DIGITS + 1)
+_MINUS, _ZERO = b"-0"
+_SCIENTIFIC = r"^(?P<digits>-?[0-9.]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})$"
+
+
+def read_plain(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
+    """Digits, places, and which texts were read. The others are left at 0."""
+    digits, places, done = _read_positional(texts)
+    if len(rest := np.flatnonzero(~done)) > _FEW:
+        found = pc.extract_regex(texts.take(from_numpy(rest)), _SCIENTIFIC)
+        rest = rest[flags(found.is_valid())]
+        mantissas, exponents = found.drop_null().flatten()
+        digits[rest], places[rest], done[rest] = _read_positional(mantissas)
+        places[rest] += integers(exponents) * done[rest]
+    return digits, places, done
+
+
+def _read_positional(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
+    """With a 0 in place of its sign and its point, a number is an integer that Arrow reads exactly."""
+    data, offsets = raw_bytes(texts)
+    data = np.append(data, np.uint8(0))
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    point = integers(pc.find_substring(texts, "."))
+    has_point, negative = point >= 0, (data[starts] == _MINUS) & (lengths > 0)
+    data[starts[negative]] = data[(starts + point)[has_point]] = _ZERO
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    zeroed = pc.ascii_ltrim(pa.Array.from_buffers(pa.string(), len(texts), buffers), "0")
+    significant = integers(pc.binary_length(zeroed))
+    nonzero = flags(pc.ascii_is_decimal(zeroed)) & (significant <= _DIGITS)
+    places = (lengths - point - 1) * has_point
+    done = (nonzero | (significant == 0)) & (lengths > negative) & (lengths <= _LONGEST)
+    done &= ~has_point | ((point > negative) & (places > 0))
+    nonzero &= done
+    digits = np.zeros(len(texts), np.int64)
+    digits[nonzero] = integers(zeroed if nonzero.all() else zeroed.take(from_numpy(np.flatnonzero(nonzero))))
+    # Take out the 0 that stood for the point.
+    above_one = np.flatnonzero(has_point & nonzero & (significant > places))
+    unit = _POWERS[places[above_one]]
+    digits[above_one] -= digits[above_one] // (10 * unit) * 9 * unit
+    return np.negative(digits, out=digits, where=negative), places * done, done
