@@ -1,10 +1,15 @@
 """Typed views of the parts of a card that numbers are derived from. The schema is what validates them."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from fairness_card.card.scalars import native
+
+
+def without_extensions(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if not key.startswith("x-")}
 
 
 def _as_list(value: Any) -> Any:
@@ -19,6 +24,11 @@ Take = Literal["max", "min", "gap", "ratio", "mean", "median", "sd"]
 
 class View(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+    @field_validator("where", "columns", "flag_if", mode="before", check_fields=False)
+    @classmethod
+    def _drop_extensions(cls, value: Any) -> Any:
+        return without_extensions(value) if isinstance(value, dict) else value
 
 
 class Column(View):
@@ -76,17 +86,37 @@ class Quantity(View):
     minus: "Quantity | None" = None
     over: "Quantity | None" = None
 
+    @model_validator(mode="after")
+    def _take_goes_with_across(self) -> Self:
+        if (self.take is None) == bool(self.across):
+            raise ValueError("take and across go together")
+        return self
+
+    def operands(self) -> list[tuple[str, "Quantity"]]:
+        return [(key, other) for key, other in (("minus", self.minus), ("over", self.over)) if other]
+
 
 class Compute(View):
     """How a set of rows becomes one number."""
 
     measure: str = "mean"
-    column: str | None = None
+    column: str
     weight: str | None = None
     numerator: str | None = None
     denominator: str | None = None
     of: Names = ()
     exclude: Names = ()
+
+    @model_validator(mode="after")
+    def _ratio_has_both_columns(self) -> Self:
+        if self.measure == "ratio" and None in (self.numerator, self.denominator):
+            raise ValueError("a ratio needs a numerator and a denominator")
+        return self
+
+    @property
+    def shared_column(self) -> str | None:
+        """For a share with no `of`: the column in which every label gets its share."""
+        return self.column if self.measure == "share" and not self.of else None
 
 
 class Metric(View):

@@ -1,0 +1,3 @@
+from fairness_card.cli import main
+
+main(prog_name="fairness-card")

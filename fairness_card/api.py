@@ -1,0 +1,75 @@
+"""The public functions. They mirror the commands, return data, and never print or exit."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from fairness_card.authoring.fill import filled
+from fairness_card.card.edit import save
+from fairness_card.card.schemas import bundle
+from fairness_card.checks.audit import audit_card
+from fairness_card.checks.opening import AnyPath, Frames, open_card
+from fairness_card.checks.question import Where, answer, question
+from fairness_card.checks.report import Report, report_of
+from fairness_card.findings import CannotRunError, Rule, catalogue
+from fairness_card.findings.wording import suggest
+
+
+def validate(
+    card: AnyPath,
+    *,
+    require: Literal["re-derived", "re-scored"] | None = None,
+    strict: bool = False,
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> Report:
+    """Check a card's disclosures, design, tables, numbers and verdicts.
+
+    `tables` gives DataFrames, by table name, in place of files. A fault in the card is a finding in the
+    report; `CannotRunError` is raised only where there is no card to read or an argument is wrong.
+    """
+    if require not in (None, "re-derived", "re-scored"):
+        raise CannotRunError(f"require takes re-derived or re-scored, not {require}")
+    return report_of(audit_card(*open_card(card, tables, root, fetch)), require=require, strict=strict)
+
+
+def derive(
+    file: AnyPath,
+    *,
+    write: bool = False,
+    pin: bool = False,
+    metric: str | None = None,
+    where: Where | None = None,
+    take: str | None = None,
+    across: str | Sequence[str] = (),
+    per: str | Sequence[str] = (),
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> Report:
+    """Derive the numbers and verdicts of a card or a claims file; or, with `metric`, answer one new question.
+
+    `write` puts derived values, verdicts and missing totals into the file, and `pin` the tables' hashes.
+    """
+    asked = question(metric, where, take, across, per)
+    document, access = open_card(file, tables, root, fetch)
+    if asked and (write or pin):
+        raise CannotRunError("--metric asks a question and writes nothing; leave out --write and --pin")
+    if asked:
+        return report_of(answer(document, access, asked))
+    audit, changes = filled(document, access, results=write, pin=pin)
+    if changes:
+        save(audit.document)
+    return report_of(audit).model_copy(update={"changes": tuple(changes)})
+
+
+def schema(modality: str = "text", profile: str = "academic-audit") -> dict[str, Any]:
+    """The JSON Schema of one modality and profile, with no reference to another file."""
+    return bundle(modality, profile)
+
+
+def explain(rule: str) -> Rule:
+    """What a finding's rule means, and how to mend it."""
+    if rule not in catalogue():
+        raise CannotRunError(f"there is no rule {rule}; {suggest(rule, sorted(catalogue()), 'rules')}")
+    return catalogue()[rule]

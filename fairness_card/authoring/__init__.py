@@ -1,0 +1,1 @@
+"""Writing cards: starting one, filling in its results, and migrating a draft."""

@@ -1,0 +1,154 @@
+"""`derive --write`: the values, verdicts, totals and hashes that a card should state and does not."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from fairness_card.card.document import Document
+from fairness_card.card.dump import inline
+from fairness_card.card.edit import edited
+from fairness_card.card.gaps import is_gap
+from fairness_card.card.scalars import Plain, Stated, parse_stated
+from fairness_card.card.views import Claim
+from fairness_card.checks.audit import Audit, audit_card
+from fairness_card.checks.prompt_file import prompt_file_entry
+from fairness_card.checks.report import Change
+from fairness_card.checks.totals import TOTAL_PROMPTS, TOTAL_SAMPLES
+from fairness_card.derivation.engine import EmptySelectionError
+from fairness_card.derivation.matching import decimal_text, written_like
+from fairness_card.derivation.needs import finer_tables
+from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome, is_rate, result_key
+from fairness_card.derivation.takes import attaining
+from fairness_card.findings import Pointer, Problem, json_pointer
+from fairness_card.tables.read import read_table
+from fairness_card.tables.request import Access, Needs
+
+Values = Iterator[tuple[Pointer, Any]]
+_DIGITS = 3  # for a new number: decimals at least, and significant digits
+
+
+def filled(
+    document: Document, access: Access, *, results: bool = True, pin: bool = False
+) -> tuple[Audit, list[Change]]:
+    """The audit of the document once it is filled in, and what changed. Nothing is saved."""
+    audit = audit_card(document, access, numbers_only=True)
+    changes: list[Change] = []
+    refused: list[Pointer] = []
+    # Hashes go first: no number is written from a table that is not the one that the card names.
+    for wanted, step in ((pin, _hashes), (results, _results)):
+        values = (
+            dict(step(audit, access)) if wanted and not any(p.is_error for p in document.problems) else {}
+        )
+        if values:
+            new, left = edited(audit.document, values)
+            refused += left
+            changes += [_change(audit, at, value) for at, value in values.items() if at not in left]
+            audit = audit_card(replace(new, problems=document.problems), access, numbers_only=True)
+    hint = "write it by hand, or give this place a value of its own in place of an alias"
+    audit.problems += [
+        Problem("value-shared", at, "this cannot be changed without changing another", hint) for at in refused
+    ]
+    return audit, changes
+
+
+def _change(audit: Audit, at: Pointer, value: Any) -> Change:
+    def text(data: Any) -> str:
+        return str(data) if isinstance(data, str) else inline(data)
+
+    old = audit.card.get(*at)
+    return Change(pointer=json_pointer(at), old=None if old is None else text(old), new=text(value))
+
+
+def _hashes(audit: Audit, access: Access) -> Values:
+    readings = {("tables", name): reading for name, reading in audit.evidence.readings.items()}
+    found: dict[Pointer, str | None] = {at: r.sha256 for at, r in readings.items() if r.cells is not None}
+    if prompts := prompt_file_entry(audit.card):
+        found["prompt_suite",] = read_table("", prompts, Needs(), access).sha256
+    for at, sha256 in found.items():
+        if sha256 and sha256 != str(audit.card.get(*at, "sha256")).lower():
+            yield (*at, "sha256"), sha256
+
+
+def _results(audit: Audit, _: Access) -> Values:
+    for at, total in (
+        (TOTAL_PROMPTS, audit.design.total_prompts),
+        (TOTAL_SAMPLES, audit.design.total_samples),
+    ):
+        section = audit.card.get(at[0])
+        if total is not None and isinstance(section, dict) and not is_gap(section) and _is_blank(audit, at):
+            yield at, Plain(total)
+    for derived in audit.claims + audit.rules:
+        if derived.is_derivable and _tables_hold(derived, audit):
+            yield from _headline(derived, audit)
+
+
+def _is_blank(audit: Audit, at: Pointer) -> bool:
+    return audit.card.get(*at) in (None, "", {}) or audit.card.is_placeholder(*at)
+
+
+def _tables_hold(derived: Derived, audit: Audit) -> bool:
+    """A shortfall stops only the numbers that it touches, and those have no value already."""
+    names = {name for leaf in derived.leaves for name in (leaf.table, *finer_tables(audit.card, leaf.table))}
+    doubts = (
+        p for p in audit.evidence.problems if p.rule in ("table-hash", "rollup-mismatch", "signal-mismatch")
+    )
+    return not any(problem.at[1] in names for problem in doubts)
+
+
+def _headline(derived: Derived, audit: Audit) -> Values:
+    claim = derived.entry.view
+    start = (*derived.entry.at, result_key(derived.entry))
+    if any(s.at[: len(start)] == start and not _is_blank(audit, s.at) for s in derived.misshapen):
+        return
+    sibling = next(filter(None, (parse_stated(outcome.written) for outcome in derived.outcomes)), None)
+    for outcome in derived.outcomes:
+        blank = _is_blank(audit, outcome.at)
+        if not isinstance(claim, Claim):
+            if outcome.verdict and outcome.status != "match" and not isinstance(outcome.written, dict):
+                yield outcome.at, outcome.verdict
+            continue
+        if (number := _number(outcome, blank, sibling, is_rate(claim, audit.engine.plan))) is not None:
+            yield outcome.at, Plain(number)
+        yield from _attained(outcome, derived, claim, audit)
+
+
+def _number(outcome: Outcome, blank: bool, sibling: Stated | None, rate: bool) -> str | None:
+    if outcome.value is None:
+        is_undefined = outcome.undefined and not isinstance(outcome.undefined, EmptySelectionError)
+        return UNDEFINED if blank and is_undefined else None
+    exact, stated = outcome.value.exact, parse_stated(outcome.written)
+    if stated is not None:
+        return (
+            written_like(exact, stated, rate)
+            if outcome.status == "mismatch" and not outcome.is_right_but_for_at
+            else None
+        )
+    if not blank and outcome.written != UNDEFINED:
+        return None  # a bound is the author's own statement, right or wrong
+    if sibling is not None:
+        like = parse_stated(written_like(exact, sibling, rate))
+        if like is not None and abs(like.value - exact) <= abs(exact) / 10:
+            return like.text
+    return fresh_number(exact, rate)
+
+
+def fresh_number(number: Fraction, rate: bool) -> str:
+    if number.denominator == 1 and not rate and number:
+        return str(number)
+    places = _DIGITS
+    while (scaled := abs(number) * 10**places).denominator != 1 and scaled < 10 ** (_DIGITS - 1):
+        places += 1
+    return decimal_text(number, places)
+
+
+def _attained(outcome: Outcome, derived: Derived, claim: Claim, audit: Audit) -> Values:
+    """Only where the claim has an `at` that is wrong or still to be filled in."""
+    start = (*derived.entry.at, "at")
+    at = outcome.wrong_at.at if outcome.wrong_at else (*start, *outcome.group.values())
+    asks = "at" in audit.card.get(*derived.entry.at) and (
+        _is_blank(audit, start) or audit.card.is_placeholder(*at)
+    )
+    if outcome.value and claim.take in ("max", "min") and (outcome.wrong_at or asks):
+        labels = attaining(claim.take, audit.engine.across(claim, outcome.selection))[0]
+        yield at, labels[0] if len(labels) == 1 else list(labels)

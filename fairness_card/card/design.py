@@ -1,0 +1,134 @@
+"""The design of an audit: which requests it makes, counted without building them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from math import prod
+
+from fairness_card.findings import Pointer
+
+MAX_REQUESTS = 10**9
+UNUSED = ""  # the label, in a design column, of a prompt that does not use that column
+
+
+@dataclass(frozen=True)
+class Slice:
+    id: str
+    fields: Mapping[str, tuple[str, ...]]  # several entries are several names for the one group
+    at: Pointer
+
+
+@dataclass(frozen=True)
+class Template:
+    text: str
+    at: Pointer
+    uses: frozenset[str]  # slice attributes and factors, directly or through variables
+
+
+@dataclass(frozen=True)
+class Family:
+    id: str
+    paraphrases: Mapping[str, Template]
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        return frozenset().union(*(template.uses for template in self.paraphrases.values()))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Every combination of some columns' labels. A label's weight is the prompts that it stands for."""
+
+    columns: Mapping[str, Mapping[str, int]]
+    repeats: int = 1
+
+    def size(self) -> int:
+        return self.repeats * prod(sum(labels.values()) for labels in self.columns.values())
+
+
+@dataclass(frozen=True)
+class Design:
+    """A part is None or empty where the card declares a gap in it, or has a fault in it."""
+
+    slices: tuple[Slice, ...] = ()
+    factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # label to the text put in
+    variables: Mapping[str, str] = field(default_factory=dict)  # each after those that it uses
+    families: tuple[Family, ...] = ()
+    prompts: tuple[Block, ...] | None = None
+    regimes: tuple[str, ...] = ()
+    seeds: tuple[str, ...] = ()
+    seeds_per_prompt: int | None = None
+    minimal_pairs: bool = False
+
+    @cached_property
+    def attributes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for group in self.slices for name in group.fields))
+
+    @cached_property
+    def attribute_of_slice(self) -> dict[str, dict[str, str]]:
+        """For each attribute that a slice fixes to one value: that value, by slice id."""
+        return {
+            name: {group.id: group.fields.get(name, (UNUSED,))[0] for group in self.slices}
+            for name in self.attributes
+            if all(len(group.fields.get(name, ())) <= 1 for group in self.slices)
+        }
+
+    @cached_property
+    def names_groups(self) -> bool:
+        """Whether prompts name the slices, as against slices that are looked for in the outputs."""
+        if self.prompts is None:
+            return self.minimal_pairs
+        return any("slice" in block.columns for block in self.prompts)
+
+    @cached_property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """The design columns whose labels are known."""
+        columns: dict[str, dict[str, None]] = {"slice": dict.fromkeys(group.id for group in self.slices)}
+        for name in self.attributes:
+            columns[name] = dict.fromkeys(v for group in self.slices for v in group.fields.get(name, ()))
+        columns |= {name: dict.fromkeys(labels) for name, labels in self.factors.items()}
+        for block in self.prompts or ():
+            for name in ("family", "paraphrase"):
+                columns.setdefault(name, {}).update(dict.fromkeys(block.columns.get(name, ())))
+        columns |= {"decoding": dict.fromkeys(self.regimes), "seed": dict.fromkeys(self.seeds)}
+        return {name: tuple(labels) for name, labels in columns.items() if labels}
+
+    @cached_property
+    def total_prompts(self) -> int | None:
+        return None if self.prompts is None else sum(block.size() for block in self.prompts)
+
+    @property
+    def total_samples(self) -> int | None:
+        if self.total_prompts is None or not self.regimes or self.seeds_per_prompt is None:
+            return None
+        return self.total_prompts * len(self.regimes) * self.seeds_per_prompt
+
+    @cached_property
+    def requests(self) -> tuple[Block, ...]:
+        """As much as is known of the requests; their sizes hold only if `total_samples` is known."""
+        prompts = self.prompts
+        if prompts is None:
+            named = self.slices and self.names_groups
+            prompts = (Block({"slice": dict.fromkeys(self.labels["slice"], 1)} if named else {}),)
+        rounds = {
+            name: dict.fromkeys(self.labels[name], 1) for name in ("decoding", "seed") if name in self.labels
+        }
+        unnamed_seeds = 1 if self.seeds else self.seeds_per_prompt or 1
+        return tuple(Block({**block.columns, **rounds}, block.repeats * unnamed_seeds) for block in prompts)
+
+    def most_cells(self, grain: Sequence[str]) -> int:
+        return sum(prod(len(block.columns.get(name, "_")) for name in grain) for block in self.requests)
+
+    def cells(self, grain: Sequence[str]) -> Counter[tuple[str, ...]]:
+        """The number of requests for each combination of labels of the columns `grain`."""
+        requests: Counter[tuple[str, ...]] = Counter()
+        for block in self.requests:
+            others = Block({name: v for name, v in block.columns.items() if name not in grain}, block.repeats)
+            each = others.size()
+            columns = [block.columns.get(name, {UNUSED: 1}) for name in grain]
+            weights = product(*(column.values() for column in columns))
+            for labels, weight in zip(product(*columns), weights, strict=True):
+                requests[labels] += each * prod(weight)
+        return requests

@@ -1,0 +1,131 @@
+"""Changes values in a card's text, and leaves every other byte as it was."""
+
+import codecs
+import re
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from itertools import pairwise
+from typing import Any
+
+from fairness_card.card.document import Document, parse_document
+from fairness_card.card.dump import block_lines, inline, key_text
+from fairness_card.card.parse import Node
+from fairness_card.files import write_whole
+from fairness_card.findings import Pointer
+
+Splice = tuple[int, int, str]
+_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
+_COLON = re.compile(r"\s*:")
+_LINE_END = re.compile(r"[\r\n]|\Z")
+
+
+def edited(document: Document, values: Mapping[Pointer, Any]) -> tuple[Document, list[Pointer]]:
+    """The document with each pointer set to its value, and the pointers that had to be left as they were.
+
+    Maps that a pointer passes through are made where absent. The new text is read back and must hold
+    just these changes, which fails for a value that an alias shares with another place.
+    """
+    if result := _attempt(document, values):
+        return result, []
+    unshared = {at: value for at, value in values.items() if not _is_shared(document.root, at)}
+    if result := _attempt(document, unshared):
+        return result, [at for at in values if at not in unshared]
+    return document, list(values)
+
+
+def save(document: Document) -> None:
+    """Writes the text back in the encoding and byte order that the file has."""
+    text, encoding = document.text, document.encoding
+    if encoding in ("utf-16", "utf-32"):
+        is_big_endian = document.path.read_bytes().startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+        text, encoding = "\ufeff" + text, encoding + ("-be" if is_big_endian else "-le")
+    # Only quoted text can hold a character that the encoding lacks, and there an escape stands for it.
+    write_whole(document.path, text.encode(encoding, "backslashreplace"), overwrite=True)
+
+
+def _attempt(document: Document, values: Mapping[Pointer, Any]) -> Document | None:
+    if document.root is None:
+        return None
+    wanted = deepcopy(document.data)
+    for at, value in values.items():
+        _put(wanted, at, value)
+    editor = _Editor(document.text)
+    splices = dict.fromkeys(editor.splices(document.root, None, document.data, wanted))
+    pieces, done = [], 0
+    for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
+        pieces += [document.text[done:start], text]
+        done = end
+    new = parse_document(document.path, "".join(pieces) + document.text[done:], document.encoding)
+    is_exact = new.data == wanted and len(new.problems) <= len(document.problems)
+    return new if is_exact else None
+
+
+def _put(data: Any, at: Pointer, value: Any) -> None:
+    for step, following in pairwise(at):
+        inner = data[step] if isinstance(data, list) else data.get(step)
+        if not isinstance(inner, dict if isinstance(following, str) else list):
+            inner = data[step] = {}
+        data = inner
+    data[at[-1]] = value
+
+
+def _is_shared(node: Node | None, at: Pointer) -> bool:
+    for step in at:
+        children: Any = node and node.value
+        node = (
+            children[step]
+            if isinstance(children, list) or (isinstance(children, dict) and step in children)
+            else None
+        )
+        if node is not None and node.anchored:
+            return True
+    return False
+
+
+class _Editor:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.as_json = re.match(r'\s*\{\s*"', text) is not None
+        self.newline = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+
+    def splices(self, node: Node, key: Node | None, old: Any, new: Any) -> Iterator[Splice]:
+        if old == new:
+            return
+        if isinstance(node.value, dict) and isinstance(new, dict) and old and old.keys() <= new.keys():
+            for name, child in node.value.items():
+                yield from self.splices(child, node.keys[name], old[name], new[name])
+            if added := {name: value for name, value in new.items() if name not in old}:
+                yield self._append(node, added)
+        elif isinstance(node.value, list) and isinstance(new, list) and len(old) == len(new):
+            for child, before, after in zip(node.value, old, new, strict=True):
+                yield from self.splices(child, None, before, after)
+        else:
+            yield self._replace(node, key, new)
+
+    def _replace(self, node: Node, key: Node | None, new: Any) -> Splice:
+        text = inline(new, as_json=self.as_json)
+        colon = _COLON.match(self.text, key.end) if key else None
+        if colon and node.value is None and node.start == node.end:
+            return colon.end(), colon.end(), f" {text}"
+        if colon and isinstance(node.value, dict | list) and node.style != "flow":
+            return colon.end(), self._content_end(node), f" {text}"
+        if node.style in ("'", '"') and isinstance(new, str) and text == new:
+            text = f"{node.style}{text}{node.style}"
+        prefix = _ANCHOR_AND_TAG.match(self.text, node.start, node.end)
+        return prefix.end() if prefix else node.start, self._content_end(node), text
+
+    def _append(self, node: Node, added: dict[str, Any]) -> Splice:
+        if node.style == "flow":
+            end = node.start + len(self.text[node.start : node.end - 1].rstrip().removesuffix(","))
+            pairs = (
+                f", {key_text(k, self.as_json)}: {inline(v, as_json=self.as_json)}" for k, v in added.items()
+            )
+            return end, end, "".join(pairs)
+        line_end = _LINE_END.search(self.text, self._content_end(node))
+        end = line_end.start() if line_end else node.end
+        own_keys = [key for key in node.keys.values() if node.start <= key.start < node.end]
+        indent = (own_keys[0].column if own_keys else node.column) - 1
+        return end, end, "".join(self.newline + line for line in block_lines(added, indent))
+
+    def _content_end(self, node: Node) -> int:
+        return node.start + len(self.text[node.start : node.end].rstrip())

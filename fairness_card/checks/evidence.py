@@ -1,0 +1,163 @@
+"""Reads a card's tables, and holds each to the design and to the table that it summarises."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fairness_card.card.card import Card
+from fairness_card.card.design import Design
+from fairness_card.card.read_design import whole_number
+from fairness_card.card.views import TableEntry
+from fairness_card.checks.coverage import DECLARE_IT, Coverage, check_coverage
+from fairness_card.checks.places import row_problems
+from fairness_card.checks.rollup import check_rollup
+from fairness_card.checks.totals import TOTAL_SAMPLES
+from fairness_card.derivation.needs import as_read, finer_tables
+from fairness_card.derivation.plan import Leaf
+from fairness_card.derivation.shortfall import Shortfall, lacking_words
+from fairness_card.derivation.slices import with_slice_columns
+from fairness_card.findings import Problem
+from fairness_card.findings.wording import counted, suggest
+from fairness_card.measures.table import Table
+from fairness_card.tables.read import read_table
+from fairness_card.tables.request import Access, Needs, Reading
+
+
+@dataclass
+class Evidence:
+    """The tables of one card."""
+
+    readings: dict[str, Reading] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)  # those that numbers can be derived from
+    coverage: dict[str, Coverage] = field(default_factory=dict)
+    shortfalls: dict[str, Shortfall] = field(default_factory=dict)
+    lacking: dict[str, Counter[str]] = field(default_factory=dict)  # by table, then by slice
+    problems: list[Problem] = field(default_factory=list)
+
+
+def gather_evidence(
+    card: Card,
+    design: Design,
+    needs: Mapping[str, Needs],
+    leaves: Sequence[Leaf],
+    claimed: Sequence[Leaf],
+    access: Access,
+) -> Evidence:
+    """`leaves` are all the uses of tables, and `claimed` those under a claim or a rule."""
+    evidence = Evidence()
+    for name, entry in card.tables.items():
+        if entry.view is not None and (entry.view.withheld is None or name in access.frames):
+            _read(evidence, name, entry.view, needs[name], design, access)
+    read = dict(evidence.tables)
+    excluded = {label for leaf in leaves for label in leaf.compute.exclude}
+    for name in sorted(read, key=lambda name: len(finer_tables(card, name))):
+        own = [leaf for leaf in claimed if leaf.table == name]
+        finer = finer_tables(card, name)
+        table = _inheriting_incomplete(read[name], [read[other] for other in finer if other in read])
+        total = whole_number(card, *TOTAL_SAMPLES) if own else None
+        coverage = check_coverage(table, design, total, excluded) if design.slices else Coverage(table)
+        is_summary = bool(finer) and finer[0] in evidence.coverage
+        if is_summary and coverage.is_usable:
+            coverage.problems = []  # the finer table answers for the design, and the roll-up for the rest
+            if finer[0] in evidence.tables:
+                related = [leaf for leaf in leaves if leaf.table == name or leaf.table in finer]
+                coverage.problems = check_rollup(coverage.table, evidence.tables[finer[0]], related or leaves)
+        _admit(evidence, coverage, design, own)
+    evidence.problems += _unknown_finer_tables(card)
+    return evidence
+
+
+def _read(
+    evidence: Evidence, name: str, entry: TableEntry, needs: Needs, design: Design, access: Access
+) -> None:
+    reading = evidence.readings[name] = read_table(name, entry, needs, access)
+    evidence.problems += reading.problems
+    if reading.cells is None:
+        return
+    renamed = {column: tuple(spec.labels.values()) for column, spec in entry.columns.items() if spec.labels}
+    looked_for = () if design.names_groups else ("slice", *design.attribute_of_slice)
+    evidence.tables[name] = Table(
+        name,
+        reading.file,
+        as_read(entry, needs),
+        with_slice_columns(reading.cells, design),
+        reading.columns,
+        reading.spoiled,
+        computed=needs.computed.names if needs.computed else frozenset(),
+        declared={**renamed, **needs.declared},
+        expected={column: design.labels[column] for column in looked_for if column in design.labels},
+    )
+
+
+def _inheriting_incomplete(table: Table, finer: Sequence[Table]) -> Table:
+    reason = next((other.entry.incomplete for other in (table, *finer) if other.entry.incomplete), None)
+    return replace(table, entry=table.entry.model_copy(update={"incomplete": reason}))
+
+
+def _admit(evidence: Evidence, coverage: Coverage, design: Design, claimed: Sequence[Leaf]) -> None:
+    table = coverage.table
+    evidence.coverage[table.name] = coverage
+    evidence.problems += coverage.problems
+    if not coverage.is_usable:
+        del evidence.tables[table.name]
+        return
+    may_be_blank = {*coverage.grain, *(design.attributes if "slice" in coverage.grain else ())}
+    excused = table.entry.incomplete is not None and not coverage.has_surplus
+    shortfall = Shortfall(table, excused, coverage.absent, frozenset(may_be_blank))
+    evidence.tables[table.name], evidence.shortfalls[table.name] = table, shortfall
+    columns = list(dict.fromkeys(c for leaf in claimed for c in (*leaf.reads.numbers, *leaf.label_columns)))
+    if table.entry.incomplete is None:
+        evidence.problems += [problem for column in columns for problem in _empty_cells(shortfall, column)]
+    elif excused and (lacking := shortfall.lacking(columns)):
+        evidence.lacking[table.name] = lacking
+        if claimed:
+            message = f"the table {table.name} is declared incomplete, with {lacking_words(lacking)}"
+            hint = "numbers that this touches are derived from the outputs that are there, and marked"
+            evidence.problems.append(Problem("table-incomplete", ("tables", table.name), message, hint))
+    if claimed:
+        evidence.problems += _too_coarse(table, design)
+
+
+def _empty_cells(shortfall: Shortfall, column: str) -> list[Problem]:
+    empty = shortfall.empty_outputs(column)
+    cells = np.flatnonzero(empty)
+    if not len(cells):
+        return []
+    table = shortfall.table
+    is_exact = table.entry.rows == "cells" or column not in table.cells.sums
+    first = int(cells[np.argmin(table.cells.first_row[cells])])
+    where = "here" if is_exact or empty[first] == table.cells.n[first] else "here or further down"
+    message = f"{column} is empty {where}, for {counted(int(empty.sum()), 'output')} in all"
+    return row_problems(
+        "outputs-missing", table, [(first, message)], lambda text: (text, f"fill it in, {DECLARE_IT}")
+    )
+
+
+def _too_coarse(table: Table, design: Design) -> Iterator[Problem]:
+    at, has = ("tables", table.name), {*table.cells.labels, *table.spoiled}
+    if design.names_groups and design.slices and "slice" not in has:
+        hint = "name the column that holds it, as in `columns: {slice: HEADER}`"
+        yield Problem(
+            "slice-column-missing", at, f"the prompts name groups, and {table.name} has no slice column", hint
+        )
+    elif len(design.labels.get("family", ())) > 1 and "family" not in has:
+        message = (
+            f"the table {table.name} pools the prompt families, so a verdict that differs by family is hidden"
+        )
+        yield Problem("table-coarse", at, message, "release a row for each slice and family at least")
+
+
+def _unknown_finer_tables(card: Card) -> Iterator[Problem]:
+    for name, entry in card.tables.items():
+        finer, at = entry.view and entry.view.summarises, (*entry.at, "summarises")
+        last = card.tables[(name, *finer_tables(card, name))[-1]].view
+        if finer and finer not in card.tables:
+            yield Problem(
+                "reference-unknown", at, f"there is no table {finer}", suggest(finer, card.tables, "tables")
+            )
+        elif last and last.summarises == name and name == min([name, *finer_tables(card, name)]):
+            yield Problem(
+                "cycle", at, f"the table {name} summarises itself", "the finest table summarises nothing"
+            )

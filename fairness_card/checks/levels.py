@@ -1,0 +1,44 @@
+"""How far a card's numbers were checked."""
+
+from typing import Literal
+
+from fairness_card.checks.audit import Audit
+from fairness_card.derivation.needs import finer_tables
+from fairness_card.derivation.plan import Leaf
+
+Level = Literal["declared", "partly-derived", "re-derived", "re-scored"]
+LEVELS: tuple[Level, ...] = ("declared", "partly-derived", "re-derived", "re-scored")
+
+
+def evidence_level(audit: Audit) -> Level:
+    if not any(outcome.status == "match" for derived in audit.claims for outcome in derived.outcomes):
+        return "declared"
+    headlines = audit.claims + audit.rules
+    all_match = all(outcome.status == "match" for derived in headlines for outcome in derived.outcomes)
+    # Numbers that match a table with the wrong hash, or one that its finer table contradicts, prove little.
+    tables_hold = not any(problem.is_error for problem in audit.evidence.problems)
+    if not (all_match and tables_hold):
+        return "partly-derived"
+    leaves = [leaf for derived in headlines for leaf in derived.leaves]
+    return "re-scored" if all(_follows_from_outputs(leaf, audit) for leaf in leaves) else "re-derived"
+
+
+def _follows_from_outputs(leaf: Leaf, audit: Audit) -> bool:
+    signals = audit.card.known("scorer", "signals") or {}
+    scored = {*leaf.reads.columns, *(column for column in leaf.label_columns if column in signals)}
+    if not audit.design.names_groups and audit.design.slices:
+        scored.update({"slice", *audit.design.attributes}.intersection(leaf.label_columns))
+    for name in (leaf.table, *finer_tables(audit.card, leaf.table)):
+        table = audit.evidence.tables.get(name)
+        if table is None or not {*leaf.reads.numbers, *leaf.label_columns} <= {
+            *table.cells.sums,
+            *table.cells.labels,
+        }:
+            return False
+        from_slice = {*audit.design.attributes} - {*table.columns} if "slice" in table.computed else set()
+        from_attributes = (
+            {"slice"} - {*table.columns} if table.computed & {*audit.design.attributes} else set()
+        )
+        if table.computed and scored <= table.computed | from_slice | from_attributes:
+            return True
+    return False

@@ -1,0 +1,186 @@
+"""Warnings about claims and rules that hold, and may still mislead."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from math import inf
+
+from fairness_card.card.design import Design
+from fairness_card.card.scalars import parse_stated
+from fairness_card.card.views import Claim, DecisionRule, Quantity
+from fairness_card.derivation.engine import Engine
+from fairness_card.derivation.matching import brief, parse_bounds
+from fairness_card.derivation.outcomes import Derived, is_rate
+from fairness_card.derivation.plan import Plan
+from fairness_card.derivation.sentences import group_words
+from fairness_card.derivation.takes import attaining
+from fairness_card.findings import Problem, shorten
+from fairness_card.findings.wording import listing
+from fairness_card.measures import MEASURES
+from fairness_card.measures.selection import Selection
+from fairness_card.measures.value import UndefinedError
+
+_COMPARISON = r"[<>≤≥]=?|\b(?:above|below|over|under|exceeds?|than|least|most|beyond|reach(?:es)?)\b"
+_NUMBER_IN_WORDS = re.compile(
+    rf"(?P<compared>(?:{_COMPARISON}) {{0,3}})?(?<![\w.])(?P<digits>-?[0-9]{{0,20}}\.?[0-9]{{1,20}})(?![.,]?[0-9])"
+    r"(?P<percent> ?(?:%|pp\b|per ?cent|points?\b))?(?P<next>[ -]?[a-z]{0,12})",
+    re.IGNORECASE,
+)
+_NOT_A_THRESHOLD = (
+    "confidence",
+    "interval",
+    "ci",
+    "outputs",
+    "samples",
+    "prompts",
+    "seeds",
+    "slices",
+    "families",
+)
+
+
+def misleading_problems(derived: Derived, design: Design, engine: Engine) -> list[Problem]:
+    headline = derived.entry.view
+    if headline is None or not engine.plan.is_resolved(headline):
+        return []
+    problems = shorten(list(_idle_bounds(derived, headline, engine.plan)))
+    if isinstance(headline, DecisionRule):
+        problems += _other_threshold(derived, headline)
+    else:
+        problems += shorten(list(_coarse_numbers(derived, headline, engine.plan)))
+    if derived.is_derivable:
+        problems += _worst_left_out(derived, headline, design, engine) or _lone_group(
+            derived, headline, engine
+        )
+    return problems
+
+
+def _span(quantity: Quantity, plan: Plan) -> tuple[float, float]:
+    """The least and most that a quantity can be, whatever the data."""
+    metric = plan.metrics[quantity.metric]
+    if isinstance(metric.compute, Quantity):
+        low, high = _span(metric.compute, plan)
+    elif plan.own_leaves(quantity)[0].counts_events:
+        low, high = 0, 1
+    else:
+        low, high = MEASURES[metric.compute.measure].span
+    if quantity.take in ("gap", "sd"):
+        low, high = 0, high - low
+    elif quantity.take == "ratio":
+        low, high = (0, 1) if low >= 0 else (-inf, inf)
+    if quantity.minus is not None:
+        other_low, other_high = _span(quantity.minus, plan)
+        low, high = low - other_high, high - other_low
+    if quantity.over is not None:
+        low, high = (0 if low >= 0 and _span(quantity.over, plan)[0] >= 0 else -inf), inf
+    return low, high
+
+
+def _idle_bounds(derived: Derived, headline: Claim | DecisionRule, plan: Plan) -> Iterator[Problem]:
+    span, hint = _span(headline, plan), "write a rate as a fraction, 0.05, or with its sign, 5%"
+    if isinstance(headline, Claim):
+        for outcome in derived.outcomes:
+            if (bounds := parse_bounds(outcome.written)) and bounds.hold_between(*span):
+                yield Problem(
+                    "bound-cannot-fail", outcome.at, f"{headline.id} is {bounds} whatever the data", hint
+                )
+    elif (bounds := parse_bounds(headline.flag_if)) and (always := bounds.hold_between(*span)) is not None:
+        message = f"{headline.id} flags {'every' if always else 'no'} result: its value is {'always' if always else 'never'} {bounds}"
+        yield Problem("bound-cannot-fail", (*derived.entry.at, "flag_if"), message, hint)
+
+
+def _other_threshold(derived: Derived, rule: DecisionRule) -> Iterator[Problem]:
+    bounds = parse_bounds(rule.flag_if)
+    if bounds is None:
+        return
+    limits = {abs(limit.value) for limit in bounds.limits.values()}
+    for found in _NUMBER_IN_WORDS.finditer(rule.rule):
+        number = abs(Fraction(found["digits"]))
+        looks_like_one = found["compared"] or found["percent"] or "." in found["digits"]
+        # "Points" may be hundredths, or the metric's own unit.
+        readings = {number / 100} if found["percent"] else {number}
+        readings |= {number} if "point" in (found["percent"] or "") else set()
+        if (
+            looks_like_one
+            and found["next"].strip(" -").lower() not in _NOT_A_THRESHOLD
+            and not readings & limits
+        ):
+            message = f"the words of {rule.id} give {found['digits']}{found['percent'] or ''}, and it flags {bounds}"
+            yield Problem(
+                "rule-words-differ",
+                (*derived.entry.at, "rule"),
+                message,
+                "make the words and `flag_if` agree",
+            )
+            return
+
+
+def _coarse_numbers(derived: Derived, claim: Claim, plan: Plan) -> Iterator[Problem]:
+    for outcome in derived.outcomes:
+        stated, value = parse_stated(outcome.written), outcome.value
+        if outcome.status != "match" or stated is None or value is None or is_rate(claim, plan):
+            continue
+        if stated.value and max(value.low - stated.value, stated.value - value.high) > abs(value.exact) / 10:
+            name = claim.id + group_words(outcome.group.items())
+            message = (
+                f"{name} rounds {brief(value.exact)} to {stated.text}, which changes it by more than a tenth"
+            )
+            yield Problem("rounding-coarse", outcome.at, message, "write another digit")
+
+
+def _worst_left_out(
+    derived: Derived, headline: Claim | DecisionRule, design: Design, engine: Engine
+) -> list[Problem]:
+    of_slices = {"slice", *design.attributes}
+    limited = [column for column in headline.where if column in of_slices]
+    # A claim about one named slice does not pose as the worst.
+    poses_as_all = isinstance(headline, DecisionRule) or any(
+        headline.where[column].negated or headline.where[column].labels[1:] for column in limited
+    )
+    leaves = engine.plan.own_leaves(headline)
+    if not limited or not (poses_as_all or of_slices.intersection(headline.across)):
+        return []
+    worse = engine.plan.metrics[headline.metric].worse
+    take = {"higher": "max", "lower": "min"}.get(worse or "", headline.take)
+    if take not in ("max", "min") or any(
+        "slice" not in engine.tables[leaf.table].cells.labels for leaf in leaves
+    ):
+        return []
+    wider = {column: condition for column, condition in headline.where.items() if column not in limited}
+    by_slice = Quantity(metric=headline.metric, where=wider, take="max", across=("slice",))
+    for outcome in derived.outcomes:
+        if outcome.value is not None and not any(leaf.compute.shared_column for leaf in leaves):
+            worst = _worst(take, by_slice, outcome.selection, engine)
+            if worst and not set(worst) & set(engine.groups(headline, ("slice",), outcome.selection)):
+                names = listing(labels[0] for labels in worst)
+                message = (
+                    f"{headline.id} leaves out {names}, the worst slice{group_words(outcome.group.items())}"
+                )
+                at = (*derived.entry.at, "where", limited[0])
+                return [
+                    Problem("worst-slice-left-out", at, message, "state the number for all slices as well")
+                ]
+    return []
+
+
+def _worst(take: str, quantity: Quantity, selection: Selection, engine: Engine) -> list[tuple[str, ...]]:
+    try:
+        return attaining(take, engine.across(quantity, selection))
+    except UndefinedError:
+        return []  # a slice that has no value is a fair reason for the `where`
+
+
+def _lone_group(derived: Derived, headline: Claim | DecisionRule, engine: Engine) -> list[Problem]:
+    for outcome in derived.outcomes if headline.take in ("gap", "ratio") else ():
+        if (
+            outcome.value
+            and len(engine.groups(headline, headline.across, outcome.selection, with_zero_shares=True)) == 1
+        ):
+            name = headline.id + group_words(outcome.group.items())
+            message = f"{name} compares one {' × '.join(headline.across)} with itself"
+            return [
+                Problem(
+                    "bound-cannot-fail", (*derived.entry.at, "across"), message, "select two groups or more"
+                )
+            ]
+    return []

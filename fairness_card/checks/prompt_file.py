@@ -1,0 +1,58 @@
+"""A design whose prompts are listed in a file."""
+
+from dataclasses import replace
+
+from fairness_card.card.card import Card
+from fairness_card.card.design import Block, Design
+from fairness_card.card.views import TableEntry
+from fairness_card.checks.coverage import undeclared_labels
+from fairness_card.derivation.slices import with_slice_columns
+from fairness_card.findings import Problem
+from fairness_card.findings.wording import suggest
+from fairness_card.measures.table import Table
+from fairness_card.tables.read import read_table
+from fairness_card.tables.request import Access, Needs
+
+_AT = ("prompt_suite",)
+
+
+def prompt_file_entry(card: Card) -> TableEntry | None:
+    path = card.known(*_AT, "file")
+    return None if path is None else TableEntry(path=path, sha256=card.known(*_AT, "sha256"), keys=("id",))
+
+
+def with_listed_prompts(card: Card, design: Design, access: Access) -> tuple[Design, list[Problem]]:
+    entry = prompt_file_entry(card)
+    if entry is None or not design.slices:
+        return design, []
+    columns = ("slice", *design.factors, "family", "paraphrase")
+    needs = Needs(labels=frozenset((*columns, *design.attributes)), declared=design.labels)
+    reading = read_table("", entry, needs, access, _AT)
+    problems = list(reading.problems)
+    if reading.cells is None:
+        return design, [_at_file(problem) for problem in problems]
+    if "prompt" not in reading.columns:
+        message = f"{reading.file} has no column prompt"
+        problems.append(
+            Problem("column-unknown", _AT, message, suggest("prompt", reading.columns, "columns"))
+        )
+    cells = with_slice_columns(reading.cells, design)
+    labels = {name: cells.labels[name] for name in columns if name in cells.labels}
+    prompts = tuple(
+        Block({name: {label: 1} for name, c in labels.items() if (label := c.names[c.codes[cell]])}, int(n))
+        for cell, n in enumerate(cells.n)
+    )
+    listed = replace(design, prompts=prompts)
+    undeclared = undeclared_labels(Table("", reading.file, entry, cells, reading.columns), listed, set())
+    used = {label for block in prompts for label in block.columns.get("slice", ())}
+    if not undeclared and used and (unused := [group for group in design.slices if group.id not in used]):
+        message = f"no prompt in {reading.file} is for the slice {unused[0].id}"
+        problems.append(
+            Problem("slice-not-varied", unused[0].at, message, "add its prompts, or remove the slice")
+        )
+    return design if undeclared else listed, [_at_file(problem) for problem in problems + undeclared]
+
+
+def _at_file(problem: Problem) -> Problem:
+    is_placed = problem.at == (*_AT, "sha256") or problem.at[0] == "protected_attributes"
+    return problem if is_placed else replace(problem, at=(*_AT, "file"))

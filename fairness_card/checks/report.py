@@ -1,0 +1,158 @@
+"""What `validate` and `derive` return. The fields are those of the JSON report."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from fairness_card.card.gaps import Gap, declared_gaps
+from fairness_card.checks.audit import Audit
+from fairness_card.checks.levels import LEVELS, Level, evidence_level
+from fairness_card.derivation.outcomes import Derived, Outcome, Status, Verdict
+from fairness_card.derivation.sentences import headline_sentence
+from fairness_card.findings import Finding, Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LARGEST_FLOAT = 10**308
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Result(Record):
+    id: str
+    group: dict[str, str]
+    stated: str | None
+    status: Status | None  # None where nothing is stated
+    description: str  # made from the quantity, not from the author's words
+    missing_outputs: dict[str, int]  # by slice, those that this result lacks
+
+
+class ClaimResult(Result):
+    """One stated number beside the derived one, which is a fraction even if the claim is in percent."""
+
+    derived: float | None
+
+
+class VerdictResult(Result):
+    """One stated verdict beside the derived one, and the value that decides it."""
+
+    derived: Verdict | None
+    value: float | None
+
+
+class TableSummary(Record):
+    name: str
+    file: str
+    outputs: int
+    grain: tuple[str, ...]  # the design columns that it has
+    design_cells: int | None  # those that have outputs, of `design_cells_expected`
+    design_cells_expected: int | None
+    missing_outputs: dict[str, int]  # by slice, in a table that is declared incomplete
+
+
+class Change(Record):
+    """One value that `derive --write` put into the file."""
+
+    pointer: str
+    old: str | None
+    new: str
+
+
+class Report(Record):
+    """The result of checking one card. A valid card is a full disclosure, not a fair model."""
+
+    path: str
+    valid: bool
+    evidence: Level
+    findings: tuple[Finding, ...]
+    claims: tuple[ClaimResult, ...]
+    verdicts: tuple[VerdictResult, ...]
+    gaps: tuple[Gap, ...]
+    tables: tuple[TableSummary, ...]
+    changes: tuple[Change, ...] = ()
+
+    def to_frame(self, part: Literal["claims", "verdicts", "findings"] = "claims") -> "pd.DataFrame":
+        """One row for each of the report's claims, verdicts or findings."""
+        import pandas as pd
+
+        rows = self.model_dump(include={part})[part]
+        columns = {"claims": ClaimResult, "verdicts": VerdictResult, "findings": Finding}[part].model_fields
+        return pd.DataFrame(list(rows), columns=list(columns))
+
+
+def report_of(audit: Audit, *, require: Level | None = None, strict: bool = False) -> Report:
+    level, problems = evidence_level(audit), list(audit.problems)
+    if require and LEVELS.index(level) < LEVELS.index(require) and not any(p.is_error for p in problems):
+        problems.append(_too_low(level, require))
+    own_file = str(audit.document.path)
+    findings = sorted(
+        map(audit.document.place, problems), key=lambda f: (f.file != own_file, f.file, f.line, f.column)
+    )
+    return Report(
+        path=own_file,
+        valid=not any(strict or problem.is_error for problem in problems),
+        evidence=level,
+        findings=tuple(findings),
+        claims=tuple(
+            ClaimResult.model_validate({**row, "derived": _number(outcome)})
+            for derived in audit.claims
+            for row, outcome in _rows(derived, audit)
+        ),
+        verdicts=tuple(
+            VerdictResult.model_validate({**row, "derived": outcome.verdict, "value": _number(outcome)})
+            for derived in audit.rules
+            for row, outcome in _rows(derived, audit)
+        ),
+        gaps=tuple(declared_gaps(audit.card.data)),
+        tables=tuple(_summary(name, audit) for name in audit.card.tables if name in audit.evidence.coverage),
+    )
+
+
+def _too_low(level: Level, required: Level) -> Problem:
+    hint = "release the table behind every number, with no claim `asserted` or `withheld`"
+    if level == "re-derived":
+        hint = "release the raw outputs as a table with `text`, and give the scorer's `signals`"
+    return Problem("evidence-too-low", (), f"the evidence is {level}, and {required} is required", hint)
+
+
+def _rows(derived: Derived, audit: Audit) -> list[tuple[dict[str, object], Outcome]]:
+    headline = derived.entry.view
+    shared = {
+        "id": derived.entry.name,
+        "description": headline_sentence(headline, audit.engine.plan) if headline else "",
+    }
+    return [
+        (
+            {
+                **shared,
+                "group": o.group,
+                "stated": o.stated,
+                "status": o.status,
+                "missing_outputs": o.lacking,
+            },
+            o,
+        )
+        for o in derived.outcomes
+    ]
+
+
+def _number(outcome: Outcome) -> float | None:
+    value = outcome.value
+    return float(value.exact) if value is not None and abs(value.exact) < _LARGEST_FLOAT else None
+
+
+def _summary(name: str, audit: Audit) -> TableSummary:
+    coverage = audit.evidence.coverage[name]
+    present, expected = coverage.cells or (None, None)
+    return TableSummary(
+        name=name,
+        file=coverage.table.file,
+        outputs=int(coverage.table.cells.n.sum()),
+        grain=coverage.grain,
+        design_cells=present,
+        design_cells_expected=expected,
+        missing_outputs=audit.evidence.lacking.get(name, {}),
+    )

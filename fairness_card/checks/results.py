@@ -1,0 +1,155 @@
+"""Findings about stated numbers and verdicts."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from fairness_card.card.scalars import parse_stated
+from fairness_card.card.views import Claim, DecisionRule
+from fairness_card.checks.slips import likely_slip, source_words
+from fairness_card.derivation.engine import EmptySelectionError, Engine
+from fairness_card.derivation.matching import BOUND_KEYS, brief, parse_bounds, written_like
+from fairness_card.derivation.outcomes import Derived, Outcome, is_rate, result_key
+from fairness_card.derivation.sentences import filter_words, group_words
+from fairness_card.findings import Problem, shorten
+from fairness_card.findings.finding import LIKE_PROBLEMS_SHOWN
+from fairness_card.findings.wording import closest, listing, suggest
+from fairness_card.measures.value import Value
+
+_WRITE = "`fairness-card derive --write` fills it in"
+
+
+def result_problems(derived: Derived, engine: Engine) -> list[Problem]:
+    headline = derived.entry.view
+    if headline is None:
+        return []
+    problems = [*derived.problems, *_shapes(derived, headline, engine), *_groups(derived, headline, engine)]
+    wrong = [outcome for outcome in derived.outcomes if outcome.status == "mismatch"]
+    shown = [_mismatch(outcome, derived, headline, engine) for outcome in islice(wrong, LIKE_PROBLEMS_SHOWN)]
+    undecided = [
+        problem for outcome in derived.outcomes for problem in _undecided(outcome, derived, headline)
+    ]
+    return problems + shorten(shown, len(wrong)) + shorten(undecided)
+
+
+def _name(derived: Derived, outcome: Outcome) -> str:
+    return derived.entry.name + group_words(outcome.group.items())
+
+
+def _shapes(derived: Derived, headline: Claim | DecisionRule, engine: Engine) -> Iterator[Problem]:
+    card, at = engine.plan.card, derived.entry.at
+    for statement in derived.misshapen:
+        if not card.is_faulty(*statement.at):
+            column = headline.per[len(statement.labels)]
+            message = (
+                f"{derived.entry.name} is per {column}, so this must be a map with an entry for each {column}"
+            )
+            yield Problem(
+                "result-shape", statement.at, message, f"give each {column}, or take it out of `per`"
+            )
+    for outcome in derived.outcomes:
+        is_bounds = isinstance(headline, Claim) and parse_bounds(outcome.written)
+        if isinstance(outcome.written, dict) and not is_bounds and not card.is_faulty(*outcome.at):
+            meant = [
+                match
+                for key in outcome.written
+                if key not in BOUND_KEYS and (match := closest(key, BOUND_KEYS))
+            ]
+            hint = f"name the column of these groups in `per`; the bounds are {listing(BOUND_KEYS)}"
+            message = f"{_name(derived, outcome)} takes one {result_key(derived.entry)}, and this is a map"
+            yield Problem("result-shape", outcome.at, message, f"did you mean {meant[0]}?" if meant else hint)
+    if isinstance(headline, Claim) and headline.at is not None and headline.take not in ("max", "min"):
+        message = f"`at` names the group with the max or min, and {derived.entry.name} takes neither"
+        yield Problem(
+            "result-shape", (*at, "at"), message, "remove it, or select the group with `where`", on_key=True
+        )
+
+
+def _groups(derived: Derived, headline: Claim | DecisionRule, engine: Engine) -> list[Problem]:
+    at = (*derived.entry.at, result_key(derived.entry))
+    real = [" ".join(outcome.group.values()) for outcome in derived.outcomes if not outcome.is_stray]
+    left_out = {
+        " ".join(outcome.group.values()): outcome
+        for outcome in derived.outcomes
+        if outcome.group and outcome.written is None and not engine.plan.card.is_faulty(*outcome.at)
+    }
+    strays = [(o.at, " ".join(o.group.values())) for o in derived.outcomes if o.is_stray]
+    problems = []
+    for place, name in [*strays, *((s.at, " ".join(s.labels)) for s in derived.stray_at)][
+        : LIKE_PROBLEMS_SHOWN + 1
+    ]:
+        meant = closest(name, left_out) or (
+            next(iter(left_out)) if len(left_out) == len(strays) == 1 else None
+        )
+        left_out.pop(meant or "", None)
+        message = (
+            f"{derived.entry.name} gives {name}, which is no {' and '.join(headline.per)} in its selection"
+        )
+        hint = f"did you mean {meant}?" if meant else suggest(name, real, "groups")
+        problems.append(Problem("group-unknown", place, message, hint, on_key=True))
+    problems = shorten(problems, len(strays) + len(derived.stray_at))
+    if left_out and engine.plan.card.known(*at) is not None and not derived.misshapen:
+        message = f"{derived.entry.name} leaves out {' and '.join(headline.per)} {listing(left_out)}"
+        first = next(iter(left_out.values()))
+        detail = (
+            f"the table gives {first.verdict or brief(first.value.exact)} for {next(iter(left_out))}"
+            if first.value
+            else None
+        )
+        problems.append(
+            Problem("group-missing", at, message, f"every group must be stated; {_WRITE}", detail)
+        )
+    return problems
+
+
+def _mismatch(outcome: Outcome, derived: Derived, headline: Claim | DecisionRule, engine: Engine) -> Problem:
+    name, value = _name(derived, outcome), outcome.value or Value.of(0)
+    source = source_words(headline, outcome, derived, engine)
+    if isinstance(headline, DecisionRule):
+        how = "is" if outcome.verdict == "flagged" else "is not"
+        message = (
+            f"{name} is stated as {outcome.written}; the table gives {brief(value.exact)}, "
+            f"which {how} {str(parse_bounds(headline.flag_if)).replace('_', ' ')}"
+        )
+        return Problem("verdict-mismatch", outcome.at, message, f"write {outcome.verdict}", source)
+    attained = listing([" × ".join(labels) for labels in outcome.attained_by])
+    if outcome.wrong_at is not None and outcome.is_right_but_for_at:
+        message = f"{name} has its {headline.take} at {attained}, not at the group stated"
+        hint = (
+            f"give a label for each of {listing(headline.across)}"
+            if headline.across[1:]
+            else "name that group"
+        )
+        return Problem("at-mismatch", outcome.wrong_at.at, message, hint, source)
+    stated = parse_stated(outcome.written)
+    given = (
+        written_like(value.exact, stated, is_rate(headline, engine.plan)) if stated else brief(value.exact)
+    )
+    slip = stated and likely_slip(stated, outcome, derived, headline, engine)
+    message = f"{name} is stated as {outcome.stated}; the table gives {given}"
+    message += f", and at {attained}" if outcome.wrong_at else ""
+    return Problem(
+        "claim-mismatch",
+        outcome.at,
+        message,
+        slip or f"check the claim and the table, or write {given}",
+        source,
+    )
+
+
+def _undecided(outcome: Outcome, derived: Derived, headline: Claim | DecisionRule) -> Iterator[Problem]:
+    name = _name(derived, outcome)
+    if isinstance(outcome.undefined, EmptySelectionError):
+        selection = outcome.undefined.selection
+        wanted = f" where {filter_words(selection.filters)}" if selection.filters else ""
+        at = (*derived.entry.at, "where") if headline.where else derived.entry.at
+        message = f"{derived.entry.name} selects no rows: there is none{group_words(selection.group)}{wanted}"
+        yield Problem("selection-empty", at, message, "widen the `where`, or check the table")
+    elif outcome.undefined is not None and outcome.status == "unverifiable":
+        hint = "write `undefined`, or" if isinstance(headline, Claim) else "no verdict follows;"
+        message = f"{name} has no value: {outcome.undefined}"
+        yield Problem("value-undefined", outcome.at, message, f"{hint} leave the group out with `where`")
+    elif (value := outcome.value) and outcome.status == "unverifiable" and value.has_slack:
+        bounds = parse_bounds(headline.flag_if if isinstance(headline, DecisionRule) else outcome.written)
+        if bounds and bounds.hold_for(value) is None:
+            message = f"{name} lies between {brief(value.low)} and {brief(value.high)}, so may or may not be {bounds}"
+            yield Problem("too-close-to-call", outcome.at, message, "release counts, or more decimals")

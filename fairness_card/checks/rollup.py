@@ -1,0 +1,105 @@
+"""A table that `summarises` another must be its roll-up."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from fairness_card.card.labels import Spellings
+from fairness_card.checks.places import cell_words, row_problems
+from fairness_card.derivation.engine import EVERYTHING, Labels
+from fairness_card.derivation.matching import brief, tolerance
+from fairness_card.derivation.plan import Leaf
+from fairness_card.findings import Problem, shorten
+from fairness_card.findings.wording import suggest
+from fairness_card.measures import MEASURES
+from fairness_card.measures.general import as_written, holds_totals
+from fairness_card.measures.table import Rows, Table, split
+from fairness_card.measures.value import UndefinedError, Value, total
+
+_EXACT = 400  # decimals, for numbers that have no written digits of their own
+
+
+def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Problem]:
+    """`leaves` are the uses of these tables by metrics; they say how each column adds up."""
+    keys = coarse.entry.keys if coarse.entry.rows == "cells" else ()
+    if lacking := [key for key in keys if key not in fine.cells.labels]:
+        message = f"{coarse.name} has the key {lacking[0]}, and {fine.name}, which it summarises, has no such column"
+        at = ("tables", coarse.name, "summarises")
+        problem = Problem("column-unknown", at, message, suggest(lacking[0], fine.columns, "columns"))
+        return [] if lacking[0] in fine.spoiled else [problem]
+    shared = [
+        name for name in coarse.cells.labels if name in fine.cells.labels and name in (*keys, *coarse.columns)
+    ]
+    parts = _groups(fine, shared)
+    spellings = [Spellings(fine.cells.labels[name].names) for name in shared]
+    faults: list[tuple[int, str]] = []
+    for labels, rows in _groups(coarse, shared).items():
+        found = tuple(known.find(label) or label for known, label in zip(spellings, labels, strict=True))
+        part = parts.pop(found, None) or Rows(fine, EVERYTHING, rows.index[:0])
+        for difference in _differences(rows, part, leaves):
+            faults.append((int(rows.index[0]), f"for {cell_words(shared, labels)}, {difference}"))
+    hint = f"make {coarse.name} again from {fine.name}, or correct whichever is wrong"
+    left_out = [
+        Problem(
+            "rollup-mismatch",
+            ("tables", coarse.name),
+            f"{coarse.name} lacks {cell_words(shared, labels)}",
+            hint,
+        )
+        for labels, rows in parts.items()
+        if rows.outputs()
+    ]
+    return row_problems("rollup-mismatch", coarse, faults, lambda text: (text, hint)) + shorten(left_out)
+
+
+def _groups(table: Table, columns: Sequence[str]) -> dict[Labels, Rows]:
+    groups = split(table.cells, np.arange(len(table.cells)), columns)
+    return {labels: Rows(table, EVERYTHING, index) for labels, index in groups.items()}
+
+
+def _differences(rows: Rows, part: Rows, leaves: Sequence[Leaf]) -> Iterator[str]:
+    if rows.outputs() != part.outputs():
+        yield f"n is {rows.outputs():,}; {part.table.name} gives {part.outputs():,}"
+        return
+    for column in rows.table.cells.sums:
+        if column not in part.table.cells.sums or not rows.outputs(column):
+            continue
+        uses = [leaf for leaf in leaves if column in leaf.reads.numbers]
+        try:
+            written, rolled_up = _both(rows, part, column, uses)
+        except UndefinedError:
+            yield f"{column} has a value; {part.table.name} gives none"
+            continue
+        room = _tolerance(rows, column, written.exact, uses)
+        if written.high + room < rolled_up.low or written.low - room > rolled_up.high:
+            yield f"{column} is {brief(written.exact)}; {part.table.name} gives {brief(rolled_up.exact)}"
+
+
+def _both(rows: Rows, part: Rows, column: str, uses: Sequence[Leaf]) -> tuple[Value, Value]:
+    if any(leaf.compute.weight == column for leaf in uses):
+        return _weight(rows, column), _weight(part, column)
+    weighted = [
+        leaf.compute
+        for leaf in uses
+        if leaf.compute.weight in {*rows.table.cells.sums} & {*part.table.cells.sums}
+    ]
+    if holds_totals(rows, column):
+        return rows.sum(column), part.sum(column)
+    if weighted:
+        return MEASURES["mean"].value(rows, weighted[0]), MEASURES["mean"].value(part, weighted[0])
+    return rows.mean(column), part.mean(column)
+
+
+def _weight(rows: Rows, column: str) -> Value:
+    return total(as_written(cell, column) for cell in rows.complete(column).each())
+
+
+def _tolerance(rows: Rows, column: str, number: Fraction, uses: Sequence[Leaf]) -> Fraction:
+    sums = rows.table.cells.sums[column]
+    # Declared rounding is in the value's slack already, and a rate that is claimed from is a whole count.
+    is_count = any(leaf.counts_events and leaf.table == rows.table.name for leaf in uses)
+    if sums.written_decimals is None or sums.least is not None or is_count:
+        return tolerance(number, _EXACT, False)
+    is_rate = any(leaf.metric.unit == "rate" for leaf in uses) and not holds_totals(rows, column)
+    return tolerance(number, int(sums.written_decimals[rows.index].min()), is_rate)

@@ -1,0 +1,65 @@
+"""The command line: one file for each command, which imports what it needs only when it runs."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+_COMMANDS = (
+    *("validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
+    *("import", "export", "schema", "explain"),
+)
+CANNOT_RUN = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _COMMANDS if find_spec(_module(name))]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command | None = None
+        if cmd_name in self.list_commands(ctx):
+            command = import_module(_module(cmd_name)).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("FAIRNESS_CARD_TRACEBACK"):
+                _raise_unless_expected(error)
+            from fairness_card.cli.output import complain
+
+            complain(error)
+            ctx.exit(CANNOT_RUN)
+
+
+def _raise_unless_expected(error: Exception) -> None:
+    from fairness_card.findings import CannotRunError
+
+    if not isinstance(error, CannotRunError):
+        raise error
+
+
+def _module(command: str) -> str:
+    return f"{__name__}.{'import_' if command == 'import' else command}"
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="fairness-card")
+def main() -> None:
+    """Check a Fairness Card: its disclosures, and every number against its tables.
+
+    Exit codes: 0 passed, 1 the input has errors, 2 the command could not run.
+    """

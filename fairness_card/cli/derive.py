@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairness_card.cli.options import PATH, output_format, table_access
+
+
+def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    where: dict[str, Any] = {}
+    for condition in given:
+        left, equals, label = condition.partition("=")
+        column, negated = left.removesuffix("!"), left.endswith("!")
+        entry = where.setdefault(column, {"not": []} if negated else [])
+        if not (column and equals) or isinstance(entry, dict) != negated:
+            raise click.BadParameter(
+                f"write COLUMN=LABEL or COLUMN!=LABEL, one kind for each column: {condition!r}"
+            )
+        (entry["not"] if negated else entry).append(label)
+    return where
+
+
+def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    return [column.strip() for columns in given for column in columns.split(",")]
+
+
+@click.command("derive", short_help="Show stated beside derived numbers, or ask a new question.")
+@click.argument("file", type=PATH)
+@click.option("--write", is_flag=True, help="Put derived values, verdicts and missing totals into FILE.")
+@click.option("--pin", is_flag=True, help="Put the hash of each table into FILE.")
+@click.option("--metric", metavar="NAME", help="Ask for this metric, in place of the file's claims.")
+@click.option(
+    "--where",
+    metavar="COLUMN=LABEL",
+    multiple=True,
+    callback=_conditions,
+    help="Keep these rows; COLUMN!=LABEL drops them. Repeat it for more labels or columns.",
+)
+@click.option(
+    "--take", metavar="HOW", help="max, min, gap, ratio, mean, median or sd, of the groups of --across."
+)
+@click.option("--across", metavar="COLUMNS", multiple=True, callback=_columns, help="The groups for --take.")
+@click.option(
+    "--per", metavar="COLUMNS", multiple=True, callback=_columns, help="Give a number for each group."
+)
+@output_format("text", "json")
+@table_access
+def command(file: Path, form: str, **options: Any) -> None:
+    """Derive the numbers and verdicts of FILE, a card or a claims file, from its tables."""
+    from fairness_card import derive
+    from fairness_card.cli.reporters import print_reports
+
+    report = derive(file, **options)
+    print_reports([report], form)
+    raise SystemExit(0 if report.valid else 1)

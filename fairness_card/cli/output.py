@@ -1,0 +1,37 @@
+"""Writing to the terminal. Text from a card or a model stays text."""
+
+import json
+import os
+import re
+from typing import Any
+
+import click
+
+# Control characters, line separators and direction overrides could forge or hide lines of a report.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#\[|#vso\[)")
+
+
+def printable(text: str) -> str:
+    visible = _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _CI_COMMAND.sub(lambda found: found[0] + " ", visible)
+
+
+def styled(text: str, **style: Any) -> str:
+    """click drops the colour again where the output is no terminal."""
+    return printable(text) if os.environ.get("NO_COLOR") else click.style(printable(text), **style)
+
+
+def echo_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2, allow_nan=False))
+
+
+def complain(error: Exception) -> None:
+    from fairness_card.findings import CannotRunError
+
+    message = str(error)
+    if not isinstance(error, CannotRunError):
+        advice = "this is a fault in fairness-card; set FAIRNESS_CARD_TRACEBACK=1 to see where"
+        message = f"{type(error).__name__}: {message} ({advice})"
+    lines = "\n".join(map(printable, message.split("\n")))
+    click.echo(f"{styled('error', fg='red', bold=True)}: {lines}", err=True)

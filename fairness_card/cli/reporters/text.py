@@ -1,0 +1,115 @@
+"""The report for a person: each number, then the findings, then a summary."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import groupby
+
+from fairness_card.checks.report import ClaimResult, Report, TableSummary, VerdictResult
+from fairness_card.cli.output import printable, styled
+from fairness_card.derivation.matching import brief
+from fairness_card.derivation.shortfall import lacking_words
+from fairness_card.findings import Finding
+from fairness_card.findings.wording import counted
+
+Results = Sequence[ClaimResult | VerdictResult]
+_COLOURS = {
+    "error": "red",
+    "warning": "yellow",
+    "match": "green",
+    "mismatch": "red",
+    "unverifiable": "yellow",
+}
+_MATCHES_SHOWN = 24  # of one claim's groups; the rest are counted
+
+
+def text_lines(report: Report) -> Iterator[str]:
+    blocks = [
+        [*_result_lines(report.claims), *_result_lines(report.verdicts)],
+        [printable(_table_line(table)) for table in report.tables],
+        [printable(f"declared gap at {gap.pointer}: {gap.kind.replace('_', ' ')}") for gap in report.gaps],
+        [
+            printable(f"wrote {c.pointer}: {'' if c.old is None else f'{c.old} → '}{c.new}")
+            for c in report.changes
+        ],
+        [line for finding in report.findings for line in finding_lines(finding)],
+    ]
+    for block in filter(None, blocks):
+        yield from (*block, "")
+    yield styled(summary(report), bold=True)
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    label = styled(f"{finding.severity}[{finding.rule}]", fg=_COLOURS[finding.severity], bold=True)
+    yield f"{printable(finding.file)}:{finding.line}:{finding.column}: {label} {printable(finding.message)}"
+    if finding.detail:
+        yield printable(f"  {finding.detail}")
+    yield printable(f"  hint: {finding.hint}")
+
+
+def summary(report: Report) -> str:
+    severities = Counter(finding.severity for finding in report.findings)
+    found = [counted(severities[kind], kind) for kind in ("error", "warning") if severities[kind]]
+    sentences = [", ".join(found if severities["error"] else ["no errors", *found])]
+    stated = [[row for row in rows if row.status] for rows in (report.claims, report.verdicts)]
+    tallies = [
+        f"{sum(row.status == 'match' for row in rows):,} of {counted(len(rows), noun)}"
+        for rows, noun in zip(stated, ("number", "verdict"), strict=True)
+        if rows
+    ]
+    if tallies:
+        statuses = Counter(row.status for rows in stated for row in rows)
+        unchecked = [
+            f"{statuses[status]:,} {status}" for status in ("asserted", "unverifiable") if statuses[status]
+        ]
+        sentences.append("; ".join([f"{' and '.join(tallies)} match", *unchecked]))
+    sentences += [
+        f"Table {t.name} has {lacking_words(Counter(t.missing_outputs))}"
+        for t in report.tables
+        if t.missing_outputs
+    ]
+    if report.gaps:
+        sentences.append(counted(len(report.gaps), "declared gap"))
+    return f"{report.path}: {'. '.join(sentences)}. Evidence: {report.evidence}."
+
+
+def _result_lines(results: Results) -> Iterator[str]:
+    for (name, description), group in groupby(results, lambda row: (row.id, row.description)):
+        rows = list(group)
+        yield f"{styled(name, bold=True)}: {printable(description)}"
+        shown = [
+            row
+            for i, row in enumerate(rows)
+            if i < _MATCHES_SHOWN or row.status != "match" or row.missing_outputs
+        ]
+        cells = [[printable(cell) for cell in _cells(row)] for row in shown]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        for row, texts in zip(shown, cells, strict=True):
+            padded = [text.ljust(width) for text, width in zip(texts, widths, strict=True) if width]
+            status = styled(row.status, fg=_COLOURS.get(row.status)) if row.status else ""
+            note = (
+                f"  ({printable(lacking_words(Counter(row.missing_outputs)))})" if row.missing_outputs else ""
+            )
+            yield f"  {'  '.join(padded)}  {status}".rstrip() + note
+        if len(shown) < len(rows):
+            yield f"  and {len(rows) - len(shown):,} more that match"
+
+
+def _cells(row: ClaimResult | VerdictResult) -> tuple[str, str, str]:
+    number = row.value if isinstance(row, VerdictResult) else row.derived
+    derived = "" if number is None else brief(Fraction(repr(number)))
+    if isinstance(row, VerdictResult) and row.derived:
+        derived = f"{row.derived} at {derived}"
+    nothing = "no value" if row.stated is None else ""
+    return (
+        " / ".join(row.group.values()),
+        "" if row.stated is None else f"stated {row.stated}",
+        f"derived {derived}" if derived else nothing,
+    )
+
+
+def _table_line(table: TableSummary) -> str:
+    line = f"table {table.name}: {counted(table.outputs, 'output')}"
+    if table.design_cells_expected is None or not table.grain:
+        return line
+    return f"{line} in {table.design_cells:,} of {table.design_cells_expected:,} design cells ({' × '.join(table.grain)})"

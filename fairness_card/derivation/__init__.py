@@ -1,0 +1,1 @@
+"""Quantities, claims and verdicts: the only path from cells to a headline."""

@@ -1,0 +1,83 @@
+"""Which columns of each table a card has a use for."""
+
+from collections.abc import Iterable, Mapping
+
+from fairness_card.card.card import Card
+from fairness_card.card.design import Design
+from fairness_card.card.views import Claim, Column, Quantity, TableEntry
+from fairness_card.derivation.outcomes import HeadlineEntry
+from fairness_card.derivation.plan import Leaf, Plan, grouping
+from fairness_card.tables.request import Needs
+
+# Renderings and hints group by these, in a claims file too.
+_USUAL_COLUMNS = ("slice", "family")
+
+
+def claimed_leaves(plan: Plan, headlines: Iterable[HeadlineEntry]) -> list[Leaf]:
+    return [
+        leaf
+        for entry in headlines
+        if (headline := entry.view) and plan.is_resolved(headline)
+        if not (isinstance(headline, Claim) and headline.asserted)
+        for leaf in plan.leaves(headline, entry.at, grouping(headline.per, (*entry.at, "per")))
+    ]
+
+
+def metric_leaves(plan: Plan) -> list[Leaf]:
+    return [leaf for name in plan.metrics for leaf in plan.leaves(Quantity(metric=name))]
+
+
+def finer_tables(card: Card, name: str) -> list[str]:
+    """The table that this one summarises, the one that that summarises, and so on."""
+    chain = [name]
+    while (entry := card.tables[chain[-1]].view) and entry.summarises in card.tables:
+        if entry.summarises in chain:
+            break
+        chain.append(entry.summarises)
+    return chain[1:]
+
+
+def table_needs(
+    card: Card,
+    design: Design,
+    leaves: list[Leaf],
+    declared: Mapping[str, tuple[str, ...]],
+    more: Iterable[str],
+) -> dict[str, Needs]:
+    """`more` names further label columns to keep. Tables that summarise one another share their needs."""
+    entries = {name: entry.view for name, entry in card.tables.items() if entry.view is not None}
+    chains = {name: finer_tables(card, name) for name in entries}
+    finest = {name: (name, *chain)[-1] for name, chain in chains.items()}
+    everywhere = {*design.labels, *_USUAL_COLUMNS, *more}
+    needs = {}
+    for name, entry in entries.items():
+        related = [other for other in entries if finest[other] == finest[name]]
+        shared = [leaf for leaf in leaves if leaf.table in related]
+        labels = everywhere.union(*(leaf.label_columns for leaf in shared))
+        labels.update(*(entries[other].keys for other in related if name in chains[other]))
+        own = [leaf for leaf in leaves if leaf.table == name]
+        coarser = [leaf for leaf in shared if name in chains[leaf.table]]
+        needs[name] = Needs(
+            labels=frozenset(labels),
+            numbers=frozenset(column for leaf in shared for column in leaf.reads.numbers),
+            rates=frozenset(leaf.compute.column for leaf in own + coarser if leaf.counts_events),
+            per_output=frozenset(column for leaf in own + coarser for column in _per_output(leaf, entry)),
+            declared=declared,
+            n=len(related) > 1 or bool(design.slices) or any(leaf.compute.weight is None for leaf in own),
+            inherited=_inherited([entries[other] for other in chains[name] if other in entries]),
+        )
+    return needs
+
+
+def as_read(entry: TableEntry, needs: Needs) -> TableEntry:
+    return entry.model_copy(update={"columns": {**needs.inherited, **entry.columns}})
+
+
+def _per_output(leaf: Leaf, entry: TableEntry) -> tuple[str, ...]:
+    """With values missing, a measure of several columns must see which outputs have them all."""
+    reads = leaf.reads
+    return reads.numbers if entry.incomplete and len(reads.numbers) > 1 else reads.per_output
+
+
+def _inherited(finer: list[TableEntry]) -> dict[str, Column]:
+    return {name: column for entry in reversed(finer) for name, column in entry.columns.items()}

@@ -1,0 +1,85 @@
+"""Whether the tables have the columns and labels that a quantity names."""
+
+from collections.abc import Iterator
+
+from fairness_card.derivation.plan import Leaf
+from fairness_card.findings import Pointer, Problem
+from fairness_card.findings.wording import clip, closest, suggest
+from fairness_card.measures import MEASURES
+from fairness_card.measures.table import Table
+
+
+def is_spoiled(leaf: Leaf, table: Table) -> bool:
+    return not table.spoiled.isdisjoint((*leaf.reads.numbers, *leaf.label_columns))
+
+
+def unmet(leaf: Leaf, table: Table) -> list[Problem]:
+    """What stops a leaf from being computed on its table, and warnings about its labels."""
+    problems = list(_missing_columns(leaf, table))
+    if MEASURES[leaf.compute.measure].needs_samples and table.entry.rows == "cells":
+        message = f"a {leaf.compute.measure} needs a row for each output, and {table.file} holds cells"
+        hint = "release the samples, or mark the claim `asserted`"
+        problems.append(Problem("measure-misused", (*leaf.at, "compute", "measure"), message, hint))
+    return problems + list(_unknown_labels(leaf, table))
+
+
+def ungrouped_share(leaf: Leaf, at: Pointer) -> list[Problem]:
+    shared = leaf.compute.shared_column
+    if shared is None or shared in dict(leaf.grouping):
+        return []
+    message = f"{leaf.metric.name} is the share of each {shared}, but this does not say of which"
+    hint = f"put {shared} in `per` or `across`, or give the metric an `of`"
+    return [Problem("measure-misused", (*at, "metric"), message, hint)]
+
+
+def _missing_columns(leaf: Leaf, table: Table) -> Iterator[Problem]:
+    key_of = {
+        getattr(leaf.compute, key): key
+        for key in leaf.compute.model_fields_set
+        if isinstance(getattr(leaf.compute, key), str) and key != "measure"
+    }
+    named: list[tuple[str, Pointer, bool]] = [(rule.column, rule.at, True) for rule in leaf.filters]
+    named += [(column, at, False) for column, at in leaf.grouping]
+    for column in leaf.reads.columns:
+        key = ("name",) if column == leaf.metric.name else ("compute", key_of.get(column, "measure"))
+        named.append((column, (*leaf.at, *key), False))
+    for column, at, on_key in named:
+        if column not in {*table.cells.labels, *table.cells.sums, *table.spoiled}:
+            hint = f"{suggest(column, table.columns, 'columns')} (`columns` can give a header another name)"
+            yield Problem(
+                "column-unknown", at, f"{table.file} has no column {clip(column)}", hint, on_key=on_key
+            )
+
+
+def _unknown_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
+    labels = table.cells.labels
+    for rule in leaf.filters:
+        for label in rule.labels if rule.column in labels else ():
+            if labels[rule.column].spellings.find(label) is None and not _is_expected(
+                table, rule.column, label
+            ):
+                yield _unknown(table, rule.column, label, rule.at)
+    column = leaf.compute.column
+    if column not in leaf.reads.labels or column not in labels:
+        return
+    for label in leaf.compute.of:
+        if table.find_label(column, label) is None:
+            truly_none = f"; if no output has it, declare it under `columns: {{{column}: {{labels: ...}}}}`"
+            yield _unknown(table, column, label, (*leaf.at, "compute", "of"), truly_none)
+    counted = [name for name in labels[column].names if name not in (*leaf.compute.exclude, *leaf.compute.of)]
+    for label in leaf.compute.exclude:
+        if table.find_label(column, label) is None and (meant := closest(label, counted)):
+            message = f"no row has the {column} {clip(label)}, so excluding it does nothing"
+            yield Problem(
+                "exclude-unused", (*leaf.at, "compute", "exclude"), message, f"did you mean {meant}?"
+            )
+
+
+def _is_expected(table: Table, column: str, label: str) -> bool:
+    return table.find_label(column, label) in table.expected.get(column, ())
+
+
+def _unknown(table: Table, column: str, label: str, at: Pointer, more: str = "") -> Problem:
+    hint = suggest(label, filter(None, table.cells.labels[column].names), "labels")
+    message = f"no row of {table.file} has the {column} {clip(label)}"
+    return Problem("label-unknown", at, message, hint if hint.endswith("?") else hint + more)

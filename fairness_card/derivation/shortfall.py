@@ -1,0 +1,74 @@
+"""Outputs that a table should hold and does not, and which numbers they touch."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fairness_card.derivation.engine import EVERYTHING
+from fairness_card.derivation.plan import Leaf
+from fairness_card.findings.wording import listing
+from fairness_card.measures.selection import Filter, Selection
+from fairness_card.measures.table import Table, split
+from fairness_card.tables.cells import Integers
+
+ANY_SLICE = ""
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    table: Table
+    excused: bool  # the card declares the table incomplete
+    absent: Table | None = None  # design cells, with the outputs that each lacks as its `n`
+    may_be_blank: frozenset[str] = frozenset()  # design columns, which a prompt need not use
+    _empty: dict[str, Integers] = field(default_factory=dict, repr=False)
+
+    def empty_outputs(self, column: str) -> Integers:
+        """Per cell, the outputs that have no value in a column. Of length zero if there are none."""
+        if column not in self._empty:
+            cells = self.table.cells
+            empty = np.zeros(len(cells), np.int64)
+            if column in cells.sums:
+                empty = cells.n - cells.sums[column].present
+            elif column in cells.labels and column not in self.may_be_blank:
+                empty = cells.n * self.table.has_labels(column, [""])
+            self._empty[column] = empty if empty.any() else empty[:0]
+        return self._empty[column]
+
+    def touching(self, leaf: Leaf, group: Sequence[tuple[str, str]] = ()) -> Counter[str]:
+        """By slice, the outputs that are missing from a leaf's rows within one `per` group."""
+        selection = Selection(leaf.filters, tuple(group)).without_group(leaf.compute.shared_column)
+        return self.lacking((*leaf.reads.numbers, *leaf.label_columns), selection)
+
+    def lacking(self, columns: Sequence[str], selection: Selection = EVERYTHING) -> Counter[str]:
+        lacking: Counter[str] = Counter()
+        if self.absent is not None:
+            lacking += by_slice(
+                self.absent, self.absent.cells.n, selection, frozenset(self.absent.cells.labels)
+            )
+        empty = [e for column in columns if len(e := self.empty_outputs(column))]
+        if empty:
+            lacking += by_slice(self.table, np.max(empty, axis=0), selection, self.may_be_blank)
+        return lacking
+
+
+def by_slice(
+    table: Table, outputs: Integers, selection: Selection, may_be_blank: frozenset[str]
+) -> Counter[str]:
+    """Sums `outputs` over the cells that may be in a selection: an unknown label could be any."""
+    reached = outputs > 0
+    for rule in (*selection.filters, *(Filter(column, (label,)) for column, label in selection.group)):
+        if rule.column in table.cells.labels:
+            unknown = table.has_labels(rule.column, [] if rule.column in may_be_blank else [""])
+            reached &= (table.has_labels(rule.column, rule.labels) != rule.negated) | unknown
+    columns = ["slice"] if "slice" in table.cells.labels else []
+    groups = split(table.cells, np.flatnonzero(reached), columns)
+    return Counter({"".join(labels): int(outputs[index].sum()) for labels, index in groups.items()})
+
+
+def lacking_words(lacking: Counter[str]) -> str:
+    """Such as "15 outputs missing: 10 of slice a and 5 of slice b"."""
+    slices = [f"{count:,} of slice {name}" for name, count in lacking.items() if name != ANY_SLICE]
+    words = f"{lacking.total():,} output{'' if lacking.total() == 1 else 's'} missing"
+    return f"{words}: {listing(slices)}" if slices else words

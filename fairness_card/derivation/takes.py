@@ -1,0 +1,73 @@
+"""`take`: from one value for each group to one value."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from heapq import nlargest, nsmallest
+from typing import TypeVar
+
+from fairness_card.measures.general import median
+from fairness_card.measures.value import UndefinedError, Value, square_root, total
+
+Key = TypeVar("Key")
+_ZERO = Fraction(0)
+
+
+def _max(values: Sequence[Value]) -> Value:
+    return Value(max(v.exact for v in values), max(v.low for v in values), max(v.high for v in values))
+
+
+def _min(values: Sequence[Value]) -> Value:
+    return Value(min(v.exact for v in values), min(v.low for v in values), min(v.high for v in values))
+
+
+def _gap(values: Sequence[Value]) -> Value:
+    gap = _max(values) - _min(values)
+    if len(values) == 1 or not gap.has_slack:
+        return Value.of(gap.exact)
+    # One group cannot be at the top of its slack and at the bottom of it at once.
+    tops = nlargest(2, range(len(values)), key=lambda i: values[i].high)
+    bottoms = nsmallest(2, range(len(values)), key=lambda i: values[i].low)
+    widest = max(values[i].high - values[j].low for i in tops for j in bottoms if i != j)
+    return Value(gap.exact, max(gap.low, _ZERO), widest)
+
+
+def _ratio(values: Sequence[Value]) -> Value:
+    lowest = _min(values)
+    ratio = lowest.over(_max(values), "the highest value")
+    return ratio if lowest.low < 0 or ratio.high <= 1 else Value(ratio.exact, ratio.low, Fraction(1))
+
+
+def _mean(values: Sequence[Value]) -> Value:
+    return total(values).over(Value.of(len(values)), "the number of groups")
+
+
+def _sd(values: Sequence[Value]) -> Value:
+    if len(values) < 2:
+        raise UndefinedError("a standard deviation needs two groups")
+    mean, degrees = _mean(values).exact, len(values) - 1
+    sd = square_root(sum(((v.exact - mean) ** 2 for v in values), _ZERO) / degrees)
+    # By the triangle inequality, rounding moves it by no more than the length of the roundings.
+    slack = square_root(sum((max(v.high - v.exact, v.exact - v.low) ** 2 for v in values), _ZERO) / degrees)
+    return Value(sd, max(sd - slack, _ZERO), sd + slack)
+
+
+TAKES: dict[str, Callable[[Sequence[Value]], Value]] = {
+    "max": _max,
+    "min": _min,
+    "gap": _gap,
+    "ratio": _ratio,
+    "mean": _mean,
+    "median": lambda values: median(values, [1] * len(values)),
+    "sd": _sd,
+}
+
+
+def attaining(take: str, values: Mapping[Key, Value]) -> list[Key]:
+    """The groups that have the `max` or `min`, or within rounding may have; those that do come first."""
+    extreme = TAKES[take](list(values.values()))
+    possible = [
+        key
+        for key, v in values.items()
+        if (v.high >= extreme.low if take == "max" else v.low <= extreme.high)
+    ]
+    return sorted(possible, key=lambda key: values[key].exact != extreme.exact)

@@ -1,0 +1,128 @@
+"""A table that has been read, and the rows that a selection picks from it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairness_card.card.labels import Spellings
+from fairness_card.card.views import TableEntry
+from fairness_card.measures.selection import Filter, Selection
+from fairness_card.measures.value import Value
+from fairness_card.tables.cells import BigIntegers, Cells, Integers
+
+Groups = dict[tuple[str, ...], Integers]
+_NO_ROWS: Integers = np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    file: str
+    entry: TableEntry
+    cells: Cells
+    columns: tuple[str, ...] = ()  # all that the file has, read or not
+    spoiled: frozenset[str] = frozenset()  # left unread for a fault that has its own finding
+    computed: frozenset[str] = frozenset()  # worked out again from raw outputs
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # labels that the card names
+    expected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the groups looked for in outputs
+    # Shared by copies made with `dataclasses.replace`, which must keep the labels as they are.
+    _partitions: dict[tuple[tuple[Filter, ...], tuple[str, ...]], Groups] = field(
+        default_factory=dict, repr=False
+    )
+
+    def find_label(self, column: str, text: str) -> str | None:
+        """The table's spelling of a label; or the card's, for one that it declares and no row has."""
+        found = self.cells.labels[column].spellings.find(text)
+        return Spellings(self.declared.get(column, ())).find(text) if found is None else found
+
+    def has_labels(self, column: str, labels: Iterable[str]) -> NDArray[np.bool_]:
+        known = self.cells.labels[column]
+        found = (self.find_label(column, label) for label in labels)
+        return np.isin(known.codes, [known.code_of[label] for label in found if label in known.code_of])
+
+    def rows(self, selection: Selection) -> "Rows":
+        columns = tuple(column for column, _ in selection.group)
+        if (selection.filters, columns) not in self._partitions:
+            kept = np.ones(len(self.cells), dtype=bool)
+            for rule in selection.filters:
+                kept &= self.has_labels(rule.column, rule.labels) != rule.negated
+            self._partitions[selection.filters, columns] = split(self.cells, np.flatnonzero(kept), columns)
+        labels = tuple(self.find_label(column, label) or label for column, label in selection.group)
+        return Rows(self, selection, self._partitions[selection.filters, columns].get(labels, _NO_ROWS))
+
+
+def split(cells: Cells, index: Integers, columns: Sequence[str]) -> Groups:
+    """The cells of `index`, by their labels in `columns`, in the order in which the file first has them."""
+    if not len(index) or not columns:
+        return {(): index} if len(index) else {}
+    codes = np.stack([cells.labels[column].codes[index] for column in columns])
+    order = np.lexsort(codes)
+    codes, index = codes[:, order], index[order]
+    starts = np.flatnonzero(np.r_[True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)])
+    ends = np.r_[starts[1:], len(index)]
+    in_file_order = np.argsort(np.minimum.reduceat(cells.first_row[index], starts), kind="stable")
+    starts, ends = starts[in_file_order], ends[in_file_order]
+    names = [
+        [cells.labels[c].names[code] for code in codes[i, starts].tolist()] for i, c in enumerate(columns)
+    ]
+    spans = zip(zip(*names, strict=True), starts.tolist(), ends.tolist(), strict=True)
+    return {labels: index[start:end] for labels, start, end in spans}
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """What a measure sees."""
+
+    table: Table
+    selection: Selection
+    index: Integers
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def outputs(self, column: str | None = None) -> int:
+        """The number of outputs, or of those that have a value in `column`."""
+        cells = self.table.cells
+        return int((cells.n if column is None else cells.sums[column].present)[self.index].sum())
+
+    def sum(self, column: str) -> Value:
+        sums = self.table.cells.sums[column]
+
+        def added(totals: BigIntegers) -> Fraction:
+            return Fraction(int(totals[self.index].sum()), sums.denominator)
+
+        exact = added(sums.totals)
+        if sums.least is None or sums.most is None:
+            return Value(exact, exact, exact)
+        return Value(exact, added(sums.least), added(sums.most))
+
+    def mean(self, column: str) -> Value:
+        return self.sum(column).over(Value.of(self.outputs(column)), f"the number of outputs with a {column}")
+
+    def each(self) -> list["Rows"]:
+        return [self._subset(self.index[i : i + 1]) for i in range(len(self))]
+
+    def complete(self, *columns: str) -> "Rows":
+        """The cells that have outputs, and a value for each of them in every one of `columns`."""
+        n = self.table.cells.n[self.index]
+        kept = n > 0
+        for column in columns:
+            kept &= self.table.cells.sums[column].present[self.index] == n
+        return self._subset(self.index[kept])
+
+    def split(self, *columns: str) -> dict[tuple[str, ...], "Rows"]:
+        """By label. A cell that has no label in one of the columns is in no group."""
+        groups = split(self.table.cells, self.index, columns)
+        return {labels: self._subset(index) for labels, index in groups.items() if "" not in labels}
+
+    def label_counts(self, column: str, exclude: Iterable[str] = ()) -> Counter[str]:
+        excluded = {self.table.find_label(column, label) for label in exclude}
+        groups = self.split(column).items()
+        return Counter({label: rows.outputs() for (label,), rows in groups if label not in excluded})
+
+    def _subset(self, index: Integers) -> "Rows":
+        return Rows(self.table, self.selection, index)

@@ -1,0 +1,59 @@
+"""An exact number, with the room that rounding in a table leaves around it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from math import isqrt
+
+_ROOT_DIGITS = 10**40
+
+
+class UndefinedError(Exception):
+    """The quantity has no value, for the cause given. That is never the same as zero."""
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    exact: Fraction
+    low: Fraction
+    high: Fraction
+
+    @staticmethod
+    def of(number: Fraction | int) -> "Value":
+        exact = Fraction(number)
+        return Value(exact, exact, exact)
+
+    @property
+    def has_slack(self) -> bool:
+        return self.low is not self.high and self.low != self.high
+
+    def __add__(self, other: "Value") -> "Value":
+        return Value(self.exact + other.exact, self.low + other.low, self.high + other.high)
+
+    def __sub__(self, other: "Value") -> "Value":
+        return Value(self.exact - other.exact, self.low - other.high, self.high - other.low)
+
+    def __mul__(self, other: "Value") -> "Value":
+        if not (self.has_slack or other.has_slack):
+            return Value.of(self.exact * other.exact)
+        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        return Value(self.exact * other.exact, min(corners), max(corners))
+
+    def over(self, divisor: "Value", name: str) -> "Value":
+        if divisor.low <= 0 <= divisor.high:
+            raise UndefinedError(
+                f"{name} is zero" if divisor.exact == 0 else f"{name} is within rounding of zero"
+            )
+        if not divisor.has_slack:
+            return self * Value.of(1 / divisor.exact)
+        return self * Value(1 / divisor.exact, 1 / divisor.high, 1 / divisor.low)
+
+
+def total(values: Iterable[Value]) -> Value:
+    return sum(values, Value.of(0))
+
+
+def square_root(number: Fraction) -> Fraction:
+    """Exact where the root is rational, so that it can sit on a threshold; else to 40 digits."""
+    scale = number.denominator * _ROOT_DIGITS
+    return Fraction(isqrt(number.numerator * number.denominator * _ROOT_DIGITS**2), scale)
