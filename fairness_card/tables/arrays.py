@@ -80,25 +80,38 @@ def _cell_text(cell: object) -> str:
 class Encoded:
     """A batch of one column as its distinct texts, so that each is looked at once."""
 
-    values: pa.Array
+    values: pa.Array  # text, except that continuous doubles stay as they are
     codes: Integers  # per row, an index into `values`
     plain: tuple[Integers, Integers, Flags] | None = None  # from `read_plain`, if that ran ahead
 
     def text(self, row: int) -> str:
-        return str(self.values[int(self.codes[row])].as_py())
+        return str(as_text(self.values.slice(int(self.codes[row]), 1))[0].as_py())
 
 
 def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
-    """A column that may be `continuous` is left as it is, if its first values all differ."""
+    """A column that may be `continuous` is left as it is, if few of its first values repeat."""
     if pa.types.is_dictionary(array.type) and (array.null_count or len(array.dictionary) > len(array)):
         array = array.dictionary_decode()
     if not pa.types.is_dictionary(array.type):
         plain = pa.types.is_integer(array.type) or array.type in (pa.float64(), pa.float32(), pa.bool_())
         array = array if plain else as_text(array)
-        if continuous and len(array) > _GLANCE == len(pc.unique(array.slice(0, _GLANCE))):
-            return Encoded(as_text(array), np.arange(len(array)))
+        if not plain and (characters := _as_characters(array)):
+            return characters
+        if continuous and len(array) > _GLANCE and len(pc.unique(array.slice(0, _GLANCE))) > _GLANCE * 0.8:
+            return Encoded(array if array.type == pa.float64() else as_text(array), np.arange(len(array)))
         array = pc.dictionary_encode(array, null_encoding="encode")
     return Encoded(as_text(array.dictionary), integers(array.indices))
+
+
+def _as_characters(texts: pa.Array) -> Encoded | None:
+    """A column of single digits, as most signals are, needs no hashing."""
+    data, offsets = raw_bytes(texts)
+    if len(data) != len(texts) or not len(data) or not np.diff(offsets).all():
+        return None
+    low, high = int(data.min()), int(data.max())
+    if low < ord("0") or high > ord("9"):
+        return None
+    return Encoded(from_texts(list(map(chr, range(low, high + 1)))), (data - low).astype(np.int64))
 
 
 def group(columns: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:

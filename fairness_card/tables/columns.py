@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -17,8 +17,8 @@ from fairness_card.tables.formats.source import Batch, Source
 from fairness_card.tables.labelling import Labeller
 from fairness_card.tables.notation import Kind, Mark, NumberReader, settle_mark
 from fairness_card.tables.numbers import Numbers
-from fairness_card.tables.plain_numbers import read_plain
-from fairness_card.tables.plan import Feed, Plan
+from fairness_card.tables.plain_numbers import with_plain_numbers
+from fairness_card.tables.plan import Feed, Plan, is_cells
 from fairness_card.tables.request import Needs
 
 
@@ -52,7 +52,7 @@ class Block:
     def text(self, name: str) -> pa.Array:
         if name in self.feeds and name not in self.computed and self.feeds[name].column.extract is None:
             return as_text(self.batch.columns[self.feeds[name].header])
-        return self.column(name).values.take(from_numpy(self.column(name).codes))
+        return as_text(self.column(name).values.take(from_numpy(self.column(name).codes)))
 
 
 @dataclass
@@ -82,12 +82,17 @@ class Scan:
     def _encoded(self, batch: Batch) -> Block:
         feeds = self.plan.feeds
         continuous = {feeds[name].header: True for name in self.numbers_wanted() if name in feeds}
-        continuous |= {feeds[name].header: False for name in self.needs.labels if name in feeds}
+        for name, feed in feeds.items():
+            is_label = name in self.needs.labels or (name in self.entry.keys and is_cells(self.entry))
+            if is_label or (
+                feed.header in continuous and (feed.column.extract is not None or feed.column.labels)
+            ):
+                continuous[feed.header] = False
         encoded = {
             header: encode(batch.columns[header], continuous=flag) for header, flag in continuous.items()
         }
         for header in filter(continuous.get, continuous):
-            encoded[header] = replace(encoded[header], plain=read_plain(encoded[header].values))
+            encoded[header] = with_plain_numbers(encoded[header])
         return Block(batch, feeds, self.faults, encoded)
 
     def _compute(self, block: Block) -> Block:

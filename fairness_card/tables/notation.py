@@ -8,7 +8,7 @@ import numpy as np
 
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import Encoded, Flags, from_numpy
+from fairness_card.tables.arrays import Encoded, Flags, as_text, from_numpy
 from fairness_card.tables.cells import Integers
 from fairness_card.tables.faults import PART, Fault, Faults
 from fairness_card.tables.labelling import Renamer
@@ -84,7 +84,8 @@ class NumberReader:
             ways |= {".": ways["."] & ~like_thousands, ".?": like_thousands}
         missing, bad = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         rest = np.flatnonzero(~done)
-        for index, text in zip(rest.tolist(), column.values.take(from_numpy(rest)).to_pylist(), strict=True):
+        texts = as_text(column.values.take(from_numpy(rest))).to_pylist()
+        for index, text in zip(rest.tolist(), texts, strict=True):
             renamed = self._rename(text.strip())
             text = (text if renamed is None else renamed).translate(_TIDY).strip().lower()
             number, written = (None, []) if text in _MISSING else self._read_one(text)

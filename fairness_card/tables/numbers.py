@@ -66,13 +66,12 @@ class Numbers:
             rest, carry = higher, value // LIMB
             piece = value - carry * LIMB
             pieces.append(np.negative(piece, out=piece, where=negative) if negative.any() else piece)
-        parts: dict[int, Integers] = {}
-        for start in np.flatnonzero(np.bincount(-position)).tolist():
-            here = position == -start
-            for index, piece in enumerate(pieces):
-                if (part := piece * here).any():
-                    parts[index - start] = parts.get(index - start, 0) + part
-        return parts
+        lowest, count = int(position.min()), len(position)
+        parts = np.zeros((int(position.max()) - lowest + len(pieces), count), np.int64)
+        targets = (position - lowest) * count + np.arange(count)
+        for index, piece in enumerate(pieces):
+            parts[index:].reshape(-1)[targets] = piece
+        return {lowest + index: part for index, part in enumerate(parts) if part.any()}
 
 
 def powers_of_ten(exponents: Integers) -> BigIntegers:

@@ -4,8 +4,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.tables.arrays import Flags, flags, from_numpy, integers, raw_bytes
+from fairness_card.tables.arrays import (
+    Encoded,
+    Flags,
+    as_text,
+    encode,
+    first_rows,
+    flags,
+    from_numpy,
+    integers,
+    raw_bytes,
+)
 from fairness_card.tables.cells import Integers
+from fairness_card.tables.floats import shortest_decimals
 
 _DIGITS = 18  # what an int64 always holds
 _LONGEST = 60
@@ -15,8 +26,32 @@ _MINUS, _ZERO = b"-0"
 _SCIENTIFIC = r"^(?P<digits>-?[0-9.]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})$"
 
 
-def read_plain(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
-    """Digits, places, and which texts were read. The others are left at 0."""
+def with_plain_numbers(column: Encoded) -> Encoded:
+    """The column with all read that the quick way can read, and no repeats among the rest."""
+    digits, places, done = read_plain(column.values)
+    codes = column.codes
+    if len(rest := np.flatnonzero(~done)) > _FEW:
+        others = encode(column.values.take(from_numpy(rest)))
+        same = np.arange(len(done))
+        same[rest] = rest[first_rows(others.codes, len(others.values))[others.codes]]
+        codes, done = same[codes], done | (same != np.arange(len(done)))
+    return Encoded(column.values, codes, (digits, places, done))
+
+
+def read_plain(values: pa.Array) -> tuple[Integers, Integers, Flags]:
+    """Digits, places, and which of the texts or doubles were read. The others are left at 0."""
+    if values.type != pa.float64():
+        return _read_texts(values)
+    doubles = np.frombuffer(values.buffers()[1], np.float64, len(values), values.offset * 8)
+    digits, places, done = shortest_decimals(doubles)
+    if values.null_count:
+        done &= flags(values.is_valid())
+    if len(rest := np.flatnonzero(~done)):
+        digits[rest], places[rest], done[rest] = _read_texts(as_text(values.take(from_numpy(rest))))
+    return digits, places, done
+
+
+def _read_texts(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
     digits, places, done = _read_positional(texts)
     if len(rest := np.flatnonzero(~done)) > _FEW:
         found = pc.extract_regex(texts.take(from_numpy(rest)), _SCIENTIFIC)

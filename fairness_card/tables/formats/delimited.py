@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from fairness_card.tables import limits
 from fairness_card.tables.ahead import map_ahead
@@ -18,6 +17,7 @@ from fairness_card.tables.formats.layout import ROWS_SURVEYED, Layout, find_head
 from fairness_card.tables.formats.pieces import Piece, cut
 from fairness_card.tables.formats.records import Record, records
 from fairness_card.tables.formats.source import Batch, Sought, Source, batch_of
+from fairness_card.tables.formats.splitting import split
 from fairness_card.tables.formats.text import Text
 
 _SEPARATORS = ",\t;|"
@@ -65,26 +65,10 @@ class Delimited(Source):
             return None
         width = self._layout.width
         read = sorted({0, *wanted.values(), *range(len(self.headers), width)})
-        names = [str(index) for index in read]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(piece.data),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(piece.data) + 1,
-                    column_names=list(map(str, range(width))),
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False, include_columns=names, column_types=dict.fromkeys(names, pa.string())
-                ),
-            )
-        except pa.ArrowInvalid:
+        arrays = split(piece, self._separator, width, read)
+        if arrays is None or (lines := piece.lines_of_rows(len(arrays[0]))) is None:
             return None
-        lines = piece.lines_of_rows(table.num_rows)
-        if lines is None or not table.num_rows or table.column(0).num_chunks != 1:
-            return None
-        columns = {index: table.column(str(index)).chunk(0) for index in read}
+        columns = dict(zip(read, arrays, strict=True))
         if self._has_odd_rows(columns):
             return None
         chosen = {header: columns[index] for header, index in wanted.items()}

@@ -11,7 +11,8 @@ from fairness_card.tables.cells import Integers
 from fairness_card.tables.formats.records import records
 from fairness_card.tables.formats.text import Text, too_long
 
-_QUOTE, _LF, _CR = b'"\n\r'
+_QUOTE, LF, CR = ord('"'), ord("\n"), ord("\r")
+STEP = 2**18  # bytes to scan at a time, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Piece:
         if rows == self.lines:
             return np.arange(self.line, self.line + rows)
         codes = np.frombuffer(self.data, np.uint8)
-        starts = np.concatenate([[0], np.flatnonzero(codes[:-1] == _LF) + 1])
-        is_row = (codes[starts] != _LF) & (codes[starts] != _CR)
+        starts = np.concatenate([[0], np.flatnonzero(codes[:-1] == LF) + 1])
+        is_row = (codes[starts] != LF) & (codes[starts] != CR)
         if self.quotes is not None:
             is_row &= np.searchsorted(self.quotes, starts) % 2 == 0
         return self.line + np.flatnonzero(is_row) if is_row.sum() == rows else None
@@ -54,15 +55,18 @@ def _by_counting_quotes(data: bytes, separator: str, line: int) -> Piece | None:
     if b'"' in data and len(codes):
         quotes = np.flatnonzero(codes == _QUOTE)
         may_touch = np.zeros(256, np.bool_)
-        may_touch[[ord(separator), _QUOTE, _LF, _CR]] = True
+        may_touch[[ord(separator), _QUOTE, LF, CR]] = True
         if not (may_touch[codes[quotes[::2] - 1]].all() and may_touch[codes[quotes[1::2] + 1]].all()):
             return None
         if len(quotes) % 2:
-            ends = np.flatnonzero(codes == _LF)
+            ends = np.flatnonzero(codes == LF)
             codes = codes[: ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1) + 1]
     if not len(codes):
         return None
-    return Piece(memoryview(data)[: len(codes)], line, int(np.count_nonzero(codes == _LF)), True, quotes)
+    lines = sum(
+        int(np.count_nonzero(codes[start : start + STEP] == LF)) for start in range(0, len(codes), STEP)
+    )
+    return Piece(memoryview(data)[: len(codes)], line, lines, True, quotes)
 
 
 def _by_parsing(data: bytes, separator: str, line: int) -> Piece:
