@@ -95,23 +95,30 @@ def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
     if not pa.types.is_dictionary(array.type):
         plain = pa.types.is_integer(array.type) or array.type in (pa.float64(), pa.float32(), pa.bool_())
         array = array if plain else as_text(array)
-        if not plain and (characters := _as_characters(array)):
-            return characters
+        if small := _as_small_integers(array):
+            return small
         if continuous and len(array) > _GLANCE and len(pc.unique(array.slice(0, _GLANCE))) > _GLANCE * 0.8:
             return Encoded(array if array.type == pa.float64() else as_text(array), np.arange(len(array)))
         array = pc.dictionary_encode(array, null_encoding="encode")
     return Encoded(as_text(array.dictionary), integers(array.indices))
 
 
-def _as_characters(texts: pa.Array) -> Encoded | None:
-    """A column of single digits, as most signals are, needs no hashing."""
-    data, offsets = raw_bytes(texts)
-    if len(data) != len(texts) or not len(data) or not np.diff(offsets).all():
+def _as_small_integers(array: pa.Array) -> Encoded | None:
+    """Most signals are single digits or small counts, which are their own codes."""
+    if array.null_count or not len(array):
         return None
-    low, high = int(data.min()), int(data.max())
-    if low < ord("0") or high > ord("9"):
+    if pa.types.is_signed_integer(array.type):
+        numbers, zero, span = integers(array), 0, range(-(2**62), 2**62)
+    elif array.type == pa.string() and pc.min_max(pc.binary_length(array)).as_py() == {"min": 1, "max": 1}:
+        numbers, zero, span = raw_bytes(array)[0].astype(np.int64), ord("0"), range(ord("0"), ord("9") + 1)
+    else:
         return None
-    return Encoded(from_texts(list(map(chr, range(low, high + 1)))), (data - low).astype(np.int64))
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low > len(array) // 16 or low not in span or high not in span:
+        return None
+    return Encoded(
+        as_text(from_numpy(np.arange(low - zero, high - zero + 1))), numbers - low if low else numbers
+    )
 
 
 def group(columns: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:
@@ -125,9 +132,15 @@ def group(columns: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:
             column, width = _renumber(column)
         if span * width >= 2**62:
             key, span = _renumber(key)
-        key, span = key * width + column, span * width
-    numbers, count = _renumber(key)
-    return numbers, first_rows(numbers, count)
+        key, span = key * width + column if span > 1 else column, span * width
+    if span > rows:
+        numbers, count = _renumber(key)
+        return numbers, first_rows(numbers, count)
+    first = np.sort(first_rows(key, span))
+    first = first[first < rows]
+    numbers = np.zeros(span, np.int64)
+    numbers[key[first]] = np.arange(len(first))
+    return numbers.take(key), first
 
 
 def first_rows(codes: Integers, count: int) -> Integers:

@@ -32,7 +32,7 @@ def shortest_decimals(values: Doubles) -> tuple[Integers, Integers, Flags]:
         nearest = (digits + (step // 2) - (rest < 0)) // step * step
         distance = abs(digits - nearest + rest)
         sure &= (abs(distance - reach) > _TOO_CLOSE) & (distance != step / 2)
-        shortest = np.where(distance < reach, nearest, shortest)
+        shortest = shortest + (nearest - shortest) * (distance < reach)
     shortest, places = _without_last_zeros(shortest, places)
     return np.where(values < 0, -shortest, shortest) * sure, places * sure, sure | (values == 0)
 
@@ -52,7 +52,7 @@ def _halves(values: Doubles) -> tuple[Doubles, Doubles]:
 def _without_last_zeros(digits: Integers, places: Integers) -> tuple[Integers, Integers]:
     for zeros in (16, 8, 4, 2, 1):
         fewer = digits // 10**zeros
-        if (ends_so := fewer * 10**zeros == digits).any():
-            ends_so &= places >= zeros
-            digits, places = np.where(ends_so, fewer, digits), places - zeros * ends_so
+        rows = np.flatnonzero(fewer * 10**zeros == digits)
+        rows = rows[places.take(rows) >= zeros]
+        digits[rows], places[rows] = fewer.take(rows), places.take(rows) - zeros
     return digits, places

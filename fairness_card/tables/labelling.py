@@ -43,7 +43,7 @@ class Labeller:
             first = places[first_rows(column.codes, len(texts))[new]]
             indices[new] = self._learn([texts[index] for index in new.tolist()], first)
         np.add.at(self._rows, indices, rows)
-        return self._codes[indices][column.codes]
+        return self._codes[indices].take(column.codes)
 
     def _learn(self, texts: list[str], places: Integers) -> list[int]:
         if (needed := len(self._index_of) + len(texts)) > len(self._codes):

@@ -30,14 +30,18 @@ class _Tally:
     places: Integers
 
 
+def _joined(parts: list[Integers]) -> Integers:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
 def _merged(tallies: list[_Tally]) -> _Tally:
     """One row for each distinct key."""
     names = dict.fromkeys(name for tally in tallies for name in tally.keys)
     keys = {
-        name: np.concatenate([t.keys[name] if name in t.keys else np.zeros_like(t.rows) for t in tallies])
+        name: _joined([t.keys[name] if name in t.keys else np.zeros_like(t.rows) for t in tallies])
         for name in names
     }
-    rows = np.concatenate([tally.rows for tally in tallies])
+    rows = _joined([tally.rows for tally in tallies])
     cells, first = group(list(keys.values()), len(rows))
     check_size(len(first))
     sums: dict[tuple[str, str | int], Integers] = {}
@@ -48,7 +52,7 @@ def _merged(tallies: list[_Tally]) -> _Tally:
                 sums[name] = np.zeros(len(first), np.int64)
             np.add.at(sums[name], cells[start : start + len(values)], values)
         start += len(tally.rows)
-    places = np.concatenate([tally.places for tally in tallies])
+    places = _joined([tally.places for tally in tallies])
     return _Tally({name: codes[first] for name, codes in keys.items()}, sums, rows[first], places[first])
 
 
@@ -67,8 +71,9 @@ def read_sample_rows(scan: Scan) -> Cells:
         tally = _Tally({**codes}, {_N: np.ones_like(places)}, np.arange(rows, rows + len(places)), places)
         for name in filter(block.has, scan.numbers_wanted()):
             shown[name] = max(shown[name], _add_column(scan, block, name, tally))
-        tallies.append(tally)
-        rows, held = rows + len(places), held + len(places)
+        few_cells = not tallies or 4 * len(tallies[0].rows) < len(places)
+        tallies.append(_merged([tally]) if few_cells else tally)
+        rows, held = rows + len(places), held + len(tallies[-1].rows)
         # Merging only when the new rows outnumber the cells keeps the whole cost linear.
         if held > max(_ROWS_HELD, len(tallies[0].rows)):
             tallies, held = [_merged(tallies)], 0
@@ -94,7 +99,7 @@ def _add_column(scan: Scan, block: Block, name: str, tally: _Tally) -> int:
     if numbers.missing.any():
         columns.append(("missing", numbers.missing.astype(np.int64)))
     for part, values in columns:
-        tally.sums[name, part] = values[indices]
+        tally.sums[name, part] = values.take(indices)
         if name in scan.needs.per_output:
             tally.keys[name, part] = tally.sums[name, part]
     return 0 if scan.spec(name).decimals is None else int(shown_decimals(numbers).max())

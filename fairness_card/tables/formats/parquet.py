@@ -15,7 +15,7 @@ from fairness_card.tables.faults import Faults, TableError
 from fairness_card.tables.formats.source import Batch, Sought, Source
 from fairness_card.tables.formats.text import too_compressed, too_long
 
-_BATCH_ROWS = 2**15
+_BATCH_ROWS = 2**16
 _SHORT_TEXT = 256
 _REPEATED_TEXT_RATIO = 16  # a long prompt on every row is stored once, so it may unpack further
 

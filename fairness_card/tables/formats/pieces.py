@@ -22,6 +22,7 @@ class Piece:
     lines: int = 0
     well_quoted: bool = False  # every quote opens or closes a cell, so any CSV parser reads it alike
     quotes: Integers | None = None
+    has_returns: bool = True
 
     def lines_of_rows(self, rows: int) -> Integers | None:
         """The line that each row starts on, empty lines left out; None if there are not `rows` of them."""
@@ -66,7 +67,7 @@ def _by_counting_quotes(data: bytes, separator: str, line: int) -> Piece | None:
     lines = sum(
         int(np.count_nonzero(codes[start : start + STEP] == LF)) for start in range(0, len(codes), STEP)
     )
-    return Piece(memoryview(data)[: len(codes)], line, lines, True, quotes)
+    return Piece(memoryview(data)[: len(codes)], line, lines, True, quotes, b"\r" in data)
 
 
 def _by_parsing(data: bytes, separator: str, line: int) -> Piece:

@@ -46,7 +46,8 @@ def _split_unquoted(piece: Piece, separator: int, width: int, read: Sequence[int
         if count + len(found) > len(marks):
             return None
         np.add(found, start, out=marks[count : count + len(found)], casting="unsafe")
-        count, returns = count + len(found), returns + int(np.count_nonzero(part == CR))
+        count += len(found)
+        returns += int(np.count_nonzero(part == CR)) if piece.has_returns else 0
     if count < len(marks) or (codes.take(line_ends := marks[width::width]) != LF).any():
         return None
     has_return = codes.take(line_ends - 1) == CR if returns else np.zeros(1, np.bool_)
@@ -65,6 +66,10 @@ def _split_unquoted(piece: Piece, separator: int, width: int, read: Sequence[int
 
 def _gather(piece: Piece, spans: NDArray[np.int32]) -> pa.Array:
     """Seen as offsets, the spans make an array of cells and of the gaps between them."""
+    if spans[0, 1] - spans[0, 0] == 1 and (spans[:, 1] - spans[:, 0] == 1).all():
+        characters = np.frombuffer(piece.data, np.uint8).take(spans[:, 0])
+        buffers = [None, pa.py_buffer(np.arange(len(spans) + 1, dtype=np.int32)), pa.py_buffer(characters)]
+        return pa.Array.from_buffers(pa.string(), len(spans), buffers)
     buffers = [None, pa.py_buffer(spans), pa.py_buffer(piece.data)]
     cells_and_gaps = pa.Array.from_buffers(pa.string(), spans.size - 1, buffers)
     return cells_and_gaps.take(from_numpy(np.arange(0, spans.size, 2, dtype=np.int32)))

@@ -5,6 +5,7 @@ import gzip
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from fairness_card.card.encoding import detect_encoding
 from fairness_card.tables import limits
@@ -70,7 +71,7 @@ class Text:
             try:
                 if file is not raw:
                     _scout(self._path)
-                while block := file.read(BLOCK):
+                while block := file.read(_to_line_end(raw) if file is raw else BLOCK):
                     if file.tell() > limits.unpacked(raw.tell()):
                         raise too_compressed()
                     self._advance(raw.tell())
@@ -79,6 +80,15 @@ class Text:
                 message = "the gzip file is damaged or cut short"
                 raise TableError("table-unreadable", message, "download or compress it again") from error
         yield b""
+
+
+def _to_line_end(file: BinaryIO) -> int:
+    """A block that ends with a line need not be copied to be joined with the next."""
+    start = file.tell()
+    file.seek(start + BLOCK)
+    more = len(file.readline(BLOCK // 16))
+    file.seek(start)
+    return BLOCK + more
 
 
 def _scout(path: Path) -> None:
