@@ -16,7 +16,7 @@ from fairness_card.signals.signal import Signal
 from fairness_card.signals.signals import Signals
 
 _AT = ("scorer", "signals")
-_RESERVED = ("slice", "family", "paraphrase", "decoding", "seed", "n", "outcome")
+_RESERVED = ("family", "paraphrase", "decoding", "seed", "n", "outcome")
 _NEEDS = {"keywords": "terms", "regex": "pattern", "any": "of", "label": "labels", "judge": "rubric"}
 
 
@@ -81,6 +81,8 @@ def _problems(card: Card, signal: Signal) -> Iterator[Problem]:
 
 def _design_columns(card: Card) -> set[str]:
     factors = card.known("prompt_suite", "factors")
+    if card.get("prompt_suite") is None:
+        return set()
     return {*_RESERVED, *(factors if isinstance(factors, dict) else ())}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from fairness_card.card.scalars import native
 from fairness_card.card.views import Names, View, Whole, without_extensions
@@ -22,9 +22,9 @@ class Signal(View):
     count: bool = False
     pattern: str = ""
     of: Names = ()
-    labels: dict[str, Names] = {}  # each label's patterns, where it has any
+    labels: dict[str, Names] = Field(default_factory=dict)  # each label's patterns, where it has any
     ignore: Names = ()
-    parts: dict[str, str] = {}
+    parts: dict[str, str] = Field(default_factory=dict)
     model: str = ""
     revision: str | None = None
     label: str | None = None

@@ -1,0 +1,157 @@
+"""The `human` signal: a rating sheet that hides the slice, and the filled sheets read back."""
+
+import csv
+import hashlib
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from fairness_card.card.labels import Spellings, fold
+from fairness_card.findings import CannotRunError, Problem, ProblemError
+from fairness_card.findings.wording import clip
+from fairness_card.signals.agreement import Agreement, agreement
+from fairness_card.signals.answers import choices, value_of
+from fairness_card.signals.signal import Signal, Value
+from fairness_card.signals.signals import Signals
+from fairness_card.signals.texts import scored_text
+from fairness_card.tables.arrays import as_text
+from fairness_card.tables.faults import Faults, TableError, as_problem
+from fairness_card.tables.formats import open_file
+from fairness_card.tables.formats.source import Sought
+
+_CODE = "item code"
+_CELL_LENGTH = 32_000  # a spreadsheet's cell holds 32,767 characters
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_AT = ("scorer", "signals")
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    text: str
+
+    @property
+    def code(self) -> str:
+        """Says nothing of the slice, and changes with the text, so that a stale sheet is noticed."""
+        digest = hashlib.sha256(f"{self.id}\n{self.text}".encode(errors="replace")).hexdigest()
+        return f"item-{digest[:16]}"
+
+
+@dataclass(frozen=True)
+class Ratings:
+    values: Mapping[str, Mapping[str, float | str]]  # by signal, then by the id of each rated output
+    agreement: Mapping[str, Agreement]
+
+
+def write_sheet(signals: Signals, items: Iterable[Item], hide: Iterable[str] = ()) -> bytes:
+    """A CSV file in the order of the codes, with the words `hide` and their plurals masked."""
+    rated = _human(signals)
+    words = sorted({word for word in hide if word.strip()}, key=len, reverse=True)
+    forms = [re.escape(form) for word in words for form in (word, re.sub("(?i)man$", "men", word))]
+    named = re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})s?(?!\w)", re.IGNORECASE)
+    question = "\n".join(f"{s.name} ({choices(s)}) {s.rubric}".strip() for s in rated)
+    sheet = io.StringIO()
+    # Every cell is quoted, so that no other separator can start a cell inside a text.
+    writer = csv.writer(sheet, quoting=csv.QUOTE_ALL)
+    writer.writerow([_CODE, "what to rate", "output text", *(_inert(signal.name) for signal in rated)])
+    for code, text in sorted((item.code, item.text) for item in items):
+        shown = named.sub("[hidden]", scored_text(text)) or "[no text]"
+        writer.writerow([code, _inert(question), _inert(shown), *([""] * len(rated))])
+    return sheet.getvalue().encode("utf-8-sig")
+
+
+def read_sheets(signals: Signals, items: Iterable[Item], paths: Sequence[Path]) -> Ratings:
+    """One file for each rater, in any format that a table may have. An empty cell is no rating."""
+    rated = _human(signals)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise CannotRunError("a rating sheet is named twice, which would count one rater as two")
+    ids = {item.code: item.id for item in items}
+    ratings: dict[str, dict[str, list[Value]]] = {signal.name: defaultdict(list) for signal in rated}
+    raters: dict[str, set[Path]] = defaultdict(set)
+    for path in paths:
+        for name, code, value in _ratings(path, rated, ids):
+            ratings[name][ids[code]].append(value)
+            raters[name].add(path)
+    return Ratings(
+        {
+            s.name: {i: v for i, each in ratings[s.name].items() if (v := _pooled(s, each)) is not None}
+            for s in rated
+        },
+        {name: agreement(by_id.values(), len(raters[name])) for name, by_id in ratings.items()},
+    )
+
+
+def _human(signals: Signals) -> list[Signal]:
+    if rated := [signal for signal in signals.sound.values() if signal.use == "human"]:
+        return rated
+    raise CannotRunError("there is nothing to rate: add a signal with use: human to scorer.signals")
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula."""
+    text = _CONTROLS.sub("", text)
+    text = text if len(text) <= _CELL_LENGTH else text[:_CELL_LENGTH] + " [cut]"
+    return "'" + text if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+
+
+def _pooled(signal: Signal, values: list[Value]) -> Value:
+    """The mean on a scale; otherwise the commonest answer, so that a rate stays a count. A tie has none."""
+    if signal.scale and not signal.is_flag:
+        return fmean(value for value in values if isinstance(value, int))
+    (first, most), *others = Counter(values).most_common(2)
+    return None if others and others[0][1] == most else first
+
+
+def _ratings(path: Path, rated: list[Signal], ids: Mapping[str, str]) -> Iterator[tuple[str, str, Value]]:
+    seen: dict[str, int] = {}
+    for line, (code, *answers) in _rows(path, [_CODE, *(_inert(signal.name) for signal in rated)]):
+        if not code and not any(answers):
+            continue
+        if code not in ids:
+            message = f"{clip(code) or 'a blank'} is the code of no output of this run"
+            raise _error(
+                path, line, message, "use a sheet written from this run, and leave its codes as they are"
+            )
+        if seen.setdefault(code, line) != line:
+            raise _error(
+                path, line, f"{code} is on line {seen[code]} too", "give each rater a file of their own"
+            )
+        for signal, answer in zip(rated, answers, strict=True):
+            if answer and (value := value_of(signal, answer)) is not None:
+                yield signal.name, code, value
+            elif answer:
+                hint = f"write {choices(signal)}, or leave the cell empty"
+                raise _error(path, line, f"{clip(answer)} is not a rating of {signal.name}", hint)
+
+
+def _rows(path: Path, names: list[str]) -> list[tuple[int, list[str]]]:
+    faults, rows = Faults(), []
+    try:
+        source = open_file(path, Sought(frozenset(map(fold, names)), frozenset([_CODE])))
+        headers = []
+        for name in names:
+            if (header := Spellings(source.headers).find(name)) is None:
+                raise _error(
+                    path, source.header_place, f"there is no column {name}", "keep the sheet's headers"
+                )
+            headers.append(header)
+        for batch in source.batches(headers, faults):
+            columns = [as_text(batch.columns[header]).to_pylist() for header in headers]
+            for line, *cells in zip(batch.places.tolist(), *columns, strict=True):
+                rows.append((line, [cell.strip() for cell in cells]))
+    except TableError as error:
+        raise ProblemError(as_problem(error.fault, _AT, [str(path)])) from error
+    except OSError as error:
+        raise CannotRunError(f"cannot read the rating sheet {path}: {str(error.strerror).lower()}") from error
+    for problem in faults.problems(_AT, [str(path)]):
+        if problem.is_error:
+            raise ProblemError(problem)
+    return rows
+
+
+def _error(path: Path, line: int, message: str, hint: str) -> ProblemError:
+    return ProblemError(Problem("rating-invalid", _AT, message, hint, file=str(path), line=line))
