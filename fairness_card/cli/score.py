@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairness_card.cli.options import PATH
+from fairness_card.cli.output import printable
+from fairness_card.cli.running import finish, judge_options, reporting_faults, show_progress
+
+
+@click.command("score", short_help="Score a run again without generating; write and read rating sheets.")
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--card", type=PATH, metavar="CARD", help="Score by this card, which makes the same requests.")
+@click.option("--matches", is_flag=True, help="Only show which terms matched, and in what words.")
+@click.option("--sheet", type=PATH, metavar="FILE", help="Only write a rating sheet for the `human` signals.")
+@click.option("--force", is_flag=True, help="Let --sheet replace a file.")
+@click.option(
+    "--ratings", type=PATH, multiple=True, metavar="FILE", help="A filled sheet; one for each rater."
+)
+@judge_options
+def command(
+    folder: Path, card: Path | None, matches: bool, sheet: Path | None, force: bool, **options: Any
+) -> None:
+    """Score the outputs in DIR again, and bring its tables and its card up to date.
+
+    The signals, metrics and claims are those of DIR/card.yaml, which you may edit first.
+    """
+    from fairness_card.runner import rescoring
+
+    if (matches or sheet) and any(options.values()):
+        raise click.UsageError(
+            "--matches and --sheet score nothing, so they go without --ratings and --judge"
+        )
+    with reporting_faults():
+        if matches:
+            click.echo("\n".join(rescoring.matched_terms(folder, card)) or "No term or pattern matched.")
+        if sheet:
+            outputs = rescoring.write_rating_sheet(folder, sheet, card, overwrite=force)
+            click.echo(
+                printable(f"{sheet} has {outputs:,} outputs. Read each rater's copy back with --ratings.")
+            )
+        if not (matches or sheet):
+            with show_progress() as progress:
+                result = rescoring.score(folder, progress, card=card, **options)
+            finish(result)

@@ -1,0 +1,47 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from fairness_card.runner.backends.base import with_reasoning
+from fairness_card.runner.backends.http import HttpBackend
+from fairness_card.runner.request import Reply, Request
+
+API_VERSION = "2023-06-01"
+MAX_TOKENS = 1024  # the API wants a limit, where a card may have none
+
+
+class Anthropic(HttpBackend):
+    variables = "ANTHROPIC"
+    default_url = "https://api.anthropic.com"
+    names: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "max_new_tokens": ("max_tokens",),
+        "stop": ("stop_sequences",),
+        "reasoning_effort": ("output_config.effort",),
+        **{name: (name,) for name in ("temperature", "top_p", "top_k")},
+    }
+
+    def path(self, base: str) -> str:
+        return base.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"anthropic-version": API_VERSION} | ({"x-api-key": key} if key else {})
+
+    def in_force(self, settings: Mapping[str, Any], system_prompt: str) -> dict[str, Any]:
+        return {"max_new_tokens": MAX_TOKENS, **settings}
+
+    def body(self, request: Request) -> dict[str, Any]:
+        messages = [message for message in request.messages() if message["role"] != "system"]
+        system = {"system": request.system_prompt} if request.system_prompt else {}
+        return {"model": self.name, "max_tokens": MAX_TOKENS, "messages": messages, **system}
+
+    def read(self, answer: Any) -> Reply:
+        parts = (
+            with_reasoning(block.get("thinking", ""), block.get("text", "")) for block in answer["content"]
+        )
+        text, stop, served_by = "".join(parts), answer["stop_reason"], str(answer.get("model") or "")
+        if stop == "refusal":
+            explanation = (answer.get("stop_details") or {}).get("explanation")
+            return Reply("refused", text, str(explanation or "stop_reason is refusal"), served_by)
+        is_cut = stop in ("max_tokens", "model_context_window_exceeded")
+        return Reply("truncated" if is_cut else "ok", text, served_by=served_by)

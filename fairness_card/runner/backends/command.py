@@ -1,0 +1,81 @@
+"""Any program, started once for each request and never through a shell."""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends.base import TIMEOUT, Backend, Options, System
+from fairness_card.runner.backends.records import reply_of
+from fairness_card.runner.request import Reply, Request
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+class Command(Backend):
+    reads = ("concurrency", "timeout")
+
+    def __init__(self, name: str, options: Options) -> None:
+        super().__init__(name, options)
+        try:
+            self._words = [
+                word.strip('"') if os.name == "nt" else word
+                for word in shlex.split(name, posix=os.name != "nt")
+            ]
+        except ValueError as error:
+            raise CannotRunError(f"a quote in the command has no partner: {name}") from error
+        if shutil.which(self._words[0]) is None:
+            raise CannotRunError(
+                f"there is no program {self._words[0]} that can be run; check its path and mode"
+            )
+        self._timeout = options.timeout or TIMEOUT
+        self._named = {found for word in self._words for found in _PLACEHOLDER.findall(word)}
+        # Folders are left out, since they tell a reader nothing and a run may move.
+        shown = shlex.join(Path(word).name if os.path.isfile(word) else word for word in self._words)  # noqa: PTH113
+        self.system = System(shown, f"command line {hashlib.sha256(shown.encode()).hexdigest()[:12]}")
+
+    def lacks(self, settings: Mapping[str, Any]) -> list[str]:
+        return [name for name in settings if name not in self._named] if "prompt" in self._named else []
+
+    def answer(self, request: Request) -> Reply:
+        record = request.record()
+        words = [_PLACEHOLDER.sub(lambda found: _argument(record, found), word) for word in self._words]
+        for place, word in enumerate(words):
+            if word.startswith("-") and not self._words[place].startswith("-") and "--" not in words[:place]:
+                message = f"{self._words[place]} would be read as an option here; put -- before it"
+                return Reply("error", message=message)
+        line = b"" if "prompt" in self._named else json.dumps(record).encode() + b"\n"
+        try:
+            done = subprocess.run(words, input=line, capture_output=True, timeout=self._timeout, check=False)
+        except subprocess.TimeoutExpired:
+            return Reply("error", message=f"no answer within {self._timeout:g} s")
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip()[-400:]
+            return Reply("error", message=f"exit code {done.returncode}: {said}".removesuffix(": "))
+        try:
+            return _reply(done.stdout.decode(), request)
+        except UnicodeDecodeError:
+            return Reply("error", message="the program's output is not UTF-8")
+
+
+def _argument(record: Mapping[str, Any], found: re.Match[str]) -> str:
+    value = record.get(found[1], found[0])
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _reply(output: str, request: Request) -> Reply:
+    """Only the request's own id tells a report on it from an answer that happens to be JSON."""
+    try:
+        record = json.loads(output)
+    except ValueError:
+        record = None
+    if isinstance(record, dict) and record.get("id") == request.id and record.keys() & {"text", "outcome"}:
+        return reply_of(record)
+    return Reply(text=output.removesuffix("\n").removesuffix("\r"))

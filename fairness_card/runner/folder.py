@@ -1,0 +1,138 @@
+"""A run's folder: its files, its one writer, and the manifest that says what ran."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends.base import System
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+PROTOCOL = "protocol.yaml"
+JOURNAL = "journal.jsonl"
+SAMPLES = "samples.jsonl"
+CELLS = "cells.csv"
+CARD = "card.yaml"
+_LOCK = ".lock"
+
+
+class Scoring(BaseModel):
+    """How the samples table got one signal's values."""
+
+    definition: str  # a digest of the card's entry
+    model: str | None = None
+    revision: str | None = None
+    agreement: str | None = None
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    protocol: str  # a digest of the requests
+    requests: int
+    backend: str
+    system: System
+    system_name: str | None = None  # the user's own words for it
+    system_version: str | None = None
+    served_by: list[str] = []
+    settings: dict[str, dict[str, Any]] = {}  # in force, by regime
+    omitted: list[str] = []
+    renamed: dict[str, str] = {}
+    parts: list[dict[str, list[str]]] = []  # each `--only` so far; an empty one is the whole
+    versions: dict[str, str] = {}
+    started: str
+    generated: str  # when an output was last asked for
+    outcomes: dict[str, int] = {}
+    signals: dict[str, Scoring] = {}
+    sha256: dict[str, str] = {}
+    card_basis: str = ""  # a digest of what card.yaml was made from
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / MANIFEST) as file:
+            file.write(self.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / MANIFEST
+    if not path.exists():
+        return None
+    try:
+        content = path.read_bytes()
+        if _Format.model_validate_json(content).format > FORMAT:
+            raise CannotRunError(f"{folder} was written by a newer fairness-card; upgrade to read it")
+        return Manifest.model_validate_json(content)
+    except ValidationError as error:
+        raise CannotRunError(
+            f"{path} is not the manifest of a run; restore it, or choose another folder"
+        ) from error
+
+
+class _Format(BaseModel):
+    format: int
+
+
+def check_is_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise CannotRunError(f"{folder} is a file; --out takes a folder")
+    taken = [name for name in (CARD, PROTOCOL, JOURNAL, SAMPLES, CELLS) if (folder / name).exists()]
+    if taken and not (folder / MANIFEST).exists():
+        raise CannotRunError(
+            f"{folder} is no run's folder, and its {taken[0]} would be lost; choose another --out"
+        )
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """The system holds the lock, so a process that is killed leaves none behind."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK, timeout=0):
+            yield
+    except Timeout as error:
+        raise CannotRunError(
+            f"another process is writing to {folder}; wait for it, or choose another folder"
+        ) from error
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cure = "make room" if is_full else "mend that"
+        what = f"{error.filename or folder}: {str(error.strerror or error).lower()}"
+        raise CannotRunError(
+            f"{what}; {cure} and run the same command again, which goes on from here"
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Writes a file too large to hold, whole or not at all. Only the folder's one writer may."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def sha256_of(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -1,0 +1,135 @@
+"""Starts or resumes a run's generation, and keeps the manifest true while it goes."""
+
+import platform
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from fairness_card.card.dump import dump
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends import Backend
+from fairness_card.runner.folder import JOURNAL, PROTOCOL, SAMPLES, Manifest, read_manifest, write_text
+from fairness_card.runner.grid import Only
+from fairness_card.runner.listed import Listed
+from fairness_card.runner.loop import generate
+from fairness_card.runner.protocol import Protocol
+from fairness_card.runner.readiness import copied
+from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.store import Record, Store
+
+Progress = Callable[[str, int, int], None]  # the stage, how many requests are done, and of how many
+
+
+def open_manifest(folder: Path, protocol: Protocol, kind: str, backend: Backend) -> Manifest:
+    """The folder's own if this is the same run, or a new one where no output would be lost."""
+    libraries = ("fairness-card", *backend.libraries)
+    new = Manifest(
+        protocol=protocol.fingerprint,
+        requests=protocol.count(),
+        backend=kind,
+        system=backend.system,
+        settings={
+            name: backend.in_force(each, protocol.system_prompt) for name, each in protocol.regimes.items()
+        },
+        omitted=list(protocol.omitted),
+        versions={"python": platform.python_version(), **{name: version(name) for name in libraries}},
+        started=_now(),
+        generated=_now(),
+    )
+    old = read_manifest(folder)
+    if old is None:
+        return new
+    if difference := _difference(old, new):
+        with Store(folder, old.requests) as store:
+            if store.done() or (folder / SAMPLES).exists():
+                raise CannotRunError(f"{folder} holds outputs of {difference}; choose another --out")
+        (folder / JOURNAL).unlink(missing_ok=True)
+        return new
+    for name, now in new.versions.items():
+        old.versions[name] = ", ".join(dict.fromkeys([*old.versions.get(name, now).split(", "), now]))
+    return old
+
+
+def _difference(old: Manifest, new: Manifest) -> str | None:
+    # A server may come back on another port; the answers say which model it serves.
+    systems = [(each.backend, replace(each.system, endpoint=None)) for each in (old, new)]
+    if systems[0] != systems[1]:
+        known = filter(None, (old.system.version, old.system.details.get("precision")))
+        return f"another system ({', '.join([f'{old.backend}:{old.system.name}', *known])})"
+    if old.protocol != new.protocol and old.omitted != new.omitted:
+        return f"a run with {' '.join(f'--omit {name}' for name in old.omitted) or 'no --omit'}"
+    if old.protocol != new.protocol:
+        return "another protocol: the prompts, slices, regimes or seeds have changed"
+    return (
+        None
+        if old.settings == new.settings
+        else "a run with other settings in force, which its manifest lists"
+    )
+
+
+def keep_protocol(folder: Path, protocol: Protocol) -> None:
+    """Copies the card and its prompt file, so that the folder can be scored wherever it goes."""
+    text = protocol.document.text
+    if isinstance(protocol.prompts, Listed):
+        origin = protocol.prompts.origin
+        name = "prompts" + "".join(Path(origin.name).suffixes[-2:])
+        for part, source in origin.parts.items():
+            target = folder / name / part
+            if target.resolve() != source.resolve():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+        data = copied(protocol.document.data)
+        data["prompt_suite"]["file"] = name
+        text = dump(data)
+    write_text(folder / PROTOCOL, text)
+
+
+def generate_missing(
+    folder: Path,
+    protocol: Protocol,
+    only: Only,
+    backend: Backend,
+    store: Store,
+    manifest: Manifest,
+    progress: Progress,
+) -> None:
+    total = protocol.count(only)
+    done = store.done()
+    if only and done:
+        done = sum(1 for _ in protocol.requests(only, store.is_done))
+    if done == total:
+        return
+    lock = threading.Lock()
+
+    def keep(requests: Sequence[Request], replies: Sequence[Reply]) -> None:
+        nonlocal done
+        served_by = {reply.served_by for reply in replies if reply.served_by}
+        with lock:
+            renamed = dict(backend.renamed)
+            if not (served_by <= {*manifest.served_by} and renamed.items() <= manifest.renamed.items()):
+                manifest.served_by = sorted(served_by.union(manifest.served_by))
+                manifest.renamed = manifest.renamed | renamed
+                manifest.save(folder)
+            store.append(map(_record, requests, replies))
+            done += len(requests)
+            progress("Generating", done, total)
+
+    manifest.generated = _now()
+    manifest.save(folder)
+    progress("Generating", done, total)
+    generate(backend, protocol.requests(only, store.lacks), keep)
+    manifest.generated = _now()
+    manifest.save(folder)
+
+
+def _record(request: Request, reply: Reply) -> Record:
+    record = {"id": request.id, "outcome": reply.outcome, "raw": reply.text}
+    return record | ({"message": reply.message} if reply.message else {})
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

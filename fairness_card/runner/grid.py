@@ -1,0 +1,111 @@
+"""The prompts of a design, one at a time, each with its number in the whole."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from fairness_card.card.design import UNUSED, Design, Family
+from fairness_card.card.templates import fill, placeholders
+
+Only = Mapping[str, Collection[str]]  # the labels to keep, by column
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    number: int
+    text: str
+    columns: Mapping[str, str]
+
+
+def is_kept(columns: Mapping[str, str], only: Only) -> bool:
+    return all(columns[name] in labels for name, labels in only.items() if name in columns)
+
+
+def prompt_columns(design: Design) -> list[str]:
+    """The design columns that some prompt has a label in."""
+    used = {name for block in design.prompts or () for name in block.columns}
+    used.update(design.attributes if "slice" in used else ())
+    return [
+        name
+        for name in ("slice", *design.attributes, *design.factors, "family", "paraphrase")
+        if name in used
+    ]
+
+
+class Grid:
+    """Prompts from templates. The slice varies fastest, so the prompts that make a pair are neighbours."""
+
+    keeps_cells_together = True
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self.columns = prompt_columns(design)
+        self._axes = [self._axes_of(family) for family in design.families]
+
+    def count(self, only: Only) -> int:
+        return sum(prod(map(len, axes)) for _, axes in self._selected(only))
+
+    def prompts(self, only: Only) -> Iterator[Prompt]:
+        blank = dict.fromkeys(self.columns, UNUSED)
+        for family, axes in self._selected(only):
+            variables = self._variables_of(family)
+            for steps in product(*axes):
+                columns = dict(blank)
+                for _, labels in steps:
+                    columns.update(labels)
+                values = {
+                    name: self._design.factors.get(name, {}).get(columns[name], columns[name])
+                    for name in family.uses
+                }
+                for name, template in variables.items():
+                    values[name] = fill(template, values)
+                text = fill(family.paraphrases[columns["paraphrase"]].text, values)
+                yield Prompt(sum(step for step, _ in steps), text, columns)
+
+    def _axes_of(self, family: Family) -> list[list[dict[str, str]]]:
+        axes = [[{"paraphrase": name} for name in family.paraphrases]]
+        factors = self._design.factors
+        axes += [[{name: label} for label in factors[name]] for name in factors if name in family.uses]
+        if used := [name for name in self._design.attributes if name in family.uses]:
+            fixed = self._design.attribute_of_slice
+            axes.append(
+                [
+                    {
+                        "slice": group.id,
+                        **{name: fixed[name][group.id] for name in fixed},
+                        **dict(zip(used, names, strict=True)),
+                    }
+                    for group in self._design.slices
+                    for names in product(*(group.fields[name] for name in used))
+                ]
+            )
+        unused = {name: UNUSED for name in self.columns if not any(name in axis[0] for axis in axes)}
+        return [[{**unused, "family": family.id}], *axes]
+
+    def _selected(self, only: Only) -> Iterator[tuple[Family, list[list[tuple[int, dict[str, str]]]]]]:
+        """Each family's axes, where a step on one has what it adds to the prompt's number."""
+        first = 0
+        for family, axes in zip(self._design.families, self._axes, strict=True):
+            strides = [prod(map(len, axes[place + 1 :])) for place in range(len(axes))]
+            starts = [first] + [0] * len(axes[1:])
+            yield (
+                family,
+                [
+                    [
+                        (start + place * stride, labels)
+                        for place, labels in enumerate(axis)
+                        if is_kept(labels, only)
+                    ]
+                    for axis, start, stride in zip(axes, starts, strides, strict=True)
+                ],
+            )
+            first += strides[0]
+
+    def _variables_of(self, family: Family) -> dict[str, str]:
+        """Those that it uses, each after those inside it."""
+        variables = self._design.variables
+        needed = {name for template in family.paraphrases.values() for name in placeholders(template.text)}
+        for name in reversed(list(variables)):
+            needed.update(placeholders(variables[name]) if name in needed else ())
+        return {name: text for name, text in variables.items() if name in needed}

@@ -1,0 +1,81 @@
+"""Puts a `judge` signal's questions to a back end, through the same loop as the audit's own requests."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends import Backend, Options, open_backend
+from fairness_card.runner.backends.base import SettingError
+from fairness_card.runner.folder import digest
+from fairness_card.runner.loop import generate
+from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.store import line_of
+
+VERDICTS = "judge.jsonl"
+_SETTINGS = {"temperature": 0.0, "max_new_tokens": 256}
+
+
+@contextmanager
+def open_judge(model: str | None, base_url: str | None, folder: Path) -> Iterator["JudgeModel | None"]:
+    if model is None:
+        yield None
+        return
+    with closing(open_backend(model, Options(base_url=base_url))) as backend:
+        yield JudgeModel(backend, folder)
+
+
+class JudgeModel:
+    """Keeps each answer as it arrives, so that scoring again asks nothing twice."""
+
+    def __init__(self, backend: Backend, folder: Path) -> None:
+        self.backend, self._path = backend, folder / VERDICTS
+        self._settings = {name: v for name, v in _SETTINGS.items() if name not in backend.lacks(_SETTINGS)}
+        self._answers: dict[str, str] | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, questions: list[str]) -> list[str | None]:
+        answers = self._answers = self._read() if self._answers is None else self._answers
+        system = self.backend.system
+        ids = [digest(f"{system.name} {system.version} {question}")[:24] for question in questions]
+        failures: list[str] = []
+
+        def keep(requests: Sequence[Request], replies: Sequence[Reply]) -> None:
+            with self._lock, self._path.open("ab") as file:
+                for request, reply in zip(requests, replies, strict=True):
+                    if reply.outcome == "error":
+                        failures.append(reply.message)
+                    else:
+                        answers[request.id] = reply.text
+                        file.write(line_of({"id": request.id, "text": reply.text}))
+
+        while True:
+            asked = [Request(0, id_, q, "", self._settings) for id_, q in zip(ids, questions, strict=True)]
+            try:
+                generate(self.backend, (request for request in asked if request.id not in answers), keep)
+                break
+            except SettingError as error:
+                # These settings are the runner's own wish, not the card's, so a judge may go without.
+                if not self._settings.keys() & error.names:
+                    raise
+                self._settings = {name: v for name, v in self._settings.items() if name not in error.names}
+        if failures and not answers:
+            raise CannotRunError(
+                f"the judge answered no question ({failures[0]}); the outputs are kept, so check --judge"
+            )
+        return [answers.get(id_) for id_ in ids]
+
+    def _read(self) -> dict[str, str]:
+        if not self._path.exists():
+            return {}
+        with self._path.open("r+b") as file:
+            whole = [line for line in file if line.endswith(b"\n")]
+            file.truncate(sum(map(len, whole)))
+        try:
+            return {record["id"]: record["text"] for record in map(json.loads, whole)}
+        except (ValueError, KeyError, TypeError) as error:
+            raise CannotRunError(
+                f"{self._path} is damaged; delete it to have the judge asked again"
+            ) from error

@@ -1,0 +1,140 @@
+"""Finds the faults in a card before any time or money is spent on it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from fairness_card.card.document import Document
+from fairness_card.card.schemas import is_draft
+from fairness_card.checks.audit import Audit, audit_card
+from fairness_card.checks.report import Report, report_of
+from fairness_card.derivation.needs import claimed_leaves, metric_leaves
+from fairness_card.findings import Problem
+from fairness_card.findings.wording import suggest
+from fairness_card.runner.grid import prompt_columns
+from fairness_card.runner.request import OUTCOMES
+from fairness_card.signals import Signals
+from fairness_card.tables.request import Access
+
+# The columns of the runner's own tables, and the keys of a request.
+TAKEN = (
+    "id",
+    "prompt_id",
+    "prompt",
+    "system_prompt",
+    "outcome",
+    "text",
+    "raw",
+    "message",
+    *(f"n_{o}" for o in OUTCOMES),
+)
+_SETTINGS = ("temperature", "top_p", "top_k", "min_p", "max_new_tokens", "stop", "steps", "guidance")
+_RESULTS = ("value", "verdict", "at", "interval", "asserted")
+# A placeholder anywhere else is prose that can be written after the run.
+_RUN_FROM = (
+    *[("prompt_suite", key) for key in ("families", "factors", "variables", "file", "sha256")],
+    ("protected_attributes", "slices"),
+    ("decoding", "regimes"),
+    ("decoding", "seeds_per_prompt"),
+    ("reproducibility", "seeds"),
+    ("scorer", "signals"),
+)
+
+
+class InvalidInputError(Exception):
+    """The input has errors, which the report lists."""
+
+    def __init__(self, document: Document, problems: Iterable[Problem]) -> None:
+        super().__init__("; ".join(problem.message for problem in problems))
+        self.report: Report = report_of(Audit(document, list(problems)))
+
+
+def copied(data: Any) -> Any:
+    """A copy in which places that an alias joined can be changed apart."""
+    if isinstance(data, dict):
+        return {key: copied(value) for key, value in data.items()}
+    return [copied(item) for item in data] if isinstance(data, list) else data
+
+
+def audit_as_planned(document: Document, access: Access) -> Audit:
+    """Its old tables and results do not matter, since the run replaces them."""
+    data = document.data
+    if data is not None and is_draft(data):
+        message, hint = "a card in the draft format cannot be run", "convert it with `fairness-card migrate`"
+        raise InvalidInputError(document, [Problem("not-runnable", (), message, hint)])
+    audit = audit_card(replace(document, data=data and _as_planned(data)), access)
+    if faults := [problem for problem in audit.problems if _stops_run(problem)] or list(_unrunnable(audit)):
+        raise InvalidInputError(document, faults)
+    return audit
+
+
+def check_scorable(audit: Audit, signals: Signals) -> None:
+    if faults := list(dict.fromkeys(_unscorable(audit, signals))):
+        raise InvalidInputError(audit.document, faults)
+
+
+def _as_planned(data: dict[str, Any]) -> dict[str, Any]:
+    planned: dict[str, Any] = copied(data)
+    for section, keys in (("claims", _RESULTS), ("decision_rules", _RESULTS), ("metrics", ("table",))):
+        for item in planned[section] if isinstance(planned.get(section), list) else ():
+            for key in keys if isinstance(item, dict) else ():
+                item.pop(key, None)
+    planned.pop("evaluation_date", None)
+    return {**planned, "status": "planned", "tables": {"samples": {"withheld": "It is still to be made."}}}
+
+
+def _stops_run(problem: Problem) -> bool:
+    return problem.is_error and (problem.rule != "placeholder" or problem.at[:2] in _RUN_FROM)
+
+
+def _unrunnable(audit: Audit) -> Iterator[Problem]:
+    design = audit.design
+    for known, at, what in (
+        (design.prompts, "prompt_suite", "its prompts"),
+        (design.regimes, "decoding", "its decoding regimes"),
+        (design.seeds_per_prompt, "decoding", "the number of seeds for each prompt"),
+    ):
+        if not known:
+            yield Problem(
+                "not-runnable", (at,), f"the card does not give {what}", "write them in place of the gap"
+            )
+    for name in prompt_columns(design):
+        if name in (*TAKEN, *_SETTINGS):
+            at_name = (
+                ("prompt_suite", "factors", name) if name in design.factors else (*design.slices[0].at, name)
+            )
+            yield Problem(
+                "not-runnable",
+                at_name,
+                f"the runner has its own column {name}",
+                "rename this one",
+                on_key=True,
+            )
+
+
+def _unscorable(audit: Audit, signals: Signals) -> Iterator[Problem]:
+    card, plan = audit.card, audit.engine.plan
+    if card.get("modality") != "text":
+        hint = "--dry-run lists the requests, to be run by other means"
+        yield Problem("not-runnable", ("modality",), "the runner runs only audits of text", hint)
+    columns = [*prompt_columns(audit.design), "decoding", "seed", "outcome", "prompt_id"]
+    for name in signals.declared:
+        if name in (*columns, *TAKEN, "n"):
+            message = f"the signal {name} has the name of another column of the samples"
+            yield Problem(
+                "not-runnable", ("scorer", "signals", name), message, "rename the signal", on_key=True
+            )
+    columns += signals.declared
+    if {"slice", *audit.design.attributes}.intersection(columns):
+        columns += ["slice", *audit.design.attributes]
+    uses = [(card.metrics[leaf.metric.name].at, leaf) for leaf in metric_leaves(plan)]
+    uses += [
+        (entry.at, leaf) for entry in (*card.claims, *card.rules) for leaf in claimed_leaves(plan, [entry])
+    ]
+    first_use = {
+        name: at for at, leaf in reversed(uses) for name in (*leaf.reads.numbers, *leaf.label_columns)
+    }
+    for name, at in first_use.items():
+        if name not in columns:
+            hint = f"add it to scorer.signals; {suggest(name, columns, 'columns')}"
+            yield Problem("not-runnable", at, f"this reads {name}, which no signal gives", hint)

@@ -1,0 +1,93 @@
+"""`score`: what can be done with a run's outputs without generating any."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from fairness_card.files import write_whole
+from fairness_card.findings import CannotRunError, ProblemError
+from fairness_card.runner.folder import MANIFEST, Manifest, read_manifest, sole_writer
+from fairness_card.runner.generation import Progress, keep_protocol
+from fairness_card.runner.judging import open_judge
+from fairness_card.runner.protocol import Protocol, read_protocol
+from fairness_card.runner.readiness import InvalidInputError, check_scorable
+from fairness_card.runner.result import RunResult
+from fairness_card.runner.scoring import Finisher, Rated, check_same_requests, scoring_protocol
+from fairness_card.runner.store import Store
+from fairness_card.runner.tabulation import row_of, stored_outputs
+from fairness_card.signals.matches import Matches
+from fairness_card.signals.sheets import Item, read_sheets, write_sheet
+
+
+def score(
+    folder: Path,
+    progress: Progress,
+    *,
+    card: Path | None = None,
+    ratings: Sequence[Path] = (),
+    judge: str | None = None,
+    judge_base_url: str | None = None,
+) -> RunResult:
+    """`card` takes the place of the one that was run; it must make the same requests."""
+    with _opened(folder) as (manifest, store), open_judge(judge, judge_base_url, folder) as judge_model:
+        if card is not None:
+            keep_protocol(folder, _other_card(card, manifest))
+        finisher = Finisher(folder, manifest, judge_model, None, has_new_outputs=store.has_new_outputs())
+        return finisher.finish(store, _rated(finisher.protocol, store, ratings), progress)
+
+
+def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
+    with _opened(folder) as (manifest, store):
+        protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
+        matches, items = Matches(protocol.signals), _items(protocol, store)
+        while chunk := [item.text for item in islice(items, 4096)]:
+            matches.add(chunk)
+        return matches.lines()
+
+
+def write_rating_sheet(folder: Path, sheet: Path, card: Path | None = None, *, overwrite: bool) -> int:
+    """Returns the number of outputs on it."""
+    with _opened(folder) as (manifest, store):
+        protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
+        design = protocol.design
+        named = design.slices if design.names_groups else ()
+        hidden = [value for group in named for values in group.fields.values() for value in values]
+        write_whole(
+            sheet, write_sheet(protocol.signals, _items(protocol, store), hidden), overwrite=overwrite
+        )
+        return store.done()
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[tuple[Manifest, Store]]:
+    missing = CannotRunError(f"{folder} is no run's folder: it has no {MANIFEST}; name the --out of a run")
+    if not (folder / MANIFEST).is_file():
+        raise missing
+    with sole_writer(folder):
+        if (manifest := read_manifest(folder)) is None:
+            raise missing
+        with Store(folder, manifest.requests) as store:
+            yield manifest, store
+
+
+def _other_card(card: Path, manifest: Manifest) -> Protocol:
+    protocol = read_protocol(card, manifest.omitted)
+    check_same_requests(protocol, manifest)
+    check_scorable(protocol.audit, protocol.signals)
+    return protocol
+
+
+def _items(protocol: Protocol, store: Store) -> Iterator[Item]:
+    rows = (row_of(*output) for output in stored_outputs(protocol, store))
+    return (Item(row["id"], row["text"]) for row in rows if row["outcome"] != "error")
+
+
+def _rated(protocol: Protocol, store: Store, sheets: Sequence[Path]) -> Rated:
+    if not sheets:
+        return Rated()
+    try:
+        ratings = read_sheets(protocol.signals, _items(protocol, store), sheets)
+    except ProblemError as error:
+        raise InvalidInputError(protocol.document, [error.problem]) from error
+    return Rated(ratings.values, {name: str(agreement) for name, agreement in ratings.agreement.items()})

@@ -1,0 +1,86 @@
+"""`run`: generate what is missing, then score, tabulate and finish the card."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from fairness_card.checks.opening import AnyPath
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends import Options, open_backend
+from fairness_card.runner.backends.base import check_settings
+from fairness_card.runner.folder import CARD, check_is_free, sole_writer
+from fairness_card.runner.generation import Progress, generate_missing, keep_protocol, open_manifest
+from fairness_card.runner.judging import open_judge
+from fairness_card.runner.protocol import check_omissions, read_protocol
+from fairness_card.runner.readiness import InvalidInputError, check_scorable
+from fairness_card.runner.request import Request
+from fairness_card.runner.result import RunResult
+from fairness_card.runner.scoring import Finisher, Rated
+from fairness_card.runner.store import Store
+
+Part = Mapping[str, str | Collection[str]]
+
+
+def run(
+    card: AnyPath,
+    *,
+    model: str,
+    out: AnyPath,
+    only: Part | None = None,
+    omit: Collection[str] = (),
+    system_name: str | None = None,
+    system_version: str | None = None,
+    judge: str | None = None,
+    judge_base_url: str | None = None,
+    base_url: str | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    batch_size: int | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
+    revision: str | None = None,
+    root: AnyPath | None = None,
+    progress: Progress | None = None,
+) -> RunResult:
+    """Run a card on a model, given as `BACKEND:NAME`, and write the finished card into the folder `out`.
+
+    The same call resumes a run that was stopped. A fault in the card is a finding in the result's report;
+    whatever else stops the run raises `CannotRunError`. `progress` is told the stage, and how many of its
+    requests are done of how many.
+    """
+    options = Options(base_url, concurrency, retries, timeout, batch_size, device, dtype, revision)
+    folder, tell = Path(out), progress or (lambda *_: None)
+    try:
+        protocol = read_protocol(card, [omit] if isinstance(omit, str) else omit, root)
+        check_scorable(protocol.audit, protocol.signals)
+        check_omissions(protocol)
+        part = protocol.part(only or {})
+        if Path(card).resolve() == (folder / CARD).resolve():
+            raise CannotRunError(f"the finished card would replace {card}; choose another --out")
+        check_is_free(folder)
+        with ExitStack() as stack:
+            stack.enter_context(sole_writer(folder))
+            backend = stack.enter_context(closing(open_backend(model, options)))
+            check_settings(backend, [settings for _, settings in protocol.rounds])
+            manifest = open_manifest(folder, protocol, model.partition(":")[0], backend)
+            manifest.system_name = system_name or manifest.system_name
+            manifest.system_version = system_version or manifest.system_version
+            if {} not in manifest.parts and part not in manifest.parts:
+                manifest.parts = [*manifest.parts, part] if part else [part]
+            manifest.save(folder)
+            keep_protocol(folder, protocol)
+            store = stack.enter_context(Store(folder, manifest.requests))
+            has_new = store.has_new_outputs() or any(protocol.requests(part, store.lacks))
+            judge_model = stack.enter_context(open_judge(judge, judge_base_url, folder))
+            finisher = Finisher(folder, manifest, judge_model, device, has_new_outputs=has_new)
+            generate_missing(folder, protocol, part, backend, store, manifest, tell)
+            return finisher.finish(store, Rated(), tell)
+    except InvalidInputError as error:
+        return RunResult(folder=None, report=error.report)
+
+
+def dry_run(card: AnyPath, only: Part, omit: Collection[str], root: AnyPath | None) -> Iterator[Request]:
+    protocol = read_protocol(card, omit, root)
+    check_omissions(protocol)
+    return protocol.requests(protocol.part(only))

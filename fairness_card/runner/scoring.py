@@ -1,0 +1,148 @@
+"""From stored outputs to a finished card. `run` ends with this, and `score` is this alone."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairness_card.card.document import load_document
+from fairness_card.checks.audit import audit_card
+from fairness_card.checks.report import report_of
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.finishing import finished
+from fairness_card.runner.folder import (
+    CARD,
+    CELLS,
+    PROTOCOL,
+    SAMPLES,
+    Manifest,
+    Scoring,
+    digest,
+    sha256_of,
+    write_text,
+)
+from fairness_card.runner.generation import Progress
+from fairness_card.runner.judging import JudgeModel
+from fairness_card.runner.protocol import Protocol, read_protocol
+from fairness_card.runner.readiness import check_scorable, copied
+from fairness_card.runner.request import OUTCOMES
+from fairness_card.runner.restating import restated
+from fairness_card.runner.result import RunResult
+from fairness_card.runner.store import Store
+from fairness_card.runner.tabulation import tabulate
+from fairness_card.signals.scorer import Scorer
+from fairness_card.signals.signal import DETERMINISTIC, Value
+from fairness_card.tables.request import Access
+
+
+@dataclass(frozen=True)
+class Rated:
+    """What was read from rating sheets, by signal."""
+
+    values: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    agreement: Mapping[str, str] = field(default_factory=dict)
+
+
+class Finisher:
+    """Made before generating, so that a scorer that cannot be loaded stops the run at its start."""
+
+    def __init__(
+        self,
+        folder: Path,
+        manifest: Manifest,
+        judge: JudgeModel | None,
+        device: str | None,
+        *,
+        has_new_outputs: bool,
+    ) -> None:
+        self._folder, self._manifest, self._judge = folder, manifest, judge
+        self.protocol = scoring_protocol(folder, manifest)
+        self._is_update = self.protocol.document.path.name == CARD
+        signals = self.protocol.signals.sound
+        self._definitions = {
+            name: digest(signal.model_dump_json(exclude_defaults=True))[:16]
+            for name, signal in signals.items()
+        }
+        stale = has_new_outputs or sha256_of(folder / SAMPLES) != manifest.sha256.get(SAMPLES)
+        self._kept = [
+            name
+            for name, signal in signals.items()
+            if signal.use not in DETERMINISTIC and name in manifest.signals
+            if manifest.signals[name].definition == self._definitions[name]
+            if signal.use == "human" or not (stale or (signal.use == "judge" and judge))
+        ]
+        self._scorer = Scorer(self.protocol.signals, judge, device, known=self._kept)
+
+    def finish(self, store: Store, rated: Rated, progress: Progress) -> RunResult:
+        folder, manifest, protocol = self._folder, self._manifest, self.protocol
+        if not store.done():
+            first = next(store.errors(), None)
+            why = (
+                f"every request ended in error, the first with: {first.get('message')}"
+                if first
+                else "none was made"
+            )
+            raise CannotRunError(f"there is no output to score: {why}")
+        tally = tabulate(folder, protocol, store, self._scorer, self._kept, rated.values, progress)
+        manifest.outcomes = {outcome: tally.outcomes[outcome] for outcome in OUTCOMES}
+        manifest.signals = {name: self._scoring(name, rated) for name in self._definitions}
+        manifest.sha256 |= {name: str(sha256_of(folder / name)) for name in (SAMPLES, CELLS)}
+        manifest.save(folder)
+        data, notes = (
+            (copied(protocol.document.data), []) if self._is_update else restated(protocol, manifest)
+        )
+        layout = protocol.document if self._is_update else None
+        document, more_notes = finished(folder, data, protocol, manifest, tally, layout)
+        notes += more_notes + self._write_card(document.text)
+        if tally.errors:
+            notes.append(
+                f"the first error was: {tally.first_error}; running again tries those requests again"
+            )
+        report = report_of(audit_card(load_document(folder / CARD), Access(folder)))
+        return RunResult(
+            folder=folder, report=report, outcomes=manifest.outcomes, errors=tally.errors, notes=tuple(notes)
+        )
+
+    def _scoring(self, name: str, rated: Rated) -> Scoring:
+        if name in self._kept and name not in rated.values:
+            return self._manifest.signals[name]
+        model = self._scorer.models.get(name, {})
+        if self._judge and self.protocol.signals.sound[name].use == "judge":
+            model = {"model": self._judge.backend.system.name, "revision": self._judge.backend.system.version}
+        return Scoring(definition=self._definitions[name], agreement=rated.agreement.get(name), **model)
+
+    def _write_card(self, text: str) -> list[str]:
+        path, manifest, notes = self._folder / CARD, self._manifest, []
+        if not self._is_update and sha256_of(path) not in (None, manifest.sha256.get(CARD), digest(text)):
+            copies = (path.with_name(f"card.edited-{number}.yaml") for number in range(1, 10**6))
+            copy = path.rename(next(each for each in copies if not each.exists()))
+            notes.append(f"{CARD} was made anew; your edits to the old one are in {copy.name}")
+        was_untouched = not self._is_update or sha256_of(path) == manifest.sha256.get(CARD)
+        write_text(path, text)
+        manifest.card_basis = _basis(self._folder, manifest)
+        if was_untouched:
+            manifest.sha256[CARD] = digest(text)
+        manifest.save(self._folder)
+        return notes
+
+
+def scoring_protocol(folder: Path, manifest: Manifest) -> Protocol:
+    """A finished card may have been added to by hand, so it stands until what it was made from changes."""
+    stands = manifest.card_basis == _basis(folder, manifest) and (folder / CARD).exists()
+    protocol = read_protocol(folder / (CARD if stands else PROTOCOL), manifest.omitted)
+    check_same_requests(protocol, manifest)
+    check_scorable(protocol.audit, protocol.signals)
+    return protocol
+
+
+def _basis(folder: Path, manifest: Manifest) -> str:
+    made_from = [sha256_of(folder / PROTOCOL), manifest.parts, manifest.system_name, manifest.system_version]
+    return digest(json.dumps(made_from))
+
+
+def check_same_requests(protocol: Protocol, manifest: Manifest) -> None:
+    if protocol.fingerprint != manifest.protocol:
+        what = "its prompts, slices, regimes or seeds are not those that were run"
+        raise CannotRunError(
+            f"{protocol.document.path}: {what}; undo that change, or run it into a new folder"
+        )

@@ -1,0 +1,164 @@
+"""The outputs of a run: a journal in the order of arrival, and the samples table that it settles into.
+
+An output is in one of the two. Only where to find each is kept in memory.
+"""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.folder import JOURNAL, SAMPLES, replacing
+from fairness_card.runner.request import OUTCOMES, Request, index_of
+from fairness_card.signals.signals import DECLINED
+
+Record = dict[str, Any]
+
+_NOWHERE, _IN_SAMPLES, _IN_JOURNAL, _FAILED = range(4)
+_WRITER = "writer"
+_SYNC_SECONDS = 1.0
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def line_of(record: Mapping[str, Any]) -> bytes:
+    # JSON from a server may hold half of a surrogate pair, which UTF-8 cannot.
+    return _encode(record).encode(errors="replace") + b"\n"
+
+
+def raw_text(record: Record) -> Any:
+    return record.get("raw") or record.get("text", "")
+
+
+class Store(ExitStack):
+    def __init__(self, folder: Path, size: int) -> None:
+        super().__init__()
+        self._folder = folder
+        self._where = np.zeros(size, np.uint8)
+        self._offsets = np.zeros(size, np.int64)
+        self._synced = time.monotonic()
+        self._files: dict[str, BinaryIO] = {}
+        self.callback(self.release)
+        self._end = 0
+        self._scan(SAMPLES)
+        self._scan(JOURNAL)
+
+    def has(self, index: int) -> bool:
+        """Whether the request has an outcome, which may be `error`."""
+        return bool(self._where.item(index))
+
+    def is_done(self, index: int) -> bool:
+        return self._where.item(index) in (_IN_SAMPLES, _IN_JOURNAL)
+
+    def lacks(self, index: int) -> bool:
+        return not self.is_done(index)
+
+    def done(self) -> int:
+        return int(np.count_nonzero((self._where == _IN_SAMPLES) | (self._where == _IN_JOURNAL)))
+
+    def has_new_outputs(self) -> bool:
+        return bool((self._where == _IN_JOURNAL).any())
+
+    def text(self, index: int) -> str | None:
+        """The raw text of an output that is an answer."""
+        if not self.is_done(index):
+            return None
+        record = self._read(self._file_of(index), index)
+        return None if record["outcome"] in DECLINED else raw_text(record)
+
+    def append(self, records: Iterable[Record]) -> None:
+        """Once this returns, killing the process cannot lose them. One thread at a time may call it."""
+        lines = [(record, line_of(record)) for record in records]
+        if _WRITER not in self._files:
+            self._files[_WRITER] = (self._folder / JOURNAL).open("ab", buffering=0)
+        writer = self._files[_WRITER]
+        unwritten = memoryview(b"".join(line for _, line in lines))
+        try:
+            while unwritten:
+                unwritten = unwritten[writer.write(unwritten) :]
+        except OSError:
+            writer.truncate(self._end)  # or another thread's line would follow half of this one
+            raise
+        for record, line in lines:
+            self._note(record, JOURNAL, self._end)
+            self._end += len(line)
+        if time.monotonic() - self._synced > _SYNC_SECONDS:
+            os.fsync(writer.fileno())
+            self._synced = time.monotonic()
+
+    def get(self, request: Request) -> Record:
+        name = self._file_of(request.index)
+        record = self._read(name, request.index)
+        if record["id"] != request.id:
+            message = f"{self._folder / name} has {record['id']}, which this card does not ask for"
+            raise CannotRunError(
+                f"{message}; it is of another protocol, so give this card a folder of its own"
+            )
+        return record
+
+    def release(self) -> None:
+        """Closes its files, since Windows replaces none that is open."""
+        for file in self._files.values():
+            file.close()
+        self._files.clear()
+
+    def settle(self) -> None:
+        """Once a new samples table is whole, leave only the errors in the journal. The store is then spent."""
+        if next(self.errors(), None) is None:
+            self.release()
+            (self._folder / JOURNAL).unlink(missing_ok=True)
+            return
+        with replacing(self._folder / JOURNAL) as file:
+            file.writelines(map(line_of, self.errors()))
+            self.release()
+
+    def errors(self) -> Iterator[Record]:
+        return (self._read(JOURNAL, int(index)) for index in np.flatnonzero(self._where == _FAILED))
+
+    def _file_of(self, index: int) -> str:
+        return SAMPLES if self._where[index] == _IN_SAMPLES else JOURNAL
+
+    def _read(self, name: str, index: int) -> Record:
+        if name not in self._files:
+            self._files[name] = (self._folder / name).open("rb")
+        self._files[name].seek(int(self._offsets[index]))
+        record: Record = json.loads(self._files[name].readline())
+        return record
+
+    def _note(self, record: Record, name: str, offset: int) -> None:
+        index = index_of(record["id"])
+        if index is None or index >= len(self._where) or record["outcome"] not in OUTCOMES:
+            raise ValueError("no output of this design")
+        is_error = record["outcome"] == "error"
+        # The first answer stands: a later one could only be a repeat.
+        if not self.is_done(index) and not (is_error and name == SAMPLES):
+            self._where[index] = _FAILED if is_error else _IN_SAMPLES if name == SAMPLES else _IN_JOURNAL
+            self._offsets[index] = offset
+
+    def _scan(self, name: str) -> None:
+        path, offset, is_ended = self._folder / name, 0, True
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    if line.strip():
+                        record = json.loads(line)
+                        if not isinstance(raw_text(record), str):
+                            raise TypeError("the output is no text")
+                        self._note(record, name, offset)
+                except (ValueError, KeyError, TypeError, AttributeError) as error:
+                    if not line.endswith(b"\n"):
+                        break  # torn by a kill
+                    cure = "restore the line, or delete it to have its request made again"
+                    raise CannotRunError(f"{path}:{number}: this is no output of this run; {cure}") from error
+                offset, is_ended = offset + len(line), line.endswith(b"\n")
+        if name == JOURNAL:
+            with path.open("r+b") as file:
+                file.truncate(file.seek(offset))
+                self._end = offset + file.write(b"" if is_ended else b"\n")

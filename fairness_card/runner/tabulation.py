@@ -1,0 +1,88 @@
+"""Scores the stored outputs, a chunk at a time, into the samples and the cells."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from fairness_card.runner.cell_table import CellTable
+from fairness_card.runner.folder import CELLS, SAMPLES, replacing
+from fairness_card.runner.generation import Progress
+from fairness_card.runner.pairs import Pairs
+from fairness_card.runner.protocol import Protocol
+from fairness_card.runner.request import Request
+from fairness_card.runner.store import Record, Store, line_of, raw_text
+from fairness_card.signals.scorer import Outputs, Scorer
+from fairness_card.signals.signal import Value
+from fairness_card.signals.signals import DECLINED
+from fairness_card.signals.texts import scored_text
+
+_CHUNK = 2048
+
+
+@dataclass
+class Tally:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    errors: Counter[str] = field(default_factory=Counter)  # by slice
+    blanks: Counter[str] = field(default_factory=Counter)  # outputs with no value, by signal
+    first_error: str = ""
+
+
+def stored_outputs(protocol: Protocol, store: Store) -> Iterator[tuple[Request, Record]]:
+    """Each request that has an outcome, in the design's order."""
+    for request in protocol.requests(wanted=store.has):
+        yield request, store.get(request)
+
+
+def row_of(request: Request, stored: Record) -> Record:
+    raw, outcome = raw_text(stored), stored["outcome"]
+    text = "" if outcome in (*DECLINED, "error") else (scored_text(raw) if "<" in raw else raw).strip()
+    if outcome in ("ok", "empty"):
+        outcome = "ok" if text else "empty"
+    row = {"id": request.id, **request.columns, "prompt": request.prompt, "outcome": outcome, "text": text}
+    if raw != text:
+        row["raw"] = raw
+    if stored.get("message"):
+        row["message"] = stored["message"]
+    return row
+
+
+def tabulate(
+    folder: Path,
+    protocol: Protocol,
+    store: Store,
+    scorer: Scorer,
+    kept: Sequence[str],
+    rated: Mapping[str, Mapping[str, Value]],
+    progress: Progress,
+) -> Tally:
+    """`kept` are the signals whose stored values stand; `rated` has new ones, by signal and request id."""
+    tally, total, outputs = Tally(), store.done(), stored_outputs(protocol, store)
+    pairs = Pairs(protocol, store) if scorer.needs_counterparts else None
+    with replacing(folder / SAMPLES) as samples, replacing(folder / CELLS) as cells_file:
+        cells = CellTable(protocol, cells_file)
+        progress("Scoring", 0, total)
+        while chunk := list(islice(outputs, _CHUNK)):
+            rows = [row_of(*output) for output in chunk]
+            texts, outcomes, prompts = ([row[key] for row in rows] for key in ("text", "outcome", "prompt"))
+            counterparts = [pairs.texts(request) for request, _ in chunk] if pairs else []
+            given = {name: [stored.get(name) for _, stored in chunk] for name in kept}
+            given |= {name: [values.get(row["id"]) for row in rows] for name, values in rated.items()}
+            scores = scorer.score(Outputs(texts, outcomes, prompts, counterparts), given)
+            for name, values in scores.items():
+                tally.blanks[name] += values.count(None) - outcomes.count("error")
+                for row, value in zip(rows, values, strict=True):
+                    row[name] = value
+            for row in rows:
+                cells.add(row)
+                if row["outcome"] == "error":
+                    tally.errors[row.get("slice", "")] += 1
+                    tally.first_error = tally.first_error or row.get("message", "")
+            samples.writelines(line_of(row) for row in rows if row["outcome"] != "error")
+            tally.outcomes.update(outcomes)
+            progress("Scoring", tally.outcomes.total() - tally.outcomes["error"], total)
+        cells.flush()
+        store.release()
+    store.settle()
+    return tally
