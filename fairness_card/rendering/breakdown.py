@@ -1,0 +1,126 @@
+"""One metric by slice and family, as the engine derives it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from fairness_card.card.views import Quantity
+from fairness_card.checks.audit import Audit
+from fairness_card.derivation.engine import EmptySelectionError
+from fairness_card.derivation.plan import Leaf
+from fairness_card.derivation.references import is_spoiled, unmet
+from fairness_card.measures.selection import Selection
+from fairness_card.measures.value import UndefinedError, Value
+
+MOST_COLUMNS = 29
+ALL = None  # in place of a label: all of them, pooled
+Label = str | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    selection: Selection
+    value: Value | None
+    why_not: str = ""
+    lacking: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    down: str | None  # the column whose labels are the rows
+    across: str | None
+    rows: list[Label]
+    columns: list[Label]
+    cells: dict[tuple[Label, Label], Cell]
+    columns_left_out: int = 0
+    spans_slices: bool = False  # the metric is about the slices together, and has no value for one
+
+
+def obstacle(name: str, audit: Audit) -> str | None:
+    """Why a metric cannot be derived at all, if it cannot."""
+    engine = audit.engine
+    if name not in engine.plan.metrics:
+        return "its definition has an error"
+    for leaf in engine.plan.leaves(Quantity(metric=name)):
+        table, entry = engine.tables.get(leaf.table), audit.card.tables.get(leaf.table)
+        if table is None and entry and entry.view and entry.view.withheld:
+            return "its table is withheld"
+        if table is None:
+            return "it has no table yet" if audit.card.planned else "its table could not be used"
+        if is_spoiled(leaf, table) or any(problem.is_error for problem in unmet(leaf, table)):
+            return "its table does not give what it reads"
+    return None
+
+
+def breakdown(name: str, audit: Audit) -> Breakdown:
+    leaves = audit.engine.plan.leaves(Quantity(metric=name))
+    of_slices = {"slice", *audit.design.attributes}
+    # A share of each label means nothing until the labels are told apart.
+    shared = next(
+        (c for leaf in leaves if (c := leaf.compute.shared_column) and c not in dict(leaf.grouping)), None
+    )
+    across = "family" if _all_have("family", leaves, audit) else None
+    down = next((c for c in ("slice", *_claimed_across(name, audit)) if _all_have(c, leaves, audit)), None)
+    if shared and (shared in of_slices or down in (None, shared)):
+        return _derive(name, audit, shared, None if across == shared else across, shared)
+    across = shared or (None if across == down else across)
+    used = {column for leaf in leaves for column in (*leaf.reads.labels, *dict(leaf.grouping))}
+    if used.isdisjoint(of_slices):
+        by_slice = _derive(name, audit, down, across, shared)
+        if down is None or any(cell.value for (row, _), cell in by_slice.cells.items() if row is not ALL):
+            return by_slice
+    return _derive(name, audit, None, across, shared, spans_slices=True)
+
+
+def _all_have(column: str, leaves: list[Leaf], audit: Audit) -> bool:
+    return all(column in audit.engine.tables[leaf.table].cells.labels for leaf in leaves)
+
+
+def _claimed_across(name: str, audit: Audit) -> list[str]:
+    """Where a table has no slices, the groups that the card compares stand in for them."""
+    views = [derived.entry.view for derived in audit.claims + audit.rules]
+    return [
+        *audit.design.attributes,
+        *(c for view in views if view and view.metric == name for c in view.across),
+    ]
+
+
+def _derive(
+    name: str,
+    audit: Audit,
+    down: str | None,
+    across: str | None,
+    shared: str | None,
+    spans_slices: bool = False,
+) -> Breakdown:
+    quantity = Quantity(metric=name)
+    leaves = audit.engine.plan.leaves(quantity)
+
+    def labels(column: str | None) -> list[Label]:
+        if column is None:
+            return []
+        found = [label for (label,) in audit.engine.groups(quantity, [column], with_zero_shares=True)]
+        declared = audit.design.labels.get(column, ())
+        # A slice with no outputs at all is what a reader most needs to see.
+        listed = declared if column == "slice" != shared else [x for x in declared if x in found]
+        return list(dict.fromkeys([*listed, *found]))
+
+    def cell(row: Label, column: Label) -> Cell:
+        group = tuple((c, x) for c, x in ((across, column), (down, row)) if c is not None and x is not None)
+        selection = Selection(group=group)
+        lacking: Counter[str] = Counter()
+        for leaf in leaves:
+            lacking |= audit.evidence.shortfalls[leaf.table].touching(leaf, group)
+        try:
+            return Cell(selection, audit.engine.value(quantity, selection), lacking=lacking)
+        except EmptySelectionError:
+            return Cell(selection, None, "no outputs", lacking)
+        except UndefinedError:
+            return Cell(selection, None, "undefined", lacking)
+
+    rows = labels(down) + ([] if shared and shared == down else [ALL])
+    each = labels(across)
+    if not (shared and shared == across):
+        each = [ALL, *each] if each[1:] else [ALL]
+    columns = each[: MOST_COLUMNS + 1]
+    cells = {(row, column): cell(row, column) for row in rows for column in columns}
+    return Breakdown(down, across, rows, columns, cells, len(each) - len(columns), spans_slices)

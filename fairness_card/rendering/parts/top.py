@@ -1,0 +1,103 @@
+"""The top of the page: whose card it is, what a reader must know first, and the counts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from fairness_card.card.schemas import is_draft
+from fairness_card.checks.audit import Audit
+from fairness_card.checks.report import Report
+from fairness_card.derivation.shortfall import lacking_words
+from fairness_card.findings.wording import counted, listing
+from fairness_card.rendering.blocks import Block, Box, Inline, Jump, Line, Paragraph, Strong, Tally, Tone
+from fairness_card.rendering.parts.disclosures import flat
+from fairness_card.rendering.parts.evidence import without_folder
+
+_LEVELS = {
+    "declared": "no number was found to match a table",
+    "partly-derived": "not all could be confirmed from the tables",
+    "re-derived": "all results follow from the tables",
+    "re-scored": "all results follow from the raw outputs",
+}
+_CAVEAT = (
+    "A Fairness Card shows how an audit was done, and whether its numbers follow from its tables. "
+    "It does not show that the system is fair."
+)
+
+
+def subject(audit: Audit) -> str:
+    return _text(audit.card.get("system", "name")).strip() or audit.document.path.name
+
+
+def byline(audit: Audit) -> Line:
+    card = audit.card
+    authors = [_text(card.get(*at, "name")) for at in card.items("authors")]
+    facts = [
+        ("Version: {}", _text(card.get("system", "version"))),
+        ("{}", _text(card.get("modality"))),
+        ("{}", _text(card.get("system", "surface")).replace("-", " ")),
+        ("evaluated {}", _text(card.get("evaluation_date"))),
+        ("card by {}", listing(filter(None, authors))),
+    ]
+    return [" · ".join(form.format(fact) for form, fact in facts if fact)]
+
+
+def notices(audit: Audit, report: Report) -> Iterator[Block]:
+    errors = [finding for finding in report.findings if finding.severity == "error"]
+    if errors:
+        first = without_folder(errors[0].message, audit)
+        count = f" {counted(len(errors), 'error')}{', the first' if errors[1:] else ''}: {first}. "
+        yield _notice("bad", "This card fails validation.", count, Jump("See the findings.", "findings"))
+    if "made_up" in audit.card.data:
+        yield _notice("unsure", "The data in this card are made up.", f" {flat(audit.card.get('made_up'))}")
+    if audit.card.planned:
+        yield _notice(
+            "plain", "This audit is planned.", " The card states its protocol ahead of the results."
+        )
+    if is_draft(audit.document.data):
+        words = " None of its numbers or verdicts was checked against a table."
+        yield _notice("unsure", "This card is in the draft format.", words)
+    for table in report.tables:
+        if table.missing_outputs:
+            words = f" The table {table.name} has {lacking_words(Counter(table.missing_outputs))}."
+            yield _notice("unsure", "The data are incomplete.", words)
+
+
+def cautions(audit: Audit, report: Report) -> list[str]:
+    return [
+        *([] if report.valid else ["the card fails validation"]),
+        *(["the data of the card are made up"] if "made_up" in audit.card.data else []),
+    ]
+
+
+def tally(audit: Audit, report: Report) -> Iterator[Block]:
+    counts: list[tuple[Inline, str]] = []
+    decided = [row for row in report.verdicts if row.derived]
+    if decided:
+        flagged = sum(row.derived == "flagged" for row in decided)
+        of_which = "verdict" if len(decided) == len(report.verdicts) else "derived verdict"
+        counts.append((Jump(f"{flagged:,} of {counted(len(decided), of_which)}", "verdicts"), "flagged"))
+    stated = Counter(row.status for row in report.claims if row.status)
+    if stated:
+        others = [f"{stated[status]:,} {status}" for status in ("asserted", "unverifiable") if stated[status]]
+        matching = f"{stated['match']:,} of {counted(stated.total(), 'number')}"
+        counts.append((Jump(matching, "numbers"), "; ".join(["match the tables", *others])))
+    kinds = listing(dict.fromkeys(gap.kind.replace("_", " ") for gap in report.gaps))
+    counts.append((Jump(counted(len(report.gaps), "declared gap"), "gaps"), kinds))
+    counts.append((f"Evidence: {report.evidence}", _LEVELS[report.evidence]))
+    yield Tally(counts)
+    warnings = sum(finding.severity == "warning" for finding in report.findings)
+    checked: Line = []
+    if report.valid and warnings:
+        checked = [" Validation found no errors and ", Jump(counted(warnings, "warning"), "findings"), "."]
+    elif report.valid:
+        checked = [" Validation found no errors."]
+    yield Paragraph([_CAVEAT, *checked], quiet=True)
+
+
+def _notice(tone: Tone, headline: str, *line: Inline) -> Block:
+    return Box("notice", [Paragraph([Strong(headline), *line])], tone)
+
+
+def _text(value: Any) -> str:
+    return str(value) if isinstance(value, str) else ""

@@ -1,0 +1,49 @@
+"""From a card's file to the text of its page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from fairness_card.checks.audit import audit_card
+from fairness_card.checks.opening import AnyPath, Frames, open_card
+from fairness_card.checks.report import Report, report_of
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import suggest
+from fairness_card.rendering.parts import page_of
+from fairness_card.rendering.writers import WRITERS
+
+Format = Literal["html", "markdown", "latex"]
+
+
+@dataclass(frozen=True)
+class Rendered:
+    text: str
+    report: Report
+
+
+def render(
+    card: AnyPath,
+    *,
+    to: Format = "html",
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> str:
+    """The card as one HTML file, as Markdown, or as a LaTeX appendix with a macro for each number.
+
+    A card that fails is rendered too, and says so at the top; `validate` tells a program whether it does.
+    """
+    return rendered(card, to=to, tables=tables, root=root, fetch=fetch).text
+
+
+def rendered(
+    card: AnyPath, *, to: str, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
+) -> Rendered:
+    if to not in WRITERS:
+        raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
+    path = Path(card)
+    # Findings name files by way of the card's folder. The page drops it, which needs one spelling of it.
+    whole = path.parent.resolve() / path.name if path.is_file() else path
+    audit = audit_card(*open_card(whole, tables, root, fetch))
+    report = report_of(audit)
+    return Rendered(WRITERS[to](page_of(audit, report)), report)

@@ -1,0 +1,169 @@
+"""One HTML file, with no script and nothing to fetch. Plots are inline SVG, coloured by the style sheet."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import assert_never
+
+from markupsafe import Markup, escape
+
+from fairness_card.rendering import blocks as b
+from fairness_card.rendering.writers.common import FIRST_WORDS, LAST_WORDS, visible
+from fairness_card.rendering.writers.svg import bar
+
+_STYLE = Path(__file__).with_name("card.css")
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+_FRAME = Markup("""<!DOCTYPE html>
+<!-- {first} -->
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>
+{style}</style>
+</head>
+<body>
+{body}</body>
+</html>
+<!-- {last} -->
+""")
+_ON_OWN_LINE = {"aside", "dd", "details", "div", "dl", "h1", "header", "li", "p", "section", "table", "tr"}
+
+
+def write(page: b.Page) -> str:
+    sections = [block for block in page.blocks if isinstance(block, b.Section) and block.anchor]
+    links = [tag("a", _line(section.title), href=f"#{section.anchor}") for section in sections]
+    header = tag(
+        "header",
+        tag("nav", *links, aria_label="Contents"),
+        tag("h1", tag("span", "Fairness Card", class_="kicker"), " ", page.subject),
+        tag("p", _line(page.byline), class_="quiet"),
+    )
+    panels = [_panel(name, panel) for name, panel in page.panels.items()]
+    return str(
+        _FRAME.format(
+            first=FIRST_WORDS,
+            policy=Markup(_POLICY),
+            title=visible(page.title),
+            style=Markup(_STYLE.read_text(encoding="utf-8")),
+            body=header + tag("main", _blocks(page.blocks, 2), *panels),
+            last=LAST_WORDS,
+        )
+    )
+
+
+def tag(name: str, *children: str, **attributes: str | None) -> Markup:
+    """Children that are not `Markup` already are escaped, and so are all attributes."""
+    written = "".join(
+        f' {key.strip("_").replace("_", "-")}="{escape(visible(value))}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    end = "\n" if name in _ON_OWN_LINE else ""
+    return Markup(f"<{name}{written}>{_joined(children)}</{name}>{end}")
+
+
+def _joined(parts: Iterable[str]) -> Markup:
+    return Markup("".join(part if isinstance(part, Markup) else escape(visible(part)) for part in parts))
+
+
+def _panel(name: str, panel: b.Panel) -> Markup:
+    close = tag("button", "Close", type="button", popovertarget=name, popovertargetaction="hide")
+    top = tag("div", tag("h2", panel.title, id=f"{name}-title"), close, class_="panel-top")
+    body = _blocks(panel.blocks, 3)
+    return tag("div", top, body, id=name, popover="", role="dialog", aria_labelledby=f"{name}-title")
+
+
+def _blocks(blocks: Iterable[b.Block], level: int) -> Markup:
+    return _joined(_block(block, level) for block in blocks)
+
+
+def _block(block: b.Block, level: int) -> Markup:
+    match block:
+        case b.Paragraph():
+            return tag("p", _line(block.line), class_="quiet" if block.quiet else None)
+        case b.Items():
+            entries = [
+                tag("li", _item(item, level), class_="record" if item.blocks else None)
+                for item in block.items
+            ]
+            return tag("ul", *entries)
+        case b.Fields():
+            return tag("dl", *(_field(label, item, level) for label, item in block.fields))
+        case b.Table():
+            return _table(block)
+        case b.Section():
+            title = tag(f"h{level}", _line(block.title))
+            body = tag("div", _blocks(block.blocks, level + 1))
+            return tag("section", title, body, class_=block.kind, id=block.anchor)
+        case b.Box():
+            return tag("div", _blocks(block.blocks, level), class_=f"{block.kind} {block.tone}")
+        case b.Fold():
+            return tag("details", tag("summary", block.summary), _blocks(block.blocks, level))
+        case b.Tally():
+            counts = [tag("li", tag("strong", _inline(count)), " ", words) for count, words in block.counts]
+            return tag("ul", *counts, class_="tally")
+        case _:
+            assert_never(block)
+
+
+def _item(item: b.Item, level: int) -> Markup:
+    return (tag("p", _line(item.line)) if item.line else Markup()) + _blocks(item.blocks, level)
+
+
+def _field(label: b.Line, item: b.Item, level: int) -> Markup:
+    return tag("div", tag("dt", _line(label)), tag("dd", _item(item, level)))
+
+
+def _table(table: b.Table) -> Markup:
+    def row(cells: Sequence[b.Line]) -> Markup:
+        named = (tag("th", _line(cell), scope="row") for cell in cells[: table.labels])
+        return tag(
+            "tr", *named, *(tag("td", _line(cell), class_=_kind(cell)) for cell in cells[table.labels :])
+        )
+
+    head = (tag("th", _line(cell), scope="col") if any(cell) else tag("td") for cell in table.head)
+    parts = [tag("thead", tag("tr", *head)), tag("tbody", *map(row, table.rows))]
+    parts += [tag("tfoot", *map(row, table.foot))] if table.foot else []
+    return tag("div", tag("table", *parts, class_=table.kind, aria_label=table.caption), class_="scrolls")
+
+
+def _kind(cell: b.Line) -> str | None:
+    return "plotted" if any(isinstance(part, b.Bar) for part in cell) else None
+
+
+def _line(line: b.Line) -> Markup:
+    return _joined(map(_inline, line))
+
+
+def _inline(part: b.Inline) -> str:
+    match part:
+        case str():
+            return part
+        case b.Code():
+            return tag("code", part.text)
+        case b.Strong():
+            return tag("strong", part.text)
+        case b.Note():
+            return tag("small", part.text, class_="warns" if part.warns else None)
+        case b.Badge():
+            return tag("span", part.text, class_=f"badge {part.tone}")
+        case b.Link():
+            return tag("a", part.text, href=part.url, rel="noreferrer")
+        case b.Jump():
+            return tag("a", part.text, href=f"#{part.anchor}")
+        case b.Bar():
+            return bar(part)
+        case b.Reveal():
+            return tag(
+                "button",
+                part.text or "Show the cells",
+                type="button",
+                popovertarget=part.panel,
+                title="Show the cells behind this number" if part.text else None,
+                class_="number" if part.text else None,
+            )
+        case _:
+            assert_never(part)

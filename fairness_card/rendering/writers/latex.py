@@ -1,0 +1,136 @@
+"""A LaTeX appendix. It uses no package, so it can go into any paper, of one column or two."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import assert_never
+from urllib.parse import quote
+
+from fairness_card.rendering import blocks as b
+from fairness_card.rendering.writers.common import FIRST_WORDS, LAST_WORDS, visible
+from fairness_card.rendering.writers.latex_macros import macros
+from fairness_card.rendering.writers.latex_text import escaped
+
+_FRAME = Path(__file__).with_name("card.tex")
+_WIDEST = 30  # characters; a longer cell wraps
+_BAR = 8
+
+
+def write(page: b.Page) -> str:
+    body = [
+        # A title goes to the table of contents too, where this file's font settings do not hold.
+        f"\\section[Fairness Card]{{{escaped(' '.join(page.title.split(chr(10))))}}}",
+        f"\\fc@layout {_line(page.byline)}\\par",
+        *_blocks(page.blocks, 0),
+    ]
+    top, rest = _FRAME.read_text(encoding="utf-8").split("%MACROS\n")
+    middle, end = rest.split("%BODY\n")
+    lines = [f"% {FIRST_WORDS}", top.rstrip(), *macros(page), middle.rstrip(), *body, end.rstrip()]
+    return "\n".join([*lines, f"% {LAST_WORDS}\n"])
+
+
+def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C901 (a case for each block)
+    for block in blocks:
+        match block:
+            case b.Paragraph():
+                size = r"\footnotesize " if block.quiet else ""
+                yield f"\\par{{{size}{_line(block.line)}\\par}}"
+            case b.Items():
+                yield r"\fc@in"
+                for item in block.items:
+                    yield f"\\fc@item{{\\textbullet}}{_line(item.line)}"
+                    if not item.line:  # its first field goes beside the bullet
+                        yield r"\par\nobreak\vskip-\baselineskip\vskip-\parskip"
+                    yield from _blocks(item.blocks, level)
+                yield r"\fc@out"
+            case b.Fields():
+                for label, item in block.fields:
+                    yield f"\\fc@field{{{_line(label)}}}{_line(item.line)}"
+                    if item.blocks:
+                        yield from (r"\par\nobreak\fc@in", *_blocks(item.blocks, level), r"\fc@out")
+            case b.Table():
+                yield from _table(block)
+            case b.Section():
+                command = r"\fc@title" if level else r"\subsection*"
+                yield f"{command}{{{_line(block.title)}}}"
+                yield from _blocks(block.blocks, level + 1)
+            case b.Box() if block.kind == "notice":
+                yield from (r"\smallskip\fc@rule{1pt}", *_blocks(block.blocks, level), r"\fc@rule{1pt}")
+            case b.Box() | b.Fold():
+                yield from _blocks(block.blocks, level)
+            case b.Tally():
+                counts = [f"\\textbf{{{_inline(n)}}} {escaped(words)}" for n, words in block.counts]
+                yield from (r"\fc@in", *(f"\\fc@item{{\\textbullet}}{count}" for count in counts), r"\fc@out")
+            case _:
+                assert_never(block)
+
+
+def _table(table: b.Table) -> Iterator[str]:
+    """Row by row, so that it breaks across pages and columns."""
+    columns = zip(table.head, *table.rows, *table.foot, strict=True)
+    needs = [min(_WIDEST, max(map(_length, column))) + 2 for column in columns]
+    if table.kind == "grid":  # bars on one scale need columns of one width
+        needs[table.labels :] = [max(needs[table.labels :])] * (len(needs) - table.labels)
+    widths = [need / max(sum(needs), 60) for need in needs]
+
+    def row(cells: Sequence[b.Line], style: str = "") -> str:
+        parts = (f"\\fc@cell{{{w:.3f}}}{{{style}{_line(c)}}}" for w, c in zip(widths, cells, strict=True))
+        return "\\fc@row{" + "%\n  ".join(parts) + "}"
+
+    yield from (r"\fc@rule{.6pt}", row(table.head, r"\footnotesize "), r"\fc@rule{.3pt}")
+    short = len(table.rows) <= 12
+    yield from (row(cells) + (r"\nobreak" if short else r"\penalty0 ") for cells in table.rows)
+    if table.foot:
+        yield from (r"\fc@rule{.3pt}", *(row(cells) + r"\nobreak" for cells in table.foot))
+    yield r"\fc@rule{.6pt}\penalty100 \prevdepth0pt"
+
+
+def _length(cell: b.Line) -> int:
+    parts = [part for part in cell if not isinstance(part, b.Note)]
+    lengths = (_BAR if isinstance(p, b.Bar) else len(p if isinstance(p, str) else p.text) for p in parts)
+    return max([sum(lengths), *(min(len(p.text), 14) for p in cell if isinstance(p, b.Note))])
+
+
+def _line(line: b.Line) -> str:
+    alone = len(line) == 1
+    return "".join(_bar(part, alone) if isinstance(part, b.Bar) else _inline(part) for part in line)
+
+
+def _inline(part: b.Inline) -> str:
+    match part:
+        case str():
+            return escaped(part)
+        case b.Code():
+            return f"\\texttt{{{escaped(part.text)}}}"
+        case b.Strong() | b.Badge(tone="bad" | "flag"):
+            return f"\\textbf{{{escaped(part.text)}}}"
+        case b.Note():
+            return f"\\fc@note{{{escaped(part.text)}}}"
+        case b.Badge(tone="plain") if part.text != "not flagged":
+            return f"({escaped(part.text)})"
+        case b.Link():
+            url = quote(visible(part.url), safe="/:?#@!+,;=%&").replace("~", "%7E")
+            target = "".join(f"\\{char}" if char in "%#&" else char for char in url)
+            return f"\\href{{{target}}}{{{escaped(part.text)}}}"
+        case b.Badge() | b.Jump() | b.Reveal():
+            return escaped(part.text)
+        case b.Bar():
+            return _bar(part, True)
+        case _:
+            assert_never(part)
+
+
+def _bar(bar: b.Bar, alone: bool) -> str:
+    def mark(start: float, width: str, height: float, depth: float) -> str:
+        return f"\\fc@mark{{{start:.3f}}}{{{width}}}{{{height}pt}}{{{depth}pt}}"
+
+    def between(start: float, end: float, height: float, depth: float) -> str:
+        return mark(min(start, end), f"{abs(end - start):.3f}\\dimen@ii", height, depth)
+
+    marks = [mark(bar.zero, ".3pt", 5, 0)]
+    if bar.interval:
+        marks += [between(*bar.interval, 2.7, -2.3), mark(bar.value, "2pt", 4.5, -0.5)]
+        marks += [mark(end, ".4pt", 4, -1) for end in bar.interval]
+    else:
+        marks.append(between(bar.zero, bar.value, 4, -1))
+    marks += [mark(x, ".6pt", top, 2 - top) for x in bar.thresholds for top in (0, 3.5, 7)]
+    return f"\\fc@bar{{{0.95 if alone else 0.45}}}{{{''.join(marks)}}}"
