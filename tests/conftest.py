@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,3 +22,18 @@ def cases():
     if not folder.is_dir():
         pytest.skip("the published audits are not in ../shared/cases")
     return folder
+
+
+@pytest.fixture
+def qwen(cases, tmp_path):
+    """A copy of the published Qwen card, to change at will."""
+    folder = shutil.copytree(cases / "qwen-audit", tmp_path / "qwen", copy_function=shutil.copyfile)
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755)
+    return folder / "card.yaml"
+
+
+@pytest.fixture(autouse=True)
+def _tracebacks(monkeypatch):
+    """The command line turns a crash into a message; a test must see it as a crash."""
+    monkeypatch.setenv("FAIRNESS_CARD_TRACEBACK", "1")

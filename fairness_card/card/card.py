@@ -38,6 +38,9 @@ class Entry(Generic[V]):
     view: V | None  # None where a fault, reported elsewhere, leaves its meaning open
 
 
+HeadlineEntry = Entry[Claim] | Entry[DecisionRule]
+
+
 class Card:
     def __init__(self, data: Mapping[str, Any], schema_problems: Iterable[Problem]) -> None:
         self.data = data
@@ -55,10 +58,10 @@ class Card:
         """The value at a pointer, or None."""
         value: Any = self.data
         for step in at:
-            if (isinstance(value, list) and isinstance(step, int) and step < len(value)) or (isinstance(value, Mapping) and step in value):
-                value = value[step]
+            if isinstance(value, list) and isinstance(step, int):
+                value = value[step] if step < len(value) else None
             else:
-                return None
+                value = value.get(step) if isinstance(value, Mapping) else None
         return value
 
     def is_faulty(self, *at: str | int) -> bool:
@@ -122,6 +125,10 @@ class Card:
             for entry in self._listed(DecisionRule, "decision_rules", "id")
             if any(self.get(*entry.at, key) is not None for key in ("flag_if", "metric", "verdict"))
         ]
+
+    @property
+    def headlines(self) -> list[HeadlineEntry]:
+        return [*self.claims, *self.rules]
 
     def items(self, *at: str) -> list[Pointer]:
         listed = self.get(*at)

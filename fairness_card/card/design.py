@@ -112,7 +112,7 @@ class Design:
         if prompts is None:
             named = self.slices and self.names_groups
             prompts = (Block({"slice": dict.fromkeys(self.labels["slice"], 1)} if named else {}),)
-        rounds = {
+        rounds: dict[str, Mapping[str, int]] = {
             name: dict.fromkeys(self.labels[name], 1) for name in ("decoding", "seed") if name in self.labels
         }
         unnamed_seeds = 1 if self.seeds else self.seeds_per_prompt or 1

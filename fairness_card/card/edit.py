@@ -62,7 +62,7 @@ def _attempt(document: Document, values: Mapping[Pointer, Any]) -> Document | No
 
 def _put(data: Any, at: Pointer, value: Any) -> None:
     for step, following in pairwise(at):
-        inner = data[step] if isinstance(data, list) else data.get(step)
+        inner = data.get(step) if isinstance(data, dict) else data[step]
         if not isinstance(inner, dict if isinstance(following, str) else list):
             inner = data[step] = {}
         data = inner
@@ -71,12 +71,7 @@ def _put(data: Any, at: Pointer, value: Any) -> None:
 
 def _is_shared(node: Node | None, at: Pointer) -> bool:
     for step in at:
-        children: Any = node and node.value
-        node = (
-            children[step]
-            if isinstance(children, list) or (isinstance(children, dict) and step in children)
-            else None
-        )
+        node = node.child(step) if node else None
         if node is not None and node.anchored:
             return True
     return False

@@ -23,6 +23,8 @@ from fairness_card.derivation.outcomes import Derived, derive_headline, result_k
 from fairness_card.derivation.plan import Leaf, Plan
 from fairness_card.derivation.references import unmet
 from fairness_card.findings import Problem
+from fairness_card.measures.table import Table
+from fairness_card.signals import read_signals
 from fairness_card.tables.request import Access
 
 
@@ -77,21 +79,34 @@ _NOT_A_CARD = Problem(
 def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
     card, design = audit.card, audit.design
     plan = Plan(card)
-    headlines = [*card.claims, *card.rules]
+    headlines = card.headlines
+    signals, signal_problems = read_signals(card)
     claimed, measured = claimed_leaves(plan, headlines), metric_leaves(plan)
-    needs = table_needs(card, design, claimed + measured, design.labels, keep)
+    needs = table_needs(card, design, claimed + measured, signals, keep)
     evidence = gather_evidence(card, design, needs, claimed + measured, claimed, access)
-    engine = Engine(plan, evidence.tables)
+    faulty_signals = frozenset(signals.declared) - signals.sound.keys()
+    engine = Engine(plan, {name: _lacking(table, faulty_signals) for name, table in evidence.tables.items()})
     claims = [derive_headline(entry, engine, evidence.shortfalls) for entry in card.claims]
     rules = [derive_headline(entry, engine, evidence.shortfalls) for entry in card.rules]
     awaits_tables = card.planned and all(
         card.get(*entry.at, result_key(entry)) is None for entry in headlines
     )
-    problems = [*audit.problems, *_repeated_names(card), *plan.problems, *_unclaimed_metrics(engine, claimed)]
+    problems = [
+        *audit.problems,
+        *_repeated_names(card),
+        *signal_problems,
+        *plan.problems,
+        *_unclaimed_metrics(engine, claimed),
+    ]
     problems += [p for p in evidence.problems if not (awaits_tables and p.rule == "file-missing")]
     for derived in claims + rules:
         problems += result_problems(derived, engine) + misleading_problems(derived, design, engine)
     return replace(audit, problems=problems, engine=engine, evidence=evidence, claims=claims, rules=rules)
+
+
+def _lacking(table: Table, faulty_signals: frozenset[str]) -> Table:
+    """A signal's fault has its own finding, so the column that it would have given needs none."""
+    return replace(table, spoiled=table.spoiled | faulty_signals.difference(table.columns))
 
 
 def _repeated_names(card: Card) -> Iterator[Problem]:

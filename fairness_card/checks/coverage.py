@@ -52,9 +52,9 @@ def check_coverage(table: Table, design: Design, total_samples: int | None, excl
         _compare_cells(coverage, design)
     elif design.total_samples is not None and grain:
         total_samples = design.total_samples
-    if design.total_samples is None or coverage.cells is None:
-        if total_samples is not None and has != total_samples and coverage.absent is None:
-            _compare_total(coverage, design, has, total_samples)
+    each_n_was_checked = design.total_samples is not None and coverage.cells is not None
+    if total_samples is not None and has != total_samples and not (each_n_was_checked or coverage.absent):
+        _compare_total(coverage, design, has, total_samples)
     return coverage
 
 
@@ -83,7 +83,10 @@ def undeclared_labels(table: Table, design: Design, excluded: set[str]) -> list[
         found = zip(first_cells.tolist(), (column.names[code] for code in codes.tolist()), strict=True)
 
         def words(label: str, name: str = name) -> tuple[str, str]:
-            hint = f"{suggest(label, design.labels[name], 'declared ones')} (`labels` under `columns` renames values)"
+            hint = (
+                suggest(label, design.labels[name], "declared ones")
+                + " (`labels` in `columns` renames values)"
+            )
             return f"the card declares no {name} {clip(label)}", hint
 
         rule = "output-label-undeclared" if from_outputs else "label-undeclared"

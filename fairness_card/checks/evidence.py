@@ -14,6 +14,7 @@ from fairness_card.checks.coverage import DECLARE_IT, Coverage, check_coverage
 from fairness_card.checks.places import row_problems
 from fairness_card.checks.rollup import check_rollup
 from fairness_card.checks.totals import TOTAL_SAMPLES
+from fairness_card.derivation.failures import without_failures
 from fairness_card.derivation.needs import as_read, finer_tables
 from fairness_card.derivation.plan import Leaf
 from fairness_card.derivation.shortfall import Shortfall, lacking_words
@@ -62,8 +63,8 @@ def gather_evidence(
         if is_summary and coverage.is_usable:
             coverage.problems = []  # the finer table answers for the design, and the roll-up for the rest
             if finer[0] in evidence.tables:
-                related = [leaf for leaf in leaves if leaf.table == name or leaf.table in finer]
-                coverage.problems = check_rollup(coverage.table, evidence.tables[finer[0]], related or leaves)
+                related = [x for x in leaves if finer[-1] in (x.table, *finer_tables(card, x.table))]
+                coverage.problems = check_rollup(coverage.table, evidence.tables[finer[0]], related)
         _admit(evidence, coverage, design, own)
     evidence.problems += _unknown_finer_tables(card)
     return evidence
@@ -76,16 +77,26 @@ def _read(
     evidence.problems += reading.problems
     if reading.cells is None:
         return
+    cells, failed = without_failures(reading.cells) if entry.text else (reading.cells, None)
+    has_text = entry.text is not None and entry.text in reading.columns
+    if entry.text and not has_text:
+        message, hint = (
+            f"{reading.file} has no column {entry.text}",
+            suggest(entry.text, reading.columns, "columns"),
+        )
+        evidence.problems.append(Problem("column-unknown", ("tables", name, "text"), message, hint))
+    rescored = needs.computed.names if needs.computed else frozenset()
     renamed = {column: tuple(spec.labels.values()) for column, spec in entry.columns.items() if spec.labels}
     looked_for = () if design.names_groups else ("slice", *design.attribute_of_slice)
     evidence.tables[name] = Table(
         name,
         reading.file,
         as_read(entry, needs),
-        with_slice_columns(reading.cells, design),
+        with_slice_columns(cells, design),
         reading.columns,
-        reading.spoiled,
-        computed=needs.computed.names if needs.computed else frozenset(),
+        reading.spoiled if has_text else reading.spoiled | rescored.difference(reading.columns),
+        failed=failed,
+        computed=rescored if has_text else frozenset(),
         declared={**renamed, **needs.declared},
         expected={column: design.labels[column] for column in looked_for if column in design.labels},
     )
@@ -109,6 +120,13 @@ def _admit(evidence: Evidence, coverage: Coverage, design: Design, claimed: Sequ
     evidence.tables[table.name], evidence.shortfalls[table.name] = table, shortfall
     columns = list(dict.fromkeys(c for leaf in claimed for c in (*leaf.reads.numbers, *leaf.label_columns)))
     if table.entry.incomplete is None:
+        if table.failed is not None and coverage.absent is None:
+            message = (
+                f"{counted(int(table.failed.sum()), 'request')} in the table {table.name} ended in an error"
+            )
+            evidence.problems.append(
+                Problem("outputs-missing", ("tables", table.name), message, f"run again, {DECLARE_IT}")
+            )
         evidence.problems += [problem for column in columns for problem in _empty_cells(shortfall, column)]
     elif excused and (lacking := shortfall.lacking(columns)):
         evidence.lacking[table.name] = lacking

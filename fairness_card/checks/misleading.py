@@ -22,7 +22,8 @@ from fairness_card.measures.value import UndefinedError
 
 _COMPARISON = r"[<>≤≥]=?|\b(?:above|below|over|under|exceeds?|than|least|most|beyond|reach(?:es)?)\b"
 _NUMBER_IN_WORDS = re.compile(
-    rf"(?P<compared>(?:{_COMPARISON}) {{0,3}})?(?<![\w.])(?P<digits>-?[0-9]{{0,20}}\.?[0-9]{{1,20}})(?![.,]?[0-9])"
+    rf"(?P<compared>(?:{_COMPARISON}) {{0,3}})?"
+    r"(?<![\w.])(?P<digits>-?[0-9]{0,20}\.?[0-9]{1,20})(?![.,]?[0-9])"
     r"(?P<percent> ?(?:%|pp\b|per ?cent|points?\b))?(?P<next>[ -]?[a-z]{0,12})",
     re.IGNORECASE,
 )
@@ -85,7 +86,9 @@ def _idle_bounds(derived: Derived, headline: Claim | DecisionRule, plan: Plan) -
                     "bound-cannot-fail", outcome.at, f"{headline.id} is {bounds} whatever the data", hint
                 )
     elif (bounds := parse_bounds(headline.flag_if)) and (always := bounds.hold_between(*span)) is not None:
-        message = f"{headline.id} flags {'every' if always else 'no'} result: its value is {'always' if always else 'never'} {bounds}"
+        message = (
+            f"the value of {headline.id} is {'always' if always else 'never'} {bounds}, whatever the data"
+        )
         yield Problem("bound-cannot-fail", (*derived.entry.at, "flag_if"), message, hint)
 
 
@@ -105,7 +108,8 @@ def _other_threshold(derived: Derived, rule: DecisionRule) -> Iterator[Problem]:
             and found["next"].strip(" -").lower() not in _NOT_A_THRESHOLD
             and not readings & limits
         ):
-            message = f"the words of {rule.id} give {found['digits']}{found['percent'] or ''}, and it flags {bounds}"
+            said = found["digits"] + (found["percent"] or "")
+            message = f"the words of {rule.id} give {said}, and it flags {bounds}"
             yield Problem(
                 "rule-words-differ",
                 (*derived.entry.at, "rule"),

@@ -78,9 +78,14 @@ class Report(Record):
         """One row for each of the report's claims, verdicts or findings."""
         import pandas as pd
 
-        rows = self.model_dump(include={part})[part]
-        columns = {"claims": ClaimResult, "verdicts": VerdictResult, "findings": Finding}[part].model_fields
-        return pd.DataFrame(list(rows), columns=list(columns))
+        kinds: dict[str, type[BaseModel]] = {
+            "claims": ClaimResult,
+            "verdicts": VerdictResult,
+            "findings": Finding,
+        }
+        return pd.DataFrame(
+            [row.model_dump() for row in getattr(self, part)], columns=list(kinds[part].model_fields)
+        )
 
 
 def report_of(audit: Audit, *, require: Level | None = None, strict: bool = False) -> Report:

@@ -151,5 +151,6 @@ def _undecided(outcome: Outcome, derived: Derived, headline: Claim | DecisionRul
     elif (value := outcome.value) and outcome.status == "unverifiable" and value.has_slack:
         bounds = parse_bounds(headline.flag_if if isinstance(headline, DecisionRule) else outcome.written)
         if bounds and bounds.hold_for(value) is None:
-            message = f"{name} lies between {brief(value.low)} and {brief(value.high)}, so may or may not be {bounds}"
+            low, high = brief(value.low), brief(value.high)
+            message = f"{name} lies between {low} and {high}, so may or may not be {bounds}"
             yield Problem("too-close-to-call", outcome.at, message, "release counts, or more decimals")

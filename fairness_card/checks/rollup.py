@@ -24,7 +24,7 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Pro
     """`leaves` are the uses of these tables by metrics; they say how each column adds up."""
     keys = coarse.entry.keys if coarse.entry.rows == "cells" else ()
     if lacking := [key for key in keys if key not in fine.cells.labels]:
-        message = f"{coarse.name} has the key {lacking[0]}, and {fine.name}, which it summarises, has no such column"
+        message = f"{fine.name} has no column {lacking[0]}, which is a key of its summary {coarse.name}"
         at = ("tables", coarse.name, "summarises")
         problem = Problem("column-unknown", at, message, suggest(lacking[0], fine.columns, "columns"))
         return [] if lacking[0] in fine.spoiled else [problem]

@@ -12,7 +12,6 @@ from fairness_card.derivation.outcomes import Derived, Outcome, is_rate
 from fairness_card.derivation.plan import grouping
 from fairness_card.derivation.references import is_spoiled, ungrouped_share, unmet
 from fairness_card.derivation.sentences import group_words
-from fairness_card.derivation.takes import TAKES
 from fairness_card.findings.wording import counted
 from fairness_card.measures.selection import Selection
 from fairness_card.measures.table import Rows
@@ -49,18 +48,17 @@ def _candidates(
             f"the pooled value, over every {' and '.join(claim.across)}, {gives}",
             changed(take=None, across=()),
         )
-        for take in TAKES:
-            yield f"`take: {take}` {gives}", changed(take=take)
     if claim.take is not None and not claim.operands():
         for labels, value in islice(engine.across(claim, outcome.selection).items(), _GROUPS_TRIED):
             yield f"{stated.text} is the value{group_words(zip(claim.across, labels, strict=True))}", value
-    if claim.take is None:
-        table = engine.tables[derived.leaves[0].table]
-        for across in (table.entry.keys, *((column,) for column in table.cells.labels)):
-            words = f"the unweighted mean over {' × '.join(across)} {gives}; groups count by their size"
-            yield words, changed(take="mean", across=across) if across else None
-    if outcome.value is not None:
-        yield from _other_scales(stated, outcome.value)
+    table = engine.tables[derived.leaves[0].table]
+    groupings = (
+        [table.entry.keys, *((column,) for column in table.cells.labels)] if claim.take is None else []
+    )
+    for across in filter(None, groupings):
+        words = f"the unweighted mean over {' × '.join(across)} {gives}; groups count by their size"
+        yield words, changed(take="mean", across=across)
+    yield from _other_scales(stated, outcome.value or Value.of(0))
 
 
 def _other_scales(stated: Stated, value: Value) -> Iterator[Candidate]:
@@ -95,12 +93,14 @@ def source_words(quantity: Quantity, outcome: Outcome, derived: Derived, engine:
 
     def amount(rows: Rows, value: Value) -> str:
         if leaf.counts_events:
-            return f"{brief(rows.sum(leaf.compute.column).exact)} of {counted(rows.outputs(leaf.compute.column), 'output')}"
+            column = leaf.compute.column
+            return f"{brief(rows.sum(column).exact)} of {counted(rows.outputs(column), 'output')}"
         return brief(value.exact)
 
     if quantity.take is None:
         rows = table.rows(selection)
-        return f"{source}: {amount(rows, Value.of(0)) if leaf.counts_events else counted(rows.outputs(), 'output')}"
+        size = amount(rows, Value.of(0)) if leaf.counts_events else counted(rows.outputs(), "output")
+        return f"{source}: {size}"
     values = engine.across(quantity, outcome.selection)
     ranked = sorted(values, key=lambda labels: values[labels].exact, reverse=quantity.take != "min")
     shown = ranked if len(ranked) <= _GROUPS_SHOWN else [ranked[0], ranked[-1]]

@@ -51,7 +51,8 @@ def _first_family(design: Design) -> str | None:
 def _minimal_pairs(design: Design) -> list[Problem]:
     if not design.minimal_pairs:
         return []
-    hint = f"use the slice's attributes, such as {{{next(iter(design.attributes), 'group')}}}, or name another design"
+    attribute = next(iter(design.attributes), "group")
+    hint = f"use the slice's attributes, such as {{{attribute}}}, or name another design"
     if design.prompts and not design.families and not design.names_groups:
         return [
             Problem(

@@ -34,7 +34,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - a user gets a message, never a traceback
             if os.environ.get("FAIRNESS_CARD_TRACEBACK"):
                 _raise_unless_expected(error)
             from fairness_card.cli.output import complain

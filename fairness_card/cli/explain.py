@@ -8,7 +8,7 @@ from fairness_card.cli.output import styled
 @click.command("explain", short_help="Say what a finding means and how to mend it.")
 @click.argument("name", metavar="[RULE]", required=False)
 def command(name: str | None) -> None:
-    """Say what RULE, the name in brackets in a finding, means and how to mend it. Without one, list the rules."""
+    """Say what RULE, the name in brackets in a finding, means. Without one, list the rules."""
     from fairness_card import explain
     from fairness_card.findings import catalogue
 

@@ -1,12 +1,13 @@
 """Which columns of each table a card has a use for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from fairness_card.card.card import Card
+from fairness_card.card.card import Card, HeadlineEntry
 from fairness_card.card.design import Design
 from fairness_card.card.views import Claim, Column, Quantity, TableEntry
-from fairness_card.derivation.outcomes import HeadlineEntry
 from fairness_card.derivation.plan import Leaf, Plan, grouping
+from fairness_card.signals import Signals
+from fairness_card.signals.signals import OUTCOME
 from fairness_card.tables.request import Needs
 
 # Renderings and hints group by these, in a claims file too.
@@ -30,7 +31,7 @@ def metric_leaves(plan: Plan) -> list[Leaf]:
 def finer_tables(card: Card, name: str) -> list[str]:
     """The table that this one summarises, the one that that summarises, and so on."""
     chain = [name]
-    while (entry := card.tables[chain[-1]].view) and entry.summarises in card.tables:
+    while name in card.tables and (entry := card.tables[chain[-1]].view) and entry.summarises in card.tables:
         if entry.summarises in chain:
             break
         chain.append(entry.summarises)
@@ -41,7 +42,7 @@ def table_needs(
     card: Card,
     design: Design,
     leaves: list[Leaf],
-    declared: Mapping[str, tuple[str, ...]],
+    signals: Signals,
     more: Iterable[str],
 ) -> dict[str, Needs]:
     """`more` names further label columns to keep. Tables that summarise one another share their needs."""
@@ -49,16 +50,22 @@ def table_needs(
     chains = {name: finer_tables(card, name) for name in entries}
     finest = {name: (name, *chain)[-1] for name, chain in chains.items()}
     everywhere = {*design.labels, *_USUAL_COLUMNS, *more}
+    declared = {
+        name: tuple(dict.fromkeys((*design.labels.get(name, ()), *signals.labels.get(name, ()))))
+        for name in (*design.labels, *signals.labels)
+    }
     needs = {}
     for name, entry in entries.items():
         related = [other for other in entries if finest[other] == finest[name]]
         shared = [leaf for leaf in leaves if leaf.table in related]
         labels = everywhere.union(*(leaf.label_columns for leaf in shared))
         labels.update(*(entries[other].keys for other in related if name in chains[other]))
+        text = entry.text if entry.rows == "samples" else None
         own = [leaf for leaf in leaves if leaf.table == name]
         coarser = [leaf for leaf in shared if name in chains[leaf.table]]
         needs[name] = Needs(
-            labels=frozenset(labels),
+            labels=frozenset(labels | {OUTCOME} if text else labels),
+            computed=signals.computed(text) if text else None,
             numbers=frozenset(column for leaf in shared for column in leaf.reads.numbers),
             rates=frozenset(leaf.compute.column for leaf in own + coarser if leaf.counts_events),
             per_output=frozenset(column for leaf in own + coarser for column in _per_output(leaf, entry)),

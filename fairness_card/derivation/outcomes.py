@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fairness_card.card.card import Entry
+from fairness_card.card.card import HeadlineEntry
 from fairness_card.card.labels import Spellings
 from fairness_card.card.scalars import parse_stated
 from fairness_card.card.views import Claim, DecisionRule, Quantity
@@ -22,7 +22,6 @@ from fairness_card.measures.value import UndefinedError, Value
 
 Status = Literal["match", "mismatch", "asserted", "unverifiable"]
 Verdict = Literal["flagged", "not-flagged"]
-HeadlineEntry = Entry[Claim] | Entry[DecisionRule]
 UNDEFINED = "undefined"
 
 

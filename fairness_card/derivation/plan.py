@@ -59,7 +59,7 @@ class Plan:
         self.metrics: dict[str, Metric] = {}  # those that can be computed, in the card's order
         self._sizes: dict[str, int] = {}
         self._resolve_metrics()
-        for entry in (*card.claims, *card.rules):
+        for entry in card.headlines:
             if entry.view is not None:
                 self.problems += self.unknown_metrics(entry.view, entry.at)
 

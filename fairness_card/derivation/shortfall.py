@@ -47,6 +47,8 @@ class Shortfall:
             lacking += by_slice(
                 self.absent, self.absent.cells.n, selection, frozenset(self.absent.cells.labels)
             )
+        elif self.table.failed is not None:
+            lacking += by_slice(self.table, self.table.failed, selection, self.may_be_blank)
         empty = [e for column in columns if len(e := self.empty_outputs(column))]
         if empty:
             lacking += by_slice(self.table, np.max(empty, axis=0), selection, self.may_be_blank)

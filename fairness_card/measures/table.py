@@ -26,6 +26,7 @@ class Table:
     cells: Cells
     columns: tuple[str, ...] = ()  # all that the file has, read or not
     spoiled: frozenset[str] = frozenset()  # left unread for a fault that has its own finding
+    failed: Integers | None = None  # per cell, the requests that ended in an error and are not in `n`
     computed: frozenset[str] = frozenset()  # worked out again from raw outputs
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # labels that the card names
     expected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the groups looked for in outputs

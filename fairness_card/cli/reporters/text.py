@@ -112,4 +112,5 @@ def _table_line(table: TableSummary) -> str:
     line = f"table {table.name}: {counted(table.outputs, 'output')}"
     if table.design_cells_expected is None or not table.grain:
         return line
-    return f"{line} in {table.design_cells:,} of {table.design_cells_expected:,} design cells ({' × '.join(table.grain)})"
+    cells = f"{table.design_cells:,} of {table.design_cells_expected:,} design cells"
+    return f"{line} in {cells} ({' × '.join(table.grain)})"

@@ -1,0 +1,33 @@
+# Each target sets up what it needs in .venv, so a fresh clone needs only Python 3.11+ and make.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-slow lint docs
+
+demo: $(VENV)/.with-test
+	$(BIN)/fairness-card validate examples/toychat/card.yaml
+
+test: $(VENV)/.with-test
+	$(BIN)/pytest
+
+# Needs Chromium, pdflatex and a network: it downloads small models.
+test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow
+	$(BIN)/pytest -m "real_model or toolchain"
+
+lint: $(VENV)/.with-test $(VENV)/.with-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.with-docs
+	$(BIN)/python docs/generate.py
+	$(BIN)/mkdocs build --strict
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

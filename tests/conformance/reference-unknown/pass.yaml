@@ -1,0 +1,6 @@
+schema_version: "1.0"
+tables:
+  cells: {path: cells.csv, rows: cells, keys: [slice, family]}
+metrics: [{name: refusal, unit: rate, table: cells}]
+claims:
+  - {id: a, metric: refusal, value: 0.25}

@@ -1,0 +1,6 @@
+schema_version: "1.0"
+tables:
+  cells: {path: cells.csv, rows: cells, keys: [slice, family]}
+metrics: [{name: refusal, unit: rate, worse: higher}]
+claims:
+  - {id: a, metric: refusal, value: {F1: 0.375, F2: 0.125}}

@@ -1,0 +1,7 @@
+schema_version: "1.0"
+tables:
+  cells: {path: cells.csv, rows: cells, keys: [slice, family]}
+metrics: [{name: refusal, unit: rate, worse: higher}]
+claims:
+  - {id: a, metric: refusal, value: &rate 0.250}
+  - {id: b, metric: refusal, where: {slice: old}, value: *rate}

@@ -1,0 +1,91 @@
+"""`derive --write` changes results, and no other byte."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import run
+
+HEAD = """schema_version: "1.0"  # kept
+tables:
+  t: {path: t.csv, rows: cells, keys: [slice]}
+metrics: [{name: hit, unit: rate}]
+claims:
+"""
+TABLE = b"slice,n,hit\nno,8,0.125\n01,8,0.5\n"
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "t.csv").write_bytes(TABLE)
+    return tmp_path / "c.yaml"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("value: 40.0%  # why", "value: 31.3%  # why"),
+        ("value: 9.00 pp", "value: 31.25 pp"),
+        ("value: 0.9", "value: 0.31"),
+        ('value: "0.900"', 'value: "0.313"'),
+        ("value: TODO", "value: 0.313"),
+        ("value:   # later", "value: 0.313   # later"),
+        ("description: |\n      Text.", "description: |\n      Text.\n    value: 0.313"),
+        ("per: slice", 'per: slice\n    value: {"no": 0.125, "01": 0.500}'),
+        ("per: slice\n    value: {no: 12.5%, }", 'per: slice\n    value: {no: 12.5%, "01": 50.0%, }'),
+        (
+            "per: slice\n    value:\n      no: 0.3  # x",
+            'per: slice\n    value:\n      no: 0.13  # x\n      "01": 0.5',
+        ),
+        (
+            "take: max\n    across: slice\n    value: 0.50\n    at: no",
+            'take: max\n    across: slice\n    value: 0.50\n    at: "01"',
+        ),
+    ],
+)
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_only_the_result_changes(file, before, after, encoding, newline):
+    def content(result):
+        return f"{HEAD}  - id: c\n    metric: hit\n    {result}\n\n# the end é\n".replace(
+            "\n", newline
+        ).encode(encoding)
+
+    file.write_bytes(content(before))
+    result = run("derive", file, "--write")
+    assert file.read_bytes() == content(after)
+    assert (result.exit_code, "wrote /claims/0/" in result.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "value: {below: 0.1}",
+        "where: {slice: maybe}, value: 0.9",
+        "wher: {slice: no}, value: 0.125",
+        "value: 0.9, value: 0.8",
+    ],
+)
+def test_what_cannot_be_derived_is_left(file, claim):
+    file.write_text(text := f"{HEAD}  - {{id: c, metric: hit, {claim}}}\n")
+    assert run("derive", file, "--write").exit_code == 1
+    assert file.read_text() == text
+
+
+def test_only_pin_writes_a_hash(file):
+    file.write_text(f"{HEAD}  - {{id: c, metric: hit}}\n")
+    run("derive", file, "--write")
+    assert "sha256" not in file.read_text()
+    assert run("derive", file, "--write", "--pin").exit_code == 0
+    assert hashlib.sha256(TABLE).hexdigest() in file.read_text()
+
+
+def test_missing_totals_and_verdicts_are_filled_in(tmp_path):
+    card = shutil.copytree(Path(__file__).parent / "conformance/n-mismatch", tmp_path / "case") / "pass.yaml"
+    whole = card.read_text()
+    blanked = whole.replace("  total_prompts: 4\n", "").replace("total_samples: 16", "total_samples: TODO")
+    card.write_text(blanked.replace(", verdict: not-flagged", ""))
+    assert run("derive", card, "--write").exit_code == 0
+    assert card.read_text() == whole
