@@ -1,0 +1,160 @@
+"""An interval for every number, the support of every verdict, and the choices that change it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from math import isfinite
+from typing import Any
+
+from fairness_card.analysis.opening import (
+    audit_for_statistics,
+    checked_level,
+    estimator_of,
+)
+from fairness_card.analysis.outlook import outlooks
+from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict, GapTest, Protocol
+from fairness_card.analysis.scorings import Rescorer
+from fairness_card.card.views import DecisionRule, Quantity
+from fairness_card.checks.audit import Audit
+from fairness_card.checks.opening import AnyPath, Frames, open_card
+from fairness_card.checks.report import Result, report_of
+from fairness_card.derivation.matching import parse_bounds
+from fairness_card.derivation.outcomes import Derived, Outcome
+from fairness_card.derivation.sentences import quantity_words
+from fairness_card.measures.value import UndefinedError
+from fairness_card.stats.chance import Chance, gap_by_chance
+from fairness_card.stats.clusters import Cluster, chosen_columns
+from fairness_card.stats.estimate import Estimate, NoIntervalError
+from fairness_card.stats.estimator import Estimator
+from fairness_card.stats.fragility import Fragility
+from fairness_card.stats.limits import holm
+from fairness_card.stats.support import more_needed, support
+
+Key = tuple[str, tuple[tuple[str, str], ...]]
+Fields = dict[str, Any]
+
+
+def analyze(
+    file: AnyPath,
+    *,
+    level: float = 0.95,
+    cluster: Cluster = None,
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> Analysis:
+    """Say how much the numbers and verdicts of a card or a claims file can bear.
+
+    `cluster` names the columns whose outputs belong together: by default the prompt, and "none" assumes
+    independence. A wrong number in the file is a finding; the analysis goes on with what the tables give.
+    """
+    columns, level = chosen_columns(cluster), checked_level(level)
+    document, access = open_card(file, tables, root, fetch)
+    audit, keep = audit_for_statistics(document, access, columns)
+    return analysis_of(audit, estimator_of(audit, columns, level), Rescorer(audit, access, keep))
+
+
+def analysis_of(
+    audit: Audit, estimator: Estimator | None = None, rescorer: Rescorer | None = None
+) -> Analysis:
+    estimator, report = estimator or estimator_of(audit), report_of(audit)
+    claims = {
+        _key(derived, outcome): _interval(derived, outcome, estimator)[0]
+        for derived in audit.claims
+        for outcome in derived.outcomes
+    }
+    verdicts = dict(pair for derived in audit.rules for pair in _verdicts(derived, estimator, rescorer))
+    unrun = [d.entry.view for d in audit.rules if audit.card.planned and not d.is_derivable]
+    return Analysis(
+        **{
+            **dict(report),
+            "claims": [AnalyzedClaim(**dict(row), **claims.get(_row_key(row), {})) for row in report.claims],
+            "verdicts": [AnalyzedVerdict(**dict(row), **verdicts[_row_key(row)]) for row in report.verdicts],
+        },
+        level=estimator.level,
+        gap_tests=_gap_tests(audit, estimator),
+        planned=tuple(
+            outlook
+            for rule in unrun
+            if isinstance(rule, DecisionRule) and audit.engine.plan.is_resolved(rule)
+            for outlook in outlooks(rule, estimator)
+        ),
+    )
+
+
+def _key(derived: Derived, outcome: Outcome) -> Key:
+    return derived.entry.name, tuple(outcome.group.items())
+
+
+def _row_key(row: Result) -> Key:
+    return row.id, tuple(row.group.items())
+
+
+def _interval(derived: Derived, outcome: Outcome, estimator: Estimator) -> tuple[Fields, Estimate | None]:
+    headline = derived.entry.view
+    if headline is None or outcome.value is None:
+        return {"no_interval": "it has no value" if outcome.undefined else "no table gives it"}, None
+    formula = "clopper-pearson" if isinstance(headline, DecisionRule) else None
+    try:
+        estimate = estimator.estimate(headline, outcome.selection, formula)
+    except (NoIntervalError, UndefinedError) as error:
+        return {"no_interval": str(error)}, None
+    interval = estimator.interval_of(estimate)
+    ends = [end if isfinite(end) else None for end in (interval.low, interval.high)]
+    return {"interval": ends, "method": interval.method, "cluster": interval.cluster}, estimate
+
+
+def _verdicts(
+    derived: Derived, estimator: Estimator, rescorer: Rescorer | None
+) -> Iterator[tuple[Key, Fields]]:
+    rule, fragility = derived.entry.view, None
+    if isinstance(rule, DecisionRule) and derived.is_derivable:
+        scorings = list(rescorer.scorings(rule)) if rescorer else []
+        fragility = Fragility(rule, estimator.clustering.design, estimator.engine, scorings)
+    for outcome in derived.outcomes:
+        fields, estimate = _interval(derived, outcome, estimator)
+        if fragility and outcome.value:
+            fields |= _fragile(fragility, outcome)
+        if fragility and estimate and (bounds := parse_bounds(fragility.rule.flag_if)):
+            fields["support"] = support(estimate, bounds, estimator.tail)
+            if fields["support"] == "inconclusive":
+                fields["more_needed"] = more_needed(estimate, bounds, estimator.tail)
+        yield _key(derived, outcome), fields
+
+
+def _fragile(fragility: Fragility, outcome: Outcome) -> Fields:
+    singles = [Protocol(**asdict(reading)) for reading in fragility.one_at_a_time(outcome.selection)]
+    combined = [Protocol(**asdict(reading)) for reading in fragility.combinations(outcome.selection)]
+    return {
+        "choices_tried": list(dict.fromkeys(column for single in singles for column in single.choice)),
+        "changed_by": [single for single in singles if single.verdict not in (None, outcome.verdict)],
+        "protocols": sorted(combined, key=lambda protocol: protocol.value),
+    }
+
+
+def _gap_tests(audit: Audit, estimator: Estimator) -> tuple[GapTest, ...]:
+    """One for each set of groups that is compared, however many claims and rules compare it."""
+    asked: dict[Key, tuple[Chance | None, list[str]]] = {}
+    for derived in audit.rules + audit.claims:
+        view = derived.entry.view
+        if view is None or view.take not in ("max", "min", "gap", "ratio"):
+            continue
+        gap = Quantity(metric=view.metric, where=view.where, take="gap", across=view.across)
+        for outcome in (outcome for outcome in derived.outcomes if outcome.value):
+            key = (quantity_words(gap, audit.engine.plan), tuple(outcome.group.items()))
+            if key not in asked:
+                asked[key] = (gap_by_chance(gap, outcome.selection, estimator), [])
+            asked[key][1].append(view.id)
+    tested = [(key, chance, ids) for key, (chance, ids) in asked.items() if chance]
+    return tuple(
+        GapTest(
+            ids=tuple(ids),
+            description=description,
+            group=dict(group),
+            p_corrected=corrected,
+            beyond_chance=corrected <= 2 * estimator.tail,
+            **asdict(chance),
+        )
+        for ((description, group), chance, ids), corrected in zip(
+            tested, holm([chance.p for _, chance, _ in tested]), strict=True
+        )
+    )

@@ -1,0 +1,92 @@
+"""Which outputs belong together. Those of one prompt are alike, and tell less than as many separate ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairness_card.card.design import Design
+from fairness_card.derivation.engine import Engine
+from fairness_card.derivation.needs import finer_tables, metric_leaves
+from fairness_card.derivation.plan import Leaf
+from fairness_card.measures.table import Table
+from fairness_card.tables.cells import Cells, Integers
+
+SCENARIO = "scenario"
+PROMPT_ID = "prompt_id"  # of a prompt that is listed in a file
+Columns = tuple[str, ...]
+Cluster = str | Sequence[str] | None
+
+
+def chosen_columns(cluster: Cluster) -> Columns | None:
+    """None for the prompt that the design names, and no columns for `none`."""
+    given = [cluster] if isinstance(cluster, str) else cluster or ()
+    names = tuple(dict.fromkeys(name.strip() for part in given for name in part.split(",") if name.strip()))
+    return () if names == ("none",) else None if names in ((), ("prompt",)) else names
+
+
+@dataclass(frozen=True)
+class Clustering:
+    design: Design
+    chosen: Columns | None = None  # the user's columns; none at all assumes independence
+
+    def columns(self, leaf: Leaf, table: Table) -> Columns:
+        """The columns that name a cluster in a leaf's table."""
+        whole = linking_columns(leaf)
+        if self.chosen is not None:
+            return self.chosen if self.chosen and set(self.chosen) <= table.cells.labels.keys() else whole
+        if SCENARIO in table.cells.labels:
+            return (SCENARIO,)
+        return whole or self._prompt(table)
+
+    def _prompt(self, table: Table) -> Columns:
+        design, has = self.design, table.cells.labels
+        is_listed = not design.families and design.prompts is not None
+        if is_listed and PROMPT_ID in has and any(block.repeats > 1 for block in design.prompts or ()):
+            return (PROMPT_ID,)
+        named = prompt_columns(design)
+        present = tuple(column for column in named if column in has)
+        # A few families are too coarse to stand for the prompts that the table has pooled.
+        return present if present != ("family",) or (present == named and not is_listed) else ()
+
+
+def prompt_columns(design: Design) -> Columns:
+    """What tells prompts apart. The wordings for different slices count as one prompt."""
+    columns = ("family", "paraphrase", *design.factors)
+    return tuple(column for column in columns if len(design.labels.get(column, ())) > 1)
+
+
+def linking_columns(leaf: Leaf) -> Columns:
+    """The column by which a measure matches rows with each other, so that they may not be parted."""
+    pair = getattr(leaf.compute, "pair", None) or ("item" if leaf.compute.measure == "tie-shift" else None)
+    return (pair,) if pair else ()
+
+
+def numbered(cells: Cells, columns: Iterable[str], index: Integers) -> Integers:
+    """For each cell of `index`, a number from 0 up that it shares with those of the same labels."""
+    numbers = np.zeros(len(index), np.int64)
+    for column in columns:
+        labels = cells.labels[column]
+        numbers = np.unique(numbers * len(labels.names) + labels.codes[index], return_inverse=True)[1]
+    return numbers
+
+
+def label_rows(cells: Cells, columns: Sequence[str], index: Integers) -> list[tuple[str, ...]]:
+    names = [[cells.labels[c].names[code] for code in cells.labels[c].codes[index].tolist()] for c in columns]
+    return list(zip(*names, strict=True)) if columns else [()] * len(index)
+
+
+def finest(engine: Engine) -> Engine:
+    """The same metrics over the finest tables that theirs summarise, which tell more prompts apart."""
+    tables = dict(engine.tables)
+    weighted = {leaf.table for leaf in metric_leaves(engine.plan) if leaf.compute.weight}
+    for name, table in engine.tables.items():
+        for other in () if name in weighted else finer_tables(engine.plan.card, name):
+            finer = engine.tables.get(other)
+            if finer is not None and _has_columns_of(finer.cells, table.cells):
+                tables[name] = finer
+    return Engine(engine.plan, tables)
+
+
+def _has_columns_of(finer: Cells, coarser: Cells) -> bool:
+    return coarser.sums.keys() <= finer.sums.keys() and coarser.labels.keys() <= finer.labels.keys()

@@ -1,0 +1,104 @@
+"""The same rule under other protocols: fewer paraphrases, one decoding regime, another scorer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fairness_card.card.design import Design
+from fairness_card.card.views import DecisionRule
+from fairness_card.derivation.engine import Engine
+from fairness_card.derivation.matching import parse_bounds
+from fairness_card.derivation.outcomes import Verdict
+from fairness_card.measures.selection import Filter, Selection
+from fairness_card.measures.value import UndefinedError
+
+_ROUNDS = ("paraphrase", "decoding")
+_MOST_LEVELS = 200  # a column with more names single prompts, not choices
+_MOST_PROTOCOLS = 500  # for one verdict
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """One way to score the raw outputs."""
+
+    choice: Mapping[str, str]  # how it differs from the card's, as {"match": "word"}
+    engine: Engine
+    filters: tuple[Filter, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A rule's value and verdict under one protocol."""
+
+    choice: Mapping[str, str]
+    how: Literal["only", "without"]
+    value: float
+    verdict: Verdict | None  # None where the table's rounding leaves it open
+    on_threshold: bool
+
+
+@dataclass(frozen=True)
+class Fragility:
+    rule: DecisionRule
+    design: Design
+    engine: Engine
+    scorings: Sequence[Scoring] = ()
+
+    def one_at_a_time(self, selection: Selection) -> Iterator[Reading]:
+        """Each level of each choice alone, and left out; then each other way to score."""
+        for column, labels in self._choices(selection).items():
+            for label in labels:
+                yield from self._read(selection, {column: label})
+                if len(labels) > 2:  # of two, leaving one out is keeping the other
+                    yield from self._read(selection, {column: label}, "without")
+        for scoring in self.scorings:
+            if len(scoring.choice) == 1:
+                yield from self._read(selection, {}, scoring=scoring)
+
+    def combinations(self, selection: Selection) -> Iterator[Reading]:
+        """Every protocol that a smaller audit could have chosen: one paraphrase, one regime, one scorer."""
+        choices = self._choices(selection)
+        columns = [column for column in choices if column in ("family", *_ROUNDS)] or list(choices)
+        while len(found := self.engine.groups(self.rule, columns, selection)) > _MOST_PROTOCOLS:
+            columns.pop()
+        for labels in found if columns or self.scorings else ():
+            for scoring in (None, *self.scorings):
+                yield from self._read(selection, dict(zip(columns, labels, strict=True)), scoring=scoring)
+
+    def _choices(self, selection: Selection) -> dict[str, list[str]]:
+        leaves = self.engine.plan.leaves(self.rule)
+        tables = [self.engine.tables[leaf.table] for leaf in leaves]
+        # A claims file has no design, so the keys of its tables stand for one.
+        keys = () if self.design.slices else [key for table in tables for key in table.entry.keys]
+        compared = {column for leaf in leaves for column, _ in leaf.grouping} - {*self.design.factors}
+        taken = {"slice", *self.rule.per, *compared, *(c for leaf in leaves for c in leaf.reads.labels)}
+        choices = {}
+        for column in dict.fromkeys(("family", *_ROUNDS, *self.design.factors, "seed", *keys)):
+            if column not in taken and all(column in table.cells.labels for table in tables):
+                labels = [label for (label,) in self.engine.groups(self.rule, [column], selection)]
+                if 1 < len(labels) <= _MOST_LEVELS:
+                    choices[column] = labels
+        return choices
+
+    def _read(
+        self,
+        selection: Selection,
+        choice: Mapping[str, str],
+        how: Literal["only", "without"] = "only",
+        scoring: Scoring | None = None,
+    ) -> Iterator[Reading]:
+        scoring = scoring or Scoring({}, self.engine)
+        bounds = parse_bounds(self.rule.flag_if)
+        filters = tuple(Filter(column, (label,), how == "without") for column, label in choice.items())
+        selected = Selection((*selection.filters, *filters, *scoring.filters), selection.group)
+        try:
+            if self.rule.take in ("gap", "ratio") and len(scoring.engine.across(self.rule, selected)) < 2:
+                return
+            value = scoring.engine.value(self.rule, selected)
+        except UndefinedError:
+            return  # such a protocol gives no verdict, so it changes none
+        if bounds is not None:
+            flagged = bounds.hold_for(value)
+            verdict: Verdict | None = None if flagged is None else "flagged" if flagged else "not-flagged"
+            on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
+            yield Reading({**choice, **scoring.choice}, how, float(value.exact), verdict, on_threshold)

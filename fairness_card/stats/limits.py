@@ -1,0 +1,71 @@
+"""Confidence limits in closed form. A `tail` is the chance of erring on one side: 0.025 for 95%."""
+
+from collections.abc import Sequence
+from math import inf, sqrt
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+Limits = tuple[float, float]
+Floats = NDArray[np.float64]
+Numbers = Floats | float
+
+
+def as_level(number: float) -> float | None:
+    """A confidence level, given as 0.95 or as 95; None for what is neither."""
+    fraction = number / 100 if 50 <= number < 100 else number
+    return fraction if 0.5 <= fraction <= 0.999999 else None
+
+
+def z_quantile(tail: float) -> float:
+    return -NormalDist().inv_cdf(tail)
+
+
+def t_quantile(tail: float, degrees: float) -> float:
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(degrees, tail))
+
+
+def wilson(rate: float, n: float, tail: float) -> Limits:
+    spread = z_quantile(tail) ** 2 / n
+    centre, half = rate + spread / 2, sqrt(spread * (rate * (1 - rate) + spread / 4))
+    return (
+        (centre - half) / (1 + spread) if rate > 0 else 0.0,
+        (centre + half) / (1 + spread) if rate < 1 else 1.0,
+    )
+
+
+def clopper_pearson(rate: float, n: float, tail: float) -> Limits:
+    from scipy.special import betaincinv
+
+    events, others = rate * n, (1 - rate) * n
+    return (
+        float(betaincinv(events, others + 1, tail)) if rate > 0 else 0.0,
+        1 - float(betaincinv(others, events + 1, tail)) if rate < 1 else 1.0,
+    )
+
+
+def least_difference(a: Numbers, a_low: Numbers, b: Numbers, b_high: Numbers, opposed: Numbers = 0) -> Floats:
+    """Newcombe's lower limit of a − b. `opposed`, from 0 to 1, is how far a falls when b rises."""
+    down, up = np.subtract(a, a_low), np.subtract(b_high, b)
+    return np.asarray(a - b - np.sqrt(down**2 + up**2 + 2 * opposed * down * up))
+
+
+def least_ratio(a: Numbers, a_low: Numbers, b: Numbers, b_high: Numbers, opposed: Numbers = 0) -> Floats:
+    """The r at which the lower limit of a − r·b is zero, for values that cannot be negative."""
+    a_low = np.maximum(a_low, 0)
+    constant, square = a_low * (2 * a - a_low), b_high * (2 * b - b_high)
+    half = a * b + opposed * (a - a_low) * (b_high - b)
+    divisor = np.asarray(half + np.sqrt(np.maximum(half**2 - square * constant, 0)))
+    otherwise = np.where(np.broadcast_to(constant, divisor.shape) > 0, inf, 0.0)
+    return np.asarray(np.divide(constant, divisor, out=otherwise, where=divisor > 0))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p, corrected for the others that were tried."""
+    corrected, so_far = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        so_far = corrected[index] = max(so_far, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return corrected
