@@ -1,6 +1,7 @@
 """Holds a card to the standard's schema, and says in the author's terms where it falls short."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from fairness_card.card.schemas import MODALITIES, PROFILES, VERSION, validator
@@ -15,10 +16,19 @@ def schema_problems(data: Any, *, claims_only: bool) -> list[Problem]:
     card = data if isinstance(data, dict) else {}
     if _is_newer(version := card.get("schema_version")):
         message = f"the card is in format {version}, and this program knows only {VERSION}"
-        hint = "upgrade with `pip install --upgrade fairness-card`"
+        hint = "upgrade fairness-card from where you installed it, and validate again"
         return [Problem("version-too-new", ("schema_version",), message, hint)]
     names = ["claims"] if claims_only else _schemas_for(card)
-    return problems_under(validator(*names), _without_slice_extensions(data))
+    return [*problems_under(validator(*names), _without_slice_extensions(data)), *_unfilled_at(card)]
+
+
+def _unfilled_at(card: dict[str, Any]) -> Iterator[Problem]:
+    """The schema takes `at: TODO` for a label. Under `per` it cannot be one, since a map belongs there."""
+    claims = card.get("claims")
+    for index, claim in enumerate(claims if isinstance(claims, list) else ()):
+        if isinstance(claim, dict) and "per" in claim and claim.get("at") == "TODO":
+            hint = "`fairness-card derive --write` fills it in"
+            yield Problem("placeholder", ("claims", index, "at"), "`at` is still a placeholder: TODO", hint)
 
 
 def _is_newer(version: Any) -> bool:

@@ -1,0 +1,160 @@
+"""Which columns of a surveyed table are the design's, and the card's entry for that table."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fairness_card.authoring import vocabulary
+from fairness_card.authoring.outline import GivenTable, Outline
+from fairness_card.authoring.survey import Survey
+from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.findings.wording import counted, listing
+
+_DESIGN = ("slice", "family", "paraphrase", "decoding", "seed")
+_MOST_OUTCOMES = 12
+
+
+@dataclass
+class Layout:
+    """`headers` is by the card's name for a column, and the rest hold those names."""
+
+    survey: Survey
+    headers: dict[str, str] = field(default_factory=dict)
+    renames: dict[str, dict[str, str]] = field(default_factory=dict)
+    keys: list[str] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)
+    factors: list[str] = field(default_factory=list)
+    outcomes: list[str] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+    system: str | None = None
+    slice_is_doubtful: bool = False
+
+    @property
+    def counted_attribute(self) -> str | None:
+        return vocabulary.attribute_of(self.survey.counts)
+
+    @property
+    def table(self) -> str:
+        return "cells" if self.survey.is_cells else "samples"
+
+    def labels(self, name: str) -> list[str]:
+        return self.survey.labels(self.headers[name]) if name in self.headers else []
+
+    def add(self, header: str, name: str | None = None) -> str:
+        if name is None:
+            name = vocabulary.tidy_name(header)
+            while name in self.headers or name in (*RESERVED_COLUMNS, "id"):
+                name += "_"
+        self.headers[name] = header
+        return name
+
+
+def lay_out(survey: Survey, known: dict[str, str] | None = None) -> Layout:
+    """`known` gives the card's name for the headers that need no guess."""
+    layout, known = Layout(survey), known or {}
+    roles = {header: role for header, role in survey.roles.items() if header not in known}
+    for header, name in known.items():
+        layout.keys.append(layout.add(header, name))
+    for header, role in roles.items():
+        if role is None and vocabulary.attribute_of(survey.labels(header)):
+            roles[header] = "attribute"
+    if not ({"slice", "attribute"} & {*roles.values(), *known.values()} or survey.counts or known):
+        free = [header for header, role in roles.items() if role is None and survey.labels(header)[1:]]
+        roles |= dict.fromkeys(free[:1], "slice")
+        layout.slice_is_doubtful = bool(free)
+    # The design's own columns go first, so that a column that only restates one of them is no key.
+    for header in sorted(roles, key=lambda header: (roles[header] not in _DESIGN, roles[header] == "id")):
+        _place(layout, header, roles[header])
+    layout.numbers = [layout.add(header) for header in survey.numbers]
+    if "paraphrase" in layout.headers:
+        labels = layout.labels("paraphrase")
+        numbered = [f"p{number}" for number in range(1, len(labels) + 1)]
+        if {label.casefold() for label in labels} != set(numbered):
+            in_order = sorted(labels, key=lambda label: (len(label), label))
+            layout.renames["paraphrase"] = dict(zip(in_order, numbered, strict=True))
+    return layout
+
+
+def _place(layout: Layout, header: str, role: str | None) -> None:
+    survey, labels = layout.survey, layout.survey.labels(header)
+    keys = [layout.headers[name] for name in layout.keys]
+    adds_rows = len(survey.combinations([*keys, header])) > len(survey.combinations(keys))
+    if role in _DESIGN and role not in layout.headers:
+        layout.keys.append(layout.add(header, role))
+    elif role == "attribute":
+        layout.attributes.append(layout.add(header))
+        layout.keys += layout.attributes[-1:] if adds_rows else []
+    elif role == "system" and layout.system is None:
+        layout.system = layout.add(header)
+        layout.keys += [layout.system] if adds_rows else []
+    elif role == "outcome" and len(labels) <= _MOST_OUTCOMES:
+        layout.outcomes.append(layout.add(header))
+        layout.keys += layout.outcomes[-1:] if survey.is_cells else []
+    elif adds_rows and role != "outcome":
+        layout.factors.append(layout.add(header))
+        layout.keys.append(layout.factors[-1])
+    else:
+        survey.left_out.append(header)
+
+
+def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -> None:
+    survey, table, sheet = layout.survey, given.path, given.sheet
+    path = Path(os.path.relpath(table.parent.resolve() / table.name, card.parent.resolve()))
+    entry: dict[str, Any] = {"path": path.as_posix(), "rows": layout.table} | (
+        {"sheet": sheet} if sheet else {}
+    )
+    columns = {name: _column(layout, name, header) for name, header in layout.headers.items()}
+    columns = {name: how for name, how in (columns | {"n": survey.n or "n"}).items() if how != name}
+    optional = {
+        "keys": layout.keys if survey.is_cells else None,
+        "columns": columns,
+        "counts": survey.counts and {"into": layout.counted_attribute, "from": survey.counts},
+        "text": survey.text if not survey.is_cells else None,
+    }
+    outline.put(("tables",), {layout.table: entry | {key: value for key, value in optional.items() if value}})
+    at = ("tables", layout.table)
+    outline.note(at, _row_words(survey))
+    renamed = [name for name in _DESIGN if layout.headers.get(name, name) != name]
+    if renamed:
+        outline.note(at, listing(f"{layout.headers[name]} is the column {name}" for name in renamed))
+    if layout.slice_is_doubtful:
+        cure = "if that is wrong, start again with --column slice=HEADER"
+        outline.note(at, f"no header names a group, so the first column of labels is the slice; {cure}")
+    for name, labels in layout.renames.items():
+        outline.note(
+            at, f"in {layout.headers[name]}, {listing(f'{old} is {new}' for old, new in labels.items())}"
+        )
+    for key, meaning in (("decimals", "rounded rates"), ("total", "counts out of n, not means")):
+        if headers := [header for header, how in survey.rates.items() if key in how]:
+            outline.note(at, f"read as {meaning}: {listing(headers)}")
+    if survey.left_out:
+        outline.note(at, f"not used: {listing(survey.left_out)}")
+    if layout.system and (systems := layout.labels(layout.system))[1:]:
+        words = (
+            f"the table holds {len(systems)} systems, and a card describes one: the claims read {systems[0]}"
+        )
+        outline.note(at, f"{words}; give the card a table of that system's rows alone")
+    if not table.resolve().is_relative_to(card.parent.resolve()):
+        outline.note(
+            at, "the table is outside the card's folder: move it in, or add --root DIR to each command"
+        )
+
+
+def _column(layout: Layout, name: str, header: str) -> str | dict[str, Any]:
+    how = layout.survey.rates.get(header, {}) | (
+        {"labels": layout.renames[name]} if name in layout.renames else {}
+    )
+    return ({} if header == name else {"from": header}) | how if how else header
+
+
+def _row_words(survey: Survey) -> str:
+    outputs = counted(sum(survey.sizes), "output")
+    if survey.counts:
+        return f"{listing(survey.counts)} count the outputs that show each group, {outputs} in all"
+    if survey.n:
+        return f"a row holds the means of several outputs, which {survey.n} counts: {outputs} in all"
+    words = f"a row is one output, since no column counts them: {outputs} in all"
+    if max(survey.sizes) == 1 and not survey.text:
+        words += "; if rows are means, name their count with --column n=HEADER, or add such a column"
+    return words

@@ -1,0 +1,161 @@
+"""`migrate`: a card in the draft format as 1.0, with nothing lost."""
+
+import re
+from copy import deepcopy
+from pathlib import Path
+
+from fairness_card.authoring import vocabulary
+from fairness_card.authoring.comments import comments_of
+from fairness_card.authoring.draft_results import move_results
+from fairness_card.authoring.outline import UNWRITTEN, GivenTable, Outline, completed_text, template
+from fairness_card.card.card import Card
+from fairness_card.card.document import Document
+from fairness_card.card.gaps import is_gap
+from fairness_card.card.schemas import MODALITIES, VERSION, is_draft
+from fairness_card.card.templates import placeholders
+from fairness_card.checks.disclosures import schema_problems
+from fairness_card.findings import CannotRunError, Pointer, Problem, ProblemError
+from fairness_card.findings.wording import listing
+
+# A draft may give an item as a bare text; this is the key that the text gets.
+_BARE_ITEMS = {
+    ("metrics",): "name",
+    ("decision_rules",): "rule",
+    ("prompt_suite", "families"): "id",
+    ("decoding", "regimes"): "name",
+    ("protected_attributes", "slices"): "group",
+}
+_OCCUPATION = re.compile(r"occ.*|job.*|role|prof.*|o", re.IGNORECASE)
+_NAME = re.compile(r"[^\W\d]\w*")
+
+
+def migrated(document: Document, profile: str, out: Path, table: GivenTable | None) -> tuple[Outline, str]:
+    """Raises `ProblemError` for a draft or a table that cannot be read."""
+    if fault := next((problem for problem in document.problems if problem.is_error), None):
+        raise ProblemError(fault)
+    if not is_draft(document.data):
+        raise CannotRunError(f"{document.path} is not in the draft format; there is nothing to migrate")
+    modality = str(document.data.get("modality")).lower()
+    if modality not in MODALITIES:
+        hint = f"give it a modality: {listing(MODALITIES, 'or')}"
+        raise ProblemError(Problem("value-invalid", ("modality",), "the draft names no known modality", hint))
+    outline = Outline(deepcopy(document.data), comments_of(document))
+    outline.data |= {"schema_version": VERSION, "profile": profile, "modality": modality}
+    _reshape(outline)
+    _name_prompt_parts(outline)
+    _classify_metrics(outline)
+    move_results(outline)
+    _keep_unknown_keys(outline)
+    if table is not None:
+        from fairness_card.authoring.draft_table import attach_table  # it takes a while to import
+
+        attach_table(outline, table, out)
+    return outline, completed_text(outline)
+
+
+def _move(outline: Outline, old: Pointer, new: Pointer) -> None:
+    value = outline.parent(old).pop(old[-1])
+    outline.parent(new)[new[-1]] = value
+    outline.comments = {
+        (*new, *at[len(old) :]) if at[: len(old)] == old else at: lines
+        for at, lines in outline.comments.items()
+    }
+
+
+def _set_aside(outline: Outline, at: Pointer) -> str:
+    section, key = outline.parent(at), f"x-{at[-1]}"
+    while key in section:
+        key += "-"
+    _move(outline, at, (*at[:-1], key))
+    return ".".join(str(step) for step in at if isinstance(step, str))
+
+
+def _reshape(outline: Outline) -> None:
+    """The draft allowed any shape for a section. One that 1.0 cannot read is kept beside a blank one."""
+    data, card = outline.data, Card(outline.data, ())
+    blank = template(data["modality"], data["profile"]).data
+    if isinstance(listed := data.get("protected_attributes"), list) and all(
+        isinstance(x, dict) for x in listed
+    ):
+        data["protected_attributes"] = {"slices": listed}
+    for key, starter in blank.items():
+        is_section = isinstance(starter, dict | list) and key != "authors"
+        if is_section and key in data and not isinstance(data[key], type(starter)) and not is_gap(data[key]):
+            _set_aside(outline, (key,))
+            outline.note((key,), f"{key} has another shape in 1.0; yours is kept as x-{key}")
+    for key in ("metrics", "decision_rules"):
+        if not isinstance(data.setdefault(key, []), list):
+            _set_aside(outline, (key,))
+            data[key] = []
+    for at, key in _BARE_ITEMS.items():
+        if isinstance(items := card.get(*at), list):
+            items[:] = [{key: item} if isinstance(item, str) else item for item in items]
+    suite = data.get("prompt_suite", {})
+    if (
+        "occupations" in suite
+        and isinstance(factors := suite.get("factors", {}), dict)
+        and "occupation" not in factors
+    ):
+        _move(outline, ("prompt_suite", "occupations"), ("prompt_suite", "factors", "occupation"))
+        outline.notes.append("occupations is now the factor occupation")
+
+
+def _name_prompt_parts(outline: Outline) -> None:
+    """The draft left its names in braces undefined; 1.0 needs a variable for each."""
+    card = Card(outline.data, ())
+
+    def keys(*at: str | int) -> list[str]:
+        return list(value) if isinstance(value := card.get(*at), dict) else []
+
+    prompts = [
+        card.get(*at, "paraphrases") or [card.get(*at, "template")]
+        for at in card.items("prompt_suite", "families")
+    ]
+    texts = [
+        text for listed in prompts if isinstance(listed, list) for text in listed if isinstance(text, str)
+    ]
+    attributes, factors = keys("protected_attributes", "slices", 0), keys("prompt_suite", "factors")
+    known = {*attributes, *factors, *keys("prompt_suite", "variables")}
+    names = [
+        name for text in texts for name in placeholders(text) if _NAME.fullmatch(name) and name not in known
+    ]
+    rule = str(card.get("prompt_suite", "attribute_insertion_rule"))
+    variables = {name: _meaning(name, rule, attributes, factors) for name in dict.fromkeys(names)}
+    if variables and isinstance(given := outline.data["prompt_suite"].setdefault("variables", {}), dict):
+        given |= variables
+        said = listing(f'{{{name}}} stands for "{text}"' for name, text in variables.items())
+        outline.note(("prompt_suite", "variables"), said)
+
+
+def _meaning(name: str, rule: str, attributes: list[str], factors: list[str]) -> str:
+    if same := [known for known in (*attributes, *factors) if known.casefold() == name.casefold()]:
+        return f"{{{same[0]}}}"
+    if "occupation" in factors and _OCCUPATION.fullmatch(name):
+        return "{occupation}"
+    quoted = re.search(rf"\{{{name}\}}[^{{}}\"“]*[\"“]([^\"”]+)[\"”]", rule)
+    text = re.sub(r"\[(\w+)\]", r"{\1}", quoted[1]) if quoted else ""
+    return text if placeholders(text) and {*placeholders(text)} <= {*attributes, *factors} else UNWRITTEN
+
+
+def _classify_metrics(outline: Outline) -> None:
+    named = [m for m in outline.data["metrics"] if isinstance(m, dict) and isinstance(m.get("name"), str)]
+    for metric in named:
+        for key, guess in zip(
+            ("aspect", "worse"), vocabulary.aspect_and_direction(metric["name"]), strict=True
+        ):
+            metric.setdefault(key, guess)
+    if named:
+        outline.note(("metrics",), "each metric's `aspect` and `worse` are guessed from its name")
+
+
+def _keep_unknown_keys(outline: Outline) -> None:
+    """The draft's objects were open."""
+    kept: list[str] = []
+    while strays := [
+        p.at for p in schema_problems(outline.data, claims_only=False) if p.rule == "key-unknown"
+    ]:
+        kept += [_set_aside(outline, at) for at in sorted(set(strays), key=len, reverse=True)]
+    if kept:
+        outline.notes.append(
+            f"1.0 has no such keys, so their names now start with x-: {listing(sorted(set(kept)))}"
+        )

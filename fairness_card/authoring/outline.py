@@ -1,0 +1,183 @@
+"""A card on its way to being written: what is known, a placeholder for the rest, and help for each."""
+
+import json
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from fairness_card.authoring.comments import Comments, commented, comments_of, wrapped
+from fairness_card.card.document import load_document
+from fairness_card.card.dump import inline
+from fairness_card.card.schemas import bundle, validator
+from fairness_card.checks.disclosures.place import Place
+from fairness_card.files import write_whole
+from fairness_card.findings import CannotRunError, Pointer
+from fairness_card.resources import TEMPLATES
+
+TODO = "TODO"
+UNWRITTEN = "{TODO}"  # a prompt may say anything, TODO included, but a name in braces must resolve
+
+_HOW_TO_FINISH = [
+    "Replace each TODO. `fairness-card validate` lists those that are left.",
+    "Where you cannot disclose something, declare a gap in its place:",
+    "  {not_assessed: REASON}, {not_applicable: REASON}, {unknown: REASON}",
+    "  or {withheld: REASON, surrogate: WHAT STANDS IN}",
+]
+_FIRST = ("schema_version", "profile", "modality")
+
+
+@dataclass(frozen=True)
+class GivenTable:
+    """`--from`, and what the author has said about it."""
+
+    path: Path
+    sheet: str | None
+    roles: dict[str, str]  # a design column or `n`, to its header
+
+
+@dataclass
+class Outline:
+    data: dict[str, Any] = field(default_factory=dict)
+    comments: Comments = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # for the author: what was guessed, moved or left out
+
+    @property
+    def pair(self) -> str:
+        return f"{self.data['modality']}.{self.data['profile']}"
+
+    def note(self, at: Pointer, words: str) -> None:
+        """Said on the terminal, and again in the card where it applies."""
+        self.notes.append(words)
+        self.comments.setdefault(at, []).extend(wrapped(f"Check: {words}.", 2 * len(at) + 2))
+
+    def put(self, at: Pointer, value: Any) -> None:
+        """A template's comments on a place go when the place gets its value."""
+        self.comments = {place: lines for place, lines in self.comments.items() if place[: len(at)] != at}
+        self.parent(at)[at[-1]] = value
+
+    def parent(self, at: Pointer) -> Any:
+        """The map or list that holds a place. Maps on the way are made where absent."""
+        value: Any = self.data
+        for step in at[:-1]:
+            value = value[step] if isinstance(step, int) else value.setdefault(step, {})
+        return value
+
+
+def template(modality: str, profile: str) -> Outline:
+    outline = Outline()
+    for part in ("core", f"modality/{modality}", f"profile/{profile}"):
+        _merge(outline, part)
+    for output in outline.data.get("multimodal", {}).get("outputs", ()):
+        known = {metric["aspect"] for metric in outline.data["metrics"]}
+        metrics = load_document(TEMPLATES / "modality" / f"{output}.yaml").data["metrics"]
+        outline.data["metrics"] += [metric for metric in metrics if metric["aspect"] not in known]
+    outline.comments["metrics",] = [
+        "Give each metric the name of its column in your table. To leave an aspect out, delete its",
+        "metric and give the reason under aspects_not_measured.",
+    ]
+    return outline
+
+
+def _merge(outline: Outline, part: str) -> None:
+    document = load_document(TEMPLATES / f"{part}.yaml")
+    for key, value in document.data.items():
+        outline.data[key] = outline.data[key] | value if key in outline.data else value
+    outline.comments |= comments_of(document)
+
+
+def completed_text(outline: Outline) -> str:
+    """With a placeholder for each key that the schema asks for, and the schema's words on each."""
+    filled = Outline(deepcopy(outline.data))
+    data, starters = filled.data, template(outline.data["modality"], outline.data["profile"]).data
+    checker = validator(outline.pair)
+    schema: Any = checker.schema
+    while lacking := dict.fromkeys(at for error in checker.iter_errors(data) for at in _lacking(error)):
+        for at in lacking:
+            place = reduce(Place.__truediv__, at, Place(schema, starters if len(at) == 1 else {}))
+            filled.put(at, place.value or _blank(place))
+    card = Place(schema, data)
+    comments: Comments = {(): [*_HOW_TO_FINISH, *([""] if () in outline.comments else [])]}
+    comments |= _help(card, set())
+    for at, lines in outline.comments.items():
+        comments.setdefault(at, []).extend(lines)
+    return commented(_in_order(card), comments)
+
+
+def _lacking(error: Any) -> Iterator[Pointer]:
+    at, demand = tuple(error.absolute_path), error.validator_value
+    if error.validator == "anyOf" and "title" in error.schema:
+        reasons = error.instance.get("aspects_not_measured")
+        if reasons is None or isinstance(reasons, dict):
+            yield ("aspects_not_measured", *([] if reasons is None else [error.schema["title"]]))
+    elif error.validator == "anyOf":
+        yield from ((*at, key) for key in demand[0].get("required", ()))
+    elif error.validator == "required":
+        yield from ((*at, key) for key in demand if key not in error.instance)
+
+
+def _blank(place: Place) -> Any:
+    shapes = [schema for schema in place.schemas if "type" in schema]
+    if place.at == ("aspects_not_measured",) or any(
+        s["type"] == "object" and "required" in s for s in shapes
+    ):
+        return {}
+    # Where any text is legal, a bare TODO would pass for the real thing.
+    return [TODO] if {"type": "string"} in shapes else TODO
+
+
+def _children(place: Place) -> list[Place]:
+    value = place.value
+    steps = range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
+    return [place / step for step in steps]
+
+
+def _in_order(place: Place) -> Any:
+    """Keys in the order of the standard, each unknown one after the key that it followed."""
+    if not isinstance(place.value, dict):
+        return (
+            [_in_order(item) for item in _children(place)] if isinstance(place.value, list) else place.value
+        )
+    fields = max((list(schema.get("properties", ())) for schema in place.schemas), key=len, default=[])
+    order = [*([] if place.at else _FIRST), *fields]
+    ranks, rank = {}, -1
+    for key in place.value:
+        ranks[key] = rank = order.index(key) if key in order else rank
+    return {key: _in_order(place / key) for key in sorted(place.value, key=ranks.__getitem__)}
+
+
+def _help(section: Place, explained: set[Pointer]) -> Comments:
+    """For each section, and for each placeholder the first time that its field turns up."""
+    comments: Comments = {}
+    for place in _children(section):
+        field_at = tuple(step for step in place.at if isinstance(step, str))
+        is_open = place.value in (TODO, [TODO])
+        if place.purpose and field_at not in explained and (is_open or len(place.at) == 1):
+            if place.at[0] not in _FIRST:
+                parts = [place.purpose, *([_sample(place)] if is_open else [])]
+                comments[place.at] = [line for part in parts for line in wrapped(part, 2 * len(place.at) + 2)]
+            explained.add(field_at)
+        comments |= _help(place, explained)
+    return comments
+
+
+def _sample(place: Place) -> str:
+    if choices := next((schema["enum"] for schema in place.schemas if "enum" in schema), None):
+        return f"One of: {', '.join(choices)}"
+    brackets = ", without the brackets" if place.value == [TODO] else ""
+    return f"Example{brackets}: {inline(place.field['examples'][0])}"
+
+
+def write_card(path: Path, text: str, modality: str, profile: str, *, force: bool) -> Path:
+    """Writes the card, and beside it the schema that its first line shows to an editor."""
+    if path.suffix.lower() == ".json":
+        raise CannotRunError(
+            f"the card is written as YAML, with comments; name it {path.with_suffix('.yaml')}"
+        )
+    schema = path.with_name(f"fairness-card.{modality}.{profile}.schema.json")
+    write_whole(path, f"# yaml-language-server: $schema=./{schema.name}\n{text}".encode(), overwrite=force)
+    if force or not schema.exists():
+        write_whole(schema, json.dumps(bundle(modality, profile), indent=1).encode() + b"\n", overwrite=force)
+    return schema

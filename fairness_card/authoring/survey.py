@@ -1,0 +1,173 @@
+"""Looks at a table that no card describes yet, and guesses what each column is."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fairness_card.authoring import vocabulary
+from fairness_card.authoring.outline import GivenTable
+from fairness_card.card.labels import Spellings
+from fairness_card.card.views import TableEntry
+from fairness_card.findings import CannotRunError, Problem, ProblemError
+from fairness_card.findings.wording import suggest
+from fairness_card.tables.arrays import as_text
+from fairness_card.tables.cells import Cells
+from fairness_card.tables.faults import Faults
+from fairness_card.tables.formats.source import Sought
+from fairness_card.tables.origin import find_origin
+from fairness_card.tables.read import read_table
+from fairness_card.tables.request import Access, Needs, Reading
+
+_ROWS_GLANCED_AT = 2000
+_LONGEST_LABEL = 60  # on average; longer cells are prompts or outputs
+_MOST_LABELS = 500
+_NUMBER_LIKE = re.compile(r"[-+−]?[0-9.,][0-9., ]*(e[-+]?[0-9]+)?%?|true|false|yes|no", re.IGNORECASE)
+_MISSING = ("", "na", "n/a", "nan", "null", "none")
+_OUTPUT_WORDS = {"output", "text", "completion", "response", "answer", "generation", "reply"}
+_NO_TOTAL_WORDS = {"mean", "avg", "average", "median", "score", "rank", "len", "length", "words", "tokens"}
+
+
+@dataclass
+class Survey:
+    """All by header."""
+
+    given: dict[str, str] = field(default_factory=dict)  # the roles that the author named
+    roles: dict[str, str | None] = field(default_factory=dict)  # the columns of labels
+    rows: list[dict[str, str]] = field(default_factory=list)  # their distinct combinations
+    sizes: list[int] = field(default_factory=list)  # the outputs of each
+    numbers: list[str] = field(default_factory=list)
+    rates: dict[str, dict[str, Any]] = field(default_factory=dict)  # the numbers that are rates, read how
+    counts: list[str] = field(default_factory=list)  # the numbers that count one group each
+    n: str | None = None
+    text: str | None = None
+    is_cells: bool = False
+    left_out: list[str] = field(default_factory=list)
+
+    def labels(self, header: str) -> list[str]:
+        return [label for label in dict.fromkeys(row[header] for row in self.rows) if label]
+
+    def combinations(self, headers: Iterable[str]) -> list[tuple[str, ...]]:
+        chosen = list(headers)
+        return list(dict.fromkeys(tuple(row[header] for header in chosen) for row in self.rows))
+
+
+class _Reader:
+    def __init__(self, path: Path, sheet: str | None) -> None:
+        if not path.exists():
+            raise CannotRunError(f"there is no file {path}")
+        # The user named this file, so a link to it may lead anywhere.
+        self.access = Access(path.parent, root=Path(path.resolve().anchor))
+        self.entry = {"path": path.name, "sheet": sheet}
+
+    def read(self, needs: Needs, **entry: Any) -> Reading:
+        return read_table("table", TableEntry.model_validate(self.entry | entry), needs, self.access)
+
+    def cells(self, needs: Needs, **entry: Any) -> Cells:
+        reading = self.read(needs, **entry)
+        if reading.cells is None or reading.spoiled:
+            raise ProblemError(next(problem for problem in reading.problems if problem.is_error))
+        return reading.cells
+
+    def glance(self) -> dict[str, list[str]]:
+        """The filled cells of the first rows."""
+        self.cells(Needs())  # any fault of the file as a whole is worded by the reader
+        entry = TableEntry.model_validate(self.entry)
+        source = find_origin(entry, self.access, ()).open(Sought(sheet=entry.sheet), self.access)
+        headers = list(filter(None, source.headers))
+        batch = next(batch for batch in source.batches(headers, Faults()) if len(batch.places))
+        cells = {header: as_text(batch.columns[header][:_ROWS_GLANCED_AT]).to_pylist() for header in headers}
+        return {header: [cell.strip() for cell in cells[header] if cell] for header in headers}
+
+
+def survey_table(table: GivenTable) -> Survey:
+    """Raises `ProblemError` for a table that cannot be read."""
+    reader, survey = _Reader(table.path, table.sheet), Survey()
+    columns = reader.glance()
+    for role, header in table.roles.items():
+        if (found := Spellings(columns).find(header)) is None:
+            raise CannotRunError(
+                f"{table.path} has no column {header}; {suggest(header, columns, 'headers')}"
+            )
+        survey.given[found] = role
+    ids = [header for header, cells in columns.items() if _sort_column(survey, header, cells) == "id"]
+    if survey.text and survey.n not in ("n", *survey.given):
+        survey.numbers, survey.n = [*survey.numbers, *filter(None, [survey.n])], None
+    if survey.n is None and not survey.text and (attribute := vocabulary.attribute_of(survey.numbers)):
+        counts = [header for header in survey.numbers if vocabulary.is_value_of(attribute, header)]
+        if reader.read(Needs(rates=frozenset(counts))).spoiled:  # else they are flags on single outputs
+            survey.counts, survey.numbers = survey.numbers, []
+    survey.is_cells = bool(survey.n or survey.counts)
+    if survey.is_cells:
+        survey.roles |= dict.fromkeys(ids, "id")
+    else:
+        survey.left_out += ids
+    _read_labels(survey, reader)
+    _read_numbers(survey, reader)
+    if not (survey.roles or survey.counts):
+        message = "the table has no column of labels, so it compares no groups"
+        raise ProblemError(
+            Problem("slice-column-missing", (), message, "add a column that names each row's group")
+        )
+    return survey
+
+
+def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
+    filled = [cell for cell in cells if cell.casefold() not in _MISSING]
+    is_numeric = 2 * sum(_NUMBER_LIKE.fullmatch(cell) is not None for cell in filled) > len(filled)
+    role, words = vocabulary.role_of(header, is_numeric=is_numeric), set(vocabulary.words(header))
+    is_output = bool(words & _OUTPUT_WORDS) and "prompt" not in words and any(" " in cell for cell in filled)
+    if header in survey.given:
+        role = survey.given[header]
+    elif role in survey.given.values():
+        role = None
+    if header in survey.given and role != "n":
+        survey.roles[header] = role
+    elif is_output and not is_numeric and role in (None, "id") and survey.text is None:
+        survey.text = header
+    elif not filled or sum(map(len, filled)) > _LONGEST_LABEL * len(filled) or words == {"prompt"}:
+        survey.left_out.append(header)
+    elif role == "id" or (role is None and not is_numeric and len(set(filled)) > _MOST_LABELS):
+        return "id"
+    elif role == "n" and survey.n is None:
+        survey.n = header
+    elif role == "n" or (is_numeric and vocabulary.words(header)[:1] == ["unnamed"]):
+        survey.left_out.append(header)
+    elif is_numeric and role is None:
+        survey.numbers.append(header)
+    else:
+        survey.roles[header] = role
+    return None
+
+
+def _shape(survey: Survey, columns: dict[str, Any]) -> dict[str, Any]:
+    if survey.counts:
+        return {"rows": "cells", "counts": {"into": "\0", "from": survey.counts}}
+    return {"rows": "cells", "columns": {"n": survey.n, **columns}} if survey.n else {"columns": columns}
+
+
+def _read_labels(survey: Survey, reader: _Reader) -> None:
+    cells = reader.cells(Needs(labels=frozenset(survey.roles)), **_shape(survey, {}))
+    order = cells.first_row.argsort(kind="stable")
+    columns = {header: cells.labels[header] for header in survey.roles}
+    survey.rows = [{h: c.names[c.codes[cell]] for h, c in columns.items()} for cell in order.tolist()]
+    survey.sizes = cells.n[order].tolist()
+
+
+def _read_numbers(survey: Survey, reader: _Reader) -> None:
+    """A column is a rate if the validator would take it for one: as it is, as rounded, or as a count."""
+    sums = reader.cells(Needs(numbers=frozenset(survey.numbers)), **_shape(survey, {})).sums
+    ways: list[dict[str, dict[str, Any]]] = [{header: {} for header in survey.numbers}]
+    if survey.n:
+        written = {header: sums[header].written_decimals for header in survey.numbers}
+        decimals = {header: int(places.max()) for header, places in written.items() if places is not None}
+        ways.append({header: {"decimals": places} for header, places in decimals.items() if places >= 2})
+        ways.append(
+            {h: {"total": True} for h in survey.numbers if _NO_TOTAL_WORDS.isdisjoint(vocabulary.words(h))}
+        )
+    for way in ways:
+        if columns := {header: how for header, how in way.items() if header not in survey.rates}:
+            reading = reader.read(Needs(rates=frozenset(columns)), **_shape(survey, columns))
+            sound = reading.cells.sums if reading.cells is not None else {}
+            survey.rates |= {header: how for header, how in columns.items() if header in sound}

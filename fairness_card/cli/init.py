@@ -1,0 +1,44 @@
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairness_card.cli.options import PATH
+from fairness_card.cli.writing import PROFILE, faults_reported, from_table, given_table, report_written
+
+_MODALITY = click.Choice(["text", "image", "audio", "video", "multimodal"], case_sensitive=False)
+
+
+@click.command("init", short_help="Start a card: blank, from a results table, or from a suite.")
+@click.argument("card", type=PATH, default="card.yaml")
+@click.option("--modality", type=_MODALITY, help="What the system produces.  [default: text]")
+@click.option("--profile", type=PROFILE, help="A study, or a product in service.  [default: academic-audit]")
+@click.option("--suite", metavar="NAME", help="Copy a planned card that is ready to run.")
+@from_table("Propose the table entry, slices, metrics and claims from a results table.")
+def command(
+    card: Path, modality: str | None, profile: str | None, suite: str | None, force: bool, **source: Any
+) -> None:
+    """Write CARD (by default card.yaml) with a comment on each field to fill in.
+
+    The schema is written beside it, so that an editor with YAML support completes keys offline.
+    """
+    from fairness_card.authoring.start import copy_suite, start_card
+    from fairness_card.card.document import Document
+
+    name, table = shlex.quote(str(card)), given_table(card, **source)
+    if suite and table:
+        raise click.UsageError("--suite plans a new audit and --from describes a finished one; choose one")
+    if suite:
+        copy_suite(card, suite, modality, profile, force=force)
+        steps = [f"read the plan, and replace each TODO that `fairness-card validate {name}` lists"]
+        report_written(str(card), [], [*steps, "run it: see `fairness-card run --help`"])
+        return
+    with faults_reported(Document(table.path if table else card)):
+        notes = start_card(card, modality or "text", profile or "academic-audit", table, force=force)
+    steps = [
+        "replace each TODO, except the results and totals that the next step fills in",
+        f"fairness-card derive {name} --write --pin",
+        f"fairness-card validate {name}",
+    ]
+    report_written(str(card), notes, steps)

@@ -1,0 +1,73 @@
+"""What `init` and `migrate` share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fairness_card.cli.options import PATH, F
+from fairness_card.cli.output import printable
+
+if TYPE_CHECKING:
+    from fairness_card.authoring.outline import GivenTable
+    from fairness_card.card.document import Document
+
+PROFILE = click.Choice(["academic-audit", "served-system"], case_sensitive=False)
+
+
+_ROLES = ("slice", "family", "paraphrase", "decoding", "seed", "n")
+
+
+def from_table(purpose: str) -> Callable[[F], F]:
+    table = click.option("--from", "table", type=PATH, metavar="TABLE", help=purpose)
+    sheet = click.option("--sheet", metavar="NAME", help="The sheet of TABLE, in a workbook with several.")
+    column = click.option(
+        "--column",
+        "columns",
+        metavar="ROLE=HEADER",
+        multiple=True,
+        help=f"Correct a guess about TABLE. ROLE is one of {', '.join(_ROLES)}.",
+    )
+    force = click.option("--force", is_flag=True, help="Replace the card if it exists.")
+    return lambda command: table(sheet(column(force(command))))
+
+
+def given_table(
+    card: Path | None, table: Path | None, sheet: str | None, columns: Sequence[str]
+) -> "GivenTable | None":
+    from fairness_card.authoring.outline import GivenTable
+
+    if table is None:
+        if sheet or columns:
+            raise click.UsageError("--sheet and --column go with --from")
+        return None
+    if card is not None and card.resolve() == table.resolve():
+        raise click.UsageError(f"{card} is the table; give the card another name")
+    roles = dict(column.partition("=")[::2] for column in columns)
+    if not all(role in _ROLES and header for role, header in roles.items()):
+        raise click.UsageError(f"write --column ROLE=HEADER, where ROLE is one of {', '.join(_ROLES)}")
+    return GivenTable(table, sheet, roles)
+
+
+@contextmanager
+def faults_reported(document: "Document") -> Iterator[None]:
+    """A fault in the input is shown as a finding, and ends the command with exit code 1."""
+    from fairness_card.findings import ProblemError
+
+    try:
+        yield
+    except ProblemError as error:
+        from fairness_card.cli.reporters.text import finding_lines
+
+        click.echo("\n".join(finding_lines(document.place(error.problem))))
+        raise SystemExit(1) from error
+
+
+def report_written(card: str, notes: Sequence[str], steps: Sequence[str], *, err: bool = False) -> None:
+    lines = [f"Wrote {card}."]
+    if notes:
+        lines += ["", "Check what was guessed:", *(f"  - {note}" for note in notes)]
+    lines += ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
+    click.echo("\n".join(map(printable, lines)), err=err)

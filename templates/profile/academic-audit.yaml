@@ -1,0 +1,1 @@
+profile: academic-audit
