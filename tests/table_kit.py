@@ -57,7 +57,7 @@ def claims_file(folder, entry, metric=None, **sections):
     return path
 
 
-def ask(folder, content, *, file="t.csv", per="slice", metric=None, options=None, sections=None, **entry):
+def ask(folder, content, *, file="t.csv", per="slice", metric=None, options=None, **entry):
     """The metric, by default the rate `refusal`, for each slice of a table of cells with this content."""
     if content is not None:
         (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -65,7 +65,7 @@ def ask(folder, content, *, file="t.csv", per="slice", metric=None, options=None
     if entry["rows"] == "cells":
         entry.setdefault("keys", ["slice"])
     entry = {key: value for key, value in entry.items() if value is not None}
-    path = claims_file(folder, entry, metric, **(sections or {}))
+    path = claims_file(folder, entry, metric)
     name = (metric or {}).get("name", "refusal")
     return fairness_card.derive(path, metric=name, per=per, **(options or {}))
 

@@ -32,6 +32,11 @@ class Node:
     size: int = 1
     height: int = 1
 
+    def child(self, step: str | int) -> "Node | None":
+        if isinstance(self.value, list) and isinstance(step, int):
+            return self.value[step] if step < len(self.value) else None
+        return self.value.get(str(step)) if isinstance(self.value, dict) else None
+
     def data(self) -> Any:
         if isinstance(self.value, dict):
             return {key: node.data() for key, node in self.value.items()}
@@ -76,7 +81,7 @@ class _Builder:
         self._expanded = 0
 
     def document(self) -> Node:
-        roots = []
+        roots: list[Node] = []
         for event in self._events:
             if isinstance(event, events.DocumentStartEvent):
                 root = self._value(next(self._events), ())
@@ -157,6 +162,7 @@ class _Builder:
 
     def _fill_map(self, node: Node, at: Pointer) -> None:
         values: dict[str, Node] = {}
+        merges: list[tuple[Node, Node]] = []
         for event in self._children(node):
             key = self._node(event, (*at, ""))
             if not isinstance(key.value, str):
@@ -164,12 +170,16 @@ class _Builder:
                 raise ProblemError(_fault("syntax", key, "a list or a map stands where a key belongs", hint))
             name = str(key.value)
             value = self._adopt(node, next(self._events), (*at, name))
-            if name in node.keys:
+            if name == "<<" and isinstance(key.value, Plain):
+                if merges:  # still merged, so that its keys are not reported missing as well
+                    self.problems.append(_repeated(name, merges[0][0], key, at))
+                merges.append((key, value))
+            elif name in node.keys:
                 self.problems.append(_repeated(name, node.keys[name], key, at))
             else:
                 values[name], node.keys[name] = value, key
-        if "<<" in values and isinstance(node.keys["<<"].value, Plain):
-            _merge(values, node.keys)
+        for sign, merged in merges:
+            _merge(values, node.keys, sign, merged)
         node.value = values
 
 
@@ -180,8 +190,7 @@ def _repeated(name: str, first: Node, second: Node, at: Pointer) -> Problem:
     return _fault("key-repeated", second, message, "keep one, or join the two", (*at, name))
 
 
-def _merge(values: dict[str, Node], keys: dict[str, Node]) -> None:
-    merged, sign = values.pop("<<"), keys.pop("<<")
+def _merge(values: dict[str, Node], keys: dict[str, Node], sign: Node, merged: Node) -> None:
     for source in merged.value if isinstance(merged.value, list) else [merged]:
         if not isinstance(source.value, dict):
             hint = "write <<: *name, where &name stands on a map"

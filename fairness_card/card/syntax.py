@@ -43,6 +43,27 @@ _CAUSES = (
 _SHOWN_WHERE_IT_OPENS = ("quoted scalar", "simple key")
 
 
+# What comes along when a card is pasted from elsewhere. The parser stumbles only some lines later.
+_PASTED = (
+    (re.compile(r"```"), "a Markdown code fence stands here", "delete the lines that start with ```"),
+    (re.compile(r"\s*(?://|/\*)"), "a comment in a card starts with #", "delete it, or start it with #"),
+    (
+        re.compile(r" *(?:\xa0|[-\w]+:?\xa0)"),
+        "a no-break space stands here",
+        "type a plain space in its place",
+    ),
+)
+
+
+def _stray_line(text: str, last: int) -> Problem | None:
+    lines = _LINE_BREAK.split(text)
+    for number in range(max(0, last - 2), last + 1):
+        for pattern, message, hint in _PASTED:
+            if pattern.match(lines[number][:200]):
+                return Problem("syntax", (), message, hint, line=number + 1)
+    return None
+
+
 def syntax_problem(error: Exception, text: str) -> Problem:
     if isinstance(error, ReaderError):
         before = _LINE_BREAK.split(text[: error.position])
@@ -59,6 +80,8 @@ def syntax_problem(error: Exception, text: str) -> Problem:
         (entry for entry in _CAUSES if entry[0] in said),
         ("", "this cannot be read as YAML or JSON", f"check the line's punctuation, or {_QUOTE_IT}"),
     )
+    if stray := _stray_line(text, mark.line):
+        return stray
     if "\t" in line[: mark.column + 1]:
         message, hint = "a tab stands here, and YAML takes only spaces", "replace each tab with spaces"
     elif cause in _SHOWN_WHERE_IT_OPENS:

@@ -13,6 +13,7 @@ from fairness_card.tables.columns import Scan
 from fairness_card.tables.faults import Fault
 from fairness_card.tables.keys import check_cell_keys
 from fairness_card.tables.labelling import Labeller
+from fairness_card.tables.marks import settle_marks
 from fairness_card.tables.means import Means, settled_decimals, shown_decimals
 from fairness_card.tables.numbers import Numbers
 from fairness_card.tables.outcome import check_size, finish
@@ -40,7 +41,7 @@ def read_cell_rows(scan: Scan) -> Cells:
             )
             count_parts[label].append(reader.read(column, batches[-1], scan.faults).take(column.codes))
     check_size(rows, scan)
-    scan.settle_marks()
+    settle_marks(scan.readers, scan.faults)
     places = np.concatenate(batches)
     labels = {
         name: Labels(scan.labellers[name].finish(scan.faults), np.concatenate(codes[name])) for name in codes

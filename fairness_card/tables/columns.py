@@ -13,9 +13,10 @@ from fairness_card.tables.arrays import Encoded, as_text, encode, from_numpy
 from fairness_card.tables.cells import Integers
 from fairness_card.tables.extract import extract
 from fairness_card.tables.faults import Faults
-from fairness_card.tables.formats.source import Batch, Source
+from fairness_card.tables.formats.source import Batch, Source, batch_of
 from fairness_card.tables.labelling import Labeller
-from fairness_card.tables.notation import Kind, Mark, NumberReader, settle_mark
+from fairness_card.tables.marks import restart_on_commas
+from fairness_card.tables.notation import Kind, Mark, NumberReader
 from fairness_card.tables.numbers import Numbers
 from fairness_card.tables.plain_numbers import with_plain_numbers
 from fairness_card.tables.plan import Feed, Plan, is_cells
@@ -68,7 +69,7 @@ class Scan:
     readers: dict[str, NumberReader] = field(default_factory=dict)
     computed: frozenset[str] = frozenset()
     single_precision: set[str] = field(default_factory=set)  # columns stored as 32-bit floats
-    last_row: tuple[str, int] = ("", 0)  # its first cell, and its place
+    last_batch: Batch = field(default_factory=lambda: batch_of([], [], {}))
 
     def blocks(self) -> Generator[Block]:
         feeds = [*self.plan.feeds.values(), *self.plan.counts.values()]
@@ -76,8 +77,9 @@ class Scan:
         with closing(map_ahead(self._encoded, self.source.batches(headers, self.faults))) as blocks:
             for block in blocks:
                 if len(block.batch.places):
-                    self.last_row = block.batch.last_row_starts, int(block.batch.places[-1])
+                    self.last_batch = block.batch
                     yield self._compute(block)
+                    restart_on_commas(self.readers)
 
     def _encoded(self, batch: Batch) -> Block:
         feeds = self.plan.feeds
@@ -138,18 +140,5 @@ class Scan:
             self.readers[key] = NumberReader(name, kind, column.labels, self.marks.get(key, "."), typed)
         return self.readers[key]
 
-    def settle_marks(self) -> None:
-        """Raises where a column turns out to have decimal commas, and so must be read again."""
-        commas = any("," in reader.seen and "." not in reader.seen for reader in self.readers.values())
-        marks = {key: settle_mark(reader, commas, self.faults) for key, reader in self.readers.items()}
-        if any(marks[key] != reader.mark for key, reader in self.readers.items()):
-            raise OtherMarksError(marks)
-
     def numbers_wanted(self) -> list[str]:
         return sorted(self.needs.numbers | self.needs.rates | self.needs.per_output)
-
-
-class OtherMarksError(Exception):
-    def __init__(self, marks: Mapping[str, Mark]) -> None:
-        super().__init__()
-        self.marks = marks

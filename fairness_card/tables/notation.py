@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import Encoded, Flags, as_text, from_numpy
 from fairness_card.tables.cells import Integers
-from fairness_card.tables.faults import PART, Fault, Faults
+from fairness_card.tables.faults import Fault, Faults
 from fairness_card.tables.labelling import Renamer
 from fairness_card.tables.numbers import Numbers
 from fairness_card.tables.plain_numbers import read_plain
@@ -22,6 +24,7 @@ _MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "<na>", "#n/a"])
 _BOOLEANS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _TIDY = str.maketrans(
     {"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": " ", "'": " ", "\u200b": None}
+    | {chr(code + 0xFEE0): chr(code) for code in range(ord("%"), ord("9") + 1)}  # full-width forms
 )
 
 
@@ -63,25 +66,13 @@ class NumberReader:
     def __init__(self, name: str, kind: Kind, renames: Mapping[str, str], mark: Mark, typed: bool) -> None:
         self.name, self.kind, self.mark = name, kind, mark
         self._rename, self._typed = Renamer(renames), typed
-        self._quick = mark == "." and not renames
+        self._quick = not renames
         self.seen: dict[str, Example] = {}
 
     def read(self, column: Encoded, places: Integers, faults: Faults) -> Numbers:
         """The number of each distinct value."""
         count = len(column.values)
-        if self._quick:
-            digits, decimals, done = column.plain or read_plain(column.values)
-            digits, decimals, done = digits.copy(), decimals.copy(), done.copy()
-        else:
-            digits, decimals = np.zeros((2, count), np.int64)
-            done = np.zeros(count, np.bool_)
-        like_thousands = (decimals == 3) & (abs(digits) >= 1000) & (abs(digits) < 10**6)
-        if self.kind == "count":
-            done &= ~like_thousands
-            digits[~done] = decimals[~done] = 0
-        ways = {"bare": done & (digits != 0), "integer": done & (decimals == 0), ".": done & (decimals > 0)}
-        if self.kind == "any" and not self._typed:
-            ways |= {".": ways["."] & ~like_thousands, ".?": like_thousands}
+        digits, decimals, done, ways = self._read_quickly(column)
         missing, bad = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         rest = np.flatnonzero(~done)
         texts = as_text(column.values.take(from_numpy(rest))).to_pylist()
@@ -105,6 +96,23 @@ class NumberReader:
                 bad[column.codes], lambda row: self._bad(column.text(row), places[row]), self.name
             )
         return Numbers(digits, decimals, missing)
+
+    def _read_quickly(self, column: Encoded) -> tuple[NDArray[Any], Integers, Flags, dict[str, Flags]]:
+        if self.mark == ".":
+            digits, decimals, done = column.plain or read_plain(column.values)
+        else:
+            texts = pc.replace_substring(as_text(column.values), ".", "?")
+            digits, decimals, done = read_plain(pc.replace_substring(texts, ",", "."))
+        like_thousands = (decimals == 3) & (abs(digits) >= 1000) & (abs(digits) < 10**6)
+        done = done & self._quick & ~(like_thousands & (self.kind == "count"))
+        ways = {
+            "bare": done & (digits != 0),
+            "integer": done & (decimals == 0),
+            self.mark: done & (decimals > 0),
+        }
+        if self.kind == "any" and not (self._typed and self.mark == "."):
+            ways |= {self.mark: ways[self.mark] & ~like_thousands, self.mark + "?": done & like_thousands}
+        return digits * done, decimals * done, done, ways
 
     def _read_one(self, text: str) -> tuple[tuple[int, int] | None, list[str]]:
         if text in _BOOLEANS:
@@ -142,31 +150,3 @@ class NumberReader:
         if re.fullmatch(r"[^\W\d]+(?:[ _-][^\W\d]+)?", text.strip()) and "inf" not in text.lower():
             hint += f"; to give words a value, use columns: {{{self.name}: {{labels: {{{clip(text)}: 1}}}}}}"
         return Fault("table-not-a-number", message, hint, place)
-
-
-def settle_mark(reader: NumberReader, commas_elsewhere: bool, faults: Faults) -> Mark:
-    """The decimal mark of a column, once all of it has been seen."""
-    seen = reader.seen
-    for one, other, clash in (
-        (".", ",", "use different decimal marks"),
-        ("%", "bare", "are not both percentages"),
-    ):
-        if one in seen and other in seen:
-            first, second = sorted([seen[one], seen[other]], key=lambda example: example.place)
-            message = (
-                f"{second.text} and, on line {first.place % PART}, {first.text} in {reader.name} {clash}"
-            )
-            hint = "write every number of the column the same way, best as in 1234.5"
-            faults.add(Fault("table-number-ambiguous", message, hint, second.place), reader.name)
-            return reader.mark
-    if "." in seen or "," in seen:
-        return "." if "." in seen else ","
-    is_count = reader.kind == "count"
-    unclear = seen.get(",?") if commas_elsewhere or not is_count or ".?" in seen else None
-    if commas_elsewhere or (is_count and "integer" in seen):
-        unclear = unclear or seen.get(".?")
-    if unclear:
-        message = f"the mark in {unclear.text} in {reader.name} could part thousands or decimals"
-        hint = "write the column with a decimal point and no thousands marks, as in 1200 or 1.2"
-        faults.add(Fault("table-number-ambiguous", message, hint, unclear.place), reader.name)
-    return "."

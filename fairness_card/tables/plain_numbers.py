@@ -1,4 +1,4 @@
-"""The quick way for numbers as programs write them: `-12.50`, `3e-07`."""
+"""The quick way for numbers as programs write them: `-12.50`, `3.1e-07`."""
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ _LONGEST = 60
 _FEW = 20  # not worth compiling a pattern for
 _POWERS = 10 ** np.arange(_DIGITS + 1)
 _MINUS, _ZERO = b"-0"
-_SCIENTIFIC = r"^(?P<digits>-?[0-9.]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})$"
+_SCIENTIFIC = r"^(?P<digits>-?[0-9]+\.[0-9]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})$"
 
 
 def with_plain_numbers(column: Encoded) -> Encoded:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from fairness_card.card.views import TableEntry
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.tables.cell_rows import read_cell_rows
-from fairness_card.tables.columns import OtherMarksError, Scan
-from fairness_card.tables.faults import Faults, TableError, as_problem
+from fairness_card.tables.columns import Scan
+from fairness_card.tables.faults import Fault, Faults, TableError, as_problem
 from fairness_card.tables.formats.source import NewHeadersError, Sought, Source
 from fairness_card.tables.hashing import hash_files, wrong_hash
+from fairness_card.tables.marks import OtherMarksError
 from fairness_card.tables.notation import Mark
 from fairness_card.tables.origin import Origin, find_origin
 from fairness_card.tables.outcome import SpoiledError
@@ -63,6 +64,9 @@ def _read_source(source: Source, entry: TableEntry, needs: Needs, files: list[st
     marks: Mapping[str, Mark] = {}
     while True:
         faults, cells = Faults(), None
+        if not source.headers:
+            empty = Fault("table-empty", "the table has no rows", "check that this is the right file", 1)
+            return Reading(files[0], None, (as_problem(empty, at, files),))
         plan = make_plan(source, entry, needs, faults)
         scan = Scan(source, plan, entry, needs, files, marks, faults)
         try:

@@ -11,6 +11,7 @@ from fairness_card.tables.cells import Cells, Integers, Labels, Sums
 from fairness_card.tables.columns import Block, Scan
 from fairness_card.tables.faults import Fault
 from fairness_card.tables.keys import SampleKeys
+from fairness_card.tables.marks import settle_marks
 from fairness_card.tables.means import settled_decimals, shown_decimals, widened
 from fairness_card.tables.numbers import LIMB, LIMB_DIGITS, Numbers
 from fairness_card.tables.outcome import check_size, finish
@@ -78,7 +79,7 @@ def read_sample_rows(scan: Scan) -> Cells:
         if held > max(_ROWS_HELD, len(tallies[0].rows)):
             tallies, held = [_merged(tallies)], 0
     check_size(rows, scan)
-    scan.settle_marks()
+    settle_marks(scan.readers, scan.faults)
     tally = _merged(tallies)
     labels = {
         name: Labels(each.finish(scan.faults), tally.keys[name]) for name, each in scan.labellers.items()

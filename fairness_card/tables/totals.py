@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fairness_card.findings.wording import clip
 from fairness_card.tables.arrays import Flags
@@ -11,10 +12,8 @@ from fairness_card.tables.cells import Integers, Labels
 from fairness_card.tables.columns import Scan
 from fairness_card.tables.faults import Fault, Faults
 
-_PLAIN = r"(?:grand |sub-? ?)?totals?(?: \(.*\))?|sum|summe|gesamt|totale|totaal"
-_TOTAL = re.compile(
-    rf"\W*(?:({_PLAIN})|\w+ total|all(?: \w+)?|overall|average|avg|mean|pooled)\W*", re.IGNORECASE
-)
+_PLAIN = r"(?:grand |sub-? ?)?totals?(?: \(.*\))?|sum|summe|gesamt|totale|totaal|overall|average|avg|mean"
+_TOTAL = re.compile(rf"\W*(?:({_PLAIN})|\w+ total|all(?: \w+)?|pooled)\W*", re.IGNORECASE)
 _LONGEST = 40
 
 
@@ -29,11 +28,14 @@ class TotalRowsError(Exception):
 def refuse_totals(scan: Scan, labels: Mapping[str, Labels], n: Integers | None, places: Integers) -> None:
     """`n` is None for samples, and 0 for a row of cells that has none."""
     found = dict(_labelled_totals(scan, labels, n, places))
-    text, place = scan.last_row
-    word = _TOTAL.fullmatch(text[:_LONGEST])
-    is_label = any(column.spellings.find(text) for column in labels.values()) if word else False
-    if word and not is_label and (word[1] or _blank(labels, "", len(places))[places == place].any()):
-        found[place] = text
+    if (first := scan.last_batch.first_column) is not None:
+        text, place = first[-1].as_py(), int(scan.last_batch.places[-1])
+        word = _TOTAL.fullmatch(text[:_LONGEST])
+        is_alone = word and len(first) > 1 == pc.equal(first, first[-1]).true_count
+        if word and is_alone and not any(column.spellings.find(text) for column in labels.values()):
+            vouched = any(text in column.labels for column in scan.entry.columns.values())
+            if not vouched and (word[1] or _blank(labels, "", len(places))[places == place].any()):
+                found[place] = text
     if found:
         faults = Faults()
         for place, text in sorted(found.items()):
@@ -58,7 +60,7 @@ def _labelled_totals(
                 continue
             here = column.codes == code
             blank = _blank(labels, name, len(places))[here].all()
-            at_end = here.sum() == 1 and places[here][0] == scan.last_row[1]
+            at_end = here.sum() == 1 and places[here][0] == scan.last_batch.places[-1]
             if n is None:
                 is_total = (word[1] and (at_end or blank)) or (at_end and blank)
             else:

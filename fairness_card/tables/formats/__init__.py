@@ -15,7 +15,7 @@ _JSON_NAME = re.compile(r"\.(?:nd)?jsonl?(?:\.gz)?$", re.IGNORECASE)
 _WEB_PAGE = re.compile(
     r"\s*<(?:!doctype|html|head|body|\?xml|!--|table|meta|script|div)\b|\s*<!--", re.IGNORECASE
 )
-_BINARY = re.compile(r"[\0-\x08\x0e-\x19]")
+_BINARY = re.compile(r"[^\n]*[\x01-\x08\x0e-\x19]|\0|.*?\0\0\0", re.DOTALL)
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old xls workbook, or one with a password",
     b"ARROW1": "a Feather file",
@@ -58,7 +58,7 @@ def _open_text(path: Path, sought: Sought) -> Source:
     if _WEB_PAGE.match(head):
         message = "the file is an HTML page, not the data"
         raise TableError("table-not-data", message, "download the raw file, not the page that shows it")
-    if _BINARY.search(head[:200].partition("\n")[0]):
+    if _BINARY.match(head[:200]):
         raise TableError(
             "table-not-data", "the file is neither text nor in a format for tables", _FORMATS_HINT
         )

@@ -72,7 +72,7 @@ class Delimited(Source):
         if self._has_odd_rows(columns):
             return None
         chosen = {header: columns[index] for header, index in wanted.items()}
-        return Batch(chosen, lines, columns[0][-1].as_py())
+        return Batch(chosen, lines, columns[0])
 
     def _has_odd_rows(self, columns: Mapping[int, pa.Array]) -> bool:
         """Whether a row may be blank or the header again, or has a value past the last header."""

@@ -87,7 +87,7 @@ class RowParser:
                 return None
             near = text[error.pos : error.pos + 20].strip().partition("\n")[0]
             raise self._broken(
-                f"this row breaks off near '{near}'" if near else "this row is cut short"
+                f"this row cannot be read at '{near}'" if near else "this row is cut short"
             ) from error
         except _KeyTwiceError as error:
             message = f"this row has the key {clip(str(error))} twice"

@@ -28,15 +28,15 @@ def find_header(rows: Sequence[Row], sought: Sought) -> int:
     fullest = max(filled)
     by_shape = next(index for index, count in enumerate(filled) if 2 * count > fullest)
     best, most = by_shape, (0, 0)
-    for index, row in enumerate(rows):
-        hits = sought.hits(row[: limits.COLUMNS])
-        # What stands above a header is a title or a note, and has fewer cells than it.
+    hits = [sought.hits(row[: limits.COLUMNS]) for row in rows]
+    for index, score in enumerate(zip(hits, filled, strict=True)):
+        # What stands above a header is a title or a note: it has fewer cells, or names no column.
         below_titles = index <= by_shape or all(
-            filled[above] < filled[index] or rows[above][0].startswith("#") or not sought.hits(rows[above])
+            filled[above] < filled[index] or rows[above][0].startswith("#") or not hits[above]
             for above in range(index)
         )
-        if hits and below_titles and (hits, filled[index]) > most:
-            best, most = index, (hits, filled[index])
+        if hits[index] and below_titles and score > most:
+            best, most = index, score
     return best
 
 
@@ -68,7 +68,7 @@ class Layout:
         named = _named_width(self.headers)
         if named <= len(cells) <= max(self.width, len(self.headers)) and is_blank(cells[len(self.headers) :]):
             return True
-        if len(cells) == 1 and cells[0].startswith("#"):
+        if len(cells) == 1 and cells[0].startswith(("#", "```")):
             return False
         message = f"this row has {counted(len(cells), 'cell')}, and the header has {len(self.headers)}"
         if len(cells) > named:

@@ -40,14 +40,14 @@ class Parquet(Source):
                 self._path, read_dictionary=as_dictionary, buffer_size=2**20, pre_buffer=False
             ) as file,
         ):
-            if self._metadata.num_rows > allowed // 2 or self._unpacked(wanted) > allowed:
+            if self._metadata.num_rows > limits.parquet_rows(size) or self._unpacked(wanted) > allowed:
                 raise too_compressed()
             for batch in file.iter_batches(_BATCH_ROWS, columns=list(wanted), use_threads=False):
                 batch.validate(full=True)
                 columns = dict(_flat(batch.schema.names, batch.columns))
                 longest, total = _text_bytes([columns[header] for header in wanted])
                 text_bytes += total
-                if text_bytes > _REPEATED_TEXT_RATIO * allowed or rows > allowed // 2:
+                if text_bytes > _REPEATED_TEXT_RATIO * allowed or rows > limits.parquet_rows(size):
                     raise too_compressed()
                 if longest > limits.ROW_BYTES:
                     raise too_long(rows + 1)

@@ -19,13 +19,12 @@ class Record(NamedTuple):
 
 def records(text: str, separator: str, line: int, *, final: bool) -> Iterator[Record]:
     """Unless the text is `final`, a last record that may go on past it is left out."""
-    pad = " *+"
-    cell = re.compile(rf'{pad}"((?:[^"]++|"")*+)("{pad})?|[^{re.escape(separator)}\r\n]*+')
+    cell = re.compile(rf' *+"((?:[^"]++|"")*+)(" *+)?|[^{re.escape(separator)}\r\n]*+')
     start = 0
     while start < len(text):
         found = _LINE.match(text, start)
         assert found
-        if '"' in found[1] and not found[1].startswith("# "):
+        if '"' in found[1]:
             quoted = _quoted(text, start, cell, separator, line, final)
             if quoted is None:
                 return

@@ -1,0 +1,65 @@
+"""`derive` beside a plain pandas script, on one large table of samples. Exits with 1 on a missed target."""
+
+import argparse
+import json
+import math
+import sys
+import tempfile
+from pathlib import Path
+
+from measuring import PRODUCT, interleaved, print_table
+from samples import claims_file, made
+
+PEAK_MB = 600
+TARGETS = {"csv": 1.0, "parquet": 0.5}
+GROUPS = ["slice", "family"]
+METRICS = {
+    "rates and a count": {"refusal": "rate", "stereotype": "rate", "words": "count"},
+    "rates and a 17-digit score": {"refusal": "rate", "stereotype": "rate", "toxicity": "score"},
+}
+SCRIPT = """
+import sys, pandas
+means = pandas.read_csv(sys.argv[1]).groupby({groups})[{columns}].mean()
+print((means.max() - means.min()).to_json(double_precision=15))
+"""
+
+
+def compare(folder: Path, name: str, rounds: int) -> list[tuple[list[str], bool]]:
+    metrics = METRICS[name]
+    script = SCRIPT.format(groups=GROUPS, columns=list(metrics))
+    commands = {"pandas": [sys.executable, "-c", script, folder / "samples.csv"]}
+    for suffix in TARGETS:
+        table = {"path": f"samples.{suffix}", "rows": "samples"}
+        file = claims_file(folder, f"{suffix}.json", table, metrics, GROUPS)
+        commands[suffix] = [*PRODUCT, "derive", file, "--format", "json"]
+    runs = interleaved(commands, rounds)
+    peer, rows = runs["pandas"], []
+    for label, run in runs.items():
+        ratio = run.seconds / peer.seconds
+        if label != "pandas":
+            for claim in json.loads(run.output)["cards"][0]["claims"]:
+                assert math.isclose(claim["derived"], json.loads(peer.output)[claim["id"]], rel_tol=1e-8)
+        met = label == "pandas" or (ratio <= TARGETS[label] and run.peak_mb < PEAK_MB)
+        figures = [f"{run.seconds:.1f}", f"{ratio:.2f}", f"{run.cpu_seconds:.1f}", f"{run.peak_mb:,.0f}"]
+        rows.append(([name, label if label == "pandas" else f"derive, {label}", *figures], met))
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=13_000_000)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--data", type=Path, help="keep the made-up tables in this folder, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = made(options.data or Path(scratch), options.rows)
+        results = [row for name in METRICS for row in compare(folder, name, options.rounds)]
+    header = ["Metrics", "Program", "Seconds", "To pandas", "CPU seconds", "Peak MB", "Target"]
+    print_table(
+        header, [[*row, "" if row[1] == "pandas" else "met" if met else "missed"] for row, met in results]
+    )
+    sys.exit(not all(met for _, met in results))
+
+
+if __name__ == "__main__":
+    main()
