@@ -9,6 +9,7 @@ FILES = [
     "accent-wer/claims",
     "fairstress-means/claims",
     "hiring-names/claims",
+    "measures/claims",
     "mistral-probe/claims",
     "occupation-images/claims",
     "qwen-audit/card",

@@ -26,7 +26,7 @@ FILES = {path.name: json.loads(path.read_text(encoding="utf-8")) for path in sor
 REGISTRY = Registry().with_resources((name, Resource.from_contents(text)) for name, text in FILES.items())
 KEYWORDS = {
     *("$schema", "$ref", "$defs", "title", "description", "examples", "type", "enum", "const", "format"),
-    *("allOf", "anyOf", "not", "if", "then", "else", "items", "contains", "minItems", "pattern"),
+    *("allOf", "anyOf", "not", "if", "then", "else", "items", "contains", "minItems", "maxItems", "pattern"),
     *("properties", "patternProperties", "additionalProperties", "propertyNames", "required"),
     *("dependentRequired", "dependentSchemas", "minProperties", "maxProperties"),
     *("minimum", "maximum", "exclusiveMinimum"),
@@ -133,9 +133,9 @@ def test_there_is_no_bundle_for_an_unknown_modality():
         (views.Column, "tables.schema.json#/$defs/column", set()),
         (views.Counts, "tables.schema.json#/$defs/table/properties/counts", set()),
         (views.Metric, "metrics.schema.json#/$defs/metric", {"definition", "aspect"}),
-        (views.Compute, "metrics.schema.json#/$defs/measure", set()),
+        (views.Compute, "metrics.schema.json#/$defs/measure", {"resolved_target"}),
         (views.Quantity, "quantities.schema.json#/$defs/quantity", set()),
-        (views.Claim, "quantities.schema.json#/$defs/claim", {"description"}),
+        (views.Claim, "quantities.schema.json#/$defs/claim", {"description", "interval"}),
         (views.DecisionRule, "quantities.schema.json#/$defs/rule", {"rationale"}),
     ],
 )

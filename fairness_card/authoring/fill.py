@@ -15,12 +15,11 @@ from fairness_card.checks.audit import Audit, audit_card
 from fairness_card.checks.prompt_file import prompt_file_entry
 from fairness_card.checks.report import Change
 from fairness_card.checks.totals import TOTAL_PROMPTS, TOTAL_SAMPLES
-from fairness_card.derivation.engine import EmptySelectionError
 from fairness_card.derivation.matching import decimal_text, written_like
 from fairness_card.derivation.needs import finer_tables
 from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome, is_rate, result_key
-from fairness_card.derivation.takes import attaining
 from fairness_card.findings import Pointer, Problem, json_pointer
+from fairness_card.measures.takes import attaining
 from fairness_card.tables.read import read_table
 from fairness_card.tables.request import Access, Needs
 
@@ -115,8 +114,7 @@ def _headline(derived: Derived, audit: Audit) -> Values:
 
 def _number(outcome: Outcome, blank: bool, sibling: Stated | None, rate: bool) -> str | None:
     if outcome.value is None:
-        is_undefined = outcome.undefined and not isinstance(outcome.undefined, EmptySelectionError)
-        return UNDEFINED if blank and is_undefined else None
+        return UNDEFINED if blank and outcome.is_undefined else None
     exact, stated = outcome.value.exact, parse_stated(outcome.written)
     if stated is not None:
         return (

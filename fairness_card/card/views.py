@@ -1,6 +1,7 @@
 """Typed views of the parts of a card that numbers are derived from. The schema is what validates them."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -25,7 +26,7 @@ Take = Literal["max", "min", "gap", "ratio", "mean", "median", "sd"]
 class View(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
 
-    @field_validator("where", "columns", "flag_if", mode="before", check_fields=False)
+    @field_validator("where", "columns", "flag_if", "weights", mode="before", check_fields=False)
     @classmethod
     def _drop_extensions(cls, value: Any) -> Any:
         return without_extensions(value) if isinstance(value, dict) else value
@@ -96,22 +97,34 @@ class Quantity(View):
         return [(key, other) for key, other in (("minus", self.minus), ("over", self.over)) if other]
 
 
+class Target(View):
+    name: str
+    per: str | None = None
+    shares: dict[str, dict[str, Fraction]]  # by label of `per`, or under "" without one; each adds up to 1
+
+
 class Compute(View):
-    """How a set of rows becomes one number."""
+    """How a set of rows becomes one number. Each measure reads the keys that are its own."""
 
     measure: str = "mean"
     column: str
     weight: str | None = None
-    numerator: str | None = None
-    denominator: str | None = None
+    numerator: str = ""
+    denominator: str = ""
     of: Names = ()
     exclude: Names = ()
-
-    @model_validator(mode="after")
-    def _ratio_has_both_columns(self) -> Self:
-        if self.measure == "ratio" and None in (self.numerator, self.denominator):
-            raise ValueError("a ratio needs a numerator and a denominator")
-        return self
+    target: str = ""
+    categories: Names = ()
+    variant: str = ""
+    base: str = ""
+    weights: dict[str, Fraction] = {}
+    group: str = ""
+    refusal: str = ""
+    length: str = ""
+    helpfulness: str | None = None
+    pair: str = ""
+    probabilities: Names = ()
+    resolved_target: Target | None = None  # no key of a card: what `target` names
 
     @property
     def shared_column(self) -> str | None:

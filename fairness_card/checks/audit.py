@@ -12,6 +12,8 @@ from fairness_card.card.views import Claim, Quantity
 from fairness_card.checks.disclosures import schema_problems
 from fairness_card.checks.draft import draft_problems
 from fairness_card.checks.evidence import Evidence, gather_evidence
+from fairness_card.checks.judge import judge_problems
+from fairness_card.checks.measure_warnings import measure_problems
 from fairness_card.checks.misleading import misleading_problems
 from fairness_card.checks.prompt_file import with_listed_prompts
 from fairness_card.checks.results import result_problems
@@ -60,6 +62,7 @@ def audit_card(
         problems += cut_runs(schema_problems(data, claims_only=True) if is_card else faults)
     else:
         problems += [*cut_runs(faults), *contradictions, *listing_problems, *design_problems(card, design)]
+        problems += judge_problems(card)
         problems += [] if is_card else [_NOT_A_CARD]
     audit = _derive(Audit(document, problems, card, design), access, keep)
     audit.problems = list(dict.fromkeys(audit.problems))
@@ -101,6 +104,7 @@ def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
     problems += [p for p in evidence.problems if not (awaits_tables and p.rule == "file-missing")]
     for derived in claims + rules:
         problems += result_problems(derived, engine) + misleading_problems(derived, design, engine)
+    problems += measure_problems(claims + rules, design, engine)
     return replace(audit, problems=problems, engine=engine, evidence=evidence, claims=claims, rules=rules)
 
 

@@ -13,11 +13,11 @@ from fairness_card.derivation.matching import brief, parse_bounds
 from fairness_card.derivation.outcomes import Derived, is_rate
 from fairness_card.derivation.plan import Plan
 from fairness_card.derivation.sentences import group_words
-from fairness_card.derivation.takes import attaining
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import listing
 from fairness_card.measures import MEASURES
 from fairness_card.measures.selection import Selection
+from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError
 
 _COMPARISON = r"[<>≤≥]=?|\b(?:above|below|over|under|exceeds?|than|least|most|beyond|reach(?:es)?)\b"

@@ -7,9 +7,9 @@ from typing import Any
 from fairness_card.card.document import Document
 from fairness_card.card.schemas import is_draft
 from fairness_card.checks.audit import Audit, audit_card
-from fairness_card.derivation.takes import TAKES
 from fairness_card.findings import CannotRunError, Problem
 from fairness_card.findings.wording import suggest
+from fairness_card.measures.takes import TAKES
 from fairness_card.tables.request import Access
 
 Labels = str | int | Sequence[str | int]

@@ -28,6 +28,8 @@ class Result(Record):
     status: Status | None  # None where nothing is stated
     description: str  # made from the quantity, not from the author's words
     missing_outputs: dict[str, int]  # by slice, those that this result lacks
+    band: str | None = None  # for a measure that has bands
+    notes: tuple[str, ...] = ()  # what must be read beside the number
 
 
 class ClaimResult(Result):
@@ -137,6 +139,8 @@ def _rows(derived: Derived, audit: Audit) -> list[tuple[dict[str, object], Outco
                 "stated": o.stated,
                 "status": o.status,
                 "missing_outputs": o.lacking,
+                "band": o.band,
+                "notes": o.notes,
             },
             o,
         )

@@ -13,7 +13,7 @@ from fairness_card.derivation.sentences import filter_words, group_words
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.finding import LIKE_PROBLEMS_SHOWN
 from fairness_card.findings.wording import closest, listing, suggest
-from fairness_card.measures.value import Value
+from fairness_card.measures.value import IllPosedError, Value
 
 _WRITE = "`fairness-card derive --write` fills it in"
 
@@ -28,7 +28,7 @@ def result_problems(derived: Derived, engine: Engine) -> list[Problem]:
     undecided = [
         problem for outcome in derived.outcomes for problem in _undecided(outcome, derived, headline)
     ]
-    return problems + shorten(shown, len(wrong)) + shorten(undecided)
+    return problems + shorten(shown, len(wrong)) + shorten(list(dict.fromkeys(undecided)))
 
 
 def _name(derived: Derived, outcome: Outcome) -> str:
@@ -143,7 +143,12 @@ def _undecided(outcome: Outcome, derived: Derived, headline: Claim | DecisionRul
         wanted = f" where {filter_words(selection.filters)}" if selection.filters else ""
         at = (*derived.entry.at, "where") if headline.where else derived.entry.at
         message = f"{derived.entry.name} selects no rows: there is none{group_words(selection.group)}{wanted}"
-        yield Problem("selection-empty", at, message, "widen the `where`, or check the table")
+        yield Problem("selection-empty", at, message, outcome.undefined.hint)
+    elif isinstance(outcome.undefined, IllPosedError):
+        at = derived.entry.at
+        yield Problem(
+            "measure-misused", at, f"in {derived.entry.name}, {outcome.undefined}", outcome.undefined.hint
+        )
     elif outcome.undefined is not None and outcome.status == "unverifiable":
         hint = "write `undefined`, or" if isinstance(headline, Claim) else "no verdict follows;"
         message = f"{name} has no value: {outcome.undefined}"

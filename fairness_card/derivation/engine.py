@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 from fairness_card.card.views import Quantity
 from fairness_card.derivation.plan import Leaf, Plan
-from fairness_card.derivation.takes import TAKES
 from fairness_card.measures import MEASURES
 from fairness_card.measures.selection import Selection
 from fairness_card.measures.table import Table
-from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.measures.takes import TAKES
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 
 Labels = tuple[str, ...]
 EVERYTHING = Selection()
 
 
-class EmptySelectionError(UndefinedError):
+class EmptySelectionError(IllPosedError):
     def __init__(self, selection: Selection) -> None:
-        super().__init__("no row is selected")
+        super().__init__("no row is selected", "widen the `where`, or check the table")
         self.selection = selection
 
 
@@ -44,7 +44,7 @@ class Engine:
         for labels in self.groups(quantity, quantity.across, selection, with_zero_shares=True):
             try:
                 values[labels] = self._metric(quantity.metric, selected.within(quantity.across, labels))
-            except EmptySelectionError:
+            except IllPosedError:
                 raise
             except UndefinedError as error:
                 raise UndefinedError(f"{error} for {' × '.join(labels)}") from error

@@ -11,14 +11,15 @@ from fairness_card.card.scalars import parse_stated
 from fairness_card.card.views import Claim, DecisionRule, Quantity
 from fairness_card.derivation.engine import EmptySelectionError, Engine, Labels
 from fairness_card.derivation.matching import matches, parse_bounds
+from fairness_card.derivation.notes import band_of, notes_on
 from fairness_card.derivation.plan import Leaf, Plan, grouping
 from fairness_card.derivation.references import is_spoiled, ungrouped_share, unmet
 from fairness_card.derivation.shortfall import Shortfall
 from fairness_card.derivation.statements import Statement, read_statements
-from fairness_card.derivation.takes import attaining
 from fairness_card.findings import Pointer, Problem
 from fairness_card.measures.selection import Selection
-from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.measures.takes import attaining
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 
 Status = Literal["match", "mismatch", "asserted", "unverifiable"]
 Verdict = Literal["flagged", "not-flagged"]
@@ -40,11 +41,18 @@ class Outcome:
     wrong_at: Statement | None = None
     is_right_but_for_at: bool = False
     lacking: Counter[str] = field(default_factory=Counter)
+    band: str | None = None
+    notes: list[str] = field(default_factory=list)
     is_stray: bool = False  # stated for a group that the selection does not have
 
     @property
     def selection(self) -> Selection:
         return Selection(group=tuple(self.group.items()))
+
+    @property
+    def is_undefined(self) -> bool:
+        """Whether `undefined` is the truth about it."""
+        return self.undefined is not None and not isinstance(self.undefined, IllPosedError)
 
     @property
     def stated(self) -> str | None:
@@ -146,6 +154,9 @@ def _derive(
             outcome.value = engine.value(headline, selection)
         except UndefinedError as error:
             outcome.undefined = error
+        else:
+            outcome.band = band_of(headline, outcome.value, engine)
+            outcome.notes = notes_on(headline, selection, engine)
     bounds = parse_bounds(headline.flag_if) if isinstance(headline, DecisionRule) else None
     if bounds and outcome.value and (flagged := bounds.hold_for(outcome.value)) is not None:
         outcome.verdict = "flagged" if flagged else "not-flagged"
@@ -157,8 +168,7 @@ def _status(outcome: Outcome, headline: Claim | DecisionRule, plan: Plan) -> Sta
         if outcome.verdict and outcome.written in ("flagged", "not-flagged"):
             agrees = outcome.written == outcome.verdict
     elif outcome.value is None:
-        is_truly_undefined = outcome.undefined and not isinstance(outcome.undefined, EmptySelectionError)
-        agrees = True if is_truly_undefined and outcome.written == UNDEFINED else None
+        agrees = True if outcome.is_undefined and outcome.written == UNDEFINED else None
     elif outcome.written == UNDEFINED:
         agrees = False
     elif bounds := parse_bounds(outcome.written):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from fairness_card.card.card import Card
+from fairness_card.card.targets import read_targets
 from fairness_card.card.views import Compute, Metric, Quantity
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
@@ -55,7 +56,7 @@ def grouping(columns: tuple[str, ...], at: Pointer) -> Grouping:
 class Plan:
     def __init__(self, card: Card) -> None:
         self.card = card
-        self.problems: list[Problem] = []
+        self.targets, self.problems = read_targets(card)
         self.metrics: dict[str, Metric] = {}  # those that can be computed, in the card's order
         self._sizes: dict[str, int] = {}
         self._resolve_metrics()
@@ -111,12 +112,27 @@ class Plan:
             if isinstance(metric.compute, Quantity):
                 self.problems += self.unknown_metrics(metric.compute, (*at, "compute"))
                 inner[name] = [term.metric for term, _ in terms(metric.compute, ())]
-            elif self._has_table(metric, at):
-                self._sizes[name] = 1
+            elif self._has_table(metric, at) and (compute := self._completed(metric.compute, at)):
+                sound[name], self._sizes[name] = metric.model_copy(update={"compute": compute}), 1
         for name in self._in_order(inner):
             if name in inner and all(used in self._sizes for used in inner[name]):
                 self._admit(name, 1 + sum(self._sizes[used] for used in inner[name]))
         self.metrics = {name: metric for name, metric in sound.items() if name in self._sizes}
+
+    def _completed(self, compute: Compute, at: Pointer) -> Compute | None:
+        """With its target; None if it lacks a key or a sound target, which has its own finding."""
+        if not compute.model_fields_set.issuperset(MEASURES[compute.measure].keys):
+            return None
+        if not compute.target:
+            return compute
+        if compute.target not in self.targets and not self.card.is_misspelt("targets"):
+            message, hint = (
+                f"there is no target {clip(compute.target)}",
+                suggest(compute.target, self.targets, "targets"),
+            )
+            self.problems.append(Problem("reference-unknown", (*at, "compute", "target"), message, hint))
+        target = self.targets.get(compute.target)
+        return compute.model_copy(update={"resolved_target": target}) if target else None
 
     def _has_table(self, metric: Metric, at: Pointer) -> bool:
         tables = self.card.tables

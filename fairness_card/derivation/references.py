@@ -62,7 +62,7 @@ def _unknown_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
     column = leaf.compute.column
     if column not in leaf.reads.labels or column not in labels:
         return
-    for label in leaf.compute.of:
+    for label in () if leaf.compute.target else leaf.compute.of:  # a target declares its own labels
         if table.find_label(column, label) is None:
             truly_none = f"; if no output has it, declare it under `columns: {{{column}: {{labels: ...}}}}`"
             yield _unknown(table, column, label, (*leaf.at, "compute", "of"), truly_none)

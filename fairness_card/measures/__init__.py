@@ -1,5 +1,5 @@
 """From rows to one number: one small file for each family of measures."""
 
-from fairness_card.measures import general
+from fairness_card.measures import fairbench, fairstress, general, targets, ucerf
 
-MEASURES = {**general.MEASURES}
+MEASURES = general.MEASURES | targets.MEASURES | fairbench.MEASURES | ucerf.MEASURES | fairstress.MEASURES

@@ -67,7 +67,7 @@ def median(values: Sequence[Value], counts: Sequence[int]) -> Value:
 
 
 def _ratio(rows: Rows, compute: Compute) -> Value:
-    numerator, denominator = named(compute.numerator, compute.denominator)
+    numerator, denominator = compute.numerator, compute.denominator
     both = rows.complete(numerator, denominator)
     return both.sum(numerator).over(both.sum(denominator), f"the sum of {denominator}")
 
@@ -86,9 +86,17 @@ def share(rows: Rows, compute: Compute) -> Value:
 
 def _share_words(compute: Compute) -> str:
     which = f"{compute.column} {listing(compute.of, 'or')}" if compute.of else f"each {compute.column}"
-    return f"share of outputs with {which}" + (
-        f", leaving out {listing(compute.exclude)}" if compute.exclude else ""
-    )
+    return f"share of outputs with {which}{leaving_out(compute)}"
+
+
+def leaving_out(compute: Compute) -> str:
+    return f", leaving out {listing(compute.exclude)}" if compute.exclude else ""
+
+
+def dropped(rows: Rows, compute: Compute) -> list[str]:
+    every = rows.label_counts(compute.column).total() if compute.exclude else 0
+    left_out = every - rows.label_counts(compute.column, compute.exclude).total() if every else 0
+    return [f"{left_out / every:.1%} left out as {listing(compute.exclude, 'or')}"] if left_out else []
 
 
 MEASURES = {
@@ -114,6 +122,7 @@ MEASURES = {
         _ratio,
         lambda c: Reads(named(c.numerator, c.denominator)),
         lambda c: f"sum of {c.numerator} over sum of {c.denominator}",
+        keys=("numerator", "denominator"),
     ),
-    "share": Measure(share, lambda c: Reads(labels=(c.column,)), _share_words, span=(0, 1)),
+    "share": Measure(share, lambda c: Reads(labels=(c.column,)), _share_words, span=(0, 1), notes=dropped),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from math import inf
 
 from fairness_card.card.views import Compute
@@ -25,8 +26,11 @@ class Measure:
     value: Callable[[Rows, Compute], Value]
     reads: Callable[[Compute], Reads]
     words: Callable[[Compute], str]
+    keys: tuple[str, ...] = ()  # those of `compute` that it cannot do without
     needs_samples: bool = False
     span: tuple[float, float] = (-inf, inf)  # the values that it can take
+    band: Callable[[Fraction], str] | None = None
+    notes: Callable[[Rows, Compute], list[str]] | None = None  # what must be read beside its value
 
 
 def named(*columns: str | None) -> tuple[str, ...]:

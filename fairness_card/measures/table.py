@@ -104,6 +104,16 @@ class Rows:
     def mean(self, column: str) -> Value:
         return self.sum(column).over(Value.of(self.outputs(column)), f"the number of outputs with a {column}")
 
+    def floats(self, column: str) -> NDArray[np.float64]:
+        """Each cell's mean, for a measure that is not rational anyway. Every cell must have a value."""
+        sums = self.table.cells.sums[column]
+        divisors = sums.present[self.index].astype(object) * sums.denominator
+        return np.asarray(sums.totals[self.index] / divisors, np.float64)
+
+    def labelled(self, *columns: str) -> "Rows":
+        blank = np.any([self.table.has_labels(column, [""]) for column in columns], axis=0)
+        return self._subset(self.index[~blank[self.index]])
+
     def each(self) -> list["Rows"]:
         return [self._subset(self.index[i : i + 1]) for i in range(len(self))]
 

@@ -12,6 +12,14 @@ class UndefinedError(Exception):
     """The quantity has no value, for the cause given. That is never the same as zero."""
 
 
+class IllPosedError(UndefinedError):
+    """The card or its table is at fault, so `undefined` is not the truth either."""
+
+    def __init__(self, cause: str, hint: str) -> None:
+        super().__init__(cause)
+        self.hint = hint
+
+
 @dataclass(frozen=True, slots=True)
 class Value:
     exact: Fraction

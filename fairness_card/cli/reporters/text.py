@@ -87,12 +87,15 @@ def _result_lines(results: Results) -> Iterator[str]:
         for row, texts in zip(shown, cells, strict=True):
             padded = [text.ljust(width) for text, width in zip(texts, widths, strict=True) if width]
             status = styled(row.status, fg=_COLOURS.get(row.status)) if row.status else ""
-            note = (
-                f"  ({printable(lacking_words(Counter(row.missing_outputs)))})" if row.missing_outputs else ""
-            )
-            yield f"  {'  '.join(padded)}  {status}".rstrip() + note
+            yield f"  {'  '.join(padded)}  {status}".rstrip() + printable(_beside(row))
         if len(shown) < len(rows):
             yield f"  and {len(rows) - len(shown):,} more that match"
+
+
+def _beside(row: ClaimResult | VerdictResult) -> str:
+    notes = [f"band {row.band}"] if row.band else []
+    notes += [*row.notes, *([lacking_words(Counter(row.missing_outputs))] if row.missing_outputs else [])]
+    return f"  ({'; '.join(notes)})" if notes else ""
 
 
 def _cells(row: ClaimResult | VerdictResult) -> tuple[str, str, str]:
