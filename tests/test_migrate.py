@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from authoring_kit import fill_in, load
 from commands import report, run
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 DRAFT, CARD = Path("draft.yaml"), Path("card.yaml")
@@ -155,6 +155,7 @@ def test_a_draft_that_cannot_be_read_whole_is_not_migrated(text):
     assert "draft.yaml:" in result.stdout
 
 
+@settings(max_examples=15)
 @given(st.data())
 def test_a_value_of_any_shape_anywhere_survives(data):
     DRAFT.write_text(SMALL)

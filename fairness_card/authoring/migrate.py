@@ -42,6 +42,8 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
     outline = Outline(deepcopy(document.data), comments_of(document))
     outline.data |= {"schema_version": VERSION, "profile": profile, "modality": modality}
     _reshape(outline)
+    if profile == "served-system":
+        outline.data.setdefault("system", {}).setdefault("surface", profile)
     _name_prompt_parts(outline)
     _classify_metrics(outline)
     move_results(outline)
