@@ -7,31 +7,52 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fairness_card.analysis.analyze import analyze
+    from fairness_card.analysis.comparison import Comparison
+    from fairness_card.analysis.diff import diff
+    from fairness_card.analysis.results import Analysis
     from fairness_card.api import derive, explain, schema, validate
     from fairness_card.checks.report import ClaimResult, Report, VerdictResult
     from fairness_card.findings import CannotRunError, Finding
+    from fairness_card.rendering import render
+    from fairness_card.runner.result import RunResult
+    from fairness_card.runner.running import run
 
 __all__ = [
+    "Analysis",
     "CannotRunError",
     "ClaimResult",
+    "Comparison",
     "Finding",
     "Report",
+    "RunResult",
     "VerdictResult",
+    "analyze",
     "derive",
+    "diff",
     "explain",
+    "render",
+    "run",
     "schema",
     "validate",
 ]
 
 # Each name is imported on first use, so that `--help` is instant and validating never loads the runner.
 _HOMES = {
+    "Analysis": "analysis.results",
     "CannotRunError": "findings",
     "ClaimResult": "checks.report",
+    "Comparison": "analysis.comparison",
     "Finding": "findings",
     "Report": "checks.report",
+    "RunResult": "runner.result",
     "VerdictResult": "checks.report",
+    "analyze": "analysis.analyze",
     "derive": "api",
+    "diff": "analysis.diff",
     "explain": "api",
+    "render": "rendering",
+    "run": "runner.running",
     "schema": "api",
     "validate": "api",
 }

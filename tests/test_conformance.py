@@ -32,7 +32,8 @@ def test_card_gives_exactly_its_findings(name, tmp_path):
     assert all(finding["message"] and finding["hint"] for finding in found["findings"])
 
 
-@pytest.mark.parametrize("rule", RULES)
+# These are about running a card, not checking one; the runner's tests have them.
+@pytest.mark.parametrize("rule", sorted(RULES.keys() - {"not-runnable", "rating-invalid"}))
 def test_rule_has_a_failing_case_and_a_near_miss(rule):
     own = [
         named(expected["findings"]) for name, (_, expected) in CASES.items() if name.startswith(f"{rule}/")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from fairness_card.authoring.intervals import interval_values
 from fairness_card.card.document import Document
 from fairness_card.card.dump import inline
 from fairness_card.card.edit import edited
@@ -80,6 +81,9 @@ def _results(audit: Audit, _: Access) -> Values:
     for derived in audit.claims + audit.rules:
         if derived.is_derivable and _tables_hold(derived, audit):
             yield from _headline(derived, audit)
+    for stated in audit.intervals:
+        if stated.derived.is_derivable and _tables_hold(stated.derived, audit):
+            yield from interval_values(stated, audit, fresh_number)
 
 
 def _is_blank(audit: Audit, at: Pointer) -> bool:

@@ -23,7 +23,9 @@ def inline(value: Any, *, as_json: bool = False) -> str:
         return "[" + ", ".join(inline(item, as_json=as_json) for item in value) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
-    if isinstance(value, Plain) and (_JSON_NUMBER.fullmatch(value) or (not as_json and _is_number(value))):
+    if isinstance(value, Plain) and (
+        _JSON_NUMBER.fullmatch(value) or (not as_json and (value.is_boolean or _is_number(value)))
+    ):
         return str(value)
     return key_text(value, as_json)
 

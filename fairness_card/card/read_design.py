@@ -14,7 +14,7 @@ from fairness_card.card.scalars import native
 from fairness_card.card.templates import placeholders
 from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem, shorten
-from fairness_card.findings.wording import clip, suggest
+from fairness_card.findings.wording import clip, counted, suggest
 
 RESERVED_COLUMNS = ("slice", "family", "paraphrase", "decoding", "seed", "n")
 MAX_VARIABLE_LENGTH = 1_000_000
@@ -211,6 +211,12 @@ class _Reader:
 
     def _unresolved_problems(self, design: Design, known: Iterable[str]) -> Iterator[Problem]:
         for name, places in self._unresolved.items():
+            if name == "TODO":  # a bare TODO would be a prompt like any other
+                hint = "replace {TODO} with the wording, and keep the other names in braces"
+                yield Problem(
+                    "placeholder", places[0], f"{counted(len(places), 'prompt')} still to be written", hint
+                )
+                continue
             message = f"{{{clip(name)}}} is no slice attribute, factor or variable"
             hint = suggest(name, known, "names")
             if name in ("{", "}"):

@@ -12,6 +12,7 @@ from fairness_card.card.views import Claim, Quantity
 from fairness_card.checks.disclosures import schema_problems
 from fairness_card.checks.draft import draft_problems
 from fairness_card.checks.evidence import Evidence, gather_evidence
+from fairness_card.checks.intervals import StatedInterval, interval_columns, stated_intervals
 from fairness_card.checks.judge import judge_problems
 from fairness_card.checks.measure_warnings import measure_problems
 from fairness_card.checks.misleading import misleading_problems
@@ -40,6 +41,12 @@ class Audit:
     evidence: Evidence = field(default_factory=Evidence)
     claims: list[Derived] = field(default_factory=list)
     rules: list[Derived] = field(default_factory=list)
+    intervals: list[StatedInterval] = field(default_factory=list)
+
+    @property
+    def numbers(self) -> list[Derived]:
+        """The claims, and the ends of the intervals that they state."""
+        return self.claims + [end for interval in self.intervals for end in interval.ends.values()]
 
 
 def audit_card(
@@ -85,7 +92,7 @@ def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
     headlines = card.headlines
     signals, signal_problems = read_signals(card)
     claimed, measured = claimed_leaves(plan, headlines), metric_leaves(plan)
-    needs = table_needs(card, design, claimed + measured, signals, keep)
+    needs = table_needs(card, design, claimed + measured, signals, [*keep, *interval_columns(card)])
     evidence = gather_evidence(card, design, needs, claimed + measured, claimed, access)
     faulty_signals = frozenset(signals.declared) - signals.sound.keys()
     engine = Engine(plan, {name: _lacking(table, faulty_signals) for name, table in evidence.tables.items()})
@@ -104,8 +111,18 @@ def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
     problems += [p for p in evidence.problems if not (awaits_tables and p.rule == "file-missing")]
     for derived in claims + rules:
         problems += result_problems(derived, engine) + misleading_problems(derived, design, engine)
+    intervals = stated_intervals(claims, design, engine)
+    problems += [problem for interval in intervals for problem in interval.problems]
     problems += measure_problems(claims + rules, design, engine)
-    return replace(audit, problems=problems, engine=engine, evidence=evidence, claims=claims, rules=rules)
+    return replace(
+        audit,
+        problems=problems,
+        engine=engine,
+        evidence=evidence,
+        claims=claims,
+        rules=rules,
+        intervals=intervals,
+    )
 
 
 def _lacking(table: Table, faulty_signals: frozenset[str]) -> Table:
@@ -139,7 +156,7 @@ def _unclaimed_metrics(engine: Engine, claimed: list[Leaf]) -> Iterator[Problem]
 def _unchecked(audit: Audit) -> Iterator[Problem]:
     """The last line of defence: only withholding excuses a stated result that was not checked."""
     withheld = {name for name, entry in audit.card.tables.items() if entry.view and entry.view.withheld}
-    for derived in audit.claims + audit.rules:
+    for derived in audit.numbers + audit.rules:
         unchecked = [outcome for outcome in derived.outcomes if outcome.status == "unverifiable"]
         if unchecked and withheld.isdisjoint(leaf.table for leaf in derived.leaves):
             message = f"{derived.entry.name} states a result that no table gives"

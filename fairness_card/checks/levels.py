@@ -13,7 +13,7 @@ LEVELS: tuple[Level, ...] = ("declared", "partly-derived", "re-derived", "re-sco
 def evidence_level(audit: Audit) -> Level:
     if not any(outcome.status == "match" for derived in audit.claims for outcome in derived.outcomes):
         return "declared"
-    headlines = audit.claims + audit.rules
+    headlines = audit.numbers + audit.rules
     all_match = all(outcome.status == "match" for derived in headlines for outcome in derived.outcomes)
     # Numbers that match a table with the wrong hash, or one that its finer table contradicts, prove little.
     tables_hold = not any(problem.is_error for problem in audit.evidence.problems)

@@ -105,7 +105,7 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         findings=tuple(findings),
         claims=tuple(
             ClaimResult.model_validate({**row, "derived": _number(outcome)})
-            for derived in audit.claims
+            for derived in audit.numbers
             for row, outcome in _rows(derived, audit)
         ),
         verdicts=tuple(

@@ -32,11 +32,20 @@ def text_lines(report: Report) -> Iterator[str]:
             printable(f"wrote {c.pointer}: {'' if c.old is None else f'{c.old} → '}{c.new}")
             for c in report.changes
         ],
-        [line for finding in report.findings for line in finding_lines(finding)],
+        list(_all_finding_lines(report.findings)),
     ]
     for block in filter(None, blocks):
         yield from (*block, "")
     yield styled(summary(report), bold=True)
+
+
+def _all_finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    """Findings in a row that share a hint get it once, after the last."""
+    for _, group in groupby(findings, lambda finding: finding.hint):
+        *others, last = group
+        for finding in others:
+            yield from list(finding_lines(finding))[:-1]
+        yield from finding_lines(last)
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
@@ -76,6 +85,8 @@ def summary(report: Report) -> str:
 def _result_lines(results: Results) -> Iterator[str]:
     for (name, description), group in groupby(results, lambda row: (row.id, row.description)):
         rows = list(group)
+        if not description:  # it could not be read, and its findings say why
+            continue
         yield f"{styled(name, bold=True)}: {printable(description)}"
         shown = [
             row
