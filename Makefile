@@ -9,13 +9,13 @@ demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/toychat/card.yaml
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Needs Chromium, pdflatex and a network: it downloads small models.
 test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow
 	$(BIN)/pytest -m "real_model or toolchain"
 
-lint: $(VENV)/.with-test $(VENV)/.with-lint
+lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict
