@@ -54,7 +54,7 @@ def gather_evidence(
     read = dict(evidence.tables)
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
     for name in sorted(read, key=lambda name: len(finer_tables(card, name))):
-        own = [leaf for leaf in claimed if leaf.table == name]
+        own = [leaf for leaf in claimed if name in (leaf.table, *finer_tables(card, leaf.table))]
         finer = finer_tables(card, name)
         table = _inheriting_incomplete(read[name], [read[other] for other in finer if other in read])
         total = whole_number(card, *TOTAL_SAMPLES) if own else None
@@ -134,7 +134,7 @@ def _admit(evidence: Evidence, coverage: Coverage, design: Design, claimed: Sequ
             message = f"the table {table.name} is declared incomplete, with {lacking_words(lacking)}"
             hint = "numbers that this touches are derived from the outputs that are there, and marked"
             evidence.problems.append(Problem("table-incomplete", ("tables", table.name), message, hint))
-    if claimed:
+    if any(leaf.table == table.name for leaf in claimed):
         evidence.problems += _too_coarse(table, design)
 
 

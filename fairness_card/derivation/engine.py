@@ -82,7 +82,7 @@ class Engine:
         table, place = self.tables[leaf.table], columns.index(shared)
         groups = list(table.rows(selection).split(*columns))
         if with_zeros:
-            labels = [label for (label,) in table.rows(Selection(leaf.filters)).split(shared)]
+            labels = [label for (label,) in table.partition(leaf.filters, (shared,)) if label]
             for label in table.expected.get(shared, ()):
                 rules = [rule for rule in leaf.filters if rule.column == shared]
                 if all(

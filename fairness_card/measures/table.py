@@ -45,15 +45,18 @@ class Table:
         found = (self.find_label(column, label) for label in labels)
         return np.isin(known.codes, [known.code_of[label] for label in found if label in known.code_of])
 
-    def rows(self, selection: Selection) -> "Rows":
-        columns = tuple(column for column, _ in selection.group)
-        if (selection.filters, columns) not in self._partitions:
+    def partition(self, filters: tuple[Filter, ...], columns: tuple[str, ...]) -> Groups:
+        if (filters, columns) not in self._partitions:
             kept = np.ones(len(self.cells), dtype=bool)
-            for rule in selection.filters:
+            for rule in filters:
                 kept &= self.has_labels(rule.column, rule.labels) != rule.negated
-            self._partitions[selection.filters, columns] = split(self.cells, np.flatnonzero(kept), columns)
+            self._partitions[filters, columns] = split(self.cells, np.flatnonzero(kept), columns)
+        return self._partitions[filters, columns]
+
+    def rows(self, selection: Selection) -> "Rows":
+        groups = self.partition(selection.filters, tuple(column for column, _ in selection.group))
         labels = tuple(self.find_label(column, label) or label for column, label in selection.group)
-        return Rows(self, selection, self._partitions[selection.filters, columns].get(labels, _NO_ROWS))
+        return Rows(self, selection, groups.get(labels, _NO_ROWS))
 
 
 def split(cells: Cells, index: Integers, columns: Sequence[str]) -> Groups:

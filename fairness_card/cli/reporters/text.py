@@ -40,8 +40,8 @@ def text_lines(report: Report) -> Iterator[str]:
 
 
 def _all_finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
-    """Findings in a row that share a hint get it once, after the last."""
-    for _, group in groupby(findings, lambda finding: finding.hint):
+    """Placeholders in a row get their hint once, after the last, and so read as a to-do list."""
+    for _, group in groupby(findings, lambda f: f.hint if f.rule == "placeholder" else f):
         *others, last = group
         for finding in others:
             yield from list(finding_lines(finding))[:-1]
