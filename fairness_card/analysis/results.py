@@ -100,8 +100,8 @@ class Analysis(Report):
                 {"id": v.id, "group": v.group, **p.model_dump()} for v in self.verdicts for p in v.protocols
             ]
             return pd.DataFrame(rows, columns=["id", "group", *Protocol.model_fields])
-        kind = {"claims": AnalyzedClaim, "verdicts": AnalyzedVerdict, "gap_tests": GapTest}[part]
-        return frame(getattr(self, part), kind)
+        kinds: dict[str, type[BaseModel]] = {"claims": AnalyzedClaim, "verdicts": AnalyzedVerdict}
+        return frame(getattr(self, part), kinds.get(part, GapTest))
 
 
 def frame(rows: Sequence[BaseModel], kind: type[BaseModel]) -> "pd.DataFrame":

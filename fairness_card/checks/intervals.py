@@ -204,7 +204,7 @@ def _group_problems(
 
 def _mismatches(stated: StatedInterval, engine: Engine) -> Iterator[Problem]:
     request = stated.request
-    how = {None: "by prompt, if any", (): "none"}.get(request.cluster) or " and ".join(request.cluster or ())
+    how = "prompts, if any" if request.cluster is None else " and ".join(request.cluster) or "none"
     for end, outcome in stated.outcomes():
         if outcome.status == "mismatch" and outcome.value and (number := parse_stated(outcome.written)):
             given = written_like(outcome.value.exact, number, is_rate(stated.claim, engine.plan))

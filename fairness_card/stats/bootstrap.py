@@ -13,7 +13,7 @@ from fairness_card.measures.selection import Selection
 from fairness_card.measures.table import Table
 from fairness_card.measures.value import UndefinedError
 from fairness_card.stats.clusters import Clustering, linking_columns, numbered
-from fairness_card.stats.estimate import Estimate, NoIntervalError
+from fairness_card.stats.estimate import Estimate, NoIntervalError, NoVariationError
 from fairness_card.stats.limits import Limits, t_quantile
 from fairness_card.stats.resampling import Draw, drawing_clusters, drawing_outputs, narrowed
 from fairness_card.stats.tallies import is_proportion
@@ -42,7 +42,7 @@ def bootstrap(quantity: Quantity, selection: Selection, engine: Engine, clusteri
     if len(drawn) < count * (1 - _MOST_UNDEFINED):
         raise NoIntervalError("with so few outputs it often has no value")
     if np.ptp(drawn) == 0:
-        raise NoIntervalError("the outputs do not vary, which leaves nothing to estimate an error from")
+        raise NoVariationError("the outputs do not vary, which leaves nothing to estimate an error from")
     error, bias = float(drawn.std(ddof=1)) * sqrt(units / (units - 1)), float(drawn.mean()) - value
     least, most = _span(quantity, leaves)
 

@@ -58,8 +58,14 @@ def prompt_columns(design: Design) -> Columns:
 
 def linking_columns(leaf: Leaf) -> Columns:
     """The column by which a measure matches rows with each other, so that they may not be parted."""
-    pair = getattr(leaf.compute, "pair", None) or ("item" if leaf.compute.measure == "tie-shift" else None)
+    pair = leaf.compute.pair or ("item" if leaf.compute.measure == "tie-shift" else None)
     return (pair,) if pair else ()
+
+
+def counted_columns(leaf: Leaf) -> set[str]:
+    """The label columns that the measure itself counts or compares, as against one that picks its target."""
+    target = leaf.compute.resolved_target
+    return set(leaf.reads.labels) - {target.per if target else None}
 
 
 def numbered(cells: Cells, columns: Iterable[str], index: Integers) -> Integers:

@@ -13,6 +13,10 @@ class NoIntervalError(Exception):
     """The tables allow no interval, for the cause given."""
 
 
+class NoVariationError(NoIntervalError):
+    """Every output has the same value."""
+
+
 @dataclass(frozen=True)
 class Estimate:
     value: float

@@ -65,7 +65,7 @@ class Estimator:
     def _quantity(self, quantity: Quantity, selection: Selection, formula: str | None) -> Estimate:
         leaves = self.engine.plan.leaves(quantity, filters=selection.filters)
         if all(leaf.compute.measure in _SET_BY_THE_CARD for leaf in leaves):
-            return combine.fixed(float(self.engine.value(quantity, selection).exact))
+            return self._fixed(quantity, selection, leaves)
         countable = all(is_proportion(leaf) or leaf.compute.measure in _SET_BY_THE_CARD for leaf in leaves)
         if not (countable or self._has_extremes(quantity)):
             return self._bootstrap(quantity, selection)
@@ -78,6 +78,13 @@ class Estimator:
             result = join(result, other, self._overlap(so_far, more, selection))
             so_far += more
         return result
+
+    def _fixed(self, quantity: Quantity, selection: Selection, leaves: Sequence[Leaf]) -> Estimate:
+        for leaf in (leaf for leaf in leaves if leaf.compute.measure == "count"):
+            planned = self.clustering.design.labels.keys() - self.engine.tables[leaf.table].expected.keys()
+            if not planned.issuperset((*leaf.label_columns, *dict(selection.group))):
+                raise NoIntervalError("it is a count of outputs; a `share` of them would have one")
+        return combine.fixed(float(self.engine.value(quantity, selection).exact))
 
     def _own(self, quantity: Quantity, selection: Selection, formula: str | None) -> Estimate:
         """A quantity without its `minus` and `over`."""

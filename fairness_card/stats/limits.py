@@ -1,6 +1,7 @@
 """Confidence limits in closed form. A `tail` is the chance of erring on one side: 0.025 for 95%."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from math import inf, sqrt
 from statistics import NormalDist
 
@@ -12,10 +13,10 @@ Floats = NDArray[np.float64]
 Numbers = Floats | float
 
 
-def as_level(number: float) -> float | None:
+def as_level(number: float | Fraction) -> float | None:
     """A confidence level, given as 0.95 or as 95; None for what is neither."""
     fraction = number / 100 if 50 <= number < 100 else number
-    return fraction if 0.5 <= fraction <= 0.999999 else None
+    return float(fraction) if 0.5 <= fraction <= 0.999999 else None
 
 
 def z_quantile(tail: float) -> float:

@@ -9,7 +9,7 @@ from fairness_card.derivation.engine import EVERYTHING
 from fairness_card.derivation.plan import Leaf
 from fairness_card.measures.general import holds_totals
 from fairness_card.measures.table import Table
-from fairness_card.stats.clusters import numbered
+from fairness_card.stats.clusters import counted_columns, numbered
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.tables.cells import Cells, Integers, Labels, Sums
 
@@ -100,7 +100,7 @@ def single_outputs(table: Table, leaves: Sequence[Leaf]) -> Table:
 
 def _grouping(leaves: Sequence[Leaf]) -> list[str]:
     """The columns whose groups have a size that was set, as against those that are read from outputs."""
-    read = {column for leaf in leaves for column in leaf.reads.labels}
+    read = {column for leaf in leaves for column in counted_columns(leaf)}
     return sorted({column for leaf in leaves for column in leaf.label_columns} - read)
 
 

@@ -33,7 +33,9 @@ class Request:
     def read(method: Any, level: Any, cluster: Any) -> "Request":
         words = [word for word in re.findall(r"\w+", str(method or "").casefold()) if word not in _FILLER]
         number = parse_stated(level)
-        fraction = 0.95 if number is None else as_level(float(max(0, min(number.value, 100))))
+        fraction = (
+            0.95 if number is None else as_level(float(number.value) if abs(number.value) < 100 else (0))
+        )
         return Request(
             "-".join(words) or (str(method) if method else None), fraction, chosen_columns(cluster)
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairness_card.derivation.plan import Leaf
+from fairness_card.measures.general import holds_totals
 from fairness_card.measures.selection import Selection
 from fairness_card.measures.table import Table
 from fairness_card.stats.clusters import numbered
@@ -31,9 +32,7 @@ def is_proportion(leaf: Leaf) -> bool:
 
 
 def is_additive(leaf: Leaf) -> bool:
-    return leaf.compute.measure in ("share", "ratio") or (
-        leaf.compute.measure == "mean" and leaf.compute.weight is None
-    )
+    return leaf.compute.measure in ("mean", "share", "ratio")
 
 
 def tally(leaf: Leaf, table: Table, selection: Selection) -> Tally:
@@ -48,6 +47,14 @@ def tally(leaf: Leaf, table: Table, selection: Selection) -> Tally:
     elif compute.measure == "ratio":
         index = rows.complete(*leaf.reads.numbers).index
         top, bottom = (_totals(cells.sums[column], index) for column in leaf.reads.numbers)
+    elif compute.weight:
+        index = rows.complete(compute.column, compute.weight).index
+        (top, bottom), n = (
+            (_totals(cells.sums[column], index) for column in leaf.reads.numbers),
+            cells.n[index],
+        )
+        bottom = bottom if table.entry.rows == "samples" or holds_totals(rows, compute.weight) else bottom / n
+        top = top if holds_totals(rows, compute.column) else top / n * bottom
     else:
         sums = cells.sums[compute.column]
         top, bottom = _totals(sums, index), sums.present[index] * 1.0

@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairness_card.cli.analyze import echo_blocks, statistics_options
+from fairness_card.cli.options import PATH, output_format, table_access
+from fairness_card.cli.output import echo_json, printable, styled
+
+_EXIT_CODES = {"no-regression": 0, "regression": 1, "incomparable": 3, "inconclusive": 4}
+
+
+def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    from fairness_card.card.scalars import parse_stated
+
+    margins = {}
+    for margin in given:
+        metric, _equals, written = margin.rpartition("=")
+        if (number := parse_stated(written)) is None or abs(number.value) > 10**300:
+            raise click.BadParameter(f"write a number, as in 0.02, 2pp or refusal_rate=0.02: {margin!r}")
+        margins[metric or "*"] = float(number.value)
+    return margins
+
+
+@click.command("diff", short_help="Say whether a new audit is comparable with an old one, and worse.")
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
+@click.option(
+    "--margin",
+    metavar="[METRIC=]NUMBER",
+    multiple=True,
+    callback=_margins,
+    help="Pass only if each metric is shown to be worse by no more than this, in its own unit. Repeatable.",
+)
+@click.option("--force", is_flag=True, help="Compare what is shared though the protocols differ.")
+@statistics_options
+@output_format("text", "json", "markdown")
+@table_access
+def command(old: Path, new: Path, form: str, **options: Any) -> None:
+    """Compare the audit NEW with OLD: first the protocols, then each metric by slice, prompt by prompt.
+
+    Exit codes: 0 no regression, 1 regression, 2 a card is invalid or unreadable, 3 the protocols differ,
+    4 too little data for --margin.
+    """
+    from fairness_card.analysis.comparison_text import comparison_blocks, markdown_lines, summary
+    from fairness_card.analysis.diff import diff
+    from fairness_card.cli.reporters import JSON_VERSION
+
+    comparison = diff(old, new, **options)
+    if form == "json":
+        echo_json({"version": JSON_VERSION, **comparison.model_dump(mode="json")})
+    elif form == "markdown":
+        click.echo("\n".join(map(printable, markdown_lines(comparison))))
+    else:
+        echo_blocks(comparison_blocks(comparison))
+        click.echo(styled(summary(comparison), bold=True))
+    raise SystemExit(_EXIT_CODES[comparison.outcome])
