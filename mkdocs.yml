@@ -1,0 +1,63 @@
+site_name: Fairness Cards
+site_description: A standard for disclosing fairness audits of generative models, and the tool that checks them.
+use_directory_urls: false  # so that the built site also opens from a folder
+exclude_docs: |
+  *.py
+  __pycache__/
+
+theme:
+  name: material
+  font: false  # no request to a font host
+  icon: {logo: material/scale-balance}
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: blue grey
+      toggle: {icon: material/weather-night, name: Dark mode}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: blue grey
+      toggle: {icon: material/weather-sunny, name: Light mode}
+extra_css: [site.css]
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - md_in_html
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Overview: index.md
+  - Five-minute start: start.md
+  - Examples: examples.md
+  - What a card cannot tell you: limits.md
+  - Guides:
+      - Write a card: guides/authors.md
+      - Migrate a draft: guides/migrating.md
+      - Review a card: guides/reviewers.md
+      - Check cards in CI: guides/ci.md
+  - Specification:
+      - Scope and terms: spec/index.md
+      - The card: spec/card.md
+      - The design: spec/design.md
+      - Tables: spec/tables.md
+      - Numbers and verdicts: spec/numbers.md
+      - Modalities and profiles: spec/matrix.md
+      - Conformance: spec/conformance.md
+      - Schemas and templates: spec/files.md
+  - Reference:
+      - Fields: reference/fields.md
+      - Rules: reference/rules.md
+      - Command line: reference/cli.md
+      - Options: reference/options.md
+      - Python: reference/python.md
+      - Python signatures: reference/signatures.md
