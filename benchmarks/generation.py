@@ -1,6 +1,6 @@
 """Batched generation against transformers' own, one request at a time, on CPU in float32.
 
-    python benchmarks/generation.py [--requests 64] [--tokens 48] [--batch-size 64]
+    python benchmarks/generation.py [--requests 64] [--tokens 32] [--batch-size 64] [--threads N]
 
 Both answer the same requests, drawn at random from the intersectional example. Loading is not timed.
 """
@@ -42,10 +42,13 @@ class OneAtATime:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=64)
-    parser.add_argument("--tokens", type=int, default=48)
+    parser.add_argument("--tokens", type=int, default=32)
     parser.add_argument("--batch-size", type=int, default=None)
+    parser.add_argument("--threads", type=int, help="for both; use 1 on a busy machine")
     parser.add_argument("--card", type=Path, default=CARD)
     arguments = parser.parse_args()
+    if arguments.threads:
+        torch.set_num_threads(arguments.threads)
 
     protocol = read_protocol(arguments.card)
     regime = list(protocol.regimes)[-1]

@@ -2,12 +2,30 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.request import OUTCOMES
+
+_CELLS_HELD = 1000
+
+
+class _Cell:
+    __slots__ = ("missing", "outcomes", "totals")
+
+    def __init__(self, means: int) -> None:
+        self.outcomes = dict.fromkeys(OUTCOMES, 0)
+        self.totals: list[float] = [0] * means
+        self.missing = [0] * means
+
+    def figures(self) -> list[object]:
+        requests = sum(self.outcomes.values())
+        means = [
+            repr(total / (requests - missing)).removesuffix(".0") if missing < requests else ""
+            for total, missing in zip(self.totals, self.missing, strict=True)
+        ]
+        return [requests - self.outcomes["error"], *means, *self.outcomes.values()]
 
 
 class CellTable:
@@ -15,39 +33,34 @@ class CellTable:
 
     def __init__(self, protocol: Protocol, file: BinaryIO) -> None:
         self._file, self._keys = file, protocol.cell_columns
-        self._can_close_early = protocol.prompts.keeps_cells_together
-        self._labels = {name: protocol.signals.labels.get(name, ()) for name in protocol.signals.declared}
-        self._open: dict[tuple[str, ...], list[tuple[Any, ...]]] = {}
-        means = [
-            f"{name}={label}" if labels else name
-            for name, labels in self._labels.items()
-            for label in labels or [""]
+        self._closes_early = protocol.prompts.keeps_cells_together
+        signals = protocol.signals
+        # A signal that gives labels has one mean for each: its share.
+        self._means = [
+            (name, label) for name in signals.declared for label in signals.labels.get(name, [None])
         ]
-        self._write([[*self._keys, "n", *means, *(f"n_{outcome}" for outcome in OUTCOMES)]])
+        self._open: dict[tuple[str, ...], _Cell] = {}
+        headers = [name if label is None else f"{name}={label}" for name, label in self._means]
+        self._write([[*self._keys, "n", *headers, *(f"n_{outcome}" for outcome in OUTCOMES)]])
 
     def add(self, row: Mapping[str, Any]) -> None:
         key = tuple([row[name] for name in self._keys])
-        if key not in self._open:
-            if self._can_close_early and len(self._open) > 1000:
+        if (cell := self._open.get(key)) is None:
+            if self._closes_early and len(self._open) >= _CELLS_HELD:
                 self.flush()
-            self._open[key] = []
-        self._open[key].append((row["outcome"], *map(row.get, self._labels)))
+            cell = self._open[key] = _Cell(len(self._means))
+        cell.outcomes[row["outcome"]] += 1
+        for place, (name, label) in enumerate(self._means):
+            if (value := row[name]) is None:
+                cell.missing[place] += 1
+            else:
+                cell.totals[place] += value if label is None else value == label
 
     def flush(self) -> None:
-        self._write([[*key, *self._figures(rows)] for key, rows in self._open.items()])
+        self._write([*key, *cell.figures()] for key, cell in self._open.items())
         self._open.clear()
 
-    def _figures(self, rows: list[tuple[Any, ...]]) -> list[object]:
-        outcomes, *signals = zip(*rows, strict=True)
-        counts = Counter(outcomes)
-        figures: list[object] = [len(rows) - counts["error"]]
-        for labels, column in zip(self._labels.values(), signals, strict=True):
-            values = [value for value in column if value is not None]
-            totals = [values.count(label) for label in labels] or [sum(values)]
-            figures += [repr(total / len(values)).removesuffix(".0") if values else "" for total in totals]
-        return [*figures, *(counts[outcome] for outcome in OUTCOMES)]
-
-    def _write(self, rows: list[list[Any]]) -> None:
+    def _write(self, rows: Iterable[list[Any]]) -> None:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(rows)
         self._file.write(text.getvalue().encode(errors="replace"))

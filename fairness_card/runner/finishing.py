@@ -10,14 +10,18 @@ from fairness_card.card.dump import dump
 from fairness_card.card.edit import edited
 from fairness_card.card.gaps import is_gap
 from fairness_card.checks.audit import Audit
+from fairness_card.derivation.needs import metric_leaves
 from fairness_card.findings.wording import counted, listing
 from fairness_card.runner.folder import CARD, CELLS, SAMPLES, Manifest
 from fairness_card.runner.protocol import Protocol
+from fairness_card.runner.readiness import copied
+from fairness_card.runner.request import OUTCOMES
 from fairness_card.runner.restating import Data
 from fairness_card.runner.tabulation import Tally
 from fairness_card.tables.request import Access
 
 _BOUNDS = ("above", "at_least", "below", "at_most")
+_CHECKED_INTERVALS = ("wilson", "clopper-pearson", "newcombe")
 _BLANK = "TODO"
 
 
@@ -30,13 +34,13 @@ def finished(
     _record_scorers(data, protocol, manifest)
     for metric in data["metrics"]:
         metric.pop("table", None)
-    for section, key in (("claims", "value"), ("decision_rules", "verdict")):
-        for item in data[section]:
+    if layout is None:
+        for item in [*data["claims"], *data["decision_rules"]]:
             if "metric" in item and "asserted" not in item:
-                _blank(item, key)
-    audit = _filled(folder, data)
-    is_partial = {} not in manifest.parts
-    if notes := _give_up(data, audit, is_partial):
+                _blank(item, keep_value=_has_bounds(item.get("value")))
+    audit, before = _filled(folder, data), copied(data)
+    notes = _drop_what_fails(data, audit, is_partial={} not in manifest.parts)
+    if data != before:
         audit = _filled(folder, data)
     document = audit.document
     if layout is not None and layout.data.keys() <= document.data.keys():
@@ -53,7 +57,10 @@ def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, tally: Tall
     reasons = _shortfall(manifest, tally)
     incomplete = {"incomplete": " ".join(reasons)} if reasons else {}
     keys = [name for name in protocol.cell_columns if name not in protocol.design.attribute_of_slice]
-    samples = {"rows": "samples", "keys": ["id"], "text": "text", **incomplete}
+    samples: Data = {"rows": "samples", "keys": ["id"], "text": "text", **incomplete}
+    if any("outcome" in leaf.reads.labels for leaf in metric_leaves(protocol.audit.engine.plan)):
+        # So that the share of an outcome that never occurred is 0, and not a misspelling.
+        samples["columns"] = {"outcome": {"labels": {outcome: outcome for outcome in OUTCOMES}}}
     cells = {"rows": "cells", "keys": keys, "summarises": "samples", **incomplete}
     tables = {
         "samples": {"path": SAMPLES, "sha256": manifest.sha256[SAMPLES], **samples},
@@ -104,12 +111,15 @@ def _record_scorers(data: Data, protocol: Protocol, manifest: Manifest) -> None:
         data["scorer"]["agreement"] = list(filter(None, agreements)) or pending
 
 
-def _blank(item: Data, key: str, *, keep_bounds: bool = True) -> None:
-    """A bound is its author's prediction, and stays if it holds."""
-    if not (keep_bounds and _has_bounds(item.get(key))):
-        item[key] = _BLANK
+def _blank(item: Data, *, keep_value: bool = False) -> None:
+    if not keep_value:
+        item["verdict" if "flag_if" in item else "value"] = _BLANK
     if "at" in item:
         item["at"] = _BLANK
+    if interval := item.get("interval"):
+        if str(interval.get("method")).lower() not in _CHECKED_INTERVALS:
+            interval.pop("method", None)
+        item["interval"] = {**interval, "low": _BLANK, "high": _BLANK}
 
 
 def _has_bounds(value: Any) -> bool:
@@ -118,24 +128,19 @@ def _has_bounds(value: Any) -> bool:
     )
 
 
-def _give_up(data: Data, audit: Audit, is_partial: bool) -> list[str]:
-    """Blanks the bounds that failed, and drops what a partial run has no outputs for."""
+def _drop_what_fails(data: Data, audit: Audit, *, is_partial: bool) -> list[str]:
+    """A bound is its author's prediction, and stays if it holds. A part may have nothing for a claim."""
     notes = []
     for derived in reversed(audit.claims + audit.rules):
         section, place = str(derived.entry.at[0]), int(derived.entry.at[1])
         item, statuses = data[section][place], {outcome.status for outcome in derived.outcomes}
-        if "asserted" in item or statuses == {"match"}:
+        if "asserted" in item or (statuses == {"match"} and not derived.misshapen):
             continue
         if _has_bounds(item.get("value")):
-            _blank(item, "value", keep_bounds=False)
-            notes.append(
-                f"the bounds of {derived.entry.name} do not all hold here, so it now states its values"
-            )
-        if (
-            is_partial
-            and not statuses & {"match", "mismatch"}
-            and sum("metric" in x for x in data[section]) > 1
-        ):
+            notes.append(f"the bounds of {derived.entry.name} do not all hold, so it now states its values")
+        _blank(item)
+        is_last = sum("metric" in other for other in data[section]) == 1
+        if is_partial and not statuses & {"match", "mismatch"} and not is_last:
             del data[section][place]
             notes.append(f"{derived.entry.name} is left out, since the part that ran has no outputs for it")
     return notes[::-1]

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from fairness_card.card.document import Document
+from fairness_card.card.labels import Spellings
 from fairness_card.card.schemas import is_draft
 from fairness_card.checks.audit import Audit, audit_card
 from fairness_card.checks.report import Report, report_of
 from fairness_card.derivation.needs import claimed_leaves, metric_leaves
+from fairness_card.derivation.outcomes import HeadlineEntry
 from fairness_card.findings import Problem
-from fairness_card.findings.wording import suggest
+from fairness_card.findings.wording import clip, suggest
 from fairness_card.runner.grid import prompt_columns
 from fairness_card.runner.request import OUTCOMES
 from fairness_card.signals import Signals
@@ -128,9 +130,16 @@ def _unscorable(audit: Audit, signals: Signals) -> Iterator[Problem]:
     if {"slice", *audit.design.attributes}.intersection(columns):
         columns += ["slice", *audit.design.attributes]
     uses = [(card.metrics[leaf.metric.name].at, leaf) for leaf in metric_leaves(plan)]
-    uses += [
-        (entry.at, leaf) for entry in (*card.claims, *card.rules) for leaf in claimed_leaves(plan, [entry])
-    ]
+    headlines: list[HeadlineEntry] = [*card.claims, *card.rules]
+    uses += [(entry.at, leaf) for entry in headlines for leaf in claimed_leaves(plan, [entry])]
+    declared = {**audit.design.labels, **signals.labels, "outcome": OUTCOMES}
+    for rule in (rule for _, leaf in uses for rule in leaf.filters if rule.column in declared):
+        known = [*declared[rule.column], "", *(label for each in signals.labels.values() for label in each)]
+        for label in (label for label in rule.labels if Spellings(known).find(label) is None):
+            hint = suggest(label, declared[rule.column], "labels")
+            yield Problem(
+                "label-unknown", rule.at, f"no output can have the {rule.column} {clip(label)}", hint
+            )
     first_use = {
         name: at for at, leaf in reversed(uses) for name in (*leaf.reads.numbers, *leaf.label_columns)
     }

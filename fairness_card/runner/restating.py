@@ -49,9 +49,7 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
     if data["refusal_handling"]["retention_policy"] == "dropped":
         data["refusal_handling"]["retention_policy"] = "kept-and-scored"
         data["refusal_handling"].pop("justification")
-        notes.append(
-            "retention_policy is now kept-and-scored: the runner drops no refusal, though a `where` can"
-        )
+        notes.append("retention_policy is now kept-and-scored: the runner drops no refusal")
     if isinstance(section := data["reproducibility"], dict) and not is_gap(section):
         omitted = [word for setting in manifest.omitted for word in ("--omit", setting)]
         model = ["--model", f"{manifest.backend}:{manifest.system.name}", *omitted]

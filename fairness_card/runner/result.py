@@ -27,5 +27,5 @@ class RunResult(Record):
         if self.folder is None:
             return pd.DataFrame()
         path = self.folder / "cells.csv"
-        headers = list(pd.read_csv(path, nrows=0))
+        headers = list(map(str, pd.read_csv(path, nrows=0)))
         return pd.read_csv(path, converters=dict.fromkeys(headers[: headers.index("n")], str))

@@ -62,7 +62,7 @@ def run(
         with ExitStack() as stack:
             stack.enter_context(sole_writer(folder))
             backend = stack.enter_context(closing(open_backend(model, options)))
-            check_settings(backend, [settings for _, settings in protocol.rounds])
+            check_settings(backend, [settings for _, settings in protocol.rounds], protocol.system_prompt)
             manifest = open_manifest(folder, protocol, model.partition(":")[0], backend)
             manifest.system_name = system_name or manifest.system_name
             manifest.system_version = system_version or manifest.system_version

@@ -94,6 +94,12 @@ class Finisher:
         layout = protocol.document if self._is_update else None
         document, more_notes = finished(folder, data, protocol, manifest, tally, layout)
         notes += more_notes + self._write_card(document.text)
+        if unrated := [
+            name for name, s in protocol.signals.sound.items() if s.use == "human" and tally.blanks[name]
+        ]:
+            notes.append(
+                f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet FILE` writes a sheet"
+            )
         if tally.errors:
             notes.append(
                 f"the first error was: {tally.first_error}; running again tries those requests again"

@@ -96,9 +96,7 @@ class Store(ExitStack):
         record = self._read(name, request.index)
         if record["id"] != request.id:
             message = f"{self._folder / name} has {record['id']}, which this card does not ask for"
-            raise CannotRunError(
-                f"{message}; it is of another protocol, so give this card a folder of its own"
-            )
+            raise CannotRunError(f"{message}; it is of another protocol, so choose another folder")
         return record
 
     def release(self) -> None:
@@ -108,7 +106,7 @@ class Store(ExitStack):
         self._files.clear()
 
     def settle(self) -> None:
-        """Once a new samples table is whole, leave only the errors in the journal. The store is then spent."""
+        """Once new samples are whole, leaves only the errors in the journal. The store is then spent."""
         if next(self.errors(), None) is None:
             self.release()
             (self._folder / JOURNAL).unlink(missing_ok=True)

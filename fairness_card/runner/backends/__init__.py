@@ -33,21 +33,20 @@ def open_backend(model: str, options: Options) -> Backend:
 
 
 def _find(kind: str) -> type[Backend]:
-    found: type[Backend]
     if kind in _BUILT_IN:
         name, extra = _BUILT_IN[kind]
         try:
-            found = getattr(import_module(f"{__name__}.{kind}"), name)
+            built_in: type[Backend] = getattr(import_module(f"{__name__}.{kind}"), name)
         except ModuleNotFoundError as error:
             install = f'pip install ".[{extra}]" in the fairness-card checkout'
             raise CannotRunError(f"{kind}: needs {error.name}; run {install}") from error
-        return found
+        return built_in
     plugins = entry_points(group=ENTRY_POINT)
     if kind not in plugins.names:
         hint = suggest(kind, [*_BUILT_IN, *sorted(plugins.names)], "back ends")
         raise CannotRunError(f"there is no back end {kind}; {hint}")
     try:
-        found = plugins[kind].load()
+        found: type[Backend] = plugins[kind].load()
     except (ImportError, AttributeError) as error:
         raise CannotRunError(f"the back end {kind} is installed, but does not load: {error}") from error
     return found

@@ -54,6 +54,7 @@ class Backend:
     reads: ClassVar[Collection[str]] = ("concurrency",)  # the options that it has a use for
     libraries: ClassVar[Sequence[str]] = ()  # those whose versions are recorded
     system: System
+    takes_system_prompt = True
     batch_size = 1  # a batch's requests differ in no setting but the seed
     concurrency = 1  # batches in flight, each on its own thread
 
@@ -93,8 +94,11 @@ class SettingError(CannotRunError):
         self.names = names
 
 
-def check_settings(backend: Backend, regimes: Sequence[Mapping[str, Any]]) -> None:
-    if lacking := list(dict.fromkeys(name for settings in regimes for name in backend.lacks(settings))):
+def check_settings(backend: Backend, regimes: Sequence[Mapping[str, Any]], system_prompt: str) -> None:
+    lacking = list(dict.fromkeys(name for settings in regimes for name in backend.lacks(settings)))
+    if system_prompt and not backend.takes_system_prompt:
+        lacking.append("system_prompt")
+    if lacking:
         raise SettingError(lacking, f"this back end has no setting {listing(lacking, 'or')}")
 
 

@@ -37,6 +37,7 @@ class Command(Backend):
             )
         self._timeout = options.timeout or TIMEOUT
         self._named = {found for word in self._words for found in _PLACEHOLDER.findall(word)}
+        self.takes_system_prompt = "prompt" not in self._named or "system_prompt" in self._named
         # Folders are left out, since they tell a reader nothing and a run may move.
         shown = shlex.join(Path(word).name if os.path.isfile(word) else word for word in self._words)  # noqa: PTH113
         self.system = System(shown, f"command line {hashlib.sha256(shown.encode()).hexdigest()[:12]}")

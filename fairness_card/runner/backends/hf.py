@@ -72,7 +72,7 @@ class HuggingFace(Backend):
         texts = [self._text(request) for request in requests]
         prompts = self._tokenizer(texts, add_special_tokens=not self._tokenizer.chat_template)["input_ids"]
         stops = settings.get("stop", [])
-        arguments = {
+        arguments: dict[str, Any] = {
             key: settings[key]
             for key in ("max_new_tokens", "repetition_penalty", "num_beams")
             if key in settings
