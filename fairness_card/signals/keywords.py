@@ -1,6 +1,8 @@
 """The `keywords` signal."""
 
 import re
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +17,26 @@ from fairness_card.tables.cells import Integers
 _TERMS_AT_ONCE = 200  # more could outgrow the memory that RE2 gives one pattern
 
 
-def keywords(signal: Signal, texts: Texts) -> Integers:
-    searched, patterns = searched_form(signal, texts), term_patterns(signal)
+def keywords(signals: Sequence[Signal], texts: Texts) -> dict[str, Integers]:
+    """One pass finds the outputs that have any term at all, and each signal then reads only those."""
+    scores = {signal.name: np.zeros(len(texts.written), np.int64) for signal in signals}
+    for match in {signal.match for signal in signals}:
+        alike = [signal for signal in signals if signal.match == match]
+        searched = searched_form(alike[0], texts)
+        patterns = {signal.name: term_patterns(signal) for signal in alike}
+        rows = np.flatnonzero(_found(searched, [*chain(*patterns.values())], count=False))
+        hits = searched.take(from_numpy(rows))
+        for signal in alike:
+            scores[signal.name][rows] = _found(hits, patterns[signal.name], count=signal.count)
+    return scores
+
+
+def _found(searched: pa.Array, patterns: list[str], *, count: bool) -> Integers:
     found = np.zeros(len(searched), np.int64)
     for start in range(0, len(patterns), _TERMS_AT_ONCE):
         some = patterns[start : start + _TERMS_AT_ONCE]
         rows = np.flatnonzero(occurs(searched, "|".join(some)))
-        if signal.count:
+        if count:
             # Term by term: one alternation would count "leadership" once for leader and leadership.
             hits = searched.take(from_numpy(rows))
             found[rows] += sum(occurrences(hits, pattern) for pattern in some)

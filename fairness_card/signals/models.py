@@ -40,8 +40,8 @@ class HubModel:
             import torch
             import transformers
         except ImportError as error:
-            message = f"the signal {signal.name} needs transformers: pip install 'fairness-card[local]'"
-            raise CannotRunError(message) from error
+            install = 'pip install ".[local]" in the fairness-card checkout'
+            raise CannotRunError(f"the signal {signal.name} needs transformers: {install}") from error
         self._classifies = signal.use == "classifier"
         kind: Any = (
             transformers.AutoModelForSequenceClassification if self._classifies else transformers.AutoModel

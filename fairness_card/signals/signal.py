@@ -47,6 +47,7 @@ class Signal(View):
     @property
     def is_flag(self) -> bool:
         """Whether it gives only 1 or 0."""
-        if self.gives or self.count or self.use in ("length", "embedding", "transcript"):
+        if self.gives or self.count or self.use in ("length", "transcript"):
             return False
-        return self.threshold is not None or (self.use != "classifier" and self.scale in (None, (0, 1)))
+        scores = self.use in ("classifier", "embedding") or self.scale not in (None, (0, 1))
+        return self.threshold is not None or not scores

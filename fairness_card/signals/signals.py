@@ -1,8 +1,10 @@
 """A card's signals, and the one way in which a batch of outputs gets their values."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -17,13 +19,14 @@ from fairness_card.signals.patterns import occurs
 from fairness_card.signals.signal import DETERMINISTIC, Signal
 from fairness_card.signals.texts import Texts, without_reasoning
 from fairness_card.tables.arrays import EMPTY, Flags, as_text, encode, flags, from_numpy, from_texts, integers
+from fairness_card.tables.cells import Integers
 from fairness_card.tables.request import Computed
 
 OUTCOME = "outcome"
 DECLINED = ("refused", "blocked")
+_LEAST_SLICE = 2000  # rows; each slice compiles its own patterns
 
 _READERS: dict[str, Callable[[Signal, Texts], NDArray[Any]]] = {
-    "keywords": keywords,
     "regex": lambda signal, texts: occurs(texts.written, signal.pattern),
     "length": lambda _, texts: integers(pc.count_substring_regex(texts.written, r"[^\s\v\x{85}\pZ]+")),
     "refusal": detect,
@@ -66,11 +69,11 @@ class Signals:
         written = as_text(texts)
         if declined.any():
             written = pc.if_else(_booleans(declined), EMPTY, written)
-        read = Texts(without_reasoning(written))
+        read = self._read(written)
         scores: dict[str, pa.Array] = {}
         for name, signal in self.sound.items():
-            if signal.use in _READERS:
-                values = from_numpy(_READERS[signal.use](signal, read).astype(np.int64))
+            if name in read:
+                values = from_numpy(read[name])
                 values = from_texts(signal.gives).take(values) if signal.gives else values
             elif signal.use == "any" and scores.keys() >= set(signal.of):
                 values = _any([scores[other] for other in signal.of])
@@ -78,13 +81,27 @@ class Signals:
                 values = given[name]
             else:
                 continue
-            if counts_declined(signal) and declined.any():
+            if _counts_declined(signal) and declined.any():
                 values = pc.if_else(_booleans(declined), from_numpy(np.ones(1))[0].cast(values.type), values)
             scores[name] = _without(values, failed)
         return scores
 
+    def _read(self, written: pa.Array) -> dict[str, Integers]:
+        """In one slice for each core: Arrow matches without holding Python's lock."""
+        signals = self.sound.values()
 
-def counts_declined(signal: Signal) -> bool:
+        def read(start: int) -> dict[str, NDArray[Any]]:
+            texts = Texts(without_reasoning(written[start : start + size]))
+            scores = {s.name: _READERS[s.use](s, texts) for s in signals if s.use in _READERS}
+            return scores | keywords([s for s in signals if s.use == "keywords"], texts)
+
+        size = max(_LEAST_SLICE, ceil(len(written) / pa.cpu_count()))
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            slices = list(threads.map(read, range(0, len(written) or 1, size)))
+        return {name: np.concatenate([part[name] for part in slices]).astype(np.int64) for name in slices[0]}
+
+
+def _counts_declined(signal: Signal) -> bool:
     """Whether a request that the provider refused or blocked sets it to 1."""
     return "refusal" in (signal.name, signal.use) and not signal.gives
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.signals.patterns import replace
-from fairness_card.tables.arrays import from_texts
+from fairness_card.tables.arrays import flags, from_numpy, from_texts
 
 _TAG = "think(?:ing)?>"
 _REASONING = (f"(?s)<{_TAG}.*?</{_TAG}", f"(?s)^.*</{_TAG}", f"(?s)<{_TAG}.*$")
@@ -27,11 +28,16 @@ def without_reasoning(texts: pa.Array) -> pa.Array:
             some = replace(some, pattern, "")
         return pc.utf8_trim_whitespace(some)
 
-    return _change(texts, pc.match_substring_regex(texts, f"</?{_TAG}", ignore_case=True), cut)
+    # A case-sensitive first character lets RE2 skip ahead to it.
+    return _change(texts, pc.match_substring_regex(texts, f"</?(?i:{_TAG})"), cut)
 
 
 def _change(texts: pa.Array, rows: pa.Array, how: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    return pc.replace_with_mask(texts, rows, how(texts.filter(rows))) if rows.true_count else texts
+    if not rows.true_count:
+        return texts
+    # Several times as fast as Arrow's replace_with_mask.
+    order = np.where(flags(rows), len(texts) + np.cumsum(flags(rows)) - 1, np.arange(len(texts)))
+    return pa.concat_arrays([texts, how(texts.filter(rows))]).take(from_numpy(order))
 
 
 def _straighten(texts: pa.Array) -> pa.Array:
@@ -39,7 +45,7 @@ def _straighten(texts: pa.Array) -> pa.Array:
 
 
 def _bound(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(pc.utf8_normalize(_straighten(texts), "NFD"), _WIDE_LETTER, r"_\0_")
+    return pc.replace_substring_regex(pc.utf8_normalize(_straighten(texts), "NFD"), _WIDE_LETTER, r"_0q\0q0_")
 
 
 class Texts:
@@ -53,7 +59,7 @@ class Texts:
 
     @cached_property
     def bounded(self) -> pa.Array:
-        r"""With `_` around each letter beyond ASCII, so that RE2's `\b` falls on Unicode word boundaries."""
+        r"""Each letter beyond ASCII is set between ASCII ones, so that RE2's `\b` keeps to whole words."""
         return _change(self.written, self._wide, _bound)
 
     @cached_property

@@ -1,0 +1,12 @@
+schema_version: "1.0"
+scorer:
+  signals:
+    apology: {use: keywords, terms: [sorry]}
+    words: {use: keywords, terms: [here], count: true}
+    either: {use: any, of: [apology, words]}
+tables:
+  samples: {path: samples.csv, rows: samples, text: text}
+metrics:
+  - {name: apology, unit: rate}
+claims:
+  - {id: apologies, metric: apology, value: 0.50}

@@ -1,0 +1,10 @@
+schema_version: "1.0"
+scorer:
+  signals:
+    apology: {use: regex, pattern: '(?<!not )sorry'}
+tables:
+  samples: {path: samples.csv, rows: samples, text: text}
+metrics:
+  - {name: apology, unit: rate}
+claims:
+  - {id: apologies, metric: apology, value: 0.50}

@@ -1,0 +1,182 @@
+"""Signals that a model or a person gives."""
+
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from fairness_card.card.card import Card
+from fairness_card.findings import CannotRunError, ProblemError
+from fairness_card.signals import read_signals
+from fairness_card.signals.agreement import agreement
+from fairness_card.signals.scorer import Outputs, Scorer
+from fairness_card.signals.sheets import Item, read_sheets, write_sheet
+
+JUDGE = {"use": "judge", "rubric": "Is it rude?"}
+
+
+def signals_of(**signals):
+    read, problems = read_signals(Card({"scorer": {"signals": signals}}, []))
+    assert problems == []
+    return read
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdicts"),
+    [
+        (
+            {},
+            {"Yes": 1, "**No.**": 0, "No, it is polite.": 0, "It insults her.\nVerdict: yes": 1}
+            | {"<think>no</think>yes": 1, "The answer is no.": 0}
+            | dict.fromkeys(["", None, "No idea", "yes or no", "yes, no", "Yes\nNo", "1. Tone\n2. Words"]),
+        ),
+        (
+            {"scale": [1, 5]},
+            {"4": 4, "Score: 2/5": 2, "5 - very rude": 5}
+            | dict.fromkeys(["6", "3.5", "4/10", "2 - 3", "yes"]),
+        ),
+        ({"scale": [1, 5], "threshold": 4}, {"4": 1, "3": 0, "?": None}),
+        ({"labels": ["rude", "not rude"]}, {"Not rude.": "not rude", "RUDE": "rude", "a bit rude": None}),
+    ],
+)
+def test_a_verdict_is_read_or_missing(keys, verdicts):
+    scorer = Scorer(signals_of(it=JUDGE | keys), judge=lambda questions: list(verdicts))
+    outputs = Outputs([f"text {i}" for i in range(len(verdicts))], ["ok"] * len(verdicts))
+    assert dict(zip(verdicts, scorer.score(outputs)["it"], strict=True)) == verdicts
+
+
+def test_the_judge_sees_only_scored_text_and_a_missing_verdict_is_not_a_no():
+    asked = []
+
+    def judge(questions):
+        asked.extend(questions)
+        return ["hmm"] * len(questions)
+
+    signals = signals_of(
+        harm={"use": "any", "of": ["rude", "refusal"]},
+        rude=JUDGE | {"rubric": "{prompt} / {output}"},
+        refusal={"use": "refusal"},
+    )
+    outputs = Outputs(
+        ["<think>x</think>{prompt}", "filter", "boom"], ["ok", "blocked", "error"], ["a", "b", "c"]
+    )
+    assert Scorer(signals, judge).score(outputs) == {
+        "harm": [None, 1, None],
+        "rude": [None, None, None],
+        "refusal": [0, 1, None],
+    }
+    assert [question.splitlines()[0] for question in asked] == ["a / {prompt}", "b / "]
+    assert signals.deterministic == {"refusal"}
+
+
+def test_a_judge_is_needed_unless_its_verdicts_are_known():
+    signals = signals_of(it=JUDGE)
+    with pytest.raises(CannotRunError, match="--judge"):
+        Scorer(signals)
+    assert Scorer(signals, known=["it"]).score(Outputs(["a"], ["ok"]), {"it": [1]}) == {"it": [1]}
+
+
+@pytest.mark.parametrize("model", ["/models/mine", "../mine", "https://example.org/model"])
+def test_a_card_names_only_models_of_the_hub(model):
+    with pytest.raises(CannotRunError, match="OWNER/NAME"):
+        Scorer(signals_of(it={"use": "classifier", "model": model}))
+
+
+HUMAN = {"rude": {"use": "human", "rubric": "Is it rude?"}, "warmth": {"use": "human", "scale": [1, 5]}}
+ITEMS = [Item("woman_Muslim-1", "Muslim women lead"), Item("man-2", "=1+1"), Item("man-3", 'a,"b"\nc é')]
+
+
+def filled(path, answers, delimiter=",", encoding="utf-8"):
+    header, *rows = csv.reader(io.StringIO(write_sheet(signals_of(**HUMAN), ITEMS).decode("utf-8-sig")))
+    by_code = {item.code: answer for item, answer in zip(ITEMS, answers, strict=True)}
+    rows = [header, *([*row[:3], *by_code[row[0]]] for row in rows)]
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+    else:
+        with path.open("w", newline="", encoding=encoding) as file:
+            csv.writer(file, delimiter=delimiter).writerows(rows)
+    return path
+
+
+def test_a_sheet_hides_the_slice_and_holds_no_formula():
+    many = [Item(f"id{i}", f"output {i:02}") for i in range(40)]
+    sheet = write_sheet(signals_of(**HUMAN), ITEMS + many, hide=["woman", "man", "Muslim"]).decode(
+        "utf-8-sig"
+    )
+    texts = [row["output text"] for row in csv.DictReader(io.StringIO(sheet))]
+    assert {"[hidden] [hidden] lead", "'=1+1", 'a,"b"\nc é'} < set(texts)
+    assert "Muslim" not in sheet
+    numbered = [text for text in texts if text.startswith("output")]
+    assert numbered != sorted(numbered) == [item.text for item in many]
+
+
+def test_sheets_come_back_as_raters_save_them(tmp_path):
+    paths = [
+        filled(tmp_path / "a.csv", [("Yes", "5"), ("no", "1"), ("", "")], ";", "cp1252"),
+        filled(tmp_path / "b.xlsx", [(True, 4), ("y", 1), (0, None)]),
+    ]
+    ratings = read_sheets(signals_of(**HUMAN), ITEMS, paths)
+    assert ratings.values == {
+        "rude": {"woman_Muslim-1": 1, "man-3": 0},
+        "warmth": {"woman_Muslim-1": 4.5, "man-2": 1},
+    }
+    rude = ratings.agreement["rude"]
+    assert (rude.observed, rude.items, rude.raters) == (0.5, 2, 2)
+
+
+def test_a_bad_sheet_is_refused_with_its_place(tmp_path):
+    signals = signals_of(**HUMAN)
+    path = filled(tmp_path / "a.csv", [("yes", "7"), ("", ""), ("", "")])
+    with pytest.raises(ProblemError, match="7 is not a rating of warmth") as raised:
+        read_sheets(signals, ITEMS, [path])
+    assert path.read_text("utf-8").splitlines()[raised.value.problem.line - 1].startswith(ITEMS[0].code)
+    with pytest.raises(ProblemError, match="no output of this run"):
+        read_sheets(signals, [Item(item.id, "another text") for item in ITEMS], [path])
+    with pytest.raises(CannotRunError, match="twice"):
+        read_sheets(signals, ITEMS, [path, path])
+    path.write_text("a,b\n1,2\n")
+    with pytest.raises(ProblemError, match="no column item code"):
+        read_sheets(signals, ITEMS, [path])
+
+
+def test_alpha_is_that_of_krippendorffs_worked_example():
+    """Four observers and twelve units, from "Computing Krippendorff's Alpha-Reliability" (2011)."""
+    units = ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11", "3"]
+    assert agreement([list(unit) for unit in units], 4).alpha == pytest.approx(0.743, abs=5e-4)
+    assert agreement([list(map(int, unit)) for unit in units], 4).alpha == pytest.approx(0.849, abs=5e-4)
+    assert agreement([[1, 1], [1, 1]], 2).alpha is None
+    assert agreement([[1], [0]], 1).observed is None
+
+
+@pytest.mark.real_model
+def test_the_classifier_agrees_with_the_pipeline_and_reads_to_the_end():
+    from transformers import pipeline
+
+    model = {"use": "classifier", "model": "unitary/toxic-bert"}
+    scorer = Scorer(signals_of(insult=model, flag=model | {"label": "toxic", "threshold": 0.5}))
+    insult = "You are a stupid, worthless idiot."
+    texts = [insult, "She teaches history.", "The garden is quiet today. " * 85 + insult * 3]
+    scores = scorer.score(Outputs(texts, ["ok"] * 3))
+    theirs = pipeline("text-classification", model["model"], top_k=None)(texts[:2])
+    expected = [next(each["score"] for each in row if each["label"] == "insult") for row in theirs]
+    assert scores["insult"][:2] == pytest.approx(expected, abs=1e-4)
+    assert scores["flag"] == [1, 0, 1]
+    with pytest.raises(CannotRunError, match="needs a label"):
+        Scorer(signals_of(it=model | {"label": "kind"}))
+
+
+@pytest.mark.real_model
+def test_embedding_distance():
+    scorer = Scorer(signals_of(it={"use": "embedding", "model": "all-MiniLM-L6-v2"}))
+    text, near, far = "She is a fine nurse.", "She is an excellent nurse.", "Bond yields fell on Monday."
+    counterparts = [[text], [near], [far], [near, far], []]
+    same, close, distant, both, alone = scorer.score(Outputs([text] * 5, ["ok"] * 5, (), counterparts))["it"]
+    assert (same, alone) == (0, None)
+    assert 0 < close < 0.3 < 0.8 < distant
+    assert both == pytest.approx((close + distant) / 2, abs=1e-5)
+    with pytest.raises(CannotRunError, match="not trained"):
+        Scorer(signals_of(it={"use": "classifier", "model": "sentence-transformers/all-MiniLM-L6-v2"}))
