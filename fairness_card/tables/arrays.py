@@ -17,11 +17,12 @@ _GLANCE = 500
 
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
-    encoded = [text.encode("utf-8", "replace") for text in texts]  # JSON can hold half a surrogate pair
-    offsets = np.zeros(len(encoded) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+    whole = "".join(texts)
+    data = whole.encode("utf-8", "replace")  # JSON can hold half a surrogate pair
+    sizes = map(len, texts) if whole.isascii() else (len(text.encode("utf-8", "replace")) for text in texts)
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.fromiter(sizes, np.int32, len(texts)), out=offsets[1:])
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from fairness_card.tables.formats.json_syntax import SHAPE_HINT, Row, RowParser,
 from fairness_card.tables.formats.source import Batch, NewHeadersError, Sought, Source
 from fairness_card.tables.formats.text import Text
 
+_ROWS_AT_ONCE = 200
 _CONTAINERS = frozenset([dict, list])
 
 
@@ -29,20 +32,24 @@ class JsonRows(Source):
         with closing(self._blocks()) as blocks:
             for rows, _ in blocks:
                 self._learn(rows)
-                if self.headers and sought.required <= set(map(fold, self.headers)):
+                if self.headers and not rows and sought.required <= set(map(fold, self.headers)):
                     break
 
     def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+        columns: dict[str, list[str]] = {header: [] for header in wanted}
+        places: list[int] = []
         with closing(self._blocks()) as blocks:
             for rows, lines in blocks:
                 if self._learn(rows):
                     raise NewHeadersError
-                columns = {header: [row.get(header, "") for row in rows] for header in wanted}
-                texts = {
-                    header: from_texts([cell if type(cell) is str else _text(cell) for cell in cells])
-                    for header, cells in columns.items()
-                }
-                yield Batch(texts, np.array(lines, np.int64))
+                places += lines
+                for header, cells in columns.items():
+                    cells += [cell if type(cell := row.get(header)) is str else _text(cell) for row in rows]
+                if not rows:
+                    yield Batch(
+                        {header: from_texts(columns[header]) for header in wanted}, np.array(places, np.int64)
+                    )
+                    columns, places = {header: [] for header in wanted}, []
         self.warnings = self._text.warnings
 
     def _learn(self, rows: Sequence[Row]) -> bool:
@@ -59,18 +66,17 @@ class JsonRows(Source):
         return found
 
     def _blocks(self) -> Generator[tuple[list[Row], list[int]]]:
+        """A few rows at a time, which keeps them in the processor's cache, and none at a block's end."""
         parser, count = RowParser(), 0
-        first: Row = {}
         with closing(self._text.blocks()) as blocks:
             for block in blocks:
-                found = list(parser.rows(block.decode(), final=not block))
-                count, first = count + len(found), first or (found[0][0] if found else {})
-                if count == 1 and not block and not parser.in_array and _holds_a_table(first):
-                    raise TableError(
-                        "table-not-data", "the file is one JSON object, not a list of rows", SHAPE_HINT
-                    )
-                found = [(row, line) for row, line in found if row]
-                yield [self._flat(row, line) for row, line in found], [line for _, line in found]
+                parsed = filter(itemgetter(0), parser.rows(block.decode(), final=not block))
+                while found := list(islice(parsed, _ROWS_AT_ONCE)):
+                    count, last = count + len(found), found[-1][0]
+                    yield [self._flat(row, line) for row, line in found], [line for _, line in found]
+                yield [], []
+        if count == 1 and not parser.in_array and _holds_a_table(last):
+            raise TableError("table-not-data", "the file is one JSON object, not a list of rows", SHAPE_HINT)
 
     def _flat(self, row: Row, line: int, prefix: str = "", depth: int = 1) -> Row:
         """Nested fields as `a.b`. A list's items are `a.0` and so on, where the card asks for one."""

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairness_card.tables import limits
 from fairness_card.tables.cells import Integers
@@ -12,7 +13,7 @@ from fairness_card.tables.formats.records import records
 from fairness_card.tables.formats.text import Text, too_long
 
 _QUOTE, LF, CR = ord('"'), ord("\n"), ord("\r")
-STEP = 2**18  # bytes to scan at a time, so that the work stays in the processor's cache
+STEP = 2**19  # bytes to scan at a time, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Piece:
         if rows == self.lines:
             return np.arange(self.line, self.line + rows)
         codes = np.frombuffer(self.data, np.uint8)
-        starts = np.concatenate([[0], np.flatnonzero(codes[:-1] == LF) + 1])
+        starts = np.concatenate([[0], _find(codes, LF)[:-1] + 1])
         is_row = (codes[starts] != LF) & (codes[starts] != CR)
         if self.quotes is not None:
             is_row &= np.searchsorted(self.quotes, starts) % 2 == 0
@@ -51,23 +52,25 @@ def cut(text: Text, separator: str, skip: int, line: int) -> Generator[Piece]:
     yield Piece(memoryview(rest), line)
 
 
+def _find(codes: NDArray[np.uint8], byte: int) -> Integers:
+    steps = range(0, len(codes), STEP)
+    return np.concatenate([np.flatnonzero(codes[start : start + STEP] == byte) + start for start in steps])
+
+
 def _by_counting_quotes(data: bytes, separator: str, line: int) -> Piece | None:
-    codes, quotes = np.frombuffer(data, np.uint8, data.rfind(b"\n") + 1), None
-    if b'"' in data and len(codes):
-        quotes = np.flatnonzero(codes == _QUOTE)
-        may_touch = np.zeros(256, np.bool_)
-        may_touch[[ord(separator), _QUOTE, LF, CR]] = True
-        if not (may_touch[codes[quotes[::2] - 1]].all() and may_touch[codes[quotes[1::2] + 1]].all()):
-            return None
-        if len(quotes) % 2:
-            ends = np.flatnonzero(codes == LF)
-            codes = codes[: ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1) + 1]
-    if not len(codes):
+    end, quotes = data.rfind(b"\n") + 1, None
+    codes = np.frombuffer(data, np.uint8, end)
+    if end and b'"' in data:
+        quotes = _find(codes, _QUOTE)
+        for beside in (codes.take(quotes[::2] - 1), codes.take(quotes[1::2] + 1)):
+            if not ((beside == ord(separator)) | (beside == _QUOTE) | (beside == LF) | (beside == CR)).all():
+                return None
+        while (before := np.searchsorted(quotes, end)) % 2:  # this line end is inside a cell
+            end = data.rfind(b"\n", 0, int(quotes[before - 1])) + 1
+    if not end:
         return None
-    lines = sum(
-        int(np.count_nonzero(codes[start : start + STEP] == LF)) for start in range(0, len(codes), STEP)
-    )
-    return Piece(memoryview(data)[: len(codes)], line, lines, True, quotes, b"\r" in data)
+    lines = sum(int(np.count_nonzero(codes[at : min(at + STEP, end)] == LF)) for at in range(0, end, STEP))
+    return Piece(memoryview(data)[:end], line, lines, True, quotes, b"\r" in data)
 
 
 def _by_parsing(data: bytes, separator: str, line: int) -> Piece:

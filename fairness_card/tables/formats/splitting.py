@@ -30,7 +30,7 @@ def _split_with_arrow(piece: Piece, separator: str, width: int, read: Sequence[i
         )
     except pa.ArrowInvalid:
         return None
-    return [column.combine_chunks() for column in table.columns] if table.num_rows else None
+    return [column.chunk(0) for column in table.combine_chunks().columns] if table.num_rows else None
 
 
 def _split_unquoted(piece: Piece, separator: int, width: int, read: Sequence[int]) -> list[pa.Array] | None:
