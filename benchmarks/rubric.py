@@ -2,7 +2,7 @@
 
     python benchmarks/rubric.py [--outputs 100000] [--cases ../shared/cases]
 
-The outputs are the 600 real answers of the refusal-labels case, repeated with a number so that no two are alike.
+The outputs are the 600 real answers of the refusal-labels case, repeated and numbered so that all differ.
 """
 
 import argparse

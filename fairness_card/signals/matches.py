@@ -81,7 +81,9 @@ class Matches:
 
 def _found(texts: pa.Array, pattern: str) -> Counter[str]:
     marked = replace(pc.replace_substring(texts, _MARK, " "), pattern, rf"{_MARK}\0{_MARK}")
-    return Counter(word.lower() for text in marked.to_pylist() for word in text.split(_MARK)[1::2] if word)
+    # RE2's \C matches a single byte, which can leave half a character.
+    decoded = (text.decode(errors="replace") for text in marked.cast(pa.binary()).to_pylist())
+    return Counter(word.lower() for text in decoded for word in text.split(_MARK)[1::2] if word)
 
 
 def _line(row: TermMatch) -> str:
