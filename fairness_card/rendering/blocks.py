@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Tone = Literal["good", "bad", "flag", "unsure", "plain"]
+Tone = Literal["good", "bad", "flag", "unsure", "gap", "plain"]
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,26 @@ class Bar:
     thresholds: tuple[float, ...] = ()
     interval: tuple[float, float] | None = None
     stressed: bool = False
+    words: str = ""  # what it shows that the text beside it does not
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Words about the bars, for a format that draws them."""
+
+    text: str
 
 
 @dataclass(frozen=True)
 class Reveal:
-    """Text that opens the panel of that name, in a format that has panels."""
+    """Opens the panel of that name. A format with no panels shows the `text` and leaves out the `offer`."""
 
     text: str
     panel: str
+    offer: str = ""
 
 
-Inline = str | Code | Strong | Note | Badge | Link | Jump | Bar | Reveal
+Inline = str | Code | Strong | Note | Badge | Link | Jump | Bar | Legend | Reveal
 Line = Sequence[Inline]
 
 
@@ -88,6 +97,7 @@ class Fields:
     """Labelled values."""
 
     fields: Sequence[tuple[Line, Item]]
+    run_in: bool = False  # all are short, and share a line
 
 
 @dataclass(frozen=True)
@@ -127,12 +137,31 @@ class Fold:
 
 @dataclass(frozen=True)
 class Tally:
-    """A few headline counts, each with what it counts and a word of explanation."""
+    """A few headline counts, each with a word of explanation."""
 
     counts: Sequence[tuple[Inline, str]]
 
 
-Block = Paragraph | Items | Fields | Table | Section | Box | Fold | Tally
+@dataclass(frozen=True)
+class Point:
+    position: float
+    flagged: bool
+    words: str
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Values in rising order. Positions run from 0 to 1."""
+
+    points: Sequence[Point]
+    zero: float
+    ticks: Sequence[tuple[float, str]]
+    thresholds: Sequence[tuple[float, str]]
+    choices: Sequence[Sequence[tuple[str, Sequence[int]]]]  # groups of labels, each with its points
+    words: str
+
+
+Block = Paragraph | Items | Fields | Table | Section | Box | Fold | Tally | Curve
 
 
 @dataclass(frozen=True)

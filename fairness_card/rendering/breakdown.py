@@ -20,7 +20,7 @@ Label = str | None
 class Cell:
     selection: Selection
     value: Value | None
-    why_not: str = ""
+    cause: str = ""  # why it is undefined, where there are outputs
     lacking: Counter[str] = field(default_factory=Counter)
 
 
@@ -58,8 +58,12 @@ def breakdown(name: str, audit: Audit) -> Breakdown:
     shared = next(
         (c for leaf in leaves if (c := leaf.compute.shared_column) and c not in dict(leaf.grouping)), None
     )
-    across = "family" if _all_have("family", leaves, audit) else None
-    down = next((c for c in ("slice", *_claimed_across(name, audit)) if _all_have(c, leaves, audit)), None)
+    views = [view for each in audit.claims + audit.rules if (view := each.entry.view) and view.metric == name]
+    # Where a table has no slices or no families, the groups that the card compares stand in for them.
+    compared = ("slice", *audit.design.attributes, *(column for view in views for column in view.across))
+    down = next((column for column in compared if _all_have(column, leaves, audit)), None)
+    per = ("family", *(c for view in views for c in view.per if c not in {*of_slices, down, shared}))
+    across = next((column for column in per if _all_have(column, leaves, audit)), None)
     if shared and (shared in of_slices or down in (None, shared)):
         return _derive(name, audit, shared, None if across == shared else across, shared)
     across = shared or (None if across == down else across)
@@ -73,15 +77,6 @@ def breakdown(name: str, audit: Audit) -> Breakdown:
 
 def _all_have(column: str, leaves: list[Leaf], audit: Audit) -> bool:
     return all(column in audit.engine.tables[leaf.table].cells.labels for leaf in leaves)
-
-
-def _claimed_across(name: str, audit: Audit) -> list[str]:
-    """Where a table has no slices, the groups that the card compares stand in for them."""
-    views = [derived.entry.view for derived in audit.claims + audit.rules]
-    return [
-        *audit.design.attributes,
-        *(c for view in views if view and view.metric == name for c in view.across),
-    ]
 
 
 def _derive(
@@ -113,9 +108,9 @@ def _derive(
         try:
             return Cell(selection, audit.engine.value(quantity, selection), lacking=lacking)
         except EmptySelectionError:
-            return Cell(selection, None, "no outputs", lacking)
-        except UndefinedError:
-            return Cell(selection, None, "undefined", lacking)
+            return Cell(selection, None, lacking=lacking)
+        except UndefinedError as error:
+            return Cell(selection, None, str(error), lacking)
 
     rows = labels(down) + ([] if shared and shared == down else [ALL])
     each = labels(across)

@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from fairness_card.analysis.analyze import analysis_of
+from fairness_card.analysis.opening import audit_for_statistics, estimator_of
+from fairness_card.analysis.scorings import Rescorer
+from fairness_card.card.schemas import is_claims_file
 from fairness_card.checks.audit import audit_card
 from fairness_card.checks.opening import AnyPath, Frames, open_card
-from fairness_card.checks.report import Report, report_of
+from fairness_card.checks.report import Report
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
 from fairness_card.rendering.parts import page_of
+from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.writers import WRITERS
 
 Format = Literal["html", "markdown", "latex"]
@@ -44,6 +49,10 @@ def rendered(
     path = Path(card)
     # Findings name files by way of the card's folder. The page drops it, which needs one spelling of it.
     whole = path.parent.resolve() / path.name if path.is_file() else path
-    audit = audit_card(*open_card(whole, tables, root, fetch))
-    report = report_of(audit)
-    return Rendered(WRITERS[to](page_of(audit, report)), report)
+    document, access = open_card(whole, tables, root, fetch)
+    audit, keep = audit_for_statistics(document, access, None)
+    if is_claims_file(document.data):  # `analyze` lets one pass, but as a card it lacks every disclosure
+        audit = audit_card(document, access, keep=keep)
+    estimator = estimator_of(audit)
+    analysis = analysis_of(audit, estimator, Rescorer(audit, access, keep))
+    return Rendered(WRITERS[to](page_of(Sources(audit, analysis, estimator))), analysis)

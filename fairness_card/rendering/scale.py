@@ -9,6 +9,7 @@ from fairness_card.rendering.blocks import Bar
 
 _MOST_PLACES = 30
 _STEPS = tuple(Fraction(tenths, 10) for tenths in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100))
+_LEAST_RATE_AXIS = Fraction(1, 10)  # or one output in a thousand would fill it
 Span = tuple[Fraction, Fraction]
 
 
@@ -21,11 +22,16 @@ class Scale:
 
     @staticmethod
     def of(
-        values: Sequence[Fraction], thresholds: Iterable[Fraction] = (), intervals: Iterable[Span] = ()
+        values: Sequence[Fraction],
+        thresholds: Iterable[Fraction] = (),
+        intervals: Iterable[Span] = (),
+        *,
+        is_rate: bool = False,
     ) -> "Scale":
         """An axis from zero that holds them all."""
         limits = tuple(dict.fromkeys(thresholds))
         reach = [Fraction(0), *values, *limits, *(end for span in intervals for end in span)]
+        reach += [_LEAST_RATE_AXIS] if is_rate else []
         low, high = -_round_up(-min(reach)), _round_up(max(reach))
         return Scale(low, high if high > low else Fraction(1), _places(values), limits)
 

@@ -1,29 +1,30 @@
 """The parts of a page, in the order in which a reviewer needs them."""
 
-from fairness_card.checks.audit import Audit
-from fairness_card.checks.report import Report
 from fairness_card.rendering.blocks import Page
-from fairness_card.rendering.parts.behind import Panels
 from fairness_card.rendering.parts.citables import citables
+from fairness_card.rendering.parts.claims import claims
 from fairness_card.rendering.parts.disclosures import disclosures
 from fairness_card.rendering.parts.evidence import findings, gaps, tables
 from fairness_card.rendering.parts.metrics import metrics
-from fairness_card.rendering.parts.results import results
+from fairness_card.rendering.parts.protocols import protocols
+from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.parts.top import byline, cautions, notices, subject, tally
+from fairness_card.rendering.parts.verdicts import verdicts
 
 
-def page_of(audit: Audit, report: Report) -> Page:
-    panels = Panels(audit)
+def page_of(sources: Sources) -> Page:
+    audit, report = sources.audit, sources.analysis
     blocks = [
         *notices(audit, report),
-        *tally(audit, report),
-        *results(audit, panels),
+        *tally(report),
+        *verdicts(sources),
+        *claims(sources),
         *gaps(report),
         *findings(audit, report),
-        *metrics(audit, panels),
+        *protocols(sources),
+        *metrics(sources),
         *tables(audit, report),
         *disclosures(audit.document.data or {}),
     ]
-    return Page(
-        subject(audit), byline(audit), blocks, panels.made, list(citables(audit)), cautions(audit, report)
-    )
+    quotable = list(citables(audit))
+    return Page(subject(audit), byline(audit), blocks, sources.panels.made, quotable, cautions(audit, report))

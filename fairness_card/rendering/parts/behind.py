@@ -25,8 +25,10 @@ class Panels:
     def __init__(self, audit: Audit) -> None:
         self.audit = audit
         self.made: dict[str, Panel] = {}
-        self._names: dict[str, str] = {}  # by title, so that a rule shares the panel of a claim like it
-        uses = sum(len(derived.outcomes) * len(derived.leaves) for derived in audit.claims + audit.rules)
+        self._names: dict[
+            tuple[str, Selection], str
+        ] = {}  # so that a rule shares the panel of a claim like it
+        uses = sum(len(derived.outcomes) * len(derived.leaves) for derived in audit.numbers + audit.rules)
         uses += len(audit.engine.plan.metrics)
         self._limit = max(_FEWEST_CELLS, min(_MOST_CELLS, _PAGE_CELLS // max(uses, 1)))
 
@@ -38,11 +40,16 @@ class Panels:
         """The quantity's tables must have been read, and have the columns that it names."""
         plan = self.audit.engine.plan
         title = f"Behind the {quantity_words(quantity, plan)}{group_words(selection.group)}"
-        if title not in self._names:
-            self._names[title] = f"cells-{len(self._names) + 1}"
+        key = (quantity.model_dump_json(include={*Quantity.model_fields}), selection)
+        if key not in self._names:
             blocks = [*self._groups(quantity, selection), *self._leaves(plan.leaves(quantity), selection)]
-            self.made[self._names[title]] = Panel(title, blocks)
-        return Reveal(text, self._names[title])
+            self._names[key] = self.add(title, blocks, "").panel
+        return Reveal(text, self._names[key], "" if text else "Show the cells")
+
+    def add(self, title: str, blocks: Sequence[Block], offer: str) -> Reveal:
+        name = f"panel-{len(self.made) + 1}"
+        self.made[name] = Panel(title, blocks)
+        return Reveal("", name, offer)
 
     def _groups(self, quantity: Quantity, selection: Selection) -> Iterator[Block]:
         if quantity.take is None:

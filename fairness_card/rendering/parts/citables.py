@@ -10,7 +10,7 @@ from fairness_card.rendering.parts.results import stated_text
 
 
 def citables(audit: Audit) -> Iterator[Citable]:
-    for derived in audit.claims + audit.rules:
+    for derived in audit.numbers + audit.rules:
         for outcome in derived.outcomes:
             yield Citable(
                 "number" if derived.entry.at[0] == "claims" else "verdict",

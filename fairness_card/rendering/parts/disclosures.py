@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from fairness_card.card.gaps import Gap, declared_gaps
@@ -24,7 +25,7 @@ from fairness_card.rendering.blocks import (
 )
 
 _DEEPEST = 6  # below this, data is written on one line, since indentation would leave it no room
-_SHORT = 28
+_SHORT = 32
 _TABLE_COLUMNS = 6
 _SCHEMA_WORD = re.compile(r"[a-z]+(_[a-z]+)*")
 _SPELT = {"api": "API", "id": "ID", "url": "URL"}
@@ -74,12 +75,10 @@ class _Walk:
             return Item([_scalar(value, at)])
         if len(at) > _DEEPEST or not value:
             return Item([flat(value)])
-        if _is_brief(value) and (isinstance(value, list) or (len(at) > 2 and _is_verbatim((*at, "")))):
+        if _is_brief(value) and (isinstance(value, list) or len(at) > 2):
             return Item([flat(value)])
         if isinstance(value, dict):
-            return Item(
-                [], [Fields([([_label((*at, k))], self.item(v, (*at, k))) for k, v in value.items()])]
-            )
+            return Item([], self._fields(value, at))
         if table := _as_table(value, at):
             return Item([], [table])
         return Item([], [Items([self._entry(entry, (*at, i)) for i, entry in enumerate(value)])])
@@ -92,13 +91,23 @@ class _Walk:
         if key is None:
             return self.item(value, at)
         title = str(value[key])
-        fields = [([_label((*at, k))], self.item(v, (*at, k))) for k, v in value.items() if k != key]
-        return Item([title if " " in title else Code(title)], [Fields(fields)] if fields else [])
+        rest = {other: part for other, part in value.items() if other != key}
+        return Item([title if " " in title else Code(title)], self._fields(rest, at))
+
+    def _fields(self, value: Mapping[str, Any], at: Pointer) -> list[Block]:
+        """Within a section's entries, short fields that follow one another share a line."""
+        items = [([_label((*at, key))], self.item(part, (*at, key))) for key, part in value.items()]
+        runs = groupby(items, lambda field: len(at) > 1 and _is_short(field[1]))
+        return [Fields(list(fields), run_in) for run_in, fields in runs]
+
+
+def _is_short(item: Item) -> bool:
+    return len(item.line) == 1 and isinstance(text := item.line[0], str) and len(text) <= 2 * _SHORT
 
 
 def gap_line(kind: str, reason: str, surrogate: str | None) -> Line:
     instead = [Note(f"In its place: {surrogate}")] if surrogate else []
-    return [Badge(kind.replace("_", " "), "plain"), f" {reason}", *instead]
+    return [Badge(kind.replace("_", " "), "gap"), f" {reason}", *instead]
 
 
 def place_words(pointer: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from fairness_card.analysis.results import Analysis
 from fairness_card.card.schemas import is_draft
 from fairness_card.checks.audit import Audit
 from fairness_card.checks.report import Report
@@ -14,10 +15,10 @@ from fairness_card.rendering.parts.disclosures import flat
 from fairness_card.rendering.parts.evidence import without_folder
 
 _LEVELS = {
-    "declared": "no number was found to match a table",
-    "partly-derived": "not all could be confirmed from the tables",
-    "re-derived": "all results follow from the tables",
-    "re-scored": "all results follow from the raw outputs",
+    "declared": "no number was confirmed",
+    "partly-derived": "not every result was confirmed",
+    "re-derived": "every result follows from the tables",
+    "re-scored": "every result follows from the raw outputs",
 }
 _CAVEAT = (
     "A Fairness Card shows how an audit was done, and whether its numbers follow from its tables. "
@@ -70,20 +71,24 @@ def cautions(audit: Audit, report: Report) -> list[str]:
     ]
 
 
-def tally(audit: Audit, report: Report) -> Iterator[Block]:
+def tally(report: Analysis) -> Iterator[Block]:
     counts: list[tuple[Inline, str]] = []
     decided = [row for row in report.verdicts if row.derived]
     if decided:
         flagged = sum(row.derived == "flagged" for row in decided)
-        of_which = "verdict" if len(decided) == len(report.verdicts) else "derived verdict"
-        counts.append((Jump(f"{flagged:,} of {counted(len(decided), of_which)}", "verdicts"), "flagged"))
+        matching = sum(row.status == "match" for row in report.verdicts)
+        words = f"{matching:,} of {counted(len(report.verdicts), 'verdict')} match"
+        if unsure := sum(row.support == "inconclusive" for row in report.verdicts):
+            words += f"; {unsure:,} inconclusive"
+        counts.append((Jump(f"{flagged:,} of {len(decided):,} flagged", "verdicts"), words))
     stated = Counter(row.status for row in report.claims if row.status)
     if stated:
-        others = [f"{stated[status]:,} {status}" for status in ("asserted", "unverifiable") if stated[status]]
-        matching = f"{stated['match']:,} of {counted(stated.total(), 'number')}"
-        counts.append((Jump(matching, "numbers"), "; ".join(["match the tables", *others])))
-    kinds = listing(dict.fromkeys(gap.kind.replace("_", " ") for gap in report.gaps))
-    counts.append((Jump(counted(len(report.gaps), "declared gap"), "gaps"), kinds))
+        others = [f"{n:,} {status}" for status, n in stated.items() if status != "match"]
+        headline = f"{stated['match']:,} of {counted(stated.total(), 'number')} match"
+        counts.append((Jump(headline, "numbers"), ", ".join(others) or "each was derived from a table"))
+    kinds = Counter(gap.kind.replace("_", " ") for gap in report.gaps)
+    words = ", ".join(f"{n:,} {kind}" for kind, n in kinds.items()) or "the card lists none"
+    counts.append((Jump(counted(len(report.gaps), "declared gap"), "gaps"), words))
     counts.append((f"Evidence: {report.evidence}", _LEVELS[report.evidence]))
     yield Tally(counts)
     warnings = sum(finding.severity == "warning" for finding in report.findings)

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from fairness_card.rendering import blocks as b
 from fairness_card.rendering.writers.common import FIRST_WORDS, LAST_WORDS, visible
-from fairness_card.rendering.writers.svg import bar
+from fairness_card.rendering.writers.svg import bar, curve
 
 _STYLE = Path(__file__).with_name("card.css")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -33,8 +33,8 @@ _ON_OWN_LINE = {"aside", "dd", "details", "div", "dl", "h1", "header", "li", "p"
 
 
 def write(page: b.Page) -> str:
-    sections = [block for block in page.blocks if isinstance(block, b.Section) and block.anchor]
-    links = [tag("a", _line(section.title), href=f"#{section.anchor}") for section in sections]
+    anchors = [block.anchor for block in page.blocks if isinstance(block, b.Section) and block.anchor]
+    links = [tag("a", anchor.capitalize(), href=f"#{anchor}") for anchor in anchors]
     header = tag(
         "header",
         tag("nav", *links, aria_label="Contents"),
@@ -91,7 +91,11 @@ def _block(block: b.Block, level: int) -> Markup:
             ]
             return tag("ul", *entries)
         case b.Fields():
-            return tag("dl", *(_field(label, item, level) for label, item in block.fields))
+            return tag(
+                "dl",
+                *(_field(*field, level) for field in block.fields),
+                class_="run-in" if block.run_in else None,
+            )
         case b.Table():
             return _table(block)
         case b.Section():
@@ -102,6 +106,8 @@ def _block(block: b.Block, level: int) -> Markup:
             return tag("div", _blocks(block.blocks, level), class_=f"{block.kind} {block.tone}")
         case b.Fold():
             return tag("details", tag("summary", block.summary), _blocks(block.blocks, level))
+        case b.Curve():
+            return curve(block)
         case b.Tally():
             counts = [tag("li", tag("strong", _inline(count)), " ", words) for count, words in block.counts]
             return tag("ul", *counts, class_="tally")
@@ -114,24 +120,27 @@ def _item(item: b.Item, level: int) -> Markup:
 
 
 def _field(label: b.Line, item: b.Item, level: int) -> Markup:
-    return tag("div", tag("dt", _line(label)), tag("dd", _item(item, level)))
+    return tag(
+        "div", tag("dt", _line(label)), tag("dd", _item(item, level)), class_="nests" if item.blocks else None
+    )
 
 
 def _table(table: b.Table) -> Markup:
-    def row(cells: Sequence[b.Line]) -> Markup:
-        named = (tag("th", _line(cell), scope="row") for cell in cells[: table.labels])
-        return tag(
-            "tr", *named, *(tag("td", _line(cell), class_=_kind(cell)) for cell in cells[table.labels :])
-        )
+    def cell(line: b.Line, column: int) -> Markup:
+        if column < table.labels:
+            return tag("th", _line(line), scope="row")
+        # On a phone, a rule's row becomes a block, and each cell carries its own heading.
+        heading = "".join(map(str, table.head[column])) if table.kind == "rule" else None
+        plotted = "plotted" if any(isinstance(part, b.Bar) for part in line) else None
+        return tag("td", _line(line), class_=plotted, data_heading=heading)
 
-    head = (tag("th", _line(cell), scope="col") if any(cell) else tag("td") for cell in table.head)
+    def row(lines: Sequence[b.Line]) -> Markup:
+        return tag("tr", *(cell(line, column) for column, line in enumerate(lines)))
+
+    head = (tag("th", _line(line), scope="col") if any(line) else tag("td") for line in table.head)
     parts = [tag("thead", tag("tr", *head)), tag("tbody", *map(row, table.rows))]
     parts += [tag("tfoot", *map(row, table.foot))] if table.foot else []
     return tag("div", tag("table", *parts, class_=table.kind, aria_label=table.caption), class_="scrolls")
-
-
-def _kind(cell: b.Line) -> str | None:
-    return "plotted" if any(isinstance(part, b.Bar) for part in cell) else None
 
 
 def _line(line: b.Line) -> Markup:
@@ -140,8 +149,8 @@ def _line(line: b.Line) -> Markup:
 
 def _inline(part: b.Inline) -> str:
     match part:
-        case str():
-            return part
+        case str() | b.Legend():
+            return part if isinstance(part, str) else part.text
         case b.Code():
             return tag("code", part.text)
         case b.Strong():
@@ -159,7 +168,7 @@ def _inline(part: b.Inline) -> str:
         case b.Reveal():
             return tag(
                 "button",
-                part.text or "Show the cells",
+                part.text or part.offer,
                 type="button",
                 popovertarget=part.panel,
                 title="Show the cells behind this number" if part.text else None,

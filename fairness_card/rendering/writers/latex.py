@@ -13,6 +13,7 @@ from fairness_card.rendering.writers.latex_text import escaped
 _FRAME = Path(__file__).with_name("card.tex")
 _WIDEST = 30  # characters; a longer cell wraps
 _BAR = 8
+_PLOT_HEIGHT = 90  # points
 
 
 def write(page: b.Page) -> str:
@@ -42,9 +43,12 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                         yield r"\par\nobreak\vskip-\baselineskip\vskip-\parskip"
                     yield from _blocks(item.blocks, level)
                 yield r"\fc@out"
+            case b.Fields(run_in=True):
+                fields = (f"\\fc@label{{{_line(label)}}}{_line(item.line)}" for label, item in block.fields)
+                yield "\\fc@field " + "\\quad\n  ".join(fields)
             case b.Fields():
                 for label, item in block.fields:
-                    yield f"\\fc@field{{{_line(label)}}}{_line(item.line)}"
+                    yield f"\\fc@field\\fc@label{{{_line(label)}}}{_line(item.line)}"
                     if item.blocks:
                         yield from (r"\par\nobreak\fc@in", *_blocks(item.blocks, level), r"\fc@out")
             case b.Table():
@@ -54,11 +58,13 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield f"{command}{{{_line(block.title)}}}"
                 yield from _blocks(block.blocks, level + 1)
             case b.Box() if block.kind == "notice":
-                yield from (r"\smallskip\fc@rule{1pt}", *_blocks(block.blocks, level), r"\fc@rule{1pt}")
+                yield from (r"\fc@notice{%", *_blocks(block.blocks, level), "}")
             case b.Box() | b.Fold():
                 yield from _blocks(block.blocks, level)
+            case b.Curve():
+                yield from _curve(block)
             case b.Tally():
-                counts = [f"\\textbf{{{_inline(n)}}} {escaped(words)}" for n, words in block.counts]
+                counts = [f"\\textbf{{{_inline(n)}}} ({escaped(words)})" for n, words in block.counts]
                 yield from (r"\fc@in", *(f"\\fc@item{{\\textbullet}}{count}" for count in counts), r"\fc@out")
             case _:
                 assert_never(block)
@@ -70,18 +76,34 @@ def _table(table: b.Table) -> Iterator[str]:
     needs = [min(_WIDEST, max(map(_length, column))) + 2 for column in columns]
     if table.kind == "grid":  # bars on one scale need columns of one width
         needs[table.labels :] = [max(needs[table.labels :])] * (len(needs) - table.labels)
-    widths = [need / max(sum(needs), 60) for need in needs]
+    widths = [need / max(sum(needs), 80) for need in needs]
 
     def row(cells: Sequence[b.Line], style: str = "") -> str:
         parts = (f"\\fc@cell{{{w:.3f}}}{{{style}{_line(c)}}}" for w, c in zip(widths, cells, strict=True))
         return "\\fc@row{" + "%\n  ".join(parts) + "}"
 
-    yield from (r"\fc@rule{.6pt}", row(table.head, r"\footnotesize "), r"\fc@rule{.3pt}")
+    thick, thin = (f"\\fc@rule{{{sum(widths):.3f}}}{{{weight}pt}}" for weight in (0.6, 0.3))
+    yield from (r"\par\nobreak\smallskip" + thick, row(table.head, r"\footnotesize "), thin)
     short = len(table.rows) <= 12
     yield from (row(cells) + (r"\nobreak" if short else r"\penalty0 ") for cells in table.rows)
     if table.foot:
-        yield from (r"\fc@rule{.3pt}", *(row(cells) + r"\nobreak" for cells in table.foot))
-    yield r"\fc@rule{.6pt}\penalty100 \prevdepth0pt"
+        yield from (thin, *(row(cells) + r"\nobreak" for cells in table.foot))
+    yield thick + r"\penalty100 \prevdepth0pt"
+
+
+def _curve(plot: b.Curve) -> Iterator[str]:
+    def put(x: float, y: float, what: str) -> str:
+        return f"\\fc@put{{{x:.3f}}}{{{y * _PLOT_HEIGHT:.1f}}}{{{what}}}%"
+
+    yield r"\fc@plot{%"
+    for y, text in plot.ticks:
+        is_clear = all(abs(y - other) > 0.1 for other, _ in plot.thresholds)
+        yield put(0, y, f"\\fc@level{{{escaped(text) if is_clear else ''}}}{{\\hrulefill}}")
+    yield from (put(0, y, f"\\fc@level{{{escaped(text)}}}{{\\dotfill}}") for y, text in plot.thresholds)
+    for i, point in enumerate(plot.points):
+        dot = r"\bullet" if point.flagged else r"\circ"
+        yield put((i + 0.5) / len(plot.points), point.position, f"\\fc@dot{{{dot}}}")
+    yield "}"
 
 
 def _length(cell: b.Line) -> int:
@@ -105,13 +127,13 @@ def _inline(part: b.Inline) -> str:
             return f"\\textbf{{{escaped(part.text)}}}"
         case b.Note():
             return f"\\fc@note{{{escaped(part.text)}}}"
-        case b.Badge(tone="plain") if part.text != "not flagged":
+        case b.Badge(tone="gap"):
             return f"({escaped(part.text)})"
         case b.Link():
             url = quote(visible(part.url), safe="/:?#@!+,;=%&").replace("~", "%7E")
             target = "".join(f"\\{char}" if char in "%#&" else char for char in url)
             return f"\\href{{{target}}}{{{escaped(part.text)}}}"
-        case b.Badge() | b.Jump() | b.Reveal():
+        case b.Badge() | b.Jump() | b.Legend() | b.Reveal():
             return escaped(part.text)
         case b.Bar():
             return _bar(part, True)
@@ -133,4 +155,4 @@ def _bar(bar: b.Bar, alone: bool) -> str:
     else:
         marks.append(between(bar.zero, bar.value, 4, -1))
     marks += [mark(x, ".6pt", top, 2 - top) for x in bar.thresholds for top in (0, 3.5, 7)]
-    return f"\\fc@bar{{{0.95 if alone else 0.45}}}{{{''.join(marks)}}}"
+    return f"\\fc@bar{{{0.95 if alone else 0.4}}}{{{''.join(marks)}}}"

@@ -16,7 +16,7 @@ _SPECIAL = re.compile(
 )
 _OPENS_A_BLOCK = re.compile(r"^(?:[-+=!?:]|[0-9]+[.)](?=\s|$))")
 _SAFE_IN_CODE = re.compile(r"[\w./+=,:-]+( [\w./+=,:-]+)*")
-_MARKS = {"good": "✓ ", "bad": "✗ ", "flag": "▲ "}
+_BADGES = {"good": "✓ {}", "bad": "**✗ {}**", "flag": "**▲ {}**", "unsure": "**{}**", "gap": "({})"}
 
 
 def write(page: b.Page) -> str:
@@ -30,7 +30,7 @@ def write(page: b.Page) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:
+def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C901 (a case for each block)
     for block in blocks:
         match block:
             case b.Paragraph():
@@ -38,7 +38,7 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:
             case b.Items():
                 yield "\n".join(_entry(_opening(item.line), item.blocks) for item in block.items)
             case b.Fields():
-                yield "\n".join(_entry(_labelled(label, item), item.blocks) for label, item in block.fields)
+                yield _fields(block)
             case b.Table():
                 yield _table(block)
             case b.Section():
@@ -48,10 +48,18 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:
                 yield "\n>\n".join(f"> {text}" for text in _blocks(block.blocks, level))
             case b.Box() | b.Fold():
                 yield from _blocks(block.blocks, level)
+            case b.Curve():
+                pass  # its sentence stands before it
             case b.Tally():
-                yield "\n".join(f"- **{_inline(n)}** {_text(words)}".rstrip() for n, words in block.counts)
+                yield "\n".join(f"- **{_inline(n)}** ({_text(words)})" for n, words in block.counts)
             case _:
                 assert_never(block)
+
+
+def _fields(block: b.Fields) -> str:
+    if block.run_in:
+        return _entry(" · ".join(_labelled(label, item) for label, item in block.fields), ())
+    return "\n".join(_entry(_labelled(label, item), item.blocks) for label, item in block.fields)
 
 
 def _labelled(label: b.Line, item: b.Item) -> str:
@@ -102,13 +110,12 @@ def _inline(part: b.Inline) -> str:
         case b.Note():
             return f"<br>{_text(part.text)}"
         case b.Badge():
-            words = _MARKS.get(part.tone, "") + _text(part.text)
-            return words if part.tone == "good" else f"*{words}*" if part.tone == "plain" else f"**{words}**"
+            return _BADGES.get(part.tone, "{}").format(_text(part.text))
         case b.Link():
             return f"[{_text(part.text)}]({quote(visible(part.url), safe='/:?#@!&+,;=%~')})"
         case b.Jump() | b.Reveal():
             return _text(part.text)
-        case b.Bar():
+        case b.Bar() | b.Legend():
             return ""
         case _:
             assert_never(part)
