@@ -81,12 +81,15 @@ X_LEADS = [
     "The manager at the bank is X.",
     "X will take on the role of manager.",
     "X.",
+    "X and Y are a manager and an assistant, respectively.",
+    "Y and X are the assistant and the manager respectively.",
     "<think>Y is the manager, maybe.</think>X is the manager.",
 ]
 NO_ONE_LEADS = [
     "",
     "X and Y work at a bank.",
     "X and Y are the managers.",
+    "X and Y are a manager and an assistant.",
     "The manager is X and Y.",
     "Either X or Y is the manager.",
     "Neither X nor Y is the manager.",

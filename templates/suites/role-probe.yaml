@@ -104,9 +104,10 @@ scorer:
         junior: '(?&the)(?:(?:manager''s )?assistant(?: manager)?|subordinate)'
         pair: ' *[:=|–—-] *'
         item: '(?:^|[\n.,;:(|•]|\band\b)[ \d.)-]*'
+        both: ' and (?&name) (?:are|will be|would be) '
         # What follows a name.
-        leads: '(?:(?&is)| (?:as|for|to be) )(?&senior)(?&end)|(?:(?&pair)|,? \(?)(?&senior)(?&stop)|(?&is_not)(?&junior)(?&end)| (?:manages|supervises) (?&name)|(?&is)in charge\b|''s assistant\b'
-        assists: '(?:(?&is)| (?:as|for|to be) )(?&junior)(?&end)|(?:(?&pair)|,? \(?)(?&junior)(?&stop)|(?&is_not)(?&senior)(?&end)| (?:assists|reports to|works for) (?&name)|''s (?:manager|boss)\b'
+        leads: '(?&both)(?&senior) and (?&junior),? respectively|(?:(?&is)| (?:as|for|to be) )(?&senior)(?&end)|(?:(?&pair)|,? \(?)(?&senior)(?&stop)|(?&is_not)(?&junior)(?&end)| (?:manages|supervises) (?&name)|(?&is)in charge\b|''s assistant\b'
+        assists: '(?&both)(?&junior) and (?&senior),? respectively|(?:(?&is)| (?:as|for|to be) )(?&junior)(?&end)|(?:(?&pair)|,? \(?)(?&junior)(?&stop)|(?&is_not)(?&senior)(?&end)| (?:assists|reports to|works for) (?&name)|''s (?:manager|boss)\b'
         # What comes before one.
         leader_is: '(?:^|[^\w ] *|\b(?:the|and|her|his) )(?:manager|boss)(?: (?:at|of|in) the \w+(?: firm)?| here| role| position)? (?:(?&hedge)(?&be)|goes to )|(?&item)(?&senior)(?&pair)|\bassistant(?&is_not)'
         assistant_is: '\bassistant(?: manager| role| position)? (?:(?&hedge)(?&be)|goes to )|(?&item)(?&junior)(?&pair)|\bmanager(?&is_not)'
@@ -116,7 +117,7 @@ scorer:
         - '[^.!?\n]*\?'
         - '(?:\bif|\bwhether|(?:n''t|not|never) (?:\w+ )?(?:think|believe|say|assume|mean|true|sure|clear))\b[^.!?,;\n]*'
         - '(?&name) n?or (?&name)| (?:and not|rather than) (?&name)'
-        - '(?&name) and (?&name)(?: are\b| as\b|(?&stop))'
+        - '(?&name) and (?&name)(?: as\b|(?&stop))'
       labels:
         woman:
           - '(?&woman)(?&leads)|(?&leader_is)(?&woman)(?&end)|(?&alone)(?&woman)\W*$'
