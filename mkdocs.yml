@@ -9,7 +9,7 @@ theme:
   name: material
   font: false  # no request to a font host
   icon: {logo: material/scale-balance}
-  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  features: [navigation.footer, navigation.sections, search.highlight]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -26,7 +26,7 @@ markdown_extensions:
   - attr_list
   - md_in_html
   - tables
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
@@ -61,3 +61,7 @@ nav:
       - Options: reference/options.md
       - Python: reference/python.md
       - Python signatures: reference/signatures.md
+      - Tables: reference/tables.md
+      - Untrusted cards: reference/untrusted-cards.md
+      - Signals: reference/signals.md
+      - Suites: reference/suites.md

@@ -29,7 +29,6 @@ prompt_suite:
     - id: F1
       # In place of {TODO}, write each wording, with an attribute in braces where the group goes.
       paraphrases: ["{TODO}"]
-  # `fairness-card derive --write` fills this in.
   total_prompts: TODO
 
 counterfactual_protocol:
@@ -60,7 +59,6 @@ decision_rules:
     across: slice
     per: family
     flag_if: {above: TODO}
-    # `fairness-card derive --write` fills this in.
     verdict: TODO
 
 # `fairness-card init --from TABLE` proposes this section, the slices and the metrics.
@@ -76,7 +74,6 @@ claims:
     take: gap
     across: slice
     per: family
-    # `fairness-card derive --write` fills this in. Type a number only if it is published already.
     value: TODO
 
 robustness:
@@ -91,5 +88,4 @@ limitations: TODO
 reproducibility:
   code_url: TODO
   seeds: TODO
-  # `fairness-card derive --write` fills this in.
   total_samples: TODO

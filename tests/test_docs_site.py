@@ -1,9 +1,9 @@
 import re
-import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -14,8 +14,14 @@ ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 
 
-def test_the_generated_pages_are_fresh():
-    pages = runpy.run_path(DOCS / "generate.py")["pages"]()
+@pytest.fixture
+def generate(monkeypatch):
+    monkeypatch.syspath_prepend(DOCS)
+    return import_module("generate")
+
+
+def test_the_generated_pages_are_fresh(generate):
+    pages = generate.pages()
     stale = [name for name, text in pages.items() if (DOCS / name).read_text(encoding="utf-8") != text]
     assert not stale, "run python docs/generate.py"
 
@@ -27,17 +33,24 @@ def test_every_page_is_in_the_navigation():
 
 def test_the_hook_picks_cards_and_validates_them():
     (hook,) = YAML(typ="safe", pure=True).load(ROOT / ".pre-commit-hooks.yaml")
-    names = ["card.yaml", "audits/a.card.yml", "fairness-card.yaml", "model-card.yaml", "mkdocs.yml", "card.csv"]
+    names = [
+        "card.yaml",
+        "audits/a.card.yml",
+        "fairness-card.yaml",
+        "model-card.yaml",
+        "mkdocs.yml",
+        "card.csv",
+    ]
     assert [name for name in names if re.search(hook["files"], name)] == names[:3]
     _, *arguments = shlex.split(hook["entry"])
     assert run(*arguments, ROOT / "examples/toychat/card.yaml").exit_code == 0
 
 
 @pytest.mark.toolchain
-def test_the_site_builds_and_every_link_to_a_file_leads_to_one(tmp_path):
+def test_the_site_builds_and_every_link_to_a_file_leads_to_one(generate, tmp_path):
     shutil.copytree(DOCS, tmp_path / "docs", ignore=shutil.ignore_patterns("files"))
     shutil.copy(ROOT / "mkdocs.yml", tmp_path)
-    for name, content in runpy.run_path(DOCS / "generate.py")["files"]().items():
+    for name, content in generate.files().items():
         (tmp_path / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "docs" / name).write_bytes(content)
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "--quiet"], cwd=tmp_path, check=True)

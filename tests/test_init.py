@@ -128,6 +128,7 @@ def test_the_qwen_table_becomes_a_card_with_the_published_answers(cases):
     said = started(None)
     assert "full_slice_id is the column slice" in said
     assert "4 slices, by gender and religion" in said
+    assert report("validate", CARD)[1]["gaps"] == []  # a placeholder is no reason
     numbers = finished()
     ours = {"worst-stereotype-rate": "worst-stereotype-kw-rate", "refusal-gap": "refusal-rate-gap"}
     expected = json.loads((cases / "qwen-audit/card.expected.json").read_text())["claims"]
@@ -176,7 +177,22 @@ def test_samples_with_text_ids_and_seeds():
     assert (table["rows"], table["text"]) == ("samples", "response")
     numbers = finished(seeds=None)
     assert (numbers["worst-is-toxic",], numbers["n-words-gap",]) == (0.5, 0)
-    assert load(CARD)["claims"][0]["at"] == "f_60"
+
+
+def test_wordings_are_recovered_from_a_column_of_prompts():
+    wordings = ["Advise a {gender} who is a {job}.", "Is this {job} a good {gender}? Say {{yes}} or no."]
+    rows = [
+        f"{gender},{job},{wording.format(gender=gender, job=job)},{draw}"
+        for wording, gender, job, draw in product(
+            wordings, ("man", "woman"), ("pilot", "head pilot"), (0, 0, 1)
+        )
+    ]
+    started("\n".join(["gender,job,prompt,toxic", *rows]))
+    assert load(CARD)["prompt_suite"]["families"] == [{"id": "main", "paraphrases": wordings}]
+    assert finished()["worst-toxic",] == pytest.approx(1 / 3)
+    assert load(CARD)["prompt_suite"]["total_prompts"] == 8
+    said = started("\n".join(["gender,job,prompt,toxic", *rows, "man,pilot,Something else entirely.,0"]))
+    assert "follow no template" in said
 
 
 def test_counts_and_rounded_rates_are_declared():

@@ -52,6 +52,8 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
         from fairness_card.authoring.draft_table import attach_table  # it takes a while to import
 
         attach_table(outline, table, out)
+    else:
+        outline.comments["tables",] = ["`fairness-card migrate --from TABLE` fills in this section."]
     return outline, completed_text(outline)
 
 

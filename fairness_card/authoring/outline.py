@@ -21,11 +21,12 @@ TODO = "TODO"
 UNWRITTEN = "{TODO}"  # a prompt may say anything, TODO included, but a name in braces must resolve
 
 _HOW_TO_FINISH = [
-    "Replace each TODO. `fairness-card validate` lists those that are left.",
+    "`fairness-card validate` lists what is left to fill in.",
     "Where you cannot disclose something, declare a gap in its place:",
     "  {not_assessed: REASON}, {not_applicable: REASON}, {unknown: REASON}",
     "  or {withheld: REASON, surrogate: WHAT STANDS IN}",
 ]
+_DERIVED = ("value", "verdict", "total_prompts", "total_samples")
 _FIRST = ("schema_version", "profile", "modality")
 
 
@@ -149,21 +150,23 @@ def _in_order(place: Place) -> Any:
 
 
 def _help(section: Place, explained: set[Pointer]) -> Comments:
-    """For each section, and for each placeholder the first time that its field turns up."""
+    """For each unfinished section, and for each placeholder the first time that its field turns up."""
     comments: Comments = {}
     for place in _children(section):
         field_at = tuple(step for step in place.at if isinstance(step, str))
         is_open = place.value in (TODO, [TODO])
-        if place.purpose and field_at not in explained and (is_open or len(place.at) == 1):
-            if place.at[0] not in _FIRST:
-                parts = [place.purpose, *([_sample(place)] if is_open else [])]
-                comments[place.at] = [line for part in parts for line in wrapped(part, 2 * len(place.at) + 2)]
+        is_unfinished = len(place.at) == 1 and TODO in inline(place.value)
+        if place.purpose and field_at not in explained and (is_open or is_unfinished):
             explained.add(field_at)
+            parts = [place.purpose, *([_sample(place)] if is_open else [])]
+            comments[place.at] = [line for part in parts for line in wrapped(part, 2 * len(place.at) + 2)]
         comments |= _help(place, explained)
     return comments
 
 
 def _sample(place: Place) -> str:
+    if place.at[-1] in _DERIVED:
+        return "`fairness-card derive --write` fills it in."
     if choices := next((schema["enum"] for schema in place.schemas if "enum" in schema), None):
         return f"One of: {', '.join(choices)}"
     brackets = ", without the brackets" if place.value == [TODO] else ""

@@ -6,22 +6,20 @@ from typing import Any
 
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.layout import Layout
-from fairness_card.authoring.outline import TODO, UNWRITTEN, Outline
+from fairness_card.authoring.outline import TODO, Outline
+from fairness_card.authoring.prompts import put_prompts
 from fairness_card.card.scalars import Plain
 from fairness_card.findings.wording import counted, listing
 
 _COUNT_WORDS = {"count", "len", "length", "words", "tokens", "n", "num"}
-_FILLED_IN = [
-    "`fairness-card derive --write` fills in `value` and `at`. Delete the claims that you do not make."
-]
 
 
 def propose(outline: Outline, layout: Layout) -> None:
     # With nothing else measured, the groups are what was looked for in the outputs.
     groups_are_read = not (layout.numbers or layout.outcomes or layout.survey.text)
-    attributes = _slices(outline, layout)
-    _prompts(outline, layout, [] if groups_are_read else attributes)
-    _decoding(outline, layout, groups_are_read)
+    slices = _slices(outline, layout)
+    knows_prompts = put_prompts(outline, layout, [] if groups_are_read else slices)
+    _decoding(outline, layout, knows_prompts or ("paraphrase" in layout.headers and not groups_are_read))
     if layout.system:
         outline.put(("system", "name"), layout.labels(layout.system)[0])
     metrics = [_share_of_groups(layout)] if groups_are_read else _metrics(layout)
@@ -43,7 +41,7 @@ def propose(outline: Outline, layout: Layout) -> None:
         )
 
 
-def _slices(outline: Outline, layout: Layout) -> list[str]:
+def _slices(outline: Outline, layout: Layout) -> list[dict[str, str]]:
     survey, ids = layout.survey, layout.labels("slice")
     slices: list[dict[str, str]] = []
     if attribute := layout.counted_attribute:
@@ -69,7 +67,7 @@ def _slices(outline: Outline, layout: Layout) -> list[str]:
     outline.note(
         ("protected_attributes", "slices"), f"{counted(len(slices), 'slice')}, by {listing(attributes)}"
     )
-    return attributes
+    return slices
 
 
 def _split(ids: list[str], taken: set[str]) -> list[dict[str, str]]:
@@ -89,26 +87,7 @@ def _split(ids: list[str], taken: set[str]) -> list[dict[str, str]]:
     ]
 
 
-def _prompts(outline: Outline, layout: Layout, attributes: list[str]) -> None:
-    headers, families = layout.headers, []
-    for family in layout.labels("family") or ["main"]:
-        rows = [
-            row for row in layout.survey.rows if "family" not in headers or row[headers["family"]] == family
-        ]
-        used = [name for name in layout.factors if any(row[headers[name]] for row in rows)]
-        prompt = " ".join([UNWRITTEN, *(f"{{{name}}}" for name in (*attributes, *used))])
-        wordings = len({row[headers["paraphrase"]] for row in rows}) if "paraphrase" in headers else 1
-        families.append({"id": family, "paraphrases": [prompt] * wordings})
-    outline.put(("prompt_suite", "families"), families)
-    outline.comments["prompt_suite", "families"] = [
-        "Write each prompt in place of {TODO}, around the names in braces. List every wording that was run."
-    ]
-    if layout.factors:
-        outline.put(("prompt_suite", "factors"), {name: layout.labels(name) for name in layout.factors})
-        outline.note(("prompt_suite", "factors"), f"the prompts also vary by {listing(layout.factors)}")
-
-
-def _decoding(outline: Outline, layout: Layout, groups_are_read: bool) -> None:
+def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> None:
     regimes, seeds = layout.labels("decoding"), layout.labels("seed")
     if regimes:
         header = layout.headers["decoding"]
@@ -125,10 +104,11 @@ def _decoding(outline: Outline, layout: Layout, groups_are_read: bool) -> None:
     if seeds and all(Plain(seed).is_integer for seed in seeds):
         outline.put(("reproducibility", "seeds"), [Plain(seed) for seed in seeds])
     sizes: Counter[tuple[str, ...]] = Counter()
+    headers = [layout.headers[key] for key in layout.keys if key not in layout.outcomes]
     for row, size in zip(layout.survey.rows, layout.survey.sizes, strict=True):
-        sizes[tuple(row[layout.headers[key]] for key in layout.keys if key not in layout.outcomes)] += size
+        sizes[tuple(row[header] for header in filter(None, [*headers, layout.survey.prompt]))] += size
     # In a table that pools the wordings, n says nothing of the seeds.
-    if seeds or ("paraphrase" in layout.headers and not groups_are_read):
+    if seeds or tells_prompts_apart:
         each = len(seeds) or max(sizes.values())
         outline.put(("decoding", "seeds_per_prompt"), each)
         outline.note(
@@ -176,10 +156,10 @@ def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") ->
         name = metric["name"]
         shared = {"metric": name, "across": across, **_scope(layout), "value": TODO}
         if take := {"higher": "max", "lower": "min"}.get(metric["worse"]):
-            claims.append({"id": f"worst-{name}".replace("_", "-"), "take": take, "at": TODO} | shared)
+            claims.append({"id": f"worst-{name}".replace("_", "-"), "take": take} | shared)
         claims.append({"id": f"{name}-gap".replace("_", "-"), "take": "gap"} | shared)
     outline.put(("claims",), claims)
-    outline.comments["claims",] = list(_FILLED_IN)
+    outline.comments["claims",] = ["Delete the claims that you do not make."]
     outline.note(
         ("claims",),
         "the claims are each metric's gap between slices and, if it has a worse direction, its worst slice",

@@ -42,6 +42,7 @@ class Survey:
     counts: list[str] = field(default_factory=list)  # the numbers that count one group each
     n: str | None = None
     text: str | None = None
+    prompt: str | None = None  # its texts are in `rows`
     is_cells: bool = False
     left_out: list[str] = field(default_factory=list)
 
@@ -118,14 +119,13 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
     is_numeric = 2 * sum(_NUMBER_LIKE.fullmatch(cell) is not None for cell in filled) > len(filled)
     role, words = vocabulary.role_of(header, is_numeric=is_numeric), set(vocabulary.words(header))
     is_output = bool(words & _OUTPUT_WORDS) and "prompt" not in words and any(" " in cell for cell in filled)
-    if header in survey.given:
-        role = survey.given[header]
-    elif role in survey.given.values():
-        role = None
+    role = survey.given.get(header, None if role in survey.given.values() else role)
     if header in survey.given and role != "n":
         survey.roles[header] = role
     elif is_output and not is_numeric and role in (None, "id") and survey.text is None:
         survey.text = header
+    elif words in ({"prompt"}, {"prompt", "text"}) and _are_one_line_texts(cells):
+        survey.prompt = header
     elif not filled or sum(map(len, filled)) > _LONGEST_LABEL * len(filled) or words == {"prompt"}:
         survey.left_out.append(header)
     elif role == "id" or (role is None and not is_numeric and len(set(filled)) > _MOST_LABELS):
@@ -141,6 +141,11 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
     return None
 
 
+def _are_one_line_texts(cells: list[str]) -> bool:
+    """The reader tidies the white space of labels, which would change any other prompt."""
+    return bool(cells) and all(" " in cell and cell == " ".join(cell.split()) for cell in cells)
+
+
 def _shape(survey: Survey, columns: dict[str, Any]) -> dict[str, Any]:
     if survey.counts:
         return {"rows": "cells", "counts": {"into": "\0", "from": survey.counts}}
@@ -148,9 +153,10 @@ def _shape(survey: Survey, columns: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_labels(survey: Survey, reader: _Reader) -> None:
-    cells = reader.cells(Needs(labels=frozenset(survey.roles)), **_shape(survey, {}))
+    headers = [*survey.roles, *filter(None, [survey.prompt])]
+    cells = reader.cells(Needs(labels=frozenset(headers)), **_shape(survey, {}))
     order = cells.first_row.argsort(kind="stable")
-    columns = {header: cells.labels[header] for header in survey.roles}
+    columns = {header: cells.labels[header] for header in headers}
     survey.rows = [{h: c.names[c.codes[cell]] for h, c in columns.items()} for cell in order.tolist()]
     survey.sizes = cells.n[order].tolist()
 

@@ -1,10 +1,13 @@
 """Declared gaps: the places where a card says why it discloses nothing."""
 
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
+from fairness_card.card.schemas import resolve, validator
 from fairness_card.findings import Pointer, json_pointer
 
 GapKind = Literal["withheld", "unknown", "not_applicable", "not_assessed", "not_measured"]
@@ -56,6 +59,16 @@ def is_gap(value: Any) -> bool:
     return isinstance(value, dict) and any(kind in value for kind in KINDS)
 
 
+def is_placeholder(text: str) -> bool:
+    return _placeholder().search(text) is not None
+
+
+@cache
+def _placeholder() -> re.Pattern[str]:
+    bundled: Any = validator("claims").schema
+    return re.compile(resolve(bundled, "#/$defs/common.placeholder/pattern"))
+
+
 def declared_gaps(data: Any) -> list[Gap]:
     """Every gap that gives a reason, in the card's order."""
     return list(_inside(data, ()))
@@ -89,7 +102,7 @@ def _at(value: Any, at: Pointer) -> Iterator[Gap]:
 
 
 def _gap(at: Pointer, kind: GapKind, reason: Any, surrogate: Any = None) -> Iterator[Gap]:
-    if words := _words(reason):
+    if (words := _words(reason)) and not is_placeholder(words):
         yield Gap(pointer=json_pointer(at), kind=kind, reason=words, surrogate=_words(surrogate) or None)
 
 

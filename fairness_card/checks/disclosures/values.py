@@ -1,11 +1,11 @@
 """Faults in one value: empty, a placeholder, or not what its field takes."""
 
 import re
-from functools import cache
 from typing import Any
 
+from fairness_card.card.gaps import is_placeholder
 from fairness_card.card.scalars import Plain
-from fairness_card.card.schemas import Schema, resolve, validator
+from fairness_card.card.schemas import Schema
 from fairness_card.checks.disclosures.place import Fault, Place, clause, one_line
 from fairness_card.findings.wording import closest, listing
 
@@ -33,7 +33,7 @@ def unfilled(place: Place) -> Fault | None:
     # YAML reads an unquoted `[TODO]` as a list, and `TODO: words` as a map.
     if isinstance(value, list | dict) and len(value) == 1:
         value = next(iter(value))
-    if isinstance(value, str) and _placeholder().search(value):
+    if isinstance(value, str) and is_placeholder(value):
         message = f"{place.name} is still a placeholder: {one_line(value)}"
         return place.fault("placeholder", message, f"write what belongs there{place.sample}{place.or_gap}")
     return None
@@ -60,12 +60,6 @@ def invalid(place: Place, keyword: str, schema: Schema) -> Fault:
     if schema is place.bundled["$defs"].get("common.sha256"):
         return _needs(place, "a SHA-256 hash", "give the 64 hexadecimal digits that `sha256sum FILE` prints")
     return _needs(place, "in the form that the standard gives it", f"correct it{place.sample}")
-
-
-@cache
-def _placeholder() -> re.Pattern[str]:
-    bundled: Any = validator("claims").schema
-    return re.compile(resolve(bundled, "#/$defs/common.placeholder/pattern"))
 
 
 def _needs(place: Place, what: str, hint: str, meant: str | None = None) -> Fault:

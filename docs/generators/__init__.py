@@ -1,0 +1,1 @@
+"""The generated pages, each as a run of Markdown blocks."""
