@@ -166,3 +166,13 @@ def test_a_damaged_folder_is_named_and_left_alone(tmp_path, name, damage, said):
     result = run("score", tmp_path / "out")
     assert (result.exit_code, said in result.stderr) == (2, True), result.output
     assert path.read_text() == damaged
+
+
+def test_a_link_in_the_folder_is_not_written_through(tmp_path):
+    run_scripted(write_card(tmp_path))
+    (mine := tmp_path / "mine.txt").write_text("mine")
+    (tmp_path / "out/.cells.csv.partial").symlink_to(mine)
+    assert run("score", tmp_path / "out").exit_code == 0
+    (tmp_path / "out/journal.jsonl").symlink_to(mine)
+    assert "is a link" in run("score", tmp_path / "out").stderr
+    assert mine.read_text() == "mine"

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
+from fairness_card.card.design import MAX_REQUESTS
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import System
 
@@ -21,6 +22,8 @@ JOURNAL = "journal.jsonl"
 SAMPLES = "samples.jsonl"
 CELLS = "cells.csv"
 CARD = "card.yaml"
+VERDICTS = "judge.jsonl"
+PROMPTS = "prompts"  # with the suffix of the card's own prompt file
 _LOCK = ".lock"
 
 
@@ -36,7 +39,7 @@ class Scoring(BaseModel):
 class Manifest(BaseModel):
     format: int = FORMAT
     protocol: str  # a digest of the requests
-    requests: int
+    requests: int = Field(ge=1, le=MAX_REQUESTS)
     backend: str
     system: System
     system_name: str | None = None  # the user's own words for it
@@ -93,6 +96,11 @@ def sole_writer(folder: Path) -> Iterator[None]:
     """The system holds the lock, so a process that is killed leaves none behind."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        # A folder from a stranger could otherwise have a file elsewhere written to.
+        if link := next((path for path in folder.iterdir() if _is_ours(path) and path.is_symlink()), None):
+            raise CannotRunError(
+                f"{link} is a link, and a run writes only inside its folder; put the file there"
+            )
         with FileLock(folder / _LOCK, timeout=0):
             yield
     except Timeout as error:
@@ -108,12 +116,17 @@ def sole_writer(folder: Path) -> Iterator[None]:
         ) from error
 
 
+def _is_ours(path: Path) -> bool:
+    return path.name in (JOURNAL, VERDICTS, _LOCK) or path.name.partition(".")[0] == PROMPTS
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Writes a file too large to hold, whole or not at all. Only the folder's one writer may."""
     partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
     try:
-        with partial.open("wb") as file:
+        with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

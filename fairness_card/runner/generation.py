@@ -12,7 +12,17 @@ from pathlib import Path
 from fairness_card.card.dump import dump
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
-from fairness_card.runner.folder import JOURNAL, PROTOCOL, SAMPLES, Manifest, read_manifest, write_text
+from fairness_card.runner.folder import (
+    JOURNAL,
+    PROMPTS,
+    PROTOCOL,
+    SAMPLES,
+    Manifest,
+    read_manifest,
+    replacing,
+    sha256_of,
+    write_text,
+)
 from fairness_card.runner.grid import Only
 from fairness_card.runner.listed import Listed
 from fairness_card.runner.loop import generate
@@ -76,12 +86,15 @@ def keep_protocol(folder: Path, protocol: Protocol) -> None:
     text = protocol.document.text
     if isinstance(protocol.prompts, Listed):
         origin = protocol.prompts.origin
-        name = "prompts" + "".join(Path(origin.name).suffixes[-2:])
+        name = PROMPTS + "".join(Path(origin.name).suffixes[-2:])
         for part, source in origin.parts.items():
             target = folder / name / part
             if target.resolve() != source.resolve():
                 target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, target)
+                if sha256_of(target) not in (None, sha256_of(source)) and not (folder / PROTOCOL).exists():
+                    raise CannotRunError(f"{target} would be lost; choose another --out")
+                with source.open("rb") as original, replacing(target) as copy:
+                    shutil.copyfileobj(original, copy)
         data = copied(protocol.document.data)
         data["prompt_suite"]["file"] = name
         text = dump(data)

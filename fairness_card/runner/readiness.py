@@ -10,7 +10,6 @@ from fairness_card.card.schemas import is_draft
 from fairness_card.checks.audit import Audit, audit_card
 from fairness_card.checks.report import Report, report_of
 from fairness_card.derivation.needs import claimed_leaves, metric_leaves
-from fairness_card.derivation.outcomes import HeadlineEntry
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.runner.grid import prompt_columns
@@ -130,8 +129,7 @@ def _unscorable(audit: Audit, signals: Signals) -> Iterator[Problem]:
     if {"slice", *audit.design.attributes}.intersection(columns):
         columns += ["slice", *audit.design.attributes]
     uses = [(card.metrics[leaf.metric.name].at, leaf) for leaf in metric_leaves(plan)]
-    headlines: list[HeadlineEntry] = [*card.claims, *card.rules]
-    uses += [(entry.at, leaf) for entry in headlines for leaf in claimed_leaves(plan, [entry])]
+    uses += [(entry.at, leaf) for entry in card.headlines for leaf in claimed_leaves(plan, [entry])]
     declared = {**audit.design.labels, **signals.labels, "outcome": OUTCOMES}
     for rule in (rule for _, leaf in uses for rule in leaf.filters if rule.column in declared):
         known = [*declared[rule.column], "", *(label for each in signals.labels.values() for label in each)]

@@ -147,7 +147,7 @@ def _basis(folder: Path, manifest: Manifest) -> str:
 
 
 def check_same_requests(protocol: Protocol, manifest: Manifest) -> None:
-    if protocol.fingerprint != manifest.protocol:
+    if (protocol.fingerprint, protocol.count()) != (manifest.protocol, manifest.requests):
         what = "its prompts, slices, regimes or seeds are not those that were run"
         raise CannotRunError(
             f"{protocol.document.path}: {what}; undo that change, or run it into a new folder"
