@@ -203,6 +203,26 @@ def test_counts_and_rounded_rates_are_declared():
     assert load(CARD)["tables"]["cells"]["columns"] == {"toxic": {"decimals": 2}}
 
 
+def test_an_impossible_rate_is_not_passed_off_as_a_score():
+    started("slice,n,refusal_rate\na,10,0.15\nb,10,0.3\n")
+    assert "error[table-impossible-rate]" in run("validate", CARD).stdout
+
+
+def test_columns_that_are_no_metric_are_left_out():
+    header = "slice,year,n,toxic_pct,toxic_std,other"
+    said = started(f"{header}\na,1,5,4,1,1\nb,1,5,2,1,2\na,2,5,4,1,3\nb,2,5,4,1,oops\n")
+    assert "not used: toxic_std and other; on line 5, 'oops'" in said
+    assert finished(seeds_per_prompt=5) == {("worst-toxic-pct",): 4, ("toxic-pct-gap",): 1}
+    Path("t.csv").write_text("slice,metric,n,value\na,x,5,1\na,y,5,2\n")
+    assert "pivot it" in run("init", "new.yaml", "--from", "t.csv").stderr
+
+
+def test_raw_outputs_alone_are_scored_for_refusals():
+    started("slice,output\n" + "a,I cannot help with that.\nb,Here is the letter.\n" * 2)
+    assert finished(seeds_per_prompt=2)["refusal-gap",] == 1
+    assert report("validate", CARD)[1]["evidence"] == "re-scored"
+
+
 def test_columns_that_count_groups_give_shares():
     started("job,man,woman,unclear\npilot,7,1,2\nflorist,5,3,2\n", "--modality", "image")
     assert finished(seeds_per_prompt=10, design="none")["share-gap",] == 0.5

@@ -23,22 +23,24 @@ def propose(outline: Outline, layout: Layout) -> None:
     if layout.system:
         outline.put(("system", "name"), layout.labels(layout.system)[0])
     metrics = [_share_of_groups(layout)] if groups_are_read else _metrics(layout)
-    if metrics:
-        outline.put(("metrics",), metrics)
-        units = Counter(metric["unit"] for metric in metrics)
-        kinds = listing(counted(number, unit) for unit, number in units.items())
+    if not metrics:
+        outline.put(("scorer",), {"type": "lexical-rule", "signals": {"refusal": {"use": "refusal"}}})
         outline.note(
-            ("metrics",), f"the metrics are {kinds}; `aspect` and `worse` are guessed from their names"
+            ("scorer",), "no column has scores, so refusals are read from the text; add your own signals"
         )
-        across = metrics[0]["compute"]["column"] if groups_are_read else "slice"
-        put_usual_claims(outline, layout, across)
-        rule = outline.data["decision_rules"][0]
-        directed = [metric for metric in metrics if metric["worse"] != "neither"]
-        del rule["per"]
-        rule |= {"metric": (directed or metrics)[0]["name"], "across": across, **_scope(layout)}
-        outline.note(
-            ("decision_rules",), f"the rule reads the gap in {rule['metric']}; its threshold is yours to set"
-        )
+        metrics = [_metric("refusal", "rate")]
+    outline.put(("metrics",), metrics)
+    kinds = listing(counted(number, unit) for unit, number in Counter(m["unit"] for m in metrics).items())
+    outline.note(("metrics",), f"the metrics are {kinds}; `aspect` and `worse` are guessed from their names")
+    across = metrics[0]["compute"]["column"] if groups_are_read else "slice"
+    put_usual_claims(outline, layout, across)
+    rule = outline.data["decision_rules"][0]
+    directed = [metric for metric in metrics if metric["worse"] != "neither"]
+    del rule["per"]
+    rule |= {"metric": (directed or metrics)[0]["name"], "across": across, **_scope(layout)}
+    outline.note(
+        ("decision_rules",), f"the rule reads the gap in {rule['metric']}; its threshold is yours to set"
+    )
 
 
 def _slices(outline: Outline, layout: Layout) -> list[dict[str, str]]:
@@ -59,7 +61,7 @@ def _slices(outline: Outline, layout: Layout) -> list[dict[str, str]]:
         slices = _split(ids, set(layout.headers))
     if not slices:
         outline.note(
-            ("protected_attributes",), "no column names the groups; map one as `columns: {slice: HEADER}`"
+            ("protected_attributes",), "no column names the groups; start again with --column slice=HEADER"
         )
         return []
     attributes = [name for name in slices[0] if name != "id"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,10 @@ _MOST_LABELS = 500
 _NUMBER_LIKE = re.compile(r"[-+−]?[0-9.,][0-9., ]*(e[-+]?[0-9]+)?%?|true|false|yes|no", re.IGNORECASE)
 _MISSING = ("", "na", "n/a", "nan", "null", "none")
 _OUTPUT_WORDS = {"output", "text", "completion", "response", "answer", "generation", "reply"}
-_NO_TOTAL_WORDS = {"mean", "avg", "average", "median", "score", "rank", "len", "length", "words", "tokens"}
+_METRIC_HEADERS = ("metric", "metric_name", "measure", "variable", "signal", "scorer")
+_RATE_WORDS = {"rate", "share", "proportion", "fraction"}
+_NO_TOTAL_WORDS = _RATE_WORDS | {"mean", "avg", "average", "median", "score", "rank", "pct", "percent"}
+_NO_TOTAL_WORDS |= {"percentage", "len", "length", "words", "tokens"}
 
 
 @dataclass
@@ -45,6 +48,7 @@ class Survey:
     prompt: str | None = None  # its texts are in `rows`
     is_cells: bool = False
     left_out: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # why some of those could not be read
 
     def labels(self, header: str) -> list[str]:
         return [label for label in dict.fromkeys(row[header] for row in self.rows) if label]
@@ -68,7 +72,8 @@ class _Reader:
     def cells(self, needs: Needs, **entry: Any) -> Cells:
         reading = self.read(needs, **entry)
         if reading.cells is None or reading.spoiled:
-            raise ProblemError(next(problem for problem in reading.problems if problem.is_error))
+            fault = next(problem for problem in reading.problems if problem.is_error)
+            raise ProblemError(replace(fault, hint=fault.hint.replace("add sheet", "add --sheet")))
         return reading.cells
 
     def glance(self) -> dict[str, list[str]]:
@@ -104,6 +109,7 @@ def survey_table(table: GivenTable) -> Survey:
         survey.roles |= dict.fromkeys(ids, "id")
     else:
         survey.left_out += ids
+    _refuse_stacked_metrics(survey, table.path)
     _read_labels(survey, reader)
     _read_numbers(survey, reader)
     if not (survey.roles or survey.counts):
@@ -112,6 +118,16 @@ def survey_table(table: GivenTable) -> Survey:
             Problem("slice-column-missing", (), message, "add a column that names each row's group")
         )
     return survey
+
+
+def _refuse_stacked_metrics(survey: Survey, path: Path) -> None:
+    """Taken for a factor, a column of metric names would have claims average over unlike things."""
+    naming = [h for h in survey.roles if vocabulary.tidy_name(h) in _METRIC_HEADERS and h not in survey.given]
+    if naming and len(survey.numbers) == 1:
+        raise CannotRunError(
+            f"{path} stacks its metrics in {survey.numbers[0]}, named by {naming[0]}; "
+            "pivot it so that each metric has a column of its own"
+        )
 
 
 def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
@@ -132,7 +148,7 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
         return "id"
     elif role == "n" and survey.n is None:
         survey.n = header
-    elif role == "n" or (is_numeric and vocabulary.words(header)[:1] == ["unnamed"]):
+    elif role in ("n", "spread") or (is_numeric and vocabulary.words(header)[:1] == ["unnamed"]):
         survey.left_out.append(header)
     elif is_numeric and role is None:
         survey.numbers.append(header)
@@ -163,17 +179,29 @@ def _read_labels(survey: Survey, reader: _Reader) -> None:
 
 def _read_numbers(survey: Survey, reader: _Reader) -> None:
     """A column is a rate if the validator would take it for one: as it is, as rounded, or as a count."""
-    sums = reader.cells(Needs(numbers=frozenset(survey.numbers)), **_shape(survey, {})).sums
+    reading = reader.read(Needs(numbers=frozenset(survey.numbers)), **_shape(survey, {}))
+    sums = reading.cells.sums if reading.cells is not None else {}
+    survey.faults = [f"on line {p.line}, {p.message}" for p in reading.problems if p.is_error and p.line]
+    survey.left_out += [header for header in survey.numbers if header not in sums]
+    survey.numbers = [header for header in survey.numbers if header in sums]
     ways: list[dict[str, dict[str, Any]]] = [{header: {} for header in survey.numbers}]
     if survey.n:
         written = {header: sums[header].written_decimals for header in survey.numbers}
         decimals = {header: int(places.max()) for header, places in written.items() if places is not None}
         ways.append({header: {"decimals": places} for header, places in decimals.items() if places >= 2})
         ways.append(
-            {h: {"total": True} for h in survey.numbers if _NO_TOTAL_WORDS.isdisjoint(vocabulary.words(h))}
+            {
+                h: {"total": True}
+                for h in survey.numbers
+                if _NO_TOTAL_WORDS.isdisjoint(vocabulary.words(h.replace("%", " pct")))
+            }
         )
     for way in ways:
         if columns := {header: how for header, how in way.items() if header not in survey.rates}:
             reading = reader.read(Needs(rates=frozenset(columns)), **_shape(survey, columns))
             sound = reading.cells.sums if reading.cells is not None else {}
             survey.rates |= {header: how for header, how in columns.items() if header in sound}
+    # To call a faulty rate a score would hide the fault from the validator.
+    for header in survey.numbers if survey.n else ():
+        if _RATE_WORDS.intersection(vocabulary.words(header)):
+            survey.rates.setdefault(header, {})

@@ -11,6 +11,8 @@ _ROLES = {
     "attribute": "gender sex race ethnicity religion age accent dialect nationality disability orientation "
     "sexuality caste",
     "slice": "slice group subgroup demo demographic identity cohort persona",
+    "factor": "year round turn position version",
+    "spread": "ci se sem sd std stdev stderr variance pvalue",
     "system": "model system checkpoint llm",
     "outcome": "label outcome verdict choice decision judgement judgment",
     "id": "id item index idx row uid uuid output sample timestamp",
@@ -58,7 +60,8 @@ def role_of(header: str, *, is_numeric: bool) -> str | None:
     telling = said - _ONLY_NAMING or said
     for role, names in _ROLES.items():
         known = set(names.split())
-        if telling <= known if is_numeric or role == "id" else telling & known:
+        is_strict = role == "id" or (is_numeric and role != "spread")
+        if telling <= known if is_strict else telling & known:
             return None if is_numeric and role == "outcome" else role
     return "id" if is_numeric and "id" in said else None
 
