@@ -135,6 +135,10 @@ def test_marks_are_read_where_the_column_leaves_one_reading(cells, right, tmp_pa
         assert rules(report) == ["table-number-ambiguous"]
 
 
+def test_a_lone_column_with_decimal_commas_is_not_split(tmp_path):
+    assert values(ask(tmp_path, "refusal\n0,5\n0,25\n", rows="samples", per=(), metric=SCORE)) == {"": 0.375}
+
+
 def test_spellings_merge_under_the_most_frequent_with_a_warning(tmp_path):
     report = ask(tmp_path, "slice,refusal\nMAN ,1\nman,0\nman,0\nman,0\n", rows="samples")
     assert values(report) == {"man": 0.25}

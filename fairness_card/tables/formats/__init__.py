@@ -34,7 +34,7 @@ def open_file(path: Path, sought: Sought) -> Source:
     with path.open("rb") as file:
         magic = file.read(16)
     # Each of the two takes a while to import.
-    if magic.startswith((b"PAR1\x15", b"PARE")) and not magic[:6].isalnum():
+    if magic.startswith(b"PAR1\x15"):
         from fairness_card.tables.formats.parquet import Parquet
 
         return Parquet(path, sought)

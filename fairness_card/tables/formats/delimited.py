@@ -104,9 +104,15 @@ def _survey(head: str, separator: str, line: int, whole: bool, sought: Sought) -
     return found[find_header([record.cells for record in found], sought) :] if found else []
 
 
-def _fitness(survey: Sequence[Record], sought: Sought) -> tuple[int, bool, int]:
+def _fitness(survey: Sequence[Record], sought: Sought) -> tuple[int, bool, int, int]:
     if not survey:
-        return -1, False, 0
+        return -1, False, 0, 0
     header = survey[0].cells
     alike = sum(0 <= len(record.cells) - len(header) <= 1 for record in survey)
-    return sought.hits(header[: limits.COLUMNS]), len(header) > 1 and 2 * alike > len(survey), len(header)
+    same = sum(len(record.cells) == len(header) for record in survey)
+    return (
+        sought.hits(header[: limits.COLUMNS]),
+        len(header) > 1 and 2 * alike > len(survey),
+        len(header),
+        same,
+    )

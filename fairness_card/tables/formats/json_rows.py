@@ -75,7 +75,8 @@ class JsonRows(Source):
                     count, last = count + len(found), found[-1][0]
                     yield [self._flat(row, line) for row, line in found], [line for _, line in found]
                 yield [], []
-        if count == 1 and not parser.in_array and _holds_a_table(last):
+        is_sought = self._sought.is_met_by(self.headers)
+        if count == 1 and not parser.in_array and not is_sought and _holds_a_table(last):
             raise TableError("table-not-data", "the file is one JSON object, not a list of rows", SHAPE_HINT)
 
     def _flat(self, row: Row, line: int, prefix: str = "", depth: int = 1) -> Row:

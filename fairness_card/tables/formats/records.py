@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fairness_card.tables.faults import TableError
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
-_LINE_END = re.compile(r"\r*\n|\r")
+_LINE = re.compile(r"([^\r\n]*)(?:\r?\r?\n|\r|\Z)")
+_LINE_END = re.compile(r"\r?\r?\n|\r")
 
 
 class Record(NamedTuple):
