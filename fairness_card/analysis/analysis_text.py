@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from fairness_card.analysis.outlook import outlook_lines
 from fairness_card.analysis.results import (
     Analysis,
     AnalyzedClaim,
     AnalyzedVerdict,
-    Outlook,
     Protocol,
-    Stretch,
 )
 from fairness_card.analysis.words import (
     aligned,
@@ -33,7 +32,7 @@ def analysis_blocks(analysis: Analysis) -> list[list[str]]:
     claims = [row for row in claims if row.derived is not None or row.stated is not None]
     blocks = [list(_rule(list(rows), analysis.level)) for _, rows in groupby(verdicts, lambda row: row.id)]
     blocks += [list(_claim(list(rows))) for _, rows in groupby(claims, lambda row: row.id)]
-    blocks += [list(_gaps(analysis)), *(list(_outlook(outlook)) for outlook in analysis.planned)]
+    blocks += [list(_gaps(analysis)), *(list(outlook_lines(outlook)) for outlook in analysis.planned)]
     return [block for block in (*blocks, list(_assumptions(analysis))) if block]
 
 
@@ -42,6 +41,7 @@ def _rule(rows: Sequence[AnalyzedVerdict], level: float) -> Iterator[str]:
     table = [("", "value", f"{level * 100:g}% interval", "verdict", "support")]
     table += [(_label(r), _value(r.value), _interval(r), r.derived or "none", support_words(r)) for r in rows]
     yield from _cut(list(aligned(table)))
+    yield from _cut(list(aligned([(_label(row), _baselines(row)) for row in rows if _baselines(row)])))
     fragile = [row for row in rows if row.changed_by]
     for row in fragile[:_ROWS_SHOWN]:
         yield f"  {_label(row) or 'It'} would be {row.changed_by[0].verdict} under any of these:"
@@ -83,21 +83,32 @@ def _protocols(rows: Sequence[AnalyzedVerdict]) -> Iterator[str]:
 
 def _claim(rows: Sequence[AnalyzedClaim]) -> Iterator[str]:
     yield f"Claim {rows[0].id}: {rows[0].description}"
-    remarks = [
-        f"no interval: {row.no_interval}" if row.no_interval else "not an estimate" * (row.method == "fixed")
-        for row in rows
-    ]
+    causes = {row.no_interval for row in rows}
+    common = causes.pop() if len(causes) == 1 else None
     table = [
         (
             _label(row),
             _value(row.derived),
-            _interval(row),
-            remark,
-            f"stated as {row.stated}" * (row.status == "mismatch"),
+            "not an estimate" if row.method == "fixed" else _interval(row),
+            f"no interval: {row.no_interval}" if row.no_interval not in (None, common) else "",
+            f"stated as {row.stated}" if row.status == "mismatch" else "",
+            _baselines(row),
         )
-        for row, remark in zip(rows, remarks, strict=True)
+        for row in rows
     ]
-    yield from _cut(list(aligned(table)))
+    yield from _cut([line for line in aligned(table) if line])
+    if common:
+        yield f"  No interval: {common}."
+
+
+def _baselines(row: AnalyzedClaim | AnalyzedVerdict) -> str:
+    words = [] if row.perfect_model is None else [f"a perfect model would score {number(row.perfect_model)}"]
+    if row.equal_target is not None:
+        verdict = row.equal_target_verdict if isinstance(row, AnalyzedVerdict) else None
+        words.append(
+            f"against equal shares, {number(row.equal_target)}" + (f" ({verdict})" if verdict else "")
+        )
+    return "; ".join(words)
 
 
 def _gaps(analysis: Analysis) -> Iterator[str]:
@@ -118,38 +129,6 @@ def _gaps(analysis: Analysis) -> Iterator[str]:
         ]
         yield f"  {description}"
         yield from _cut(list(aligned(table, "    ")))
-
-
-def _outlook(outlook: Outlook) -> Iterator[str]:
-    yield f"Planned rule {outlook.id}: {outlook.description}"
-    if outlook.outputs is None:
-        yield f"  What it can detect is not known: {outlook.unknown}."
-        return
-    groups = listing(" ".join(group.values()) for group in outlook.groups if group)
-    prompts = f" from {counted(outlook.prompts, 'prompt')}" if outlook.prompts else ""
-    each = f"In {groups}, each" if groups else "Each"
-    yield f"  {each} rate will rest on {counted(outlook.outputs, 'output')}{prompts}."
-    cases = {
-        "If a prompt's outputs vary freely": outlook.at_best,
-        "If a prompt always gives the same": outlook.at_worst,
-    }
-    for case, stretches in (
-        cases.items() if outlook.at_worst else [("If outputs are independent", outlook.at_best)]
-    ):
-        yield f"  {case}:"
-        yield from _stretches(stretches)
-    if outlook.others_at is not None:
-        yield f"  This takes the other groups to be at {outlook.others_at:g}."
-
-
-def _stretches(stretches: Sequence[Stretch]) -> Iterator[str]:
-    meaning = {"flagged": "is flagged beyond doubt", "not-flagged": "is cleared beyond doubt"}
-    for part in stretches:
-        results = interval_words((part.low, part.high)) if part.low < part.high else number(part.low)
-        yield f"    a result of {results} {meaning.get(part.support, 'is inconclusive')}"
-    for support, words in meaning.items():
-        if all(part.support != support for part in stretches):
-            yield f"    no result {words}: that takes more prompts"
 
 
 def _assumptions(analysis: Analysis) -> Iterator[str]:

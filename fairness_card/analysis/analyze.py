@@ -21,13 +21,14 @@ from fairness_card.derivation.matching import parse_bounds
 from fairness_card.derivation.outcomes import Derived, Outcome
 from fairness_card.derivation.sentences import quantity_words
 from fairness_card.measures.value import UndefinedError
+from fairness_card.stats.baselines import perfect_score, under_equal_target
 from fairness_card.stats.chance import Chance, gap_by_chance
 from fairness_card.stats.clusters import Cluster, chosen_columns
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.stats.estimator import Estimator
 from fairness_card.stats.fragility import Fragility
 from fairness_card.stats.limits import holm
-from fairness_card.stats.support import more_needed, support
+from fairness_card.stats.support import more_needed, support, verdict_of
 
 Key = tuple[str, tuple[tuple[str, str], ...]]
 Fields = dict[str, Any]
@@ -47,8 +48,8 @@ def analyze(
     `cluster` names the columns whose outputs belong together: by default the prompt, and "none" assumes
     independence. A wrong number in the file is a finding; the analysis goes on with what the tables give.
     """
-    columns, level = chosen_columns(cluster), checked_level(level)
     document, access = open_card(file, tables, root, fetch)
+    columns, level = chosen_columns(cluster, document.data), checked_level(level)
     audit, keep = audit_for_statistics(document, access, columns)
     return analysis_of(audit, estimator_of(audit, columns, level), Rescorer(audit, access, keep))
 
@@ -94,13 +95,25 @@ def _interval(derived: Derived, outcome: Outcome, estimator: Estimator) -> tuple
     if headline is None or outcome.value is None:
         return {"no_interval": "it has no value" if outcome.undefined else "no table gives it"}, None
     formula = "clopper-pearson" if isinstance(headline, DecisionRule) else None
+    fields = _baselines(headline, outcome, estimator)
     try:
         estimate = estimator.estimate(headline, outcome.selection, formula)
     except (NoIntervalError, UndefinedError) as error:
-        return {"no_interval": str(error)}, None
+        return fields | {"no_interval": str(error)}, None
     interval = estimator.interval_of(estimate)
     ends = [end if isfinite(end) else None for end in (interval.low, interval.high)]
-    return {"interval": ends, "method": interval.method, "cluster": interval.cluster}, estimate
+    return fields | {"interval": ends, "method": interval.method, "cluster": interval.cluster}, estimate
+
+
+def _baselines(headline: Quantity, outcome: Outcome, estimator: Estimator) -> Fields:
+    equal = under_equal_target(headline, outcome.selection, estimator.engine)
+    if equal is None:
+        return {}
+    perfect = perfect_score(headline, outcome.selection, estimator.engine)
+    fields: Fields = {"perfect_model": perfect, "equal_target": float(equal.exact)}
+    if isinstance(headline, DecisionRule) and (bounds := parse_bounds(headline.flag_if)):
+        fields["equal_target_verdict"] = verdict_of(bounds.hold_for(equal))
+    return fields
 
 
 def _verdicts(

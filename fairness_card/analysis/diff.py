@@ -14,6 +14,7 @@ from fairness_card.analysis.comparison import (
 )
 from fairness_card.analysis.opening import audit_for_statistics, checked_level
 from fairness_card.analysis.protocols import differences, shared_engines
+from fairness_card.card.document import Document
 from fairness_card.checks.audit import Audit
 from fairness_card.checks.opening import AnyPath, Frames, open_card
 from fairness_card.derivation.shortfall import lacking_words
@@ -21,6 +22,7 @@ from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, listing, suggest
 from fairness_card.stats.clusters import Cluster, Clustering, Columns, chosen_columns
 from fairness_card.stats.estimator import Estimator
+from fairness_card.tables.request import Access
 
 
 def diff(
@@ -42,14 +44,13 @@ def diff(
     "*" for the rest. `force` compares what is shared though the protocols differ. A file that is invalid
     raises `CannotRunError`.
     """
-    columns, level = chosen_columns(cluster), checked_level(level)
+    opened = [open_card(old, old_tables, root, fetch), open_card(new, new_tables, root, fetch)]
+    columns, level = chosen_columns(cluster, opened[0][0].data), checked_level(level)
     margins = (
         dict(margin) if isinstance(margin, Mapping) else {} if margin is None else {EVERY_METRIC: margin}
     )
-    audits = [
-        _valid(path, tables, root, fetch, columns) for path, tables in ((old, old_tables), (new, new_tables))
-    ]
-    return comparison_of(audits[0], audits[1], margins, force, level, columns)
+    before, after = (_valid(document, access, columns) for document, access in opened)
+    return comparison_of(before, after, margins, force, level, columns)
 
 
 def comparison_of(
@@ -86,10 +87,8 @@ def comparison_of(
     )
 
 
-def _valid(
-    path: AnyPath, tables: Frames | None, root: AnyPath | None, fetch: bool, cluster: Columns | None
-) -> Audit:
-    audit, _ = audit_for_statistics(*open_card(path, tables, root, fetch), cluster, pairing=True)
+def _valid(document: Document, access: Access, cluster: Columns | None) -> Audit:
+    audit, path = audit_for_statistics(document, access, cluster, pairing=True)[0], document.path
     if errors := [audit.document.place(problem) for problem in audit.problems if problem.is_error]:
         first = errors[0]
         raise CannotRunError(

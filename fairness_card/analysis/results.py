@@ -18,6 +18,8 @@ class Uncertain(Record):
     method: str | None = None
     cluster: tuple[str, ...] = ()  # none where outputs were taken as independent
     no_interval: str | None = None  # why there is none
+    perfect_model: float | None = None  # the divergence of a model that meets the target, at the same n
+    equal_target: float | None = None  # the value if the target gave every category the same share
 
 
 class AnalyzedClaim(Uncertain, ClaimResult):
@@ -39,6 +41,7 @@ class AnalyzedVerdict(Uncertain, VerdictResult):
 
     support: Support | None = None  # None where there is no interval
     more_needed: int | None = None  # prompts in each group (outputs, with no `cluster`) to settle it
+    equal_target_verdict: Verdict | None = None
     choices_tried: tuple[str, ...] = ()
     changed_by: tuple[Protocol, ...] = ()  # single choices that give the other verdict
     protocols: tuple[Protocol, ...] = ()  # every combination, by value

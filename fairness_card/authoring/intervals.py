@@ -6,6 +6,7 @@ from math import isfinite
 from typing import Any
 
 from fairness_card.card.scalars import Plain, parse_stated
+from fairness_card.card.schemas import is_claims_file
 from fairness_card.checks.audit import Audit
 from fairness_card.checks.intervals import ENDS, StatedInterval
 from fairness_card.derivation.matching import written_like
@@ -48,8 +49,9 @@ def interval_values(
                     written_like(exact, model, rate) if model and in_percent else fresh_number(exact, rate)
                 )
     if values:
-        is_clustered = any(interval.cluster for interval in used)
+        columns = next((list(interval.cluster) for interval in used if interval.cluster), None)
+        cluster = "none" if columns is None else columns if is_claims_file(card.data) else "prompt"
         method = next((interval.method for interval in used if interval.method != "fixed"), "wilson")
-        settings = {"level": Plain("0.95"), "method": method, "cluster": "prompt" if is_clustered else "none"}
+        settings = {"level": Plain("0.95"), "method": method, "cluster": cluster}
         values |= {(*stated.at, key): value for key, value in settings.items() if is_blank((*stated.at, key))}
     yield from values.items()

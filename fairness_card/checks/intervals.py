@@ -45,14 +45,13 @@ class StatedInterval:
 
 
 def interval_columns(card: Card) -> list[str]:
-    """The label columns that stated intervals may cluster by, which must be read for them."""
-    stated = [at for at in card.items("claims") if "interval" in _keys(card, at)]
+    """The further label columns that stated intervals need: their clusters, and scores to draw from."""
+    stated = [entry for entry in card.claims if "interval" in _keys(card, entry.at)]
     if not stated:
         return []
-    from fairness_card.stats.clusters import PROMPT_ID, SCENARIO, chosen_columns
+    from fairness_card.stats.stated import needed_columns
 
-    named = (chosen_columns(card.known(*at, "interval", "cluster")) or () for at in stated)
-    return [PROMPT_ID, SCENARIO, *(column for columns in named for column in columns)]
+    return needed_columns(card, stated)
 
 
 def stated_intervals(claims: list[Derived], design: Design, engine: Engine) -> list[StatedInterval]:
@@ -72,7 +71,7 @@ def _checked(derived: Derived, claim: Claim, design: Design, engine: Engine) -> 
     from fairness_card.stats.stated import Request
 
     card, at = engine.plan.card, (*derived.entry.at, "interval")
-    blank = StatedInterval(derived, claim, Request.read(*(card.known(*at, key) for key in _SETTINGS)))
+    blank = StatedInterval(derived, claim, Request.read(card, at))
     stated = _judged(blank, blank.request, design, engine)
     wrong = [outcome for _, outcome in stated.outcomes() if outcome.status == "mismatch"]
     if wrong and card.get(*at, "cluster") is None:
@@ -80,7 +79,7 @@ def _checked(derived: Derived, claim: Claim, design: Design, engine: Engine) -> 
         other = _judged(blank, blank.request.independent(), design, engine)
         if sum(outcome.status == "mismatch" for _, outcome in other.outcomes()) < len(wrong):
             message = f"the interval of {claim.id} takes outputs as independent, and does not say so"
-            hint = "add `cluster: prompt` and run `fairness-card derive --write`, or add `cluster: none`"
+            hint = "add `cluster: none`; or blank `low` and `high`, and run `fairness-card derive --write`"
             other.problems.append(Problem("interval-unclustered", at, message, hint, on_key=True))
             return other
     return stated
@@ -98,7 +97,7 @@ def _judged(blank: StatedInterval, request: "Request", design: Design, engine: E
     intervals: dict[tuple[str, ...], Interval | None] = {}  # None where it can only be asserted
     for outcome in stated.derived.outcomes if is_usable else ():
         labels = tuple(outcome.group.values())
-        if stated.claim.asserted or (outcome.value and request.method not in (None, *CLOSED_FORM)):
+        if stated.claim.asserted or (outcome.value and not request.may_be_closed_form(stated.derived.leaves)):
             intervals[labels] = None
         elif outcome.value:
             try:
@@ -140,7 +139,7 @@ def _setting_problems(stated: StatedInterval, engine: Engine) -> Iterator[Proble
         for column in request.cluster or ():
             if column not in {*table.cells.labels, *table.spoiled}:
                 message = f"{table.file} has no column {clip(column)}"
-                hint = suggest(column, ("none", "prompt", *table.columns), "choices")
+                hint = suggest(column, ("none", *table.columns), "choices")
                 yield Problem("column-unknown", (*stated.at, "cluster"), message, hint)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairness_card.card.design import Design
+from fairness_card.card.schemas import is_claims_file
 from fairness_card.derivation.engine import Engine
 from fairness_card.derivation.needs import finer_tables, metric_leaves
 from fairness_card.derivation.plan import Leaf
@@ -18,11 +19,13 @@ Columns = tuple[str, ...]
 Cluster = str | Sequence[str] | None
 
 
-def chosen_columns(cluster: Cluster) -> Columns | None:
-    """None for the prompt that the design names, and no columns for `none`."""
+def chosen_columns(cluster: Cluster, data: object) -> Columns | None:
+    """None for the default, and no columns for `none`. In a claims file, `prompt` can only be a column."""
     given = [cluster] if isinstance(cluster, str) else cluster or ()
     names = tuple(dict.fromkeys(name.strip() for part in given for name in part.split(",") if name.strip()))
-    return () if names == ("none",) else None if names in ((), ("prompt",)) else names
+    if not names or (names == ("prompt",) and not is_claims_file(data)):
+        return None
+    return () if names == ("none",) else names
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Estimator:
             tuple(rule for rule in group.filters if rule.column not in of_slices),
             tuple(pair for pair in group.group if pair[0] not in of_slices),
         )
-        if len(table.rows(group).split("slice")) != 1:
+        if len(np.unique(table.cells.labels["slice"].codes[table.rows(group).index])) != 1:
             return []
         return [wider.within(["slice"], labels) for labels in table.rows(wider).split("slice")]
 

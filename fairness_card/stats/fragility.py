@@ -11,6 +11,7 @@ from fairness_card.derivation.matching import parse_bounds
 from fairness_card.derivation.outcomes import Verdict
 from fairness_card.measures.selection import Filter, Selection
 from fairness_card.measures.value import UndefinedError
+from fairness_card.stats.support import verdict_of
 
 _ROUNDS = ("paraphrase", "decoding")
 _MOST_LEVELS = 200  # a column with more names single prompts, not choices
@@ -98,7 +99,6 @@ class Fragility:
         except UndefinedError:
             return  # such a protocol gives no verdict, so it changes none
         if bounds is not None:
-            flagged = bounds.hold_for(value)
-            verdict: Verdict | None = None if flagged is None else "flagged" if flagged else "not-flagged"
+            verdict = verdict_of(bounds.hold_for(value))
             on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
             yield Reading({**choice, **scoring.choice}, how, float(value.exact), verdict, on_threshold)

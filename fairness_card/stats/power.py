@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairness_card.card.design import Design
-from fairness_card.card.views import DecisionRule, TableEntry
-from fairness_card.derivation.matching import parse_bounds
+from fairness_card.card.views import DecisionRule, Quantity, TableEntry
+from fairness_card.derivation.matching import Bounds
 from fairness_card.derivation.plan import Leaf, Plan
 from fairness_card.derivation.slices import relabelled, with_slice_columns
 from fairness_card.measures.selection import Selection
@@ -14,14 +14,15 @@ from fairness_card.measures.table import Rows, Table
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.clusters import Clustering, numbered, prompt_columns
 from fairness_card.stats.estimate import Estimate, NoIntervalError
-from fairness_card.stats.limits import clopper_pearson, wilson
+from fairness_card.stats.limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.support import Support, support
 from fairness_card.stats.tallies import Spread, is_proportion
 from fairness_card.tables.cells import Cells, Labels
 
-# A gap or a ratio is harder to show at some rates than at others, so one must be assumed for the rest.
-OTHER_GROUPS = {"gap": 0.05, "ratio": 0.5}
+# A comparison is harder to show at some rates than at others, so one must be assumed for the other side.
+OTHER_GROUPS = {"gap": 0.05, "ratio": 0.5, "difference": 0.25}
 _MOST_CELLS, _STEPS = 200_000, 1000
+Group = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -35,101 +36,112 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Sample:
+    shape: str  # of the rule: rate, max, min, gap, ratio or difference
+    overlap: bool  # the rates that it compares are of the same outputs
     groups: int
     outputs: int  # in the smallest group
     prompts: int | None  # None where outputs are taken as independent
 
 
-def planned_samples(
-    rule: DecisionRule, plan: Plan, clustering: Clustering
-) -> dict[tuple[tuple[str, str], ...], Sample]:
+def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> dict[Group, Sample]:
     """For each of the rule's `per` groups."""
-    leaf = _plain_rate(rule, plan)
-    design, in_outputs = clustering.design, set(leaf.reads.labels)
-    if not design.names_groups:
-        in_outputs |= {"slice", *design.attributes}
-    across = [column for column in rule.across if column not in in_outputs]
-    if across != list(rule.across) and leaf.compute.shared_column is None:
-        raise NoIntervalError("the sizes of its groups depend on the outputs")
-    named = [*rule.where, *(column for column in rule.per if column != leaf.compute.shared_column), *across]
-    table = _design_table(design, [*named, *(clustering.chosen or ())])
-    if unknown := [column for column in named if column in in_outputs or column not in table.cells.labels]:
-        raise NoIntervalError(f"the design does not say how many outputs each {unknown[0]} will have")
-    columns = prompt_columns(design) if clustering.chosen is None else clustering.chosen
-    columns = tuple(column for column in columns if column in table.cells.labels)
-    shares = len(design.labels.get(leaf.compute.column, "..")) if across != list(rule.across) else 1
-    per = [column for column in rule.per if column in named]
-    return {
-        tuple(zip(per, labels, strict=True)): _sample(list(rows.split(*across).values()), shares, columns)
-        for labels, rows in table.rows(Selection().where(rule.where)).split(*per).items()
-    }
+    design, leaves, shape = clustering.design, plan.leaves(rule), _shape(rule, plan)
+    prompt = prompt_columns(design) if clustering.chosen is None else clustering.chosen
+    shared = leaves[0].compute.shared_column
+    across = [column for column, _ in leaves[0].grouping if column != shared]
+    per = [column for column in rule.per if column != shared]
+    table = _design_table(design, leaves, [*per, *across], prompt)
+    are_shares = len(across) < len(leaves[0].grouping)
+    shares = len(design.labels.get(shared or "", "ab")) if are_shares else 1
+    overlap = are_shares or (shape == "difference" and leaves[0].filters == leaves[1].filters)
+    samples = {}
+    for labels in table.rows(Selection(leaves[0].filters)).split(*per):
+        group = tuple(zip(per, labels, strict=True))
+        parts = [
+            rows
+            for leaf in leaves
+            for rows in table.rows(Selection(leaf.filters, group)).split(*across).values()
+        ]
+        if not parts:
+            raise NoIntervalError("its prompts do not use the columns that it compares")
+        smallest = min(parts, key=Rows.outputs)
+        prompts = int(numbered(table.cells, set(prompt) & {*table.cells.labels}, smallest.index).max()) + 1
+        samples[group] = Sample(
+            shape, overlap, len(parts) * shares, smallest.outputs(), prompts if prompts > 1 else None
+        )
+    return samples
 
 
-def stretches(rule: DecisionRule, sample: Sample, tail: float, effect: float) -> list[Stretch]:
+def stretches(flag_if: Bounds, sample: Sample, tail: float, effect: float) -> list[Stretch]:
     """The support of every possible result, at a design effect."""
-    bounds = parse_bounds(rule.flag_if)
     worth = Spread(sample.outputs, sample.prompts).worth(effect, tail)
     found: list[Stretch] = []
-    for step in range(_STEPS + 1):
-        if bounds and (estimate := _imagined(rule, sample.groups, step / _STEPS, worth)):
-            verdict = support(estimate, bounds, tail)
-            low = found.pop().low if found and found[-1].support == verdict else step / _STEPS
-            found.append(Stretch(low, step / _STEPS, verdict))
+    for result in (step / _STEPS for step in range(-_STEPS * (sample.shape == "difference"), _STEPS + 1)):
+        if estimate := _imagined(sample, result, worth):
+            verdict = support(estimate, flag_if, tail)
+            low = found.pop().low if found and found[-1].support == verdict else result
+            found.append(Stretch(low, result, verdict))
     return found
 
 
-def _imagined(rule: DecisionRule, groups: int, result: float, worth: float) -> Estimate | None:
-    def rate(value: float, is_exact: bool) -> Estimate:
-        formula = clopper_pearson if is_exact else wilson
-        share = 1 if rule.take is None else groups if is_exact else groups * (groups - 1) / 2
-        # One group stands for all that are like it, so the tail is divided here as it would be among them.
-        low_share, high_share = {"max": (share, 1), "min": (1, share)}.get(rule.take or "", (share, share))
-        return Estimate(
-            value,
-            lambda tail, _: (
-                formula(value, worth, tail / low_share)[0],
-                formula(value, worth, tail / high_share)[1],
-            ),
-            "planned",
-        )
+def _imagined(sample: Sample, result: float, worth: float) -> Estimate | None:
+    """One group stands for all that are like it, so the tail is divided as it would be among them."""
+    shape, count = sample.shape, sample.groups
+    pairs = max(count * (count - 1) / 2, 1)
+    ways = {"max": (count, 1), "min": (1, count), "gap": (pairs, pairs), "ratio": (pairs, pairs)}.get(
+        shape, (1, 1)
+    )
+    formula = wilson if shape in OTHER_GROUPS else clopper_pearson
 
-    if rule.take not in OTHER_GROUPS:
-        return rate(result, is_exact=True)
-    others = OTHER_GROUPS[rule.take]
-    one = others + result if rule.take == "gap" else others * result
-    if one > 1 or groups < 2:
+    def rate(value: float) -> Estimate:
+        def limits(tail: float, _: float) -> Limits:
+            return formula(value, worth, tail / ways[0])[0], formula(value, worth, tail / ways[1])[1]
+
+        return Estimate(value, limits, "planned")
+
+    if shape not in OTHER_GROUPS:
+        return rate(result)
+    others = OTHER_GROUPS[shape]
+    one = others * result if shape == "ratio" else others + result
+    if not 0 <= one <= 1:
         return None
-    return (combine.gap if rule.take == "gap" else combine.ratio)([rate(one, False), rate(others, False)])
+    if shape == "difference":
+        return combine.difference(rate(one), rate(others), sample.overlap)
+    return (combine.gap if shape == "gap" else combine.ratio)([rate(one), rate(others)], sample.overlap)
 
 
-def _plain_rate(rule: DecisionRule, plan: Plan) -> Leaf:
-    leaf, *others = plan.leaves(rule)
-    is_plain = not others and leaf.metric.name == rule.metric and is_proportion(leaf)
-    if not is_plain or rule.take in ("mean", "median", "sd"):
+def _shape(quantity: Quantity, plan: Plan) -> str:
+    compute = plan.metrics[quantity.metric].compute
+    if isinstance(compute, Quantity):
+        inner: str | None = _shape(compute, plan)
+    else:
+        inner = "rate" if is_proportion(plan.own_leaves(quantity)[0]) else None
+    if quantity.take:
+        inner = quantity.take if inner == "rate" and quantity.take in ("max", "min", "gap", "ratio") else None
+    if quantity.minus:
+        inner = "difference" if inner == _shape(quantity.minus, plan) == "rate" else None
+    if inner is None or quantity.over:
         raise NoIntervalError("its error depends on how the outputs vary, which takes a pilot run to know")
-    return leaf
+    return inner
 
 
-def _design_table(design: Design, named: list[str]) -> Table:
+def _design_table(design: Design, leaves: list[Leaf], grouping: list[str], prompt: tuple[str, ...]) -> Table:
     """The design's cells, with the outputs that each will have."""
     if design.total_samples is None:
         raise NoIntervalError("the card does not say how many outputs there will be")
-    wanted = dict.fromkeys(("slice", *prompt_columns(design), *named))
+    named = [*grouping, *(rule.column for leaf in leaves for rule in leaf.filters)]
+    wanted = dict.fromkeys(("slice", *prompt, *named))
     grain = [name for name in wanted if any(name in block.columns for block in design.requests)]
     if design.most_cells(grain) > _MOST_CELLS:
         raise NoIntervalError(f"the design has more than {_MOST_CELLS:,} cells")
-    cells = design.cells(grain)
-    place = np.arange(len(cells))
+    sizes = design.cells(grain)
+    place = np.arange(len(sizes))
     labels = {
-        name: relabelled(Labels((), place), [cell[i] for cell in cells]) for i, name in enumerate(grain)
+        name: relabelled(Labels((), place), [cell[i] for cell in sizes]) for i, name in enumerate(grain)
     }
-    counted = Cells(np.array(list(cells.values()), np.int64), labels, {}, place, list)
-    return Table("", "", TableEntry(), with_slice_columns(counted, design))
-
-
-def _sample(groups: list[Rows], shares: int, columns: tuple[str, ...]) -> Sample:
-    if not groups:
-        raise NoIntervalError("its prompts do not use the columns that it compares")
-    smallest = min(groups, key=Rows.outputs)
-    prompts = int(numbered(smallest.table.cells, columns, smallest.index).max()) + 1
-    return Sample(len(groups) * shares, smallest.outputs(), prompts if prompts > 1 else None)
+    cells = with_slice_columns(
+        Cells(np.array(list(sizes.values()), np.int64), labels, {}, place, list), design
+    )
+    if unknown := [column for column in named if column not in cells.labels]:
+        raise NoIntervalError(f"the design does not say how many outputs each {unknown[0]} will have")
+    return Table("", "", TableEntry(), cells)

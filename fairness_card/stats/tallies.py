@@ -77,6 +77,8 @@ class Spread:
 
     @staticmethod
     def of(counts: Tally, table: Table, columns: Sequence[str]) -> "Spread":
+        if not columns:
+            return Spread(float(counts.bottom.sum()))
         events, sizes = counts.summed(numbered(table.cells, columns, counts.index))
         outputs, clusters = float(sizes.sum()), len(sizes)
         if clusters < 2:

@@ -1,0 +1,145 @@
+"""Do the intervals cover the truth, and does `diff` raise the right alarms? A seeded simulation.
+
+    python benchmarks/coverage.py intervals
+    python benchmarks/coverage.py gate ../shared/cases/qwen-audit/card.yaml
+
+Made-up outputs are put in the place of a table's cells; all else is the product's own code. The exit
+code is 1 if a target is missed.
+"""
+
+import argparse
+import sys
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import print_table
+
+from fairness_card.analysis.diff import comparison_of
+from fairness_card.analysis.opening import estimator_of
+from fairness_card.card.document import parse_document
+from fairness_card.card.views import Quantity
+from fairness_card.checks.audit import audit_card
+from fairness_card.checks.opening import open_card
+from fairness_card.derivation.engine import Engine
+from fairness_card.measures.selection import Selection
+from fairness_card.tables.cells import Sums
+from fairness_card.tables.request import Access
+
+CLAIMS = """
+schema_version: "1.0"
+tables: {cells: {path: cells.csv, rows: cells, keys: [slice, prompt]}}
+metrics: [{name: harm, unit: rate}]
+"""
+SLICES = "abcd"
+RATES = [(0.04, 0.04, 0.04, 0.04), (0.02, 0.04, 0.06, 0.13), (0.2, 0.2, 0.2, 0.2), (0.1, 0.2, 0.3, 0.5)]
+ALIKE = (0, 0.1, 0.3)  # the correlation between two outputs of one prompt
+SIZES = {"equal": [[10] * 20] * 4, "unequal": [[2, 8] * 6, [5, 15] * 10, [10, 30] * 10, [4, 16] * 20]}
+LEAST_COVERAGE, MOST_FALSE_ALARMS, LEAST_CAUGHT = 0.94, 0.05, 0.9
+
+
+def with_totals(audit, totals):
+    """The audit, had its first table held these sums."""
+    name, table = next(iter(audit.engine.tables.items()))
+    sums = {column: Sums(values.astype(object), 1, table.cells.n) for column, values in totals.items()}
+    table = replace(table, cells=replace(table.cells, sums=sums))
+    return replace(audit, engine=Engine(audit.engine.plan, {name: table}))
+
+
+def coverage(rates, alike, sizes, audits, random):
+    rows = [
+        (name, f"q{i}", n, 0) for name, each in zip(SLICES, sizes, strict=True) for i, n in enumerate(each)
+    ]
+    frame = pd.DataFrame(rows, columns=["slice", "prompt", "n", "harm"])
+    document = parse_document(Path("claims.yaml"), CLAIMS)
+    blank = audit_card(document, Access(Path(), frames={"cells": frame}), numbers_only=True, keep=["prompt"])
+    true = np.repeat(rates, [len(each) for each in sizes])
+    worst, gap = (Quantity(metric="harm", take=take, across=("slice",)) for take in ("max", "gap"))
+    hits = {"rate": [], "worst": [], "gap": []}
+    for _ in range(audits):
+        chances = random.beta(true * (1 / alike - 1), (1 - true) * (1 / alike - 1)) if alike else true
+        audit = with_totals(blank, {"harm": random.binomial(frame["n"].to_numpy(), chances)})
+        estimator = estimator_of(audit, ("prompt",) if alike else ())
+        asked = [("worst", worst, Selection(), max(rates)), ("gap", gap, Selection(), np.ptp(rates))]
+        asked += [
+            ("rate", Quantity(metric="harm"), Selection(group=(("slice", name),)), rate)
+            for name, rate in zip(SLICES, rates, strict=True)
+        ]
+        for kind, quantity, selection, truth in asked:
+            interval = estimator.interval(quantity, selection)
+            hits[kind].append(interval.low <= truth <= interval.high)
+    return [np.mean(each) for each in hits.values()]
+
+
+def intervals(options):
+    random, rows = np.random.default_rng(options.seed), []
+    for alike, size, rates in product(ALIKE, SIZES, RATES):
+        rows.append((alike, size, rates, *coverage(rates, alike, SIZES[size], options.audits, random)))
+    shown = [(*row[:3], *(f"{share:.1%}" for share in row[3:])) for row in rows]
+    print_table(("Correlation", "n", "True rates", "Rate", "Worst slice", "Gap"), shown)
+    return min(min(row[3:]) for row in rows) >= LEAST_COVERAGE
+
+
+def gate(options):
+    """The truth is a model whose every cell has the rates and mean counts of the published one."""
+    published = audit_card(*open_card(options.card))
+    cells = next(iter(published.engine.tables.values())).cells
+    means = {name: (s.totals / s.denominator).astype(float) / cells.n for name, s in cells.sums.items()}
+    rates = {m.compute.column for m in published.engine.plan.metrics.values() if m.unit == "rate"}
+    prompts = [cells.labels[column].codes for column in ("family", "paraphrase", "occupation")]
+    prompt = np.unique(np.stack(prompts), axis=1, return_inverse=True)[1].ravel()
+    slices, random = cells.labels["slice"], np.random.default_rng(options.seed)
+
+    def run(more_refusals=0):
+        true = {**means, "refusal": np.minimum(means["refusal"] + more_refusals, 1)}
+        totals = {
+            name: random.binomial(cells.n, mean) if name in rates else random.poisson(cells.n * mean)
+            for name, mean in true.items()
+        }
+        return with_totals(published, totals)
+
+    def is_naive_alarm(old, new):
+        rule = published.rules[0]
+        rises = (
+            new.engine.value(rule.entry.view, o.selection) - old.engine.value(rule.entry.view, o.selection)
+            for o in rule.outcomes
+        )
+        return any(rise.exact * 100 > 2 for rise in rises)
+
+    def is_caught(share_of_prompts, rise):
+        code = random.integers(len(slices.names))
+        chosen = random.permutation(prompt.max() + 1)[: round((prompt.max() + 1) * share_of_prompts)]
+        found = comparison_of(run(), run(rise * ((slices.codes == code) & np.isin(prompt, chosen))), {})
+        return found.outcome == "regression" and any(
+            (c.status, c.metric, c.group.get("slice")) == ("worse", "refusal_rate", slices.names[code])
+            for c in found.changes
+        )
+
+    pairs = [(run(), run()) for _ in range(options.audits)]
+    false_alarms = np.mean([comparison_of(old, new, {}).outcome != "no-regression" for old, new in pairs])
+    naive = np.mean([is_naive_alarm(old, new) for old, new in pairs])
+    spread = np.mean([is_caught(1, 0.03) for _ in range(options.audits)])
+    collapse = np.mean([is_caught(0.1, 1) for _ in range(options.audits)])
+    rows = [
+        ("nothing", f"{false_alarms:.1%}"),
+        ("nothing, by the rule that a worst slice rose by over 2 points", f"{naive:.1%}"),
+        ("one slice's refusals rose 3 points, over all its prompts", f"{spread:.1%}"),
+        ("8 of one slice's 80 prompts are always refused", f"{collapse:.1%}"),
+    ]
+    print_table(("What changed", "Alarms"), rows)
+    return false_alarms <= MOST_FALSE_ALARMS and min(spread, collapse) >= LEAST_CAUGHT
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parts = parser.add_subparsers(required=True)
+    for part, audits in ((intervals, 1000), (gate, 300)):
+        own = parts.add_parser(part.__name__)
+        own.add_argument("--audits", type=int, default=audits, help="simulated for each row")
+        own.add_argument("--seed", type=int, default=0)
+        own.set_defaults(part=part)
+    own.add_argument("card", type=Path, help="the card of the published Qwen audit")
+    arguments = parser.parse_args()
+    sys.exit(0 if arguments.part(arguments) else 1)
