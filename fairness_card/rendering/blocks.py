@@ -1,7 +1,7 @@
 """What a page is made of. Every `str` here is plain text: only a writer makes markup."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 Tone = Literal["good", "bad", "flag", "unsure", "gap", "plain"]
@@ -57,7 +57,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Legend:
-    """Words about the bars, for a format that draws them."""
+    """Words about the bars of a grid, which only HTML has room to draw."""
 
     text: str
 
@@ -108,6 +108,7 @@ class Table:
     foot: Sequence[Sequence[Line]] = ()
     labels: int = 1  # the columns at the left that name a row
     kind: str = "plain"
+    remarks: Mapping[int, Line] = field(default_factory=dict)  # by row: what must be read with it
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,7 @@ class Curve:
     thresholds: Sequence[tuple[float, str]]
     choices: Sequence[Sequence[tuple[str, Sequence[int]]]]  # groups of labels, each with its points
     words: str
+    legend: str
 
 
 Block = Paragraph | Items | Fields | Table | Section | Box | Fold | Tally | Curve

@@ -25,6 +25,8 @@ from fairness_card.rendering.parts.results import (
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.scale import Scale
 
+_NARROW_LABELS = 10  # characters
+
 
 def claims(sources: Sources) -> Iterator[Block]:
     audit = sources.audit
@@ -67,9 +69,9 @@ def _claim(derived: Derived, sources: Sources, before: str) -> Block:
     blocks = [sentence(derived, sources, before), *result_tables(derived, row, "claim", {})]
     if isinstance(claim, Claim) and claim.asserted:
         blocks.append(Paragraph([f"Asserted, not derived: {claim.asserted}"], quiet=True))
-    return Section(
-        [Code(derived.entry.name or "(no id)")], [*blocks, *no_interval(derived, analysed)], "claim"
-    )
+    labels = max((len("   ".join(outcome.group.values())) for outcome in derived.outcomes), default=0)
+    kind = "claim wide" if labels > _NARROW_LABELS else "claim"
+    return Section([Code(derived.entry.name or "(no id)")], [*blocks, *no_interval(derived, analysed)], kind)
 
 
 def _interval(outcome: Outcome, row: AnalyzedClaim | None, scale: Scale) -> Line:

@@ -1,9 +1,12 @@
 """Every metric by slice and family, with its worst, whatever the claims choose to say."""
 
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
 
-from fairness_card.card.views import DecisionRule, Quantity
-from fairness_card.derivation.engine import EVERYTHING
+from fairness_card.analysis.opening import estimator_of
+from fairness_card.card.views import Compute, DecisionRule, Metric, Quantity
+from fairness_card.derivation.engine import EVERYTHING, Engine
 from fairness_card.derivation.matching import brief
 from fairness_card.derivation.notes import notes_on
 from fairness_card.derivation.sentences import metric_words
@@ -57,7 +60,32 @@ def _metric(name: str, sources: Sources) -> Block:
     line: list[Inline] = [" ".join(remarks)]
     if any(cell.value for cell in parts.cells.values()):
         line += [Legend(f" {grid.legend} "), sources.panels.opened_by("", quantity, EVERYTHING)]
-    return Section([Code(name)], [*blocks, *grid.tables(), Paragraph(line, quiet=True)], "metric")
+    return Section(
+        [Code(name)],
+        [*blocks, *grid.tables(), Paragraph(line, quiet=True), *_shares(metric, sources)],
+        "metric",
+    )
+
+
+def _shares(metric: Metric, sources: Sources) -> Iterator[Block]:
+    """Where a metric reads the slices from the outputs, what it has by slice is each one's share of them."""
+    audit, compute = sources.audit, metric.compute
+    if isinstance(compute, Quantity) or compute.shared_column:
+        return
+    (leaf,) = audit.engine.plan.leaves(Quantity(metric=metric.name))
+    if compute.column not in {"slice", *audit.design.attributes}.intersection(leaf.reads.labels):
+        return
+    each = Compute(measure="share", column=compute.column, exclude=compute.exclude)
+    share = metric.model_copy(update={"compute": each, "unit": "rate", "worse": "neither"})
+    plan = copy(audit.engine.plan)
+    plan.metrics = {metric.name: share}
+    audit = replace(audit, engine=Engine(plan, audit.engine.tables))
+    grid = Grid(
+        share, breakdown(metric.name, audit), Sources(audit, sources.analysis, estimator_of(audit)), [], []
+    )
+    yield from grid.tables()
+    words = " ".join([f"The {metric_words(share, plan)}.", *grid.caveats()])
+    yield Paragraph([words, Legend(f" {grid.legend}")], quiet=True)
 
 
 def _marked(rule: DecisionRule, what: str) -> str:

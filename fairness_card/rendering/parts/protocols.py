@@ -17,7 +17,6 @@ from fairness_card.rendering.blocks import (
     Fold,
     Inline,
     Item,
-    Legend,
     Line,
     Note,
     Paragraph,
@@ -98,7 +97,10 @@ def _curve(derived: Derived, rows: Sequence[AnalyzedVerdict], sources: Sources) 
     count = min(len(every), _MOST_POINTS)
     shown = [every[round(i * (len(every) - 1) / (count - 1))] for i in range(count)]
     scale = Scale.of([_exact(protocol) for _, protocol in shown], thresholds(derived.entry.view))
-    yield Paragraph([words])
+    thinned = f" {count} of them are drawn, at even steps." if count < len(every) else ""
+    listed = _listed(shown, columns, scale)
+    title = f"{count:,} of the {len(every):,} protocols of {derived.entry.name}"
+    yield Paragraph([f"{words} ", sources.panels.add(title, [listed], "List them")])
     yield Curve(
         [
             Point(
@@ -114,7 +116,11 @@ def _curve(derived: Derived, rows: Sequence[AnalyzedVerdict], sources: Sources) 
         [(scale.position(mark), brief(mark)) for mark in scale.thresholds],
         _choices([choice for choice, _ in shown], columns),
         words,
+        f"A dot is the rule's value under one protocol alone, and is filled if flagged.{thinned}",
     )
+
+
+def _listed(shown: Sequence[tuple[dict[str, str], Protocol]], columns: Sequence[str], scale: Scale) -> Table:
     body: list[list[Line]] = [
         [
             *([choice.get(c, "as in the card")] for c in columns),
@@ -123,11 +129,7 @@ def _curve(derived: Derived, rows: Sequence[AnalyzedVerdict], sources: Sources) 
         ]
         for choice, p in shown
     ]
-    table = Table([[c] for c in (*columns, "Value", "Verdict")], body, "Protocols", labels=0, kind="cells")
-    thinned = f" {count} of them are drawn, at even steps." if count < len(every) else ""
-    legend = f"A dot is the rule's value under one protocol alone, and is filled if flagged.{thinned} "
-    title = f"{count:,} of the {len(every):,} protocols of {derived.entry.name}"
-    yield Paragraph([Legend(legend), sources.panels.add(title, [table], "List them")], quiet=True)
+    return Table([[c] for c in (*columns, "Value", "Verdict")], body, "Protocols", labels=0, kind="cells")
 
 
 def _choices(choices: Sequence[dict[str, str]], columns: Sequence[str]) -> list[list[tuple[str, list[int]]]]:

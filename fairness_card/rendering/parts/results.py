@@ -37,7 +37,8 @@ def result_tables(
     def table(chosen: list[tuple[Outcome, Row]]) -> Table:
         body = [[*_labels(o, per, family_names), *(cells[c] for c in columns)] for o, cells in chosen]
         head = [[column] for column in (*per, *columns)]
-        return Table(head, body, derived.entry.name, labels=len(per), kind=kind)
+        remarks = {i: line for i, (outcome, _) in enumerate(chosen) if (line := _remarks(outcome))}
+        return Table(head, body, derived.entry.name, labels=len(per), kind=kind, remarks=remarks)
 
     if rows:
         yield table([pair for i, pair in enumerate(rows) if i < _ROWS_OPEN or _needs_attention(pair[0])])
@@ -56,17 +57,20 @@ def stated_text(outcome: Outcome) -> str:
 def derived_line(
     outcome: Outcome, derived: Derived, sources: Sources, text: Callable[[Fraction], str]
 ) -> list[Inline]:
-    """The number from the tables, with all that a reader should know beside it."""
-    line: list[Inline] = []
-    if value := outcome.value:
-        line.append(sources.panels.behind(text(value.exact), outcome, derived))
-        if value.has_slack:
-            line.append(Note(f"{brief(value.low)} to {brief(value.high)} before the table was rounded"))
-    elif outcome.undefined:
-        line += [UNDEFINED, Note(str(outcome.undefined))]
-    line += [Note(f"band {outcome.band}")] if outcome.band else []
-    line += map(Note, outcome.notes)
-    return line + ([Note(lacking_words(outcome.lacking), warns=True)] if outcome.lacking else [])
+    if outcome.value is None:
+        return [UNDEFINED] if outcome.undefined else []
+    band = [Note(f"band {outcome.band}")] if outcome.band else []
+    return [sources.panels.behind(text(outcome.value.exact), outcome, derived), *band]
+
+
+def _remarks(outcome: Outcome) -> Line:
+    """All that a reader should know beside the number."""
+    notes = [str(outcome.undefined)] if outcome.undefined else []
+    if (value := outcome.value) and value.has_slack:
+        notes.append(f"the table is rounded, so it lies from {brief(value.low)} to {brief(value.high)}")
+    notes += outcome.notes
+    lacking = [Note(lacking_words(outcome.lacking), warns=True)] if outcome.lacking else []
+    return [*lacking, *([Note("; ".join(notes))] if notes else [])]
 
 
 def status_line(outcome: Outcome, sources: Sources) -> list[Inline]:
@@ -86,7 +90,7 @@ def span_of(row: Uncertain | None) -> Span | None:
 def no_interval(derived: Derived, rows: Sequence[Uncertain | None]) -> Iterator[Block]:
     pairs = zip(derived.outcomes, rows, strict=True)
     for reason in dict.fromkeys(row.no_interval for o, row in pairs if o.value and row and row.no_interval):
-        yield Paragraph([f"Where there is no interval, it is because {reason}."], quiet=True)
+        yield Paragraph([f"No interval where {reason}."], quiet=True)
 
 
 def _needs_attention(outcome: Outcome) -> bool:

@@ -137,8 +137,18 @@ def _table(table: b.Table) -> Markup:
     def row(lines: Sequence[b.Line]) -> Markup:
         return tag("tr", *(cell(line, column) for column, line in enumerate(lines)))
 
+    def remark(index: int) -> Markup:
+        if index not in table.remarks:
+            return Markup()
+        return tag(
+            "tr", tag("td", _line(table.remarks[index]), colspan=str(len(table.head))), class_="remark"
+        )
+
     head = (tag("th", _line(line), scope="col") if any(line) else tag("td") for line in table.head)
-    parts = [tag("thead", tag("tr", *head)), tag("tbody", *map(row, table.rows))]
+    parts = [
+        tag("thead", tag("tr", *head)),
+        tag("tbody", *(row(r) + remark(i) for i, r in enumerate(table.rows))),
+    ]
     parts += [tag("tfoot", *map(row, table.foot))] if table.foot else []
     return tag("div", tag("table", *parts, class_=table.kind, aria_label=table.caption), class_="scrolls")
 

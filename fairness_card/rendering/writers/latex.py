@@ -1,6 +1,7 @@
 """A LaTeX appendix. It uses no package, so it can go into any paper, of one column or two."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import assert_never
 from urllib.parse import quote
@@ -56,7 +57,9 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
             case b.Section():
                 command = r"\fc@title" if level else r"\subsection*"
                 yield f"{command}{{{_line(block.title)}}}"
-                yield from _blocks(block.blocks, level + 1)
+                lead = int(bool(block.blocks[1:]) and isinstance(block.blocks[0], b.Paragraph))
+                yield from (f"{text}\\nobreak" for text in _blocks(block.blocks[:lead], level + 1))
+                yield from _blocks(block.blocks[lead:], level + 1)
             case b.Box() if block.kind == "notice":
                 yield from (r"\fc@notice{%", *_blocks(block.blocks, level), "}")
             case b.Box() | b.Fold():
@@ -72,10 +75,10 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
 
 def _table(table: b.Table) -> Iterator[str]:
     """Row by row, so that it breaks across pages and columns."""
+    if table.kind == "grid":  # its cells have no room for a bar that could be read
+        table = replace(table, rows=_without_bars(table.rows), foot=_without_bars(table.foot))
     columns = zip(table.head, *table.rows, *table.foot, strict=True)
     needs = [min(_WIDEST, max(map(_length, column))) + 2 for column in columns]
-    if table.kind == "grid":  # bars on one scale need columns of one width
-        needs[table.labels :] = [max(needs[table.labels :])] * (len(needs) - table.labels)
     widths = [need / max(sum(needs), 80) for need in needs]
 
     def row(cells: Sequence[b.Line], style: str = "") -> str:
@@ -85,10 +88,18 @@ def _table(table: b.Table) -> Iterator[str]:
     thick, thin = (f"\\fc@rule{{{sum(widths):.3f}}}{{{weight}pt}}" for weight in (0.6, 0.3))
     yield from (r"\par\nobreak\smallskip" + thick, row(table.head, r"\footnotesize "), thin)
     short = len(table.rows) <= 12
-    yield from (row(cells) + (r"\nobreak" if short else r"\penalty0 ") for cells in table.rows)
+    for index, cells in enumerate(table.rows):
+        yield row(cells)
+        for note in table.remarks.get(index, ()):
+            yield f"\\nobreak\\fc@row{{\\fc@cell{{{sum(widths):.3f}}}{{{_inline(note)}}}}}"
+        yield r"\nobreak" if short else r"\penalty0"
     if table.foot:
         yield from (thin, *(row(cells) + r"\nobreak" for cells in table.foot))
     yield thick + r"\penalty100 \prevdepth0pt"
+
+
+def _without_bars(rows: Sequence[Sequence[b.Line]]) -> list[list[b.Line]]:
+    return [[[part for part in cell if not isinstance(part, b.Bar)] for cell in row] for row in rows]
 
 
 def _curve(plot: b.Curve) -> Iterator[str]:
@@ -97,13 +108,14 @@ def _curve(plot: b.Curve) -> Iterator[str]:
 
     yield r"\fc@plot{%"
     for y, text in plot.ticks:
+        line = r"\hrulefill" if y == plot.zero else r"\rule{3pt}{.4pt}\hfil"
         is_clear = all(abs(y - other) > 0.1 for other, _ in plot.thresholds)
-        yield put(0, y, f"\\fc@level{{{escaped(text) if is_clear else ''}}}{{\\hrulefill}}")
+        yield put(0, y, f"\\fc@level{{{escaped(text) if is_clear else ''}}}{{{line}}}")
     yield from (put(0, y, f"\\fc@level{{{escaped(text)}}}{{\\dotfill}}") for y, text in plot.thresholds)
     for i, point in enumerate(plot.points):
         dot = r"\bullet" if point.flagged else r"\circ"
         yield put((i + 0.5) / len(plot.points), point.position, f"\\fc@dot{{{dot}}}")
-    yield "}"
+    yield f"}}{{\\footnotesize {escaped(plot.legend)} The dotted line is the threshold.\\par}}"
 
 
 def _length(cell: b.Line) -> int:
@@ -133,8 +145,10 @@ def _inline(part: b.Inline) -> str:
             url = quote(visible(part.url), safe="/:?#@!+,;=%&").replace("~", "%7E")
             target = "".join(f"\\{char}" if char in "%#&" else char for char in url)
             return f"\\href{{{target}}}{{{escaped(part.text)}}}"
-        case b.Badge() | b.Jump() | b.Legend() | b.Reveal():
+        case b.Badge() | b.Jump() | b.Reveal():
             return escaped(part.text)
+        case b.Legend():
+            return ""
         case b.Bar():
             return _bar(part, True)
         case _:

@@ -85,7 +85,9 @@ def _as_items(table: b.Table) -> b.Items:
 
 def _table(table: b.Table) -> str:
     rows = [[_line(cell) for cell in row] for row in (table.head, *table.rows, *table.foot)]
-    kept = [i for i in range(len(table.head)) if any(row[i] for row in rows[1:])]  # bars are not drawn
+    for index, row in enumerate(rows):
+        row.append(_line(table.remarks.get(index - 1, ())) if index else "Note")
+    kept = [i for i in range(len(rows[0])) if any(row[i] for row in rows[1:])]  # bars are not drawn
     lines = ["| " + " | ".join(row[i] for i in kept) + " |" for row in rows]
     return "\n".join([lines[0], "|" + "---|" * len(kept), *lines[1:]])
 

@@ -81,6 +81,7 @@ def curve(plot: Curve) -> Markup:
     return Markup(
         f'<div class="curve" role="img" aria-label="{_safe(plot.words)}">'
         f'<svg height="{height}">{"".join(labels)}</svg><svg height="{height}">{"".join(marks)}</svg></div>\n'
+        f'<p class="quiet">{_safe(plot.legend)}</p>\n'
     )
 
 
