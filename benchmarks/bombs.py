@@ -70,7 +70,7 @@ def main() -> None:
             rows.append(attempt(name, "validate", folder / "card.yaml", rule))
         for name, file in tables(folder):
             path = claims_file(
-                folder, "claims.json", {"path": file, "rows": "samples"}, {"refusal": "rate"}, ["slice"]
+                folder, "claims.json", {"path": file, "rows": "samples"}, {"refusal": "rate"}, across="slice"
             )
             rows.append(attempt(name, "derive", path, "table-too-large"))
     print_table(["Input", "Finding", "Seconds", "Peak MB", "Target"], rows)

@@ -20,14 +20,14 @@ def made(folder: Path, rows: int, items: int = 50) -> Path:
     return target
 
 
-def claims_file(folder: Path, name: str, table: dict, metrics: dict[str, str], across: list[str]) -> Path:
+def claims_file(folder: Path, name: str, table: dict, metrics: dict[str, str], **grouping) -> Path:
     """Claims the widest gap in each metric. The bound always holds; benchmarks compare the derived values."""
     content = {
         "schema_version": "1.0",
         "tables": {"samples": table},
         "metrics": [{"name": metric, "unit": unit} for metric, unit in metrics.items()],
         "claims": [
-            {"id": metric, "metric": metric, "take": "gap", "across": across, "value": {"above": 0}}
+            {"id": metric, "metric": metric, "take": "gap", **grouping, "value": {"above": 0}}
             for metric in metrics
         ],
     }

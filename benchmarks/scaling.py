@@ -14,11 +14,13 @@ SAMPLES = {"path": "samples.csv", "rows": "samples"}
 # Each row has a slice and an item of its own, so the same file serves as cells, with `seed` for n.
 CELLS = {"path": "samples.csv", "rows": "cells", "keys": ["slice", "item"], "columns": {"n": "seed"}}
 MILLION = 1_000_000
-CASES = {  # the table, the groups of the claims, and the larger size in rows and items
-    "Rows of samples": (SAMPLES, ["slice"], 13 * MILLION, 50),
-    "Rows of samples, with keys": ({**SAMPLES, "keys": ["id"]}, ["slice"], 13 * MILLION, 50),
-    "Cells made from samples, a group each": (SAMPLES, ["slice", "item"], MILLION, MILLION // len(SLICES)),
-    "Rows of cells": (CELLS, ["slice"], MILLION, MILLION // len(SLICES)),
+ITEMS = MILLION // len(SLICES)
+BY_SLICE = {"across": "slice"}
+CASES = {  # the table, how the claims group it, and the larger size in rows and items
+    "Rows of samples, with keys": ({**SAMPLES, "keys": ["id"]}, BY_SLICE, 13 * MILLION, 50),
+    "Cells made from samples": (SAMPLES, {**BY_SLICE, "where": {"item": {"not": "item0"}}}, MILLION, ITEMS),
+    "Rows of cells": (CELLS, BY_SLICE, MILLION, ITEMS),
+    "Groups in a claim": (SAMPLES, {"across": ["slice", "item"]}, MILLION // 10, ITEMS),
 }
 
 
@@ -36,7 +38,7 @@ def main() -> None:
                 commands[label] = [
                     *PRODUCT,
                     "derive",
-                    claims_file(folder, "scaling.json", table, METRICS, groups),
+                    claims_file(folder, "scaling.json", table, METRICS, **groups),
                 ]
             small, large = interleaved(commands, options.rounds).values()
             ratios.append(large.seconds / small.seconds)

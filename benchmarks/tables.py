@@ -30,7 +30,7 @@ def compare(folder: Path, name: str, rounds: int) -> list[tuple[list[str], bool]
     commands = {"pandas": [sys.executable, "-c", script, folder / "samples.csv"]}
     for suffix in TARGETS:
         table = {"path": f"samples.{suffix}", "rows": "samples"}
-        file = claims_file(folder, f"{suffix}.json", table, metrics, GROUPS)
+        file = claims_file(folder, f"{suffix}.json", table, metrics, across=GROUPS)
         commands[suffix] = [*PRODUCT, "derive", file, "--format", "json"]
     runs = interleaved(commands, rounds)
     peer, rows = runs["pandas"], []
