@@ -45,6 +45,7 @@ nav:
       - Migrate a draft: guides/migrating.md
       - Review a card: guides/reviewers.md
       - Check cards in CI: guides/ci.md
+      - Run a card: guides/running.md
   - Specification:
       - Scope and terms: spec/index.md
       - The card: spec/card.md
@@ -61,7 +62,10 @@ nav:
       - Options: reference/options.md
       - Python: reference/python.md
       - Python signatures: reference/signatures.md
-      - Tables: reference/tables.md
+      - Reading tables: reference/tables.md
       - Untrusted cards: reference/untrusted-cards.md
       - Signals: reference/signals.md
       - Suites: reference/suites.md
+      - Back ends: reference/backends.md
+      - The run folder: reference/run-folder.md
+      - Rendering: reference/rendering.md

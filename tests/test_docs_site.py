@@ -10,6 +10,8 @@ import pytest
 from commands import run
 from ruamel.yaml import YAML
 
+import fairness_card
+
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 
@@ -29,6 +31,20 @@ def test_the_generated_pages_are_fresh(generate):
 def test_every_page_is_in_the_navigation():
     listed = re.findall(r"[\w/-]+\.md$", (ROOT / "mkdocs.yml").read_text(encoding="utf-8"), re.MULTILINE)
     assert sorted(listed) == sorted(page.relative_to(DOCS).as_posix() for page in DOCS.glob("**/*.md"))
+
+
+def test_every_field_of_the_json_report_is_described():
+    page = (DOCS / "reference/cli.md").read_text(encoding="utf-8")
+    schema = fairness_card.Report.model_json_schema()
+    fields = {name for record in (schema, *schema["$defs"].values()) for name in record["properties"]}
+    assert {name for name in fields if f"`{name}`" not in page} == set()
+
+
+def test_the_specification_names_only_rules_that_exist():
+    text = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("spec/*.md"))
+    named = set(re.findall(r"\(`([a-z]+(?:-[a-z]+)+)`\)", text))
+    assert len(named) > 20
+    assert named <= {line.split()[0] for line in run("explain").stdout.splitlines()}
 
 
 def test_the_hook_picks_cards_and_validates_them():

@@ -1,7 +1,7 @@
 """The pages that come from the schema."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import product
 from typing import Any
@@ -33,14 +33,22 @@ def fields() -> Iterator[str]:
     schema: Any = validator("core").schema
     card, certain = Place(schema, None), Place(unconditional(schema), None)
     sections = {key: list(field_rows(card / key, certain / key, ())) for key in keys_of(card)}
-    headers = ("Key", "Required", "Takes", "Meaning and example")
-    yield from ("## Single keys", table(headers, [rows[0] for rows in sections.values() if not rows[1:]]))
-    for key, rows in sections.items():
-        if rows[1:]:
-            _, required, takes, meaning = rows[0]
-            yield f"## `{key}`"
-            yield f"{meaning.partition('<br>')[0]} Required: {required or 'no'}. Takes: {takes}."
-            yield table(headers, rows[1:])
+    yield from ("## Single keys", field_table(rows[0] for rows in sections.values() if not rows[1:]))
+    for key, ((_, facts, meaning), *rows) in sections.items():
+        if rows:
+            yield from (
+                f"## `{key}`",
+                f"{meaning.partition('<br>')[0]} <small>{facts}</small>",
+                field_table(rows),
+            )
+
+
+def field_table(rows: Iterable[tuple[str, str, str]]) -> str:
+    """Two columns, so that it fits a phone."""
+    return table(
+        ("Key", "Meaning and example"),
+        ((f"{key}<br><small>{facts}</small>", words) for key, facts, words in rows),
+    )
 
 
 def unconditional(schema: Any) -> Any:
@@ -60,7 +68,7 @@ def keys_of(place: Place) -> list[str]:
     return [key for key in dict.fromkeys(named) if (place / key).purpose]
 
 
-def field_rows(place: Place, certain: Place, above: tuple[int, ...]) -> Iterator[tuple[str, str, str, str]]:
+def field_rows(place: Place, certain: Place, above: tuple[int, ...]) -> Iterator[tuple[str, str, str]]:
     """`above` holds the schemas on the way here, since a quantity can hold a quantity."""
     own = tuple(id(schema) for schema in shapes(place) if "type" in schema)
     if place.purpose:
@@ -72,8 +80,7 @@ def field_rows(place: Place, certain: Place, above: tuple[int, ...]) -> Iterator
         )
         yield (
             f"<code>{path or place.at[0]}</code>",
-            demand(place, certain),
-            takes(place),
+            f"{demand(place, certain)}; {takes(place)}",
             prose(place.purpose) + shown,
         )
     if place.at[-1] not in ("minus", "over") and not {*own} & {*above}:
@@ -85,16 +92,16 @@ def field_rows(place: Place, certain: Place, above: tuple[int, ...]) -> Iterator
 def demand(place: Place, certain: Place) -> str:
     key = place.at[-1]
     if any(key in schema.get("required", ()) for schema in shapes(certain.parent or certain)):
-        return "yes"
+        return "**required**"
     for schema in shapes(place.parent or place):
         options = [option.get("required", [None])[0] for option in schema.get("anyOf", ())]
         if key in options and "title" not in schema:
-            return "this or another"
+            return "this or another is required"
         if key in schema.get("required", ()):
             why = schema.get("description")
-            return f'<abbr title="{escape(why)}">in some cases</abbr>' if why else "in some cases"
+            return f'<abbr title="{escape(why)}">sometimes required</abbr>' if why else "sometimes required"
     needed = (schema.get("dependentRequired", {}).values() for schema in shapes(place.parent or place))
-    return "in some cases" if any(key in keys for demands in needed for keys in demands) else ""
+    return "sometimes required" if any(key in keys for demands in needed for keys in demands) else "optional"
 
 
 def takes(place: Place) -> str:

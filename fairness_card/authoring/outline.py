@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +70,10 @@ class Outline:
 def template(modality: str, profile: str) -> Outline:
     outline = Outline()
     for part in ("core", f"modality/{modality}", f"profile/{profile}"):
-        _merge(outline, part)
+        _merge(outline, _part(part))
     for output in outline.data.get("multimodal", {}).get("outputs", ()):
         known = {metric["aspect"] for metric in outline.data["metrics"]}
-        metrics = load_document(TEMPLATES / "modality" / f"{output}.yaml").data["metrics"]
+        metrics = deepcopy(_part(f"modality/{output}").data["metrics"])
         outline.data["metrics"] += [metric for metric in metrics if metric["aspect"] not in known]
     outline.comments["metrics",] = [
         "Give each metric the name of its column in your table. To leave an aspect out, delete its",
@@ -82,11 +82,16 @@ def template(modality: str, profile: str) -> Outline:
     return outline
 
 
-def _merge(outline: Outline, part: str) -> None:
-    document = load_document(TEMPLATES / f"{part}.yaml")
-    for key, value in document.data.items():
+def _merge(outline: Outline, part: Outline) -> None:
+    for key, value in deepcopy(part.data).items():
         outline.data[key] = outline.data[key] | value if key in outline.data else value
-    outline.comments |= comments_of(document)
+    outline.comments |= deepcopy(part.comments)
+
+
+@cache
+def _part(name: str) -> Outline:
+    document = load_document(TEMPLATES / f"{name}.yaml")
+    return Outline(document.data, comments_of(document))
 
 
 def completed_text(outline: Outline) -> str:
