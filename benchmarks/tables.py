@@ -1,6 +1,7 @@
 """`derive` beside a plain pandas script, on one large table of samples. Exits with 1 on a missed target."""
 
 import argparse
+import hashlib
 import json
 import math
 import sys
@@ -29,7 +30,9 @@ def compare(folder: Path, name: str, rounds: int) -> list[tuple[list[str], bool]
     script = SCRIPT.format(groups=GROUPS, columns=list(metrics))
     commands = {"pandas": [sys.executable, "-c", script, folder / "samples.csv"]}
     for suffix in TARGETS:
-        table = {"path": f"samples.{suffix}", "rows": "samples"}
+        with (folder / f"samples.{suffix}").open("rb") as data:
+            sha256 = hashlib.file_digest(data, "sha256").hexdigest()
+        table = {"path": f"samples.{suffix}", "rows": "samples", "sha256": sha256}
         file = claims_file(folder, f"{suffix}.json", table, metrics, across=GROUPS)
         commands[suffix] = [*PRODUCT, "derive", file, "--format", "json"]
     runs = interleaved(commands, rounds)

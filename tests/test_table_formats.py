@@ -176,6 +176,23 @@ def test_rows_and_lines_survive_any_cut_between_blocks(tmp_path, small_blocks, s
         ]
 
 
+cells = st.sampled_from(["a", "b", "", " ", '"a"', '"a,\n"', '""', 'a"', '"a" ', "slice", "#", '"'])
+scores_as_typed = st.sampled_from(["1", "2.5", '"3"', "-0.5", "", "refusal", "1,"])
+lines = st.tuples(cells, cells, scores_as_typed).map(",".join) | st.sampled_from(["", "x,a,1", "y,b,2"])
+
+
+@given(st.lists(lines, max_size=6), st.sampled_from(["\n", "\r\n"]))
+def test_the_quick_splitters_agree_with_the_careful_one(tmp_path, rows, end):
+    content = end.join(["note,slice,refusal", "x,a,1", *rows, ""])
+    options = {"rows": "samples", "metric": SCORE, "incomplete": "Made up."}
+    quick = ask(tmp_path, content, **options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fairness_card.tables.formats.delimited.split", lambda *_: None)
+        careful = ask(tmp_path, content, **options)
+    assert quick.claims == careful.claims
+    assert sorted(found(quick)) == sorted(found(careful))
+
+
 def test_what_comes_late_in_a_file_decides_how_its_start_is_read(tmp_path, small_blocks):
     content = "slice;refusal\n" + "a;1,500\n" * 99 + "é;2,5\n"
     report = ask(tmp_path, content.encode("cp1252"), rows="samples", metric=SCORE)

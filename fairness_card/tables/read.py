@@ -44,19 +44,19 @@ def read_table(
 
 
 def _read_origin(origin: Origin, entry: TableEntry, needs: Needs, access: Access, at: Pointer) -> Reading:
-    paths = list(origin.parts.values())
+    paths, stated = tuple(origin.parts.values()), (entry.sha256 or "").lower()
     with ThreadPoolExecutor(1) as beside:
-        hashing = beside.submit(hash_files, paths)
+        hashing = beside.submit(hash_files, paths) if stated else None
         try:
             source = origin.open(Sought(*headers_sought(entry, needs), entry.sheet), access)
         except TableError as error:
             reading = Reading(origin.name, None, (as_problem(error.fault, at, origin.files),))
         else:
             reading = _read_source(source, entry, needs, origin.files, at)
-    problems, found, stated = reading.problems, hashing.result(), (entry.sha256 or "").lower()
-    if stated and stated != found and not any(problem.rule == "table-not-data" for problem in problems):
+    problems, found = reading.problems, hashing.result() if hashing else None
+    if found and found != stated and not any(problem.rule == "table-not-data" for problem in problems):
         problems = (wrong_hash(paths, stated, found, (*at, "sha256")), *problems)
-    return replace(reading, file=origin.name, problems=problems, sha256=found)
+    return replace(reading, file=origin.name, problems=problems, paths=paths, hashed=found)
 
 
 def _read_source(source: Source, entry: TableEntry, needs: Needs, files: list[str], at: Pointer) -> Reading:

@@ -1,6 +1,6 @@
 """What is asked of the table reader, and what it answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import pyarrow as pa
 from fairness_card.card.views import Column
 from fairness_card.findings import Problem
 from fairness_card.tables.cells import Cells
+from fairness_card.tables.hashing import hash_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,10 @@ class Computed:
     names: frozenset[str]
     reads: frozenset[str]  # passed as text, those that the table has
     compute: Callable[[Mapping[str, pa.Array]], Mapping[str, pa.Array]]
+    sources: Mapping[str, frozenset[str]] = field(default_factory=dict)  # the other columns that each needs
+
+    def possible_with(self, columns: Collection[str]) -> frozenset[str]:
+        return frozenset(name for name in self.names if {*columns}.issuperset(self.sources.get(name, ())))
 
 
 @dataclass(frozen=True)
@@ -58,4 +63,9 @@ class Reading:
     problems: tuple[Problem, ...] = ()
     columns: tuple[str, ...] = ()  # all that the table has, read or not, by the card's names
     spoiled: frozenset[str] = frozenset()  # columns left out of `cells` for a fault among `problems`
-    sha256: str | None = None
+    paths: tuple[Path, ...] = ()  # the file, or a folder's parts
+    hashed: str | None = None  # while reading, which is done only where the card states a hash
+
+    @property
+    def sha256(self) -> str | None:
+        return self.hashed or (hash_files(self.paths) if self.paths else None)

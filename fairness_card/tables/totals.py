@@ -28,7 +28,8 @@ class TotalRowsError(Exception):
 def refuse_totals(scan: Scan, labels: Mapping[str, Labels], n: Integers | None, places: Integers) -> None:
     """`n` is None for samples, and 0 for a row of cells that has none."""
     found = dict(_labelled_totals(scan, labels, n, places))
-    if (first := scan.last_batch.first_column) is not None:
+    if scan.last_batch.first_column:
+        first = scan.last_batch.first_column()
         text, place = first[-1].as_py(), int(scan.last_batch.places[-1])
         word = _TOTAL.fullmatch(text[:_LONGEST])
         is_alone = word and len(first) > 1 == pc.equal(first, first[-1]).true_count

@@ -63,22 +63,27 @@ class Delimited(Source):
         """None where any row needs a closer look."""
         if not piece.well_quoted:
             return None
-        width = self._layout.width
-        read = sorted({0, *wanted.values(), *range(len(self.headers), width)})
-        arrays = split(piece, self._separator, width, read)
-        if arrays is None or (lines := piece.lines_of_rows(len(arrays[0]))) is None:
-            return None
-        columns = dict(zip(read, arrays, strict=True))
-        if self._has_odd_rows(columns):
+        # The first column is split off only when needed: to clear rows that seem blank, or to find a total.
+        read = sorted({*wanted.values(), *range(len(self.headers), self._layout.width)}) or [0]
+        columns = self._split(piece, read)
+        if columns and self._has_odd_rows(columns):
+            columns = self._split(piece, sorted({0, *read}))
+            if not columns or self._has_odd_rows(columns):
+                return None
+        if not columns or (lines := piece.lines_of_rows(len(columns[read[0]]))) is None:
             return None
         chosen = {header: columns[index] for header, index in wanted.items()}
-        return Batch(chosen, lines, columns[0])
+        return Batch(chosen, lines, lambda: self._split(piece, [0])[0])
+
+    def _split(self, piece: Piece, read: Sequence[int]) -> dict[int, pa.Array]:
+        arrays = split(piece, self._separator, self._layout.width, read)
+        return dict(zip(read, arrays, strict=True)) if arrays else {}
 
     def _has_odd_rows(self, columns: Mapping[int, pa.Array]) -> bool:
         """Whether a row may be blank or the header again, or has a value past the last header."""
         if any(pc.max(pc.binary_length(columns[i])).as_py() for i in columns if i >= len(self.headers)):
             return True
-        odd = np.ones(len(columns[0]), np.bool_)
+        odd = np.ones(len(columns[min(columns)]), np.bool_)
         for index, column in columns.items():
             if index < len(self.headers) and odd.any():
                 # Its first byte is enough to clear nearly every row.
@@ -87,7 +92,7 @@ class Delimited(Source):
                 first = np.append(data, np.uint8(0))[offsets[:-1]]
                 odd &= (np.diff(offsets) == 0) | (first <= ord(" ")) | (first > 127) | (first == ord(start))
                 rows = np.flatnonzero(odd)
-                trimmed = pc.utf8_trim(column.take(from_numpy(rows)), " \t\xa0\ufeff")
+                trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(column.take(from_numpy(rows)), "\ufeff"))
                 odd[rows] = flags(pc.is_in(trimmed, from_texts(["", self.headers[index]])))
         return bool(odd.any())
 

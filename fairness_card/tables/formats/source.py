@@ -16,7 +16,7 @@ from fairness_card.tables.faults import Fault, Faults
 class Batch:
     columns: Mapping[str, pa.Array]  # by header
     places: Integers  # per row
-    first_column: pa.Array | None = None  # asked for or not: it is where a spreadsheet writes `Total`
+    first_column: Callable[[], pa.Array] | None = None  # where a spreadsheet writes `Total`
 
 
 @dataclass(frozen=True)
@@ -51,4 +51,4 @@ class Source:
 
 def batch_of(rows: Sequence[Sequence[str]], places: Sequence[int], wanted: Mapping[str, int]) -> Batch:
     columns = {header: from_texts([row[index] for row in rows]) for header, index in wanted.items()}
-    return Batch(columns, np.array(places, np.int64), from_texts([row[0] for row in rows]))
+    return Batch(columns, np.array(places, np.int64), lambda: from_texts([row[0] for row in rows]))
