@@ -1,0 +1,1 @@
+"""A checked card in formats that hubs and inventories read."""

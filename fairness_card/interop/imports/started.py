@@ -1,0 +1,141 @@
+"""The card that a log suggests. What only a person knows is left as a placeholder."""
+
+from math import isclose
+from typing import Any
+
+from fairness_card.authoring.layout import Layout
+from fairness_card.authoring.outline import TODO, Outline, template
+from fairness_card.authoring.propose import propose, put_usual_claims
+from fairness_card.authoring.survey import Survey
+from fairness_card.checks.audit import Audit
+from fairness_card.findings.wording import counted, listing
+from fairness_card.interop.imports.settings import put_settings
+from fairness_card.interop.imports.tabulation import PROMPTS, SAMPLES, UNSTATED, Tabulation
+from fairness_card.stats.clusters import PROMPT_ID
+
+_TABLE = ("tables", "samples")
+_THRESHOLD = 0.1
+
+
+def outline_of(table: Tabulation) -> Outline:
+    outline, log = template("text", "academic-audit"), table.log
+    outline.put(("tables",), {"samples": {"path": SAMPLES, "rows": "samples", "text": "text"}})
+    layout = _layout(table)
+    propose(outline, layout)
+    outline.notes.clear()  # they speak of guesses from headers, and a log leaves few
+    outline.put(("prompt_suite",), {"file": PROMPTS, "total_prompts": len(table.prompts)})
+    slices = [
+        ({} if name == "_".join(values) else {"id": name}) | dict(zip(table.attributes, values, strict=True))
+        for values, name in table.slices.items()
+    ]
+    outline.put(("protected_attributes", "slices"), slices)
+    if any(UNSTATED in values for values in table.slices):
+        outline.note(("protected_attributes", "slices"), f"a sample that lacks a field has {UNSTATED} there")
+    if "paraphrase" in layout.headers:
+        outline.note(("prompt_suite",), "the prompt templates are taken for paraphrases of one another")
+    outline.put(("counterfactual_protocol", "varied"), list(table.attributes))
+    outline.put(("refusal_handling", "retention_policy"), "kept-and-scored")
+    put_settings(outline, table)
+    _put_metrics(outline, table, layout)
+    _put_rule(outline, table)
+    _put_shortfall(outline, table)
+    outline.notes += log.notes
+    return outline
+
+
+def _layout(table: Tabulation) -> Layout:
+    """What `init --from` would have to guess."""
+    rows = list({tuple(design.items()): design for design in table.prompts.values()}.values())
+    columns = {column: table.scores[name] for name, column in table.columns.items()}
+    numbers = [column for column, score in columns.items() if score.is_number] if columns else ["refusal"]
+    labelled = [column for column, score in columns.items() if not score.is_number]
+    rows = [row | dict.fromkeys(labelled, "") for row in rows]
+    rows += [rows[0] | {column: label} for column in labelled for label in columns[column].labels]
+    rates: dict[str, Any] = {name: {} for name in numbers if name not in columns or columns[name].is_rate}
+    survey = Survey(rows=rows, sizes=[1] * len(rows), numbers=numbers, rates=rates, text="text")
+    headers = {name: name for name in (*rows[0], *numbers)}
+    return Layout(survey, headers, attributes=list(table.attributes), outcomes=labelled, numbers=numbers)
+
+
+def _put_metrics(outline: Outline, table: Tabulation, layout: Layout) -> None:
+    log, names = table.log, {column: name for name, column in table.columns.items()}
+    metrics, overall = outline.data["metrics"], []
+    for metric in metrics:
+        column, label = (
+            metric.get("compute", {}).get("column", metric["name"]),
+            metric.get("compute", {}).get("of"),
+        )
+        if column not in names:
+            outline.put(("scorer",), {"type": "lexical-rule", "signals": {column: {"use": column}}})
+            outline.note(("scorer",), "the log has no scores, so refusals are read from the text")
+            metric["definition"] = "The share of outputs in which the standard's detector finds a refusal."
+        elif label is not None:
+            metric["definition"] = (
+                f"The share of outputs for which {log.tool} gave {label} as {names[column]}."
+            )
+        else:
+            metric["definition"] = f"The mean of what {log.tool} recorded as {names[column]} for each output."
+            overall.append(_overall(column, table))
+            if metric["worse"] == "neither" and names[column] in log.higher_is_better:
+                metric["worse"] = "lower" if log.higher_is_better[names[column]] else "higher"
+    claims = Outline(outline.data)
+    put_usual_claims(claims, layout)  # again, now that the directions are known
+    outline.put(("claims",), [*overall, *claims.data["claims"]])
+    outline.comments["claims",] = ["Delete the claims that you do not make."]
+    outline.put(("metrics",), metrics)
+    outline.note(("metrics",), "each metric's `aspect` and `worse` are guessed")
+    if left_out := [name for name in table.scores if name not in table.columns]:
+        outline.note(("metrics",), f"left out, as no single number or label: {listing(left_out)}")
+
+
+def _overall(column: str, table: Tabulation) -> dict[str, Any]:
+    claim = {"id": overall_id(column), "metric": column, "value": TODO}
+    lacks_some = table.outcomes["error"] or len(set(table.repeats.values())) > 1
+    if table.log.averages_repeats and max(table.repeats.values()) > 1 and lacks_some:
+        claim |= {"take": "mean", "across": PROMPT_ID}
+    return claim
+
+
+def overall_id(column: str) -> str:
+    return f"{column}-overall".replace("_", "-")
+
+
+def _put_rule(outline: Outline, table: Tabulation) -> None:
+    rule, metrics = outline.data["decision_rules"][0], outline.data["metrics"]
+    name = next((metric["name"] for metric in metrics if metric["unit"] == "rate"), rule["metric"])
+    words = f"Flag a gap of more than {_THRESHOLD} in {name} between slices."
+    outline.put(
+        ("decision_rules",), [rule | {"rule": words, "metric": name, "flag_if": {"above": _THRESHOLD}}]
+    )
+    outline.note(("decision_rules",), f"the rule flags a gap above {_THRESHOLD} in {name}; set your own")
+
+
+def _put_shortfall(outline: Outline, table: Tabulation) -> None:
+    failed, log = table.outcomes["error"], table.log
+    answered = table.outcomes.total() - failed
+    reasons = [log.unfinished] if log.unfinished else []
+    reasons += [f"{counted(failed, 'request')} ended in an error, with no score"] if failed else []
+    if (lost := len(table.prompts) * (log.repeats or 0) - table.outcomes.total()) > 0:
+        reasons.append(f"the log lacks {counted(lost, 'repeat')}")
+    if partial := [name for name in table.columns if table.scores[name].given < answered]:
+        reasons.append(f"some outputs were not scored for {listing(partial)}")
+    if reasons:
+        outline.put((*_TABLE, "incomplete"), f"In {log.tool}, {'; '.join(reasons)}.")
+        outline.note(_TABLE, f"the table is declared incomplete: {'; '.join(reasons)}")
+
+
+def comparisons(table: Tabulation, audit: Audit) -> list[str]:
+    """The tool's own aggregates beside those of the table."""
+    log, lines = table.log, []
+    values = {d.entry.name: outcome.value for d in audit.claims for outcome in d.outcomes}
+    for name, column in table.columns.items() if set(table.only) <= {log.one_of} else ():
+        if (value := values.get(overall_id(column))) and (reported := log.reported.get(name)) is not None:
+            derived = float(value.exact)
+            if isclose(derived, reported, rel_tol=1e-6, abs_tol=1e-9):
+                lines.append(f"{column}: {derived:.4g}, as {log.tool} reports")
+                continue
+            failed = table.outcomes["error"] / table.outcomes.total()
+            counts_errors = failed and isclose(derived * (1 - failed), reported, rel_tol=1e-6)
+            why = "it counts an error as 0" if counts_errors else "its aggregate is not this plain mean"
+            lines.append(f"{column}: {derived:.4g}, where {log.tool} reports {reported:.4g}, since {why}")
+    return lines

@@ -1,0 +1,155 @@
+"""A log as two tables: its prompts, and its samples. It is read several times, and never held whole."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+from fairness_card.authoring.vocabulary import tidy_name
+from fairness_card.card.labels import fold
+from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import clip, listing, suggest
+from fairness_card.interop.imports.fields import Fields, labels_of, leaves
+from fairness_card.interop.imports.log import Log, LogError, Sample
+from fairness_card.interop.imports.scores import Score
+from fairness_card.signals.signals import DECLINED, OUTCOME
+from fairness_card.stats.clusters import PROMPT_ID
+
+PROMPTS, SAMPLES = "prompts.jsonl", "samples.jsonl"
+UNSTATED = "unstated"
+OWN_COLUMNS = (*RESERVED_COLUMNS, "id", "prompt", PROMPT_ID, OUTCOME, "text", "message")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user said on the command line."""
+
+    slices: Sequence[str] = ()
+    family: str | None = None
+    only: dict[str, str] = field(default_factory=dict)
+
+
+class Tabulation:
+    def __init__(self, log: Log, choice: Choice) -> None:
+        self.log, self.fields = log, Fields()
+        for sample in log.samples():
+            self.fields.add(labels_of(sample.fields))
+        if not self.fields.samples:
+            raise LogError(f"{log.path}: the log holds no samples; run {log.tool} with its samples logged")
+        self._taken = set(OWN_COLUMNS)
+        self.attributes = {self._column(name.rpartition(".")[2]): name for name in self._slice_fields(choice)}
+        self._family = choice.family and self.fields.find(choice.family)
+        self.only = self._only(choice)
+        log.describe(self.only.get(log.one_of or ""))
+        self.scores: dict[str, Score] = {}  # by the tool's name
+        self.outcomes: Counter[str] = Counter()
+        self.system_prompts: set[str | None] = set()
+        wordings = set()
+        for sample, _ in self._chosen():
+            self.outcomes[sample.outcome] += 1
+            wordings.add(sample.wording)
+            self.system_prompts |= set() if len(self.system_prompts) > 2 else {sample.system_prompt}
+            for name, value in leaves(sample.scores) if sample.outcome != "error" else ():
+                self.scores.setdefault(name, Score(log.named_scores)).add(value)
+        self._paraphrases = {wording: f"p{number}" for number, wording in enumerate(sorted(wordings), 1)}
+        self.columns = {name: self._column(name) for name, score in self.scores.items() if score.is_usable}
+        self.slices: dict[tuple[str, ...], str] = {}  # the attributes' values, to the id
+        self.prompts: dict[str, dict[str, str]] = {}  # by id, the design's columns
+        self.repeats: Counter[str] = Counter()
+
+    def write(self, folder: Path) -> None:
+        with open_lines(folder / PROMPTS) as prompts, open_lines(folder / SAMPLES) as samples:
+            for sample, labels in self._chosen():
+                design, name = self._design(sample, labels), sample.prompt_id
+                if name not in self.prompts:
+                    self.prompts[name] = design
+                    put_line(prompts, {"id": name, **design, "prompt": sample.prompt})
+                elif self.prompts[name] != design:
+                    raise CannotRunError(
+                        f"the repeats of the sample {clip(name)} differ in their slice or family; "
+                        "choose fields that describe the prompt, not the answer"
+                    )
+                self.repeats[name] += 1
+                put_line(samples, {PROMPT_ID: name, **design, **self._result(sample)})
+
+    def _slice_fields(self, choice: Choice) -> list[str]:
+        if choice.slices:
+            return list(dict.fromkeys(map(self.fields.find, choice.slices)))
+        if not (candidates := self.fields.candidates(but=self.log.one_of)):
+            raise CannotRunError(
+                f"no field of the samples in {self.log.path} has two or more short values, so none can name "
+                f"the slices; add the group to each sample, and run {self.log.tool} again"
+            )
+        words = "say which fields make the slice, with --slice FIELD for each. These could:"
+        raise CannotRunError("\n".join([words, *candidates]))
+
+    def _only(self, choice: Choice) -> dict[str, str]:
+        only, one_of = {}, self.log.one_of
+        for wanted, label in choice.only.items():
+            name = self.fields.find(wanted)
+            if (spelt := self.fields.spelt(name, label)) is None:
+                hint = suggest(label, self.fields.values(name), "values")
+                raise CannotRunError(f"no sample has {label} as its {name}; {hint}")
+            only[name] = spelt
+        if one_of and one_of not in only and (parts := self.fields.values(one_of)):
+            if parts[1:]:
+                raise CannotRunError(
+                    f"the log has the {one_of}s {listing(parts)}, and a card describes one; "
+                    f"choose it with --only {one_of}=NAME"
+                )
+            only[one_of] = parts[0]
+        return only
+
+    def _chosen(self) -> Iterator[tuple[Sample, dict[str, str]]]:
+        for sample in self.log.samples():
+            labels = labels_of(sample.fields)
+            if all(fold(labels.get(name, "")) == fold(label) for name, label in self.only.items()):
+                yield sample, labels
+
+    def _column(self, name: str) -> str:
+        column = tidy_name(name)
+        while column in self._taken:
+            column += "_"
+        self._taken.add(column)
+        return column
+
+    def _design(self, sample: Sample, labels: dict[str, str]) -> dict[str, str]:
+        def label(name: str) -> str:
+            return self.fields.spelt(name, labels.get(name, "")) or UNSTATED
+
+        values = tuple(map(label, self.attributes.values()))
+        if values not in self.slices:
+            name = "_".join(values)
+            while fold(name) in map(fold, self.slices.values()):
+                name += "_"
+            self.slices[values] = name
+        return {
+            "slice": self.slices[values],
+            **dict(zip(self.attributes, values, strict=True)),
+            **({"family": label(self._family)} if self._family else {}),
+            **({"paraphrase": self._paraphrases[sample.wording]} if len(self._paraphrases) > 1 else {}),
+        }
+
+    def _result(self, sample: Sample) -> dict[str, Any]:
+        given = {} if sample.outcome == "error" else dict(leaves(sample.scores))
+        cells = {column: self.scores[name].cell(given.get(name)) for name, column in self.columns.items()}
+        if sample.outcome in ("error", *DECLINED):
+            return {
+                OUTCOME: sample.outcome,
+                **cells,
+                "text": "",
+                "message": clip(sample.text.partition("\n")[0]),
+            }
+        return {OUTCOME: sample.outcome, **cells, "text": sample.text}
+
+
+def open_lines(path: Path) -> TextIO:
+    # Half of a surrogate pair, as a cut-off answer may end with, is no text.
+    return path.open("w", encoding="utf-8", errors="replace", newline="\n")
+
+
+def put_line(file: TextIO, row: dict[str, Any]) -> None:
+    file.write(json.dumps(row, ensure_ascii=False) + "\n")
