@@ -66,6 +66,7 @@ tables:
   cells:
     path: TODO
     rows: cells
+    # Where the headers have other names, add `columns: {slice: HEADER, family: HEADER}`.
     keys: [slice, family]
 
 claims:

@@ -53,7 +53,10 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
 
         attach_table(outline, table, out)
     else:
-        outline.comments["tables",] = ["`fairness-card migrate --from TABLE` fills in this section."]
+        outline.comments["tables",] = [
+            "`fairness-card migrate --from TABLE` fills in this section. By hand, map",
+            "other headers with `columns: {slice: HEADER, family: HEADER}`.",
+        ]
     return outline, completed_text(outline)
 
 
