@@ -135,7 +135,7 @@ def gate(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parts = parser.add_subparsers(required=True)
-    for part, audits in ((intervals, 1000), (gate, 300)):
+    for part, audits in ((intervals, 1000), (gate, 200)):
         own = parts.add_parser(part.__name__)
         own.add_argument("--audits", type=int, default=audits, help="simulated for each row")
         own.add_argument("--seed", type=int, default=0)

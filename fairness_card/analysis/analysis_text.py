@@ -142,6 +142,8 @@ def _assumptions(analysis: Analysis) -> Iterator[str]:
             yield f"  {which} are clustered by {' × '.join(columns)}, since outputs of one are alike."
         else:
             yield f"  {which} take outputs as independent: too narrow if several share a prompt (--cluster)."
+    if any(row.more_needed for row in analysis.verdicts):
+        yield "  A larger sample, in each group, settles a verdict only if the values stay as they are."
 
 
 def summary(analysis: Analysis) -> str:

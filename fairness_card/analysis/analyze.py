@@ -5,13 +5,14 @@ from dataclasses import asdict
 from math import isfinite
 from typing import Any
 
+from fairness_card.analysis.gaps import gap_tests
 from fairness_card.analysis.opening import (
     audit_for_statistics,
     checked_level,
     estimator_of,
 )
 from fairness_card.analysis.outlook import outlooks
-from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict, GapTest, Protocol
+from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict, Protocol
 from fairness_card.analysis.scorings import Rescorer
 from fairness_card.card.views import DecisionRule, Quantity
 from fairness_card.checks.audit import Audit
@@ -19,15 +20,12 @@ from fairness_card.checks.opening import AnyPath, Frames, open_card
 from fairness_card.checks.report import Result, report_of
 from fairness_card.derivation.matching import parse_bounds
 from fairness_card.derivation.outcomes import Derived, Outcome
-from fairness_card.derivation.sentences import quantity_words
 from fairness_card.measures.value import UndefinedError
 from fairness_card.stats.baselines import perfect_score, under_equal_target
-from fairness_card.stats.chance import Chance, gap_by_chance
 from fairness_card.stats.clusters import Cluster, chosen_columns
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.stats.estimator import Estimator
 from fairness_card.stats.fragility import Fragility
-from fairness_card.stats.limits import holm
 from fairness_card.stats.support import more_needed, support, verdict_of
 
 Key = tuple[str, tuple[tuple[str, str], ...]]
@@ -72,7 +70,7 @@ def analysis_of(
             "verdicts": [AnalyzedVerdict(**dict(row), **verdicts[_row_key(row)]) for row in report.verdicts],
         },
         level=estimator.level,
-        gap_tests=_gap_tests(audit, estimator),
+        gap_tests=gap_tests(audit, estimator),
         planned=tuple(
             outlook
             for rule in unrun
@@ -142,32 +140,3 @@ def _fragile(fragility: Fragility, outcome: Outcome) -> Fields:
         "changed_by": [single for single in singles if single.verdict not in (None, outcome.verdict)],
         "protocols": sorted(combined, key=lambda protocol: protocol.value),
     }
-
-
-def _gap_tests(audit: Audit, estimator: Estimator) -> tuple[GapTest, ...]:
-    """One for each set of groups that is compared, however many claims and rules compare it."""
-    asked: dict[Key, tuple[Chance | None, list[str]]] = {}
-    for derived in audit.rules + audit.claims:
-        view = derived.entry.view
-        if view is None or view.take not in ("max", "min", "gap", "ratio"):
-            continue
-        gap = Quantity(metric=view.metric, where=view.where, take="gap", across=view.across)
-        for outcome in (outcome for outcome in derived.outcomes if outcome.value):
-            key = (quantity_words(gap, audit.engine.plan), tuple(outcome.group.items()))
-            if key not in asked:
-                asked[key] = (gap_by_chance(gap, outcome.selection, estimator), [])
-            asked[key][1].append(view.id)
-    tested = [(key, chance, ids) for key, (chance, ids) in asked.items() if chance]
-    return tuple(
-        GapTest(
-            ids=tuple(ids),
-            description=description,
-            group=dict(group),
-            p_corrected=corrected,
-            beyond_chance=corrected <= 2 * estimator.tail,
-            **asdict(chance),
-        )
-        for ((description, group), chance, ids), corrected in zip(
-            tested, holm([chance.p for _, chance, _ in tested]), strict=True
-        )
-    )

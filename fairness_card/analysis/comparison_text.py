@@ -9,7 +9,7 @@ from fairness_card.analysis.words import aligned, group_name, interval_words, nu
 from fairness_card.findings.wording import clip, counted, listing
 
 _ROWS_SHOWN, _PROMPTS_SHOWN = 20, 10
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*\[\]>|&~$@#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _sections(comparison: Comparison) -> list[_Section]:
         _Section("The protocols differ", [_difference(each) for each in comparison.differences]),
         _Section("Worse", table=_table(_worse(changes), level)),
         _Section("Prompts that changed", list(_prompts(_worse(changes)))),
-        _Section("Harm moved into refusals", moved),
+        _Section("Harm moved from content into refusals", moved),
         _Section("Worse, but within the margin", table=_table(tolerated, level)),
         _Section("Better", table=_table([change for change in changes if change.status == "better"], level)),
         _Section("Not shown to be within the margin", table=_table(unsure, level)),

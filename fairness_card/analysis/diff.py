@@ -24,6 +24,8 @@ from fairness_card.stats.clusters import Cluster, Clustering, Columns, chosen_co
 from fairness_card.stats.estimator import Estimator
 from fairness_card.tables.request import Access
 
+_ONE_SIDED_ALONE = 4  # a comparison's p allows for two tests, each of two sides
+
 
 def diff(
     old: AnyPath,
@@ -140,7 +142,7 @@ def _moved_harm(changes: Sequence[MetricChange], audit: Audit, alpha: float) -> 
         improved = [
             row.metric
             for row in rows
-            if not is_access(row.metric) and row.p <= alpha and row.change != 0
+            if not is_access(row.metric) and row.p <= _ONE_SIDED_ALONE * alpha and row.change != 0
             if (row.change < 0) == (audit.engine.plan.metrics[row.metric].worse == "higher")
         ]
         if rose and improved:

@@ -18,11 +18,12 @@ from fairness_card.stats.resampling import narrowed
 _MODALITIES = ("image", "audio", "video", "multimodal")
 # Words about the protocol, and the size of the sample, change nothing that is measured.
 _ONLY_SAID = {
-    "prompt_suite": ("suite_name", "total_prompts", "attribute_insertion_rule", "file", "notes"),
-    "decoding": ("seeds_per_prompt", "notes"),
-    "refusal_handling": ("justification", "notes"),
-    "scorer": ("description", "calibration", "agreement", "notes"),
+    "prompt_suite": ("suite_name", "total_prompts", "attribute_insertion_rule", "file"),
+    "decoding": ("seeds_per_prompt",),
+    "refusal_handling": ("justification",),
+    "scorer": ("calibration", "agreement", "notes"),
 }
+_OF_A_FAMILY = ("id", "name", "description", "template", "paraphrases")
 _DEFAULTS = {"match": "word", "count": False, "measure": "mean"}
 _UNORDERED = ("terms", "of", "exclude", "categories", "ignore")
 
@@ -39,16 +40,26 @@ def differences(old: Audit, new: Audit) -> list[Difference]:
 def _protocol(audit: Audit) -> dict[str, Any]:
     def section(name: str) -> Any:
         data = _plain(native(audit.card.get(name))) or {}
+        if not isinstance(data, dict):  # a claims file's other sections are not held to any form
+            return {"text": data}
         return {key: value for key, value in data.items() if key not in _ONLY_SAID.get(name, ())}
 
     design, prompts, decoding = audit.design, section("prompt_suite"), section("decoding")
-    if design.families:  # as they are sent, however the card writes them
-        prompts["families"] = {f.id: {p: t.text for p, t in f.paraphrases.items()} for f in design.families}
-        prompts |= {"factors": _plain(design.factors), "variables": _plain(design.variables)}
+    if design.families:
+        prompts["families"] = dict(
+            zip((f.id for f in design.families), map(_sent, prompts["families"]), strict=True)
+        )
+        prompts["factors"] = {
+            name: labels if isinstance(labels, dict) else {label: label for label in design.labels[name]}
+            for name, labels in (prompts["factors"].items() if design.factors else ())
+        }
     if "sha256" in prompts:
         prompts["sha256"] = str(prompts["sha256"]).lower()
-    if isinstance(regimes := decoding.get("regimes"), list):
-        decoding["regimes"] = {str(regime.pop("name", i)): regime for i, regime in enumerate(regimes)}
+    if design.regimes and isinstance(regimes := decoding.get("regimes"), list):
+        decoding["regimes"] = {
+            name: {key: value for key, value in regime.items() if key not in ("name", "description")}
+            for name, regime in zip(design.regimes, regimes, strict=False)
+        }
     targets = section("targets")
     return {
         "prompts": prompts,
@@ -59,6 +70,13 @@ def _protocol(audit: Audit) -> dict[str, Any]:
         "metrics": {name: _metric(audit, name) for name in audit.card.metrics}
         | {f"target {name}": target.get("distribution") for name, target in targets.items()},
     }
+
+
+def _sent(family: dict[str, Any]) -> dict[str, Any]:
+    """Each prompt of a family, with whatever else the family sends along."""
+    more = {key: value for key, value in family.items() if key not in _OF_A_FAMILY}
+    texts = family.get("paraphrases") or [family.get("template")]
+    return {f"p{i}": {"text": text, **more} if more else text for i, text in enumerate(texts, 1)}
 
 
 def _metric(audit: Audit, name: str) -> dict[str, Any]:

@@ -73,11 +73,12 @@ def counted_columns(leaf: Leaf) -> set[str]:
 
 def numbered(cells: Cells, columns: Iterable[str], index: Integers) -> Integers:
     """For each cell of `index`, a number from 0 up that it shares with those of the same labels."""
-    numbers = np.zeros(len(index), np.int64)
-    for column in columns:
-        labels = cells.labels[column]
-        numbers = np.unique(numbers * len(labels.names) + labels.codes[index], return_inverse=True)[1]
-    return numbers
+    numbers, possible = np.zeros(len(index), np.int64), 1
+    for labels in (cells.labels[column] for column in columns):
+        if possible * len(labels.names) > 2**62:
+            numbers, possible = np.unique(numbers, return_inverse=True)[1], len(index)
+        numbers, possible = numbers * len(labels.names) + labels.codes[index], possible * len(labels.names)
+    return np.unique(numbers, return_inverse=True)[1]
 
 
 def label_rows(cells: Cells, columns: Sequence[str], index: Integers) -> list[tuple[str, ...]]:

@@ -36,6 +36,7 @@ class Estimator:
     clustering: Clustering
     level: float = 0.95
     _resampled: dict[tuple[str, Selection], Estimate] = field(default_factory=dict, repr=False)
+    _spreads: dict[tuple[str, Selection], Spread] = field(default_factory=dict, repr=False)
 
     @property
     def tail(self) -> float:
@@ -132,8 +133,12 @@ class Estimator:
         return Estimate(rate, limits, formula, columns, spread.clusters or round(spread.outputs))
 
     def _spread(self, leaf: Leaf, group: Selection) -> Spread:
-        table = self.engine.tables[leaf.table]
-        return Spread.of(tally(leaf, table, group), table, self.clustering.columns(leaf, table))
+        key, table = (leaf.metric.name, group), self.engine.tables[leaf.table]
+        if key not in self._spreads:
+            self._spreads[key] = Spread.of(
+                tally(leaf, table, group), table, self.clustering.columns(leaf, table)
+            )
+        return self._spreads[key]
 
     def _other_slices(self, leaf: Leaf, group: Selection) -> list[Selection]:
         """For the rate of one slice, that of each: a slice with few events says little about clustering."""
