@@ -1,13 +1,14 @@
 """Which header feeds each of the card's columns."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.views import Column, TableEntry
 from fairness_card.findings import Pointer
-from fairness_card.findings.wording import clip, listing, suggest
+from fairness_card.findings.wording import clip, closest, listing, suggest
 from fairness_card.tables.extract import check_pattern
 from fairness_card.tables.faults import Fault, Faults
 from fairness_card.tables.formats.source import Source
@@ -107,7 +108,7 @@ def _require_keys_and_n(plan: Plan, entry: TableEntry, needs: Needs, faults: Fau
         if key in faults.spoiled:
             faults.spoils_table = True
         elif key not in plan.columns and key not in computed:
-            hint = suggest(key, plan.columns, "columns")
+            hint = _mapping_hint(key, plan.columns)
             faults.add(
                 Fault(
                     "table-header-missing",
@@ -121,8 +122,17 @@ def _require_keys_and_n(plan: Plan, entry: TableEntry, needs: Needs, faults: Fau
         faults.spoils_table = True
     elif is_cells(entry) and needs.n and "n" not in plan.columns:
         message = "a table of cells needs a column n, the number of outputs that each row stands for"
-        hint = f"name it with columns: {{n: HEADER}}; the columns are {listing(plan.columns)}"
+        hint = _mapping_hint("n", plan.columns)
         faults.add(Fault("table-header-missing", message, hint))
+
+
+def _mapping_hint(name: str, columns: Sequence[str]) -> str:
+    """Offers a header that holds the name as a word, as `full_slice_id` does, or else one spelt like it."""
+    words = {fold(name), *(["count", "total", "size"] if name == "n" else [])}
+    holding = (column for column in columns if words & set(re.split(r"[\W_]+", fold(column))))
+    if match := next(holding, None) or closest(name, columns):
+        return f"did you mean {clip(match)}? To read it as {clip(name)}, add columns: {{{clip(name)}: {clip(match)}}}"
+    return f"say which it is with columns: {{{clip(name)}: HEADER}}; the columns are {listing(columns)}"
 
 
 class _Headers:
