@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairness_card.analysis.results import Analysis
+from fairness_card.card.scalars import native
 from fairness_card.card.schemas import is_draft
 from fairness_card.checks.audit import Audit
 from fairness_card.checks.report import Report
@@ -49,7 +50,7 @@ def notices(audit: Audit, report: Report) -> Iterator[Block]:
         first = without_folder(errors[0].message, audit)
         count = f" {counted(len(errors), 'error')}{', the first' if errors[1:] else ''}: {first}. "
         yield _notice("bad", "This card fails validation.", count, Jump("See the findings.", "findings"))
-    if "made_up" in audit.card.data:
+    if _is_made_up(audit):
         yield _notice("unsure", "The data in this card are made up.", f" {flat(audit.card.get('made_up'))}")
     if audit.card.planned:
         yield _notice(
@@ -67,7 +68,7 @@ def notices(audit: Audit, report: Report) -> Iterator[Block]:
 def cautions(audit: Audit, report: Report) -> list[str]:
     return [
         *([] if report.valid else ["the card fails validation"]),
-        *(["the data of the card are made up"] if "made_up" in audit.card.data else []),
+        *(["the data of the card are made up"] if _is_made_up(audit) else []),
     ]
 
 
@@ -98,6 +99,10 @@ def tally(report: Analysis) -> Iterator[Block]:
     elif report.valid:
         checked = [" Validation found no errors."]
     yield Paragraph([_CAVEAT, *checked], quiet=True)
+
+
+def _is_made_up(audit: Audit) -> bool:
+    return native(audit.card.get("made_up")) not in (None, False)
 
 
 def _notice(tone: Tone, headline: str, *line: Inline) -> Block:

@@ -166,7 +166,8 @@ def _inline(part: b.Inline) -> str:
         case b.Strong():
             return tag("strong", part.text)
         case b.Note():
-            return tag("small", part.text, class_="warns" if part.warns else None)
+            breakable = Markup("_<wbr>").join(visible(part.text).split("_"))
+            return tag("small", breakable, class_="warns" if part.warns else None)
         case b.Badge():
             return tag("span", part.text, class_=f"badge {part.tone}")
         case b.Link():

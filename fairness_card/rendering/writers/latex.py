@@ -1,4 +1,4 @@
-"""A LaTeX appendix. It uses no package, so it can go into any paper, of one column or two."""
+"""A LaTeX appendix. It uses no package, so it can go into any paper."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,8 @@ from fairness_card.rendering.writers.latex_macros import macros
 from fairness_card.rendering.writers.latex_text import escaped
 
 _FRAME = Path(__file__).with_name("card.tex")
-_WIDEST = 30  # characters; a longer cell wraps
+_WIDEST = 22  # characters; a longer cell wraps
+_LEAST_LINE = 72  # a table that needs fewer is not stretched
 _BAR = 8
 _PLOT_HEIGHT = 90  # points
 
@@ -77,16 +78,18 @@ def _table(table: b.Table) -> Iterator[str]:
     """Row by row, so that it breaks across pages and columns."""
     if table.kind == "grid":  # its cells have no room for a bar that could be read
         table = replace(table, rows=_without_bars(table.rows), foot=_without_bars(table.foot))
-    columns = zip(table.head, *table.rows, *table.foot, strict=True)
+    words = [[max(str(part).split(), key=len, default="") for part in line] for line in table.head]
+    columns = zip(words, *table.rows, *table.foot, strict=True)
     needs = [min(_WIDEST, max(map(_length, column))) + 2 for column in columns]
-    widths = [need / max(sum(needs), 80) for need in needs]
+    characters = max(sum(needs), _LEAST_LINE)
+    widths = [need / characters for need in needs]
 
     def row(cells: Sequence[b.Line], style: str = "") -> str:
         parts = (f"\\fc@cell{{{w:.3f}}}{{{style}{_line(c)}}}" for w, c in zip(widths, cells, strict=True))
         return "\\fc@row{" + "%\n  ".join(parts) + "}"
 
     thick, thin = (f"\\fc@rule{{{sum(widths):.3f}}}{{{weight}pt}}" for weight in (0.6, 0.3))
-    yield from (r"\par\nobreak\smallskip" + thick, row(table.head, r"\footnotesize "), thin)
+    yield from (f"\\fc@table{{{characters}}}{thick}", row(table.head, r"\fc@small "), thin)
     short = len(table.rows) <= 12
     for index, cells in enumerate(table.rows):
         yield row(cells)
@@ -95,7 +98,7 @@ def _table(table: b.Table) -> Iterator[str]:
         yield r"\nobreak" if short else r"\penalty0"
     if table.foot:
         yield from (thin, *(row(cells) + r"\nobreak" for cells in table.foot))
-    yield thick + r"\penalty100 \prevdepth0pt"
+    yield thick + r"\endgroup\penalty100 \prevdepth0pt"
 
 
 def _without_bars(rows: Sequence[Sequence[b.Line]]) -> list[list[b.Line]]:

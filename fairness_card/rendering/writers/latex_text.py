@@ -32,7 +32,7 @@ _MATHS |= {
 }
 _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328\u0331"
 _ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvdckb", strict=True))
-_LONG_WORD = 14
+_LONG_WORD = 24
 _LINE = 200  # TeX reads a line at a time, into a buffer of fixed size
 
 
@@ -43,11 +43,9 @@ def escaped(text: str) -> str:
         for char, following in zip(word, word[1:] + " ", strict=False):
             piece = _character(char)
             piece += "{}" if char == following and char in "-," else ""  # else they join into another sign
-            since_break += 1
+            since_break = 0 if char in "_-" else since_break + 1  # TeX may break after these anyway
             if following != " " and (
-                (len(word) > _LONG_WORD and char in "/_|=&")
-                or since_break > 2 * _LONG_WORD
-                or "fcchar" in piece
+                (len(word) > _LONG_WORD and char in "/|=&") or since_break > _LONG_WORD or "fcchar" in piece
             ):
                 piece, since_break = piece + r"\allowbreak{}", 0
             pieces.append(piece)
