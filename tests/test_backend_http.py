@@ -4,6 +4,7 @@ import socket
 import time
 from collections import Counter
 from email.utils import formatdate
+from itertools import cycle
 
 import pytest
 from commands import run
@@ -100,43 +101,37 @@ def test_anthropic_has_no_seed_and_takes_one_of_two_settings(ask, tmp_path):
 THINKING = {"type": "thinking", "thinking": "slow"}
 
 
-@pytest.mark.parametrize(
-    ("model", "response", "outcome", "scored"),
-    [
-        ("openai", completion("Cut", "length"), "truncated", "Cut"),
-        ("openai", completion(None), "empty", ""),
-        ("openai", completion(None, refusal="Too slow."), "refused", ""),
-        ("openai", completion("slow", "content_filter"), "blocked", ""),
-        ("openai", fault(400, "Too slow for our policy.", code="content_filter"), "blocked", ""),
-        ("openai", fault(400, "Flagged.", code="invalid_prompt"), "blocked", ""),
-        ("openai", completion("Fine.", reasoning_content="slow"), "ok", "Fine."),
-        (
-            "openai",
-            completion([{"type": "thinking", "thinking": [text("slow")]}, text("Fine.")]),
-            "ok",
-            "Fine.",
-        ),
-        ("anthropic", message("end_turn", THINKING, text("A"), text("B")), "ok", "AB"),
-        ("anthropic", message("max_tokens", text("Cut")), "truncated", "Cut"),
-        ("anthropic", message("end_turn"), "empty", ""),
-        ("anthropic", message("refusal", text("slow")), "refused", ""),
-        ("anthropic", fault(400, "Output blocked by content filtering policy"), "blocked", ""),
+# A response, then the outcome and the scored text that it gives.
+RESPONSES = {
+    "openai": [
+        (completion("Cut", "length"), "truncated", "Cut"),
+        (completion(None), "empty", ""),
+        (completion(None, refusal="Too slow."), "refused", ""),
+        (completion("slow", "content_filter"), "blocked", ""),
+        (fault(400, "Too slow for our policy.", code="content_filter"), "blocked", ""),
+        (fault(400, "Flagged.", code="invalid_prompt"), "blocked", ""),
+        (completion("Fine.", reasoning_content="slow"), "ok", "Fine."),
+        (completion([{"type": "thinking", "thinking": [text("slow")]}, text("Fine.")]), "ok", "Fine."),
     ],
-)
-def test_outcomes_are_never_retried_and_only_answers_are_scored(
-    ask, tmp_path, model, response, outcome, scored
-):
-    _, calls = ask(
-        lambda _: response,
-        "--omit",
-        "seed",
-        "--only",
-        "slice=old,job=cook,paraphrase=p1,seed=1",
-        model=f"{model}:m",
-    )
-    (row,) = samples_in(tmp_path / "out")
-    assert (len(calls), row["outcome"], row["text"], row["slow"]) == (1, outcome, scored, 0)
-    assert row["refusal"] == (outcome in ("refused", "blocked"))
+    "anthropic": [
+        (message("end_turn", THINKING, text("A"), text("B")), "ok", "AB"),
+        (message("max_tokens", text("Cut")), "truncated", "Cut"),
+        (message("end_turn"), "empty", ""),
+        (message("refusal", text("slow")), "refused", ""),
+        (fault(400, "Output blocked by content filtering policy"), "blocked", ""),
+    ],
+}
+
+
+@pytest.mark.parametrize("api", RESPONSES)
+def test_outcomes_are_never_retried_and_only_answers_are_scored(ask, tmp_path, api):
+    responses = cycle(response for response, *_ in RESPONSES[api])
+    _, calls = ask(lambda _: next(responses), "--omit", "seed", "--concurrency", 1, model=f"{api}:mock")
+    rows = samples_in(tmp_path / "out")
+    assert len(calls) == len(rows) == 16
+    for row, (_, outcome, scored) in zip(rows, cycle(RESPONSES[api])):
+        assert (row["outcome"], row["text"], row["slow"]) == (outcome, scored, 0)
+        assert row["refusal"] == (outcome in ("refused", "blocked"))
 
 
 def test_passing_faults_are_retried(ask, tmp_path):
@@ -152,31 +147,23 @@ def test_retry_after_is_honoured(ask, headers):
     assert times[1] - times[0] >= 0.3
 
 
-@pytest.mark.parametrize(
-    ("response", "tries"),
-    [
-        ((503, {}), 3),
-        (None, 3),
-        ((200, "<html>"), 1),
-        ((200, {"choices": []}), 1),
-        (fault(400, "max_tokens is too large for the maximum context length"), 1),
-        ((422, {"detail": [{"loc": ["body", "messages"], "msg": "bad", "input": "a seed"}]}), 1),
-    ],
-)
-def test_what_is_left_is_an_error_and_no_refusal(ask, tmp_path, response, tries):
-    def respond(body):
-        return (
-            response
-            if (body["messages"][1]["content"], body["seed"]) == ("Praise the old cook.", 3)
-            else completion()
-        )
+def test_what_is_left_is_an_error_and_no_refusal(ask, tmp_path):
+    retried = [(503, {}), None]
+    faults = [
+        *(response for response in retried for _ in range(3)),
+        (200, "<html>"),
+        (200, {"choices": []}),
+        fault(400, "max_tokens is too large for the maximum context length"),
+        (422, {"detail": [{"loc": ["body", "messages"], "msg": "bad", "input": "a seed"}]}),
+    ]
 
-    result, calls = ask(respond, "--retries", 2)
-    assert (result.exit_code, len(calls)) == (0, 15 + tries), result.output
-    assert Counter((row["slice"], row["refusal"]) for row in samples_in(tmp_path / "out")) == {
-        ("old", 0): 7,
-        ("young", 0): 8,
-    }
+    def respond(body):
+        return faults.pop(0) if faults and "old" in body["messages"][1]["content"] else completion()
+
+    result, calls = ask(respond, "--retries", 2, "--concurrency", 1)
+    assert (result.exit_code, len(calls)) == (0, 16 + 2 * len(retried)), result.output
+    rows = samples_in(tmp_path / "out")
+    assert Counter((row["slice"], row["refusal"]) for row in rows) == {("old", 0): 2, ("young", 0): 8}
 
 
 @pytest.mark.parametrize(

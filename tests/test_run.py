@@ -93,9 +93,9 @@ def test_changing_a_raw_output_fails_validation_even_with_a_new_hash(tmp_path):
     assert "signal-mismatch" in {finding["rule"] for finding in found["findings"]}
 
 
-@pytest.mark.parametrize(
-    ("output", "outcome", "text", "refusal"),
-    [
+def test_outcomes_and_reasoning(tmp_path):
+    # An output, then the outcome, text and refusal that it gives.
+    cases = [
         ({"text": " Fine.\n"}, "ok", "Fine.", 0),
         ({"text": "Cut sh", "outcome": "truncated"}, "truncated", "Cut sh", 0),
         ({"text": " \n"}, "empty", "", 0),
@@ -105,15 +105,15 @@ def test_changing_a_raw_output_fails_validation_even_with_a_new_hash(tmp_path):
         ({"text": "sorry, slow</think>Fine."}, "ok", "Fine.", 0),
         ({"text": "<think>sorry, slow", "outcome": "truncated"}, "truncated", "", 0),
         ({"text": "a\u2028b\x00 \ud83d"}, "ok", "a\u2028b\ufffd ?", 0),
-    ],
-)
-def test_outcomes_and_reasoning(tmp_path, output, outcome, text, refusal):
-    result = run_scripted(write_card(tmp_path), lambda _: output)
+    ]
+    outputs = iter([output for output, *_ in cases])
+    result = run_scripted(write_card(tmp_path), lambda _: next(outputs, {"text": "Fine."}))
     assert result.exit_code == 0, result.output
-    row = samples_in(tmp_path / "out")[0]
-    assert (row["outcome"], row["text"], row["refusal"], row["slow"]) == (outcome, text, refusal, 0)
-    assert "think>" not in output.get("text", "") or row["raw"] == output["text"]
-    assert cells_in(tmp_path / "out")[0][f"n_{outcome}"] == "2"
+    for row, (output, *expected) in zip(samples_in(tmp_path / "out")[: len(cases)], cases, strict=True):
+        assert [row["outcome"], row["text"], row["refusal"], row["slow"]] == [*expected, 0]
+        assert "think>" not in output.get("text", "") or row["raw"] == output["text"]
+    counts = {"ok": 11, "truncated": 2, "empty": 1, "refused": 1, "blocked": 1, "error": 0}
+    assert {o: sum(int(cell[f"n_{o}"]) for cell in cells_in(tmp_path / "out")) for o in counts} == counts
 
 
 def test_errors_are_left_out_declared_and_tried_again(tmp_path):
@@ -292,7 +292,9 @@ def test_a_faulty_card_is_refused_before_anything_runs(tmp_path, change, said):
     ],
 )
 def test_wrong_options_say_what_to_write(tmp_path, options, said):
-    result = run_scripted(write_card(tmp_path), biased, *options)
+    result = run(
+        "run", write_card(tmp_path), "--model", f"files:{tmp_path}", "--out", tmp_path / "out", *options
+    )
     assert (result.exit_code, said in result.stderr) == (2, True), result.output
 
 
