@@ -152,7 +152,7 @@ def summary(analysis: Analysis) -> str:
     sentences = []
     if judged := supports.total():
         firm = supports["flagged"] + supports["not-flagged"]
-        holds = "holds" if firm == 1 else "hold"
+        holds = "holds" if 1 in (firm, judged) else "hold"
         sentences.append(f"{firm:,} of {counted(judged, 'verdict')} {holds} over the whole interval.")
     if fragile := sum(bool(row.changed_by) for row in analysis.verdicts):
         sentences.append(f"{fragile:,} would change with one choice of protocol.")

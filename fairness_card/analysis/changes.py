@@ -47,8 +47,10 @@ def metric_changes(
             try:
                 found.append((metric, selection, change(metric.name, selection, old, new)))
             except (NoIntervalError, UndefinedError) as error:
-                if _has_value(metric, selection, old) or _has_value(metric, selection, new):
-                    skipped.setdefault((metric.name, str(error)), []).append(group_words(selection.group))
+                has = [_has_value(metric, selection, side) for side in (old, new)]
+                if any(has):
+                    cause = str(error) if all(has) else f"only the {'old' if has[0] else 'new'} has a value"
+                    skipped.setdefault((metric.name, cause), []).append(group_words(selection.group))
     # A comparison with nothing to test can raise no alarm, so it costs the others nothing.
     corrected = iter(holm([each.finding[0] for _, _, each in found if each.tests]))
     rows = [
@@ -99,6 +101,11 @@ def _selections(metric: Metric, old: Estimator, new: Estimator) -> list[Selectio
 
 def _groupings(metric: Metric, old: Estimator, new: Estimator) -> Iterator[tuple[Quantity, tuple[str, ...]]]:
     yield Quantity(metric=metric.name), ("slice",)
+    design = old.clustering.design
+    if design.slices and not design.names_groups:  # a refusal portrays no one, so it is in no slice
+        yield Quantity(metric=metric.name), ()
+        if len(design.labels.get("family", ())) > 1:
+            yield Quantity(metric=metric.name), ("family",)
     for side in (old, new):
         card = side.engine.plan.card
         # A claims file need have no slices and no rules, so its claims say which groups matter.

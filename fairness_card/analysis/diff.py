@@ -175,5 +175,5 @@ def _blind_spots(changes: Sequence[MetricChange], alpha: float) -> Iterator[str]
 
 def _shortfalls(old: Audit, new: Audit) -> Iterator[str]:
     for audit in (old, new):
-        for name, lacking in audit.evidence.lacking.items():
-            yield f"the table {name} of {audit.document.path} has {lacking_words(lacking)}"
+        for words in dict.fromkeys(map(lacking_words, audit.evidence.lacking.values())):
+            yield f"{audit.document.path} has {words}"

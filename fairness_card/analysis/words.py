@@ -12,7 +12,7 @@ _SCORER = {"match": "keywords matched as {}s", "refusals": "refusals {}"}
 def number(value: float, signed: bool = False) -> str:
     """Three decimals, and more only where none of the digits would show."""
     places = 0 if abs(value) >= 100 and (abs(value) >= 1000 or value == round(value)) else 3
-    if 1e-9 < abs(value) < 0.0005:
+    if 1e-6 < abs(value) < 0.0005:
         places = 1 - floor(log10(abs(value)))
     return f"{round(value, places) + 0.0:{'+' if signed else ''}.{places}f}"
 

@@ -148,7 +148,8 @@ def _end(
 ) -> Derived:
     claim, card, at = stated.claim, engine.plan.card, (*stated.at, end)
     result = Derived(Entry(f"{claim.id}.{end}", stated.derived.entry.at, claim), leaves=stated.derived.leaves)
-    groups = {tuple(o.group.values()): o for o in stated.derived.outcomes if not o.is_stray}
+    real = (o for o in stated.derived.outcomes if not o.is_stray and len(o.group) == len(claim.per))
+    groups = {tuple(outcome.group.values()): outcome for outcome in real}
     statements = read_statements(card.get(*at), at, len(claim.per), list(groups))
     misshapen = statements.misshapen + [s for s in statements.given if isinstance(s.written, dict)]
     for statement in (s for s in misshapen if not card.is_faulty(*s.at)):

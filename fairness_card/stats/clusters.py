@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,10 +43,19 @@ class Clustering:
             return (SCENARIO,)
         return whole or self._prompt(table)
 
+    @cached_property
+    def needs_ids(self) -> bool:
+        """Whether a prompt file has prompts for one slice that only their ids tell apart."""
+        columns = ("slice", *prompt_columns(self.design))
+        kinds = {
+            tuple(tuple(block.columns.get(c, ())) for c in columns) for block in self.design.prompts or ()
+        }
+        return not self.design.families and len(kinds) < (self.design.total_prompts or 0)
+
     def _prompt(self, table: Table) -> Columns:
         design, has = self.design, table.cells.labels
         is_listed = not design.families and design.prompts is not None
-        if is_listed and PROMPT_ID in has and any(block.repeats > 1 for block in design.prompts or ()):
+        if PROMPT_ID in has and self.needs_ids:
             return (PROMPT_ID,)
         named = prompt_columns(design)
         present = tuple(column for column in named if column in has)

@@ -59,7 +59,8 @@ class Fragility:
     def combinations(self, selection: Selection) -> Iterator[Reading]:
         """Every protocol that a smaller audit could have chosen: one paraphrase, one regime, one scorer."""
         choices = self._choices(selection)
-        columns = [column for column in choices if column in ("family", *_ROUNDS)] or list(choices)
+        columns = [column for column in choices if column in ("family", *_ROUNDS)]
+        columns = columns or [column for column in choices if column != "seed"]
         while len(found := self.engine.groups(self.rule, columns, selection)) > _MOST_PROTOCOLS:
             columns.pop()
         for labels in found if columns or self.scorings else ():

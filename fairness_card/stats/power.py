@@ -66,6 +66,9 @@ def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> d
             raise NoIntervalError("its prompts do not use the columns that it compares")
         smallest = min(parts, key=Rows.outputs)
         prompts = int(numbered(table.cells, set(prompt) & {*table.cells.labels}, smallest.index).max()) + 1
+        if clustering.chosen is None and clustering.needs_ids:
+            regimes = smallest.split("decoding") if "decoding" in table.cells.labels else design.regimes
+            prompts = smallest.outputs() // (len(regimes) * (design.seeds_per_prompt or 1))
         samples[group] = Sample(
             shape, overlap, len(parts) * shares, smallest.outputs(), prompts if prompts > 1 else None
         )
