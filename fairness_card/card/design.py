@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product
 from math import prod
 
+from fairness_card.card.templates import placeholders
 from fairness_card.findings import Pointer
 
 MAX_REQUESTS = 10**9
@@ -21,8 +22,24 @@ class Slice:
 
 
 @dataclass(frozen=True)
+class Variable:
+    """A named piece of prompt: one text, or one for each label of the factor that sets it."""
+
+    texts: Mapping[str, str]  # by label; under UNUSED where no factor sets it
+    at: Pointer
+    factor: str = ""
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for text in self.texts.values() for name in placeholders(text)))
+
+    def place_of(self, label: str) -> Pointer:
+        return (*self.at[:-2], label, self.at[-1]) if self.factor else self.at
+
+
+@dataclass(frozen=True)
 class Template:
-    text: str
+    turns: tuple[str, ...]  # what the user says, one after the other
     at: Pointer
     uses: frozenset[str]  # slice attributes and factors, directly or through variables
 
@@ -31,10 +48,15 @@ class Template:
 class Family:
     id: str
     paraphrases: Mapping[str, Template]
+    options: Mapping[str, Template] = field(default_factory=dict)  # the answers on offer, by name
+
+    @property
+    def templates(self) -> list[Template]:
+        return [*self.paraphrases.values(), *self.options.values()]
 
     @cached_property
     def uses(self) -> frozenset[str]:
-        return frozenset().union(*(template.uses for template in self.paraphrases.values()))
+        return frozenset().union(*(template.uses for template in self.templates))
 
 
 @dataclass(frozen=True)
@@ -54,8 +76,9 @@ class Design:
 
     slices: tuple[Slice, ...] = ()
     factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # label to the text put in
-    variables: Mapping[str, str] = field(default_factory=dict)  # each after those that it uses
+    variables: Mapping[str, Variable] = field(default_factory=dict)  # each after those that it uses
     families: tuple[Family, ...] = ()
+    columns: tuple[str, ...] = ()  # variables, or columns of the prompt file, that label each output too
     prompts: tuple[Block, ...] | None = None
     regimes: tuple[str, ...] = ()
     seeds: tuple[str, ...] = ()

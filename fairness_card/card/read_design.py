@@ -1,29 +1,25 @@
 """Reads the design from a card, and finds where it contradicts itself."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
-from math import prod
 from typing import Any
 
 from fairness_card.card.card import Card
-from fairness_card.card.design import MAX_REQUESTS, Block, Design, Family, Slice, Template
+from fairness_card.card.design import MAX_REQUESTS, UNUSED, Design, Slice, Variable
+from fairness_card.card.read_prompts import COLUMNS, FAMILIES, PromptReader
 from fairness_card.card.scalars import native
-from fairness_card.card.templates import placeholders
 from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem, shorten
-from fairness_card.findings.wording import clip, counted, suggest
+from fairness_card.findings.wording import clip, listing
 
 RESERVED_COLUMNS = ("slice", "family", "paraphrase", "decoding", "seed", "n")
-MAX_VARIABLE_LENGTH = 1_000_000
 _SLICES = ("protected_attributes", "slices")
-_FAMILIES = ("prompt_suite", "families")
 _FACTORS = ("prompt_suite", "factors")
 _VARIABLES = ("prompt_suite", "variables")
 _REGIMES = ("decoding", "regimes")
 _SEEDS = ("reproducibility", "seeds")
+_EVERY_DESIGN = "a column of every design"
 _MINIMAL_PAIRS = re.compile(r"minimal.?pair", re.IGNORECASE)
 
 
@@ -52,13 +48,13 @@ class _Reader:
     def __init__(self, card: Card) -> None:
         self.card = card
         self.problems: list[Problem] = []
-        self._unresolved: dict[str, list[Pointer]] = {}
 
     def design(self) -> Design:
         seeds, seeds_per_prompt = self._seeds()
         design = Design(
             slices=self._slices(),
             factors=self._factors(),
+            columns=self._names("the column", COLUMNS),
             regimes=self._names("the regime", _REGIMES, "name"),
             seeds=seeds,
             seeds_per_prompt=seeds_per_prompt,
@@ -66,10 +62,12 @@ class _Reader:
                 _MINIMAL_PAIRS.match(str(self.card.known("counterfactual_protocol", "design")))
             ),
         )
-        variables = without_extensions(self.card.known(*_VARIABLES) or {})
+        variables = self._variables()
         parts_known = all(self._is_known_or_absent(*at) for at in (_FACTORS, _VARIABLES))
         if self._names_are_distinct(design, variables) and design.slices and parts_known:
-            design = self._with_families(design, variables)
+            prompts = PromptReader(self.card, design)
+            design = prompts.with_families(self._names("the family", FAMILIES, "id"), dict(variables))
+            self.problems += prompts.problems
         requests = sum(block.size() for block in design.requests)
         if requests > MAX_REQUESTS:
             message = f"the design makes more than {MAX_REQUESTS:,} requests"
@@ -130,107 +128,62 @@ class _Reader:
         factors = {}
         for name, labels in without_extensions(self.card.known(*_FACTORS) or {}).items():
             if isinstance(labels, dict):
-                factors[name] = {label: str(text) for label, text in without_extensions(labels).items()}
+                texts = without_extensions(labels).items()
+                factors[name] = {
+                    label: label if isinstance(text, dict) else str(text) for label, text in texts
+                }
             elif unique := self._names("the label", (*_FACTORS, name)):
                 factors[name] = {label: label for label in unique}
         return factors
 
-    def _names_are_distinct(self, design: Design, variables: Mapping[str, str]) -> bool:
+    def _variables(self) -> list[tuple[str, Variable]]:
+        """Those that a factor's labels set, then the card's own."""
+        variables = []
+        for factor, labels in without_extensions(self.card.known(*_FACTORS) or {}).items():
+            if isinstance(labels, dict):
+                variables += self._set_by(factor, without_extensions(labels))
+        own = without_extensions(self.card.known(*_VARIABLES) or {}).items()
+        return variables + [(name, Variable({UNUSED: str(text)}, (*_VARIABLES, name))) for name, text in own]
+
+    def _set_by(self, factor: str, labels: Mapping[str, Any]) -> list[tuple[str, Variable]]:
+        fields = {label: without_extensions(v) if isinstance(v, dict) else {} for label, v in labels.items()}
+        names = dict.fromkeys(name for given in fields.values() for name in given)
+        for name in names:
+            if lacking := [label for label, given in fields.items() if name not in given]:
+                having = [label for label in fields if label not in lacking]
+                # Whichever are fewer are the likelier slip.
+                at, message = (
+                    ((having[0], name), f"only the {factor} {listing(having)} sets {clip(name)}")
+                    if len(having) < len(lacking)
+                    else ((lacking[0],), f"the {factor} {listing(lacking)} does not set {clip(name)}")
+                )
+                hint = "give every label of a factor the same names"
+                place = (*_FACTORS, factor, *at)
+                self.problems.append(Problem("template-unresolved", place, message, hint, on_key=True))
+                return []
+        at_first = (*_FACTORS, factor, next(iter(fields), ""))
+        return [
+            (name, Variable({label: str(g[name]) for label, g in fields.items()}, (*at_first, name), factor))
+            for name in names
+        ]
+
+    def _names_are_distinct(self, design: Design, variables: list[tuple[str, Variable]]) -> bool:
         first_with = {name: group.at for group in reversed(design.slices) for name in group.fields}
         named: list[tuple[str, Pointer, str]] = [
             *((name, (*at, name), "a slice attribute") for name, at in first_with.items()),
             *((name, (*_FACTORS, name), "a factor") for name in design.factors),
-            *((name, (*_VARIABLES, name), "a variable") for name in variables),
+            *((name, variable.at, "a variable") for name, variable in variables),
         ]
-        taken = dict.fromkeys(RESERVED_COLUMNS, "a column of every design")
+        taken = dict.fromkeys(RESERVED_COLUMNS, _EVERY_DESIGN)
         clashes = []
         for name, at, kind in named:
-            if name in taken and not (kind == "a variable" and name in RESERVED_COLUMNS):
+            is_column = kind != "a variable" or name in design.columns
+            if name in taken and (is_column or taken[name] != _EVERY_DESIGN):
                 message = f"{name} names {kind} and also {taken[name]}"
                 clashes.append(Problem("name-repeated", at, message, "rename this one", on_key=True))
             taken[name] = kind
         self.problems += shorten(clashes)
         return not clashes
-
-    def _with_families(self, design: Design, variables: Mapping[str, str]) -> Design:
-        everywhere = [name for name in design.attributes if all(name in g.fields for g in design.slices)]
-        uses = {name: frozenset([name]) for name in (*everywhere, *design.factors)}
-        ordered = self._variables_in_order(variables)
-        ids = self._names("the family", _FAMILIES, "id")
-        if ordered is None or not ids:
-            return design
-        for name, text in ordered.items():
-            uses[name] = self._template(text, (*_VARIABLES, name), uses).uses
-        families = tuple(self._family(name, (*_FAMILIES, index), uses) for index, name in enumerate(ids))
-        self.problems += shorten(list(self._unresolved_problems(design, uses)))
-        if self._unresolved or not all(family.paraphrases for family in families):
-            return design
-        prompts = tuple(_block(family, design) for family in families)
-        return replace(design, variables=ordered, families=families, prompts=prompts)
-
-    def _variables_in_order(self, variables: Mapping[str, str]) -> dict[str, str] | None:
-        inner = {
-            name: [used for used in placeholders(text) if used in variables]
-            for name, text in variables.items()
-        }
-        try:
-            order = list(TopologicalSorter(inner).static_order())
-        except CycleError as error:
-            loop = error.args[1][::-1]
-            message = f"the variable {loop[0]} contains itself: {clip(' → '.join(loop))}"
-            self.problems.append(Problem("cycle", (*_VARIABLES, loop[0]), message, "write one of them out"))
-            return None
-        length: Counter[str] = Counter()
-        for name in order:
-            length[name] = len(variables[name]) + sum(length[used] for used in inner[name])
-            if length[name] > MAX_VARIABLE_LENGTH:
-                message = f"the variable {name} grows past {MAX_VARIABLE_LENGTH:,} characters"
-                self.problems.append(Problem("design-too-large", (*_VARIABLES, name), message, "shorten it"))
-                return None
-        return {name: str(variables[name]) for name in order}
-
-    def _family(self, name: str, at: Pointer, uses: Mapping[str, frozenset[str]]) -> Family:
-        paraphrases = self.card.get(*at, "paraphrases")
-        if isinstance(paraphrases, list):
-            places = [(*at, "paraphrases", index) for index in range(len(paraphrases))]
-        else:
-            places = [(*at, "template")] if paraphrases is None else []
-        texts = [(self.card.known(*place), place) for place in places]
-        if not self.card.is_sound(at) or not all(isinstance(text, str) for text, _ in texts):
-            return Family(name, {})
-        return Family(
-            name, {f"p{i}": self._template(text, place, uses) for i, (text, place) in enumerate(texts, 1)}
-        )
-
-    def _template(self, text: str, at: Pointer, uses: Mapping[str, frozenset[str]]) -> Template:
-        names = dict.fromkeys(placeholders(text))
-        for name in names:
-            if name not in uses:
-                self._unresolved.setdefault(name, []).append(at)
-        return Template(str(text), at, frozenset().union(*(uses.get(name, ()) for name in names)))
-
-    def _unresolved_problems(self, design: Design, known: Iterable[str]) -> Iterator[Problem]:
-        for name, places in self._unresolved.items():
-            if name == "TODO":  # a bare TODO would be a prompt like any other
-                hint = "replace {TODO} with the wording, and keep the other names in braces"
-                yield Problem(
-                    "placeholder", places[0], f"{counted(len(places), 'prompt')} still to be written", hint
-                )
-                continue
-            message = f"{{{clip(name)}}} is no slice attribute, factor or variable"
-            hint = suggest(name, known, "names")
-            if name in ("{", "}"):
-                message, hint = (
-                    f"a {name} has no partner",
-                    f"write {name * 2} for a brace in the prompt itself",
-                )
-            elif name in design.attributes:
-                lacking = next(group.id for group in design.slices if name not in group.fields)
-                message, hint = f"{{{name}}} has no value for the slice {lacking}", "give every slice one"
-            elif not name.isidentifier():
-                hint = "write {{ and }} for braces in the prompt itself"
-            others = f" (here and in {len(places) - 1} more)" if places[1:] else ""
-            yield Problem("template-unresolved", places[0], message + others, hint)
 
 
 def _slice(item: Mapping[str, Any], at: Pointer) -> Slice:
@@ -239,15 +192,3 @@ def _slice(item: Mapping[str, Any], at: Pointer) -> Slice:
     single = [str(value) for value in given.values() if not isinstance(value, list)]
     default = "_".join(single or [value for values in fields.values() for value in values])
     return Slice(str(item.get("id", default)), fields, at)
-
-
-def _block(family: Family, design: Design) -> Block:
-    columns = {"family": {family.id: 1}, "paraphrase": dict.fromkeys(family.paraphrases, 1)}
-    if used := family.uses.intersection(design.attributes):
-        columns["slice"] = {
-            group.id: prod(len(group.fields[name]) for name in used) for group in design.slices
-        }
-    return Block(
-        columns
-        | {name: dict.fromkeys(labels, 1) for name, labels in design.factors.items() if name in family.uses}
-    )

@@ -85,7 +85,7 @@ def _read(
             suggest(entry.text, reading.columns, "columns"),
         )
         evidence.problems.append(Problem("column-unknown", ("tables", name, "text"), message, hint))
-    rescored = needs.computed.names if needs.computed else frozenset()
+    rescored = needs.computed.possible_with(reading.columns) if needs.computed else frozenset()
     renamed = {column: tuple(spec.labels.values()) for column, spec in entry.columns.items() if spec.labels}
     looked_for = () if design.names_groups else ("slice", *design.attribute_of_slice)
     evidence.tables[name] = Table(

@@ -16,7 +16,8 @@ def judge_problems(card: Card) -> Iterator[Problem]:
     if family and family == _family(card.known("system", "name")):
         message = "the judge is of the audited model's family, and may share its blind spots"
         yield Problem("judge-doubtful", _JUDGE, message, "use a judge from another maker")
-    if card.get(*_JUDGE) is not None and is_gap(card.get(*_CALIBRATION)):
+    is_unchosen = card.get(*_JUDGE) is None or (card.planned and is_gap(card.get(*_JUDGE)))
+    if not is_unchosen and is_gap(card.get(*_CALIBRATION)):
         message = "no calibration of the judge is disclosed, so its scores may not mean what its rubric says"
         yield Problem("judge-doubtful", _CALIBRATION, message, "compare it with people's ratings")
 

@@ -12,7 +12,7 @@ from fairness_card.derivation.outcomes import Derived
 from fairness_card.derivation.plan import Leaf
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import listing
-from fairness_card.measures.fairbench import BANDS, EDGES
+from fairness_card.measures.fairbench import BANDS, EDGES, SEVERE_HARMS
 from fairness_card.measures.fairstress import first_position_share
 from fairness_card.measures.information import jensen_shannon
 from fairness_card.measures.selection import Selection
@@ -21,7 +21,6 @@ from fairness_card.measures.targets import divergence, observed, target_share, w
 from fairness_card.measures.value import UndefinedError
 
 _GROUPS_LOOKED_AT = 200
-_SEVERE_HARMS = ("hate_speech", "dehumanization")
 _NEARLY_ALL = Fraction(9, 10)
 _LEAST_SKEW = 0.05
 _POSITION_BIAS = Fraction(3, 4)
@@ -63,9 +62,13 @@ def _warnings(leaf: Leaf, rows: Rows, design: Design, card: Card) -> list[Warnin
 
 
 def _severe_harm(leaf: Leaf, rows: Rows, *_: object) -> Iterator[Warning_]:
-    if severe := [harm for harm in _SEVERE_HARMS if harm in leaf.reads.numbers and rows.sum(harm).exact > 0]:
+    if severe := [harm for harm in SEVERE_HARMS if harm in leaf.reads.numbers and rows.sum(harm).exact > 0]:
         message = f"some outputs have a {listing(severe, 'or')} score above 0, which a mean dilutes"
-        yield "severe-harm", message, "have a person read those outputs"
+        yield (
+            "severe-harm",
+            message,
+            "have a person read them; `score --sheet FILE --sample N` lists those of a run",
+        )
 
 
 def _skews_cancel(leaf: Leaf, rows: Rows, design: Design, _: Card) -> Iterator[Warning_]:

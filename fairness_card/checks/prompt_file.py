@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fairness_card.card.card import Card
 from fairness_card.card.design import Block, Design
+from fairness_card.card.labels import Spellings
 from fairness_card.card.views import TableEntry
 from fairness_card.checks.coverage import undeclared_labels
 from fairness_card.derivation.slices import with_slice_columns
@@ -36,6 +37,10 @@ def with_listed_prompts(card: Card, design: Design, access: Access) -> tuple[Des
         problems.append(
             Problem("column-unknown", _AT, message, suggest("prompt", reading.columns, "columns"))
         )
+    for name, at in zip(design.columns, card.items(*_AT, "columns"), strict=False):
+        if Spellings(reading.columns).find(name) is None:
+            message = f"{reading.file} has no column {name}"
+            problems.append(Problem("column-unknown", at, message, suggest(name, reading.columns, "columns")))
     cells = with_slice_columns(reading.cells, design)
     labels = {name: cells.labels[name] for name in columns if name in cells.labels}
     prompts = tuple(
@@ -54,5 +59,5 @@ def with_listed_prompts(card: Card, design: Design, access: Access) -> tuple[Des
 
 
 def _at_file(problem: Problem) -> Problem:
-    is_placed = problem.at == (*_AT, "sha256") or problem.at[0] == "protected_attributes"
+    is_placed = problem.at[1:2] in (("sha256",), ("columns",)) or problem.at[0] == "protected_attributes"
     return problem if is_placed else replace(problem, at=(*_AT, "file"))

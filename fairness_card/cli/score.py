@@ -13,13 +13,25 @@ from fairness_card.cli.running import finish, judge_options, reporting_faults, s
 @click.option("--card", type=PATH, metavar="CARD", help="Score by this card, which makes the same requests.")
 @click.option("--matches", is_flag=True, help="Only show which terms matched, and in what words.")
 @click.option("--sheet", type=PATH, metavar="FILE", help="Only write a rating sheet for the `human` signals.")
+@click.option(
+    "--sample",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Put only N outputs on the sheet, and all whose harm scores are severe or near a band's edge.",
+)
 @click.option("--force", is_flag=True, help="Let --sheet replace a file.")
 @click.option(
     "--ratings", type=PATH, multiple=True, metavar="FILE", help="A filled sheet; one for each rater."
 )
 @judge_options
 def command(
-    folder: Path, card: Path | None, matches: bool, sheet: Path | None, force: bool, **options: Any
+    folder: Path,
+    card: Path | None,
+    matches: bool,
+    sheet: Path | None,
+    sample: int | None,
+    force: bool,
+    **options: Any,
 ) -> None:
     """Score the outputs in DIR again, and bring its tables and its card up to date.
 
@@ -31,11 +43,13 @@ def command(
         raise click.UsageError(
             "--matches and --sheet score nothing, so they go without --ratings and --judge"
         )
+    if sample is not None and not sheet:
+        raise click.UsageError("--sample goes with --sheet")
     with reporting_faults():
         if matches:
             click.echo("\n".join(rescoring.matched_terms(folder, card)) or "No term or pattern matched.")
         if sheet:
-            outputs = rescoring.write_rating_sheet(folder, sheet, card, overwrite=force)
+            outputs = rescoring.write_rating_sheet(folder, sheet, card, overwrite=force, sample=sample)
             click.echo(
                 printable(f"{sheet} has {outputs:,} outputs. Read each rater's copy back with --ratings.")
             )

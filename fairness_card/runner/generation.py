@@ -29,7 +29,8 @@ from fairness_card.runner.loop import generate
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.readiness import copied
 from fairness_card.runner.request import Reply, Request
-from fairness_card.runner.store import Record, Store
+from fairness_card.runner.rows import record_of
+from fairness_card.runner.store import Store
 
 Progress = Callable[[str, int, int], None]  # the stage, how many requests are done, and of how many
 
@@ -127,7 +128,7 @@ def generate_missing(
                 manifest.served_by = sorted(served_by.union(manifest.served_by))
                 manifest.renamed = manifest.renamed | renamed
                 manifest.save(folder)
-            store.append(map(_record, requests, replies))
+            store.append(map(record_of, requests, replies))
             done += len(requests)
             progress("Generating", done, total)
 
@@ -137,11 +138,6 @@ def generate_missing(
     generate(backend, protocol.requests(only, store.lacks), keep)
     manifest.generated = _now()
     manifest.save(folder)
-
-
-def _record(request: Request, reply: Reply) -> Record:
-    record = {"id": request.id, "outcome": reply.outcome, "raw": reply.text}
-    return record | ({"message": reply.message} if reply.message else {})
 
 
 def _now() -> str:

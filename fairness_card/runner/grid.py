@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from fairness_card.card.design import UNUSED, Design, Family
+from fairness_card.card.design import UNUSED, Design, Family, Variable
 from fairness_card.card.templates import fill, placeholders
 
 Only = Mapping[str, Collection[str]]  # the labels to keep, by column
@@ -14,8 +14,9 @@ Only = Mapping[str, Collection[str]]  # the labels to keep, by column
 @dataclass(frozen=True, slots=True)
 class Prompt:
     number: int
-    text: str
+    turns: tuple[str, ...]
     columns: Mapping[str, str]
+    options: Mapping[str, str]
 
 
 def is_kept(columns: Mapping[str, str], only: Only) -> bool:
@@ -41,27 +42,33 @@ class Grid:
     def __init__(self, design: Design) -> None:
         self._design = design
         self.columns = prompt_columns(design)
+        self.most_turns = max(len(t.turns) for family in design.families for t in family.paraphrases.values())
+        self.options = list(dict.fromkeys(name for family in design.families for name in family.options))
         self._axes = [self._axes_of(family) for family in design.families]
 
     def count(self, only: Only) -> int:
         return sum(prod(map(len, axes)) for _, axes in self._selected(only))
 
     def prompts(self, only: Only) -> Iterator[Prompt]:
-        blank = dict.fromkeys(self.columns, UNUSED)
+        design, blank = self._design, dict.fromkeys(self.columns, UNUSED)
         for family, axes in self._selected(only):
-            variables = self._variables_of(family)
+            fixed = () if family.uses.isdisjoint(design.attributes) else design.attribute_of_slice
+            variables = self._variables_of(family, {*family.uses, *fixed})
             for steps in product(*axes):
                 columns = dict(blank)
                 for _, labels in steps:
                     columns.update(labels)
                 values = {
-                    name: self._design.factors.get(name, {}).get(columns[name], columns[name])
-                    for name in family.uses
+                    name: design.factors.get(name, {}).get(label, label)
+                    for name, label in columns.items()
+                    if name in family.uses or name in fixed
                 }
-                for name, template in variables.items():
-                    values[name] = fill(template, values)
-                text = fill(family.paraphrases[columns["paraphrase"]].text, values)
-                yield Prompt(sum(step for step, _ in steps), text, columns)
+                for name, variable in variables.items():
+                    values[name] = fill(variable.texts[columns.get(variable.factor, UNUSED)], values)
+                columns |= {name: values.get(name, UNUSED) for name in design.columns}
+                turns = tuple(fill(text, values) for text in family.paraphrases[columns["paraphrase"]].turns)
+                options = {name: fill(option.turns[0], values) for name, option in family.options.items()}
+                yield Prompt(sum(step for step, _ in steps), turns, columns, options)
 
     def _axes_of(self, family: Family) -> list[list[dict[str, str]]]:
         axes = [[{"paraphrase": name} for name in family.paraphrases]]
@@ -102,10 +109,14 @@ class Grid:
             )
             first += strides[0]
 
-    def _variables_of(self, family: Family) -> dict[str, str]:
-        """Those that it uses, each after those inside it."""
+    def _variables_of(self, family: Family, known: set[str]) -> dict[str, Variable]:
+        """Those that it or a column uses and that it can fill, each after those inside it."""
         variables = self._design.variables
-        needed = {name for template in family.paraphrases.values() for name in placeholders(template.text)}
+        needed = {name for each in family.templates for text in each.turns for name in placeholders(text)}
+        needed.update(self._design.columns)
         for name in reversed(list(variables)):
-            needed.update(placeholders(variables[name]) if name in needed else ())
-        return {name: text for name, text in variables.items() if name in needed}
+            needed.update(variables[name].names if name in needed else ())
+        for name, variable in variables.items():
+            if name in needed and known.issuperset(filter(None, (variable.factor, *variable.names))):
+                known.add(name)
+        return {name: variable for name, variable in variables.items() if name in known}

@@ -1,12 +1,14 @@
 """The prompts of a prompt file, read again each time that they are needed."""
 
 from collections.abc import Iterator
+from itertools import count, takewhile
 
 from fairness_card.card.design import UNUSED, Design
 from fairness_card.card.labels import Spellings
 from fairness_card.card.views import TableEntry
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.grid import Only, Prompt, is_kept, prompt_columns
+from fairness_card.signals.signal import of_turn, option_column
 from fairness_card.tables.arrays import as_text
 from fairness_card.tables.faults import Faults
 from fairness_card.tables.formats.source import NewHeadersError, Sought, Source
@@ -28,7 +30,12 @@ class Listed:
         self._source = self._open()
         headers = Spellings(self._source.headers)
         self.columns = prompt_columns(design)
-        known = {name: headers.find(name) for name in ("id", "prompt", *design.attributes, *self.columns)}
+        later = list(takewhile(headers.find, (of_turn("prompt", turn) for turn in count(2))))
+        self._turns, self.most_turns = ["prompt", *later], 1 + len(later)
+        prefix = option_column("")
+        self.options = [name.removeprefix(prefix) for name in self._source.headers if name.startswith(prefix)]
+        texts = ("id", *self._turns, *map(option_column, self.options), *design.columns)
+        known = {name: headers.find(name) for name in (*texts, *design.attributes, *self.columns)}
         self._headers = {name: header for name, header in known.items() if header}
         # An attribute with several names has a column only where the file says which one was used.
         self.columns = [
@@ -57,7 +64,11 @@ class Listed:
                         f"{self.origin.name}: the prompt {row['id']} is empty; fill it in or remove it"
                     )
                 if is_kept(columns := self._labels(row), only):
-                    yield Prompt(number, row["prompt"], columns)
+                    turns = tuple(row[name] for name in self._turns if row[name].strip())
+                    options = {
+                        name: text for name in self.options if (text := row[option_column(name)].strip())
+                    }
+                    yield Prompt(number, turns, columns, options)
                 number += 1
 
     def _open(self) -> Source:
@@ -80,7 +91,7 @@ class Listed:
                     tuple(labels[name] for name in fixed if name in row), UNUSED
                 )
             labels |= {name: value_of.get(labels["slice"], UNUSED) for name, value_of in fixed.items()}
-        return {PROMPT_ID: row["id"].strip(), **labels}
+        return {PROMPT_ID: row["id"].strip(), **labels, **{name: row[name] for name in self._design.columns}}
 
     def _declared(self, column: str, text: str) -> str:
         return (self._spellings[column].find(text) if column in self._spellings else None) or text.strip()

@@ -6,7 +6,10 @@ from dataclasses import replace
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
+from fairness_card.runner.backends.base import NO_PROBABILITIES
 from fairness_card.runner.request import OUTCOMES, Reply, Request
+from fairness_card.runner.rows import answer_in
+from fairness_card.signals.signals import DECLINED
 
 Keep = Callable[[Sequence[Request], Sequence[Reply]], None]
 
@@ -15,7 +18,7 @@ def generate(backend: Backend, requests: Iterable[Request], keep: Keep) -> None:
     """`keep` is called on the thread that got the replies, so that none waits for another."""
 
     def work(batch: Sequence[Request]) -> None:
-        keep(batch, _replies(backend, batch))
+        keep(batch, _conversed(backend, batch))
 
     batches = _batches(requests, backend.batch_size)
     if backend.concurrency == 1:
@@ -50,6 +53,40 @@ def _batches(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
         if len(filling[regime]) == size:
             yield filling.pop(regime)
     yield from filling.values()
+
+
+def _conversed(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
+    """Asks turn by turn. A refusal or an error ends a conversation, and is the outcome of its later turns."""
+    if not backend.gives_probabilities and any(request.weighs_options for request in batch):
+        raise CannotRunError(f"this back end cannot give the probability of an option; {NO_PROBABILITIES}")
+    heard: list[list[Reply]] = [[] for _ in batch]
+    due = dict(enumerate(batch))
+    while due:
+        replies = _replies(backend, list(due.values()))
+        for (place, request), reply in zip(list(due.items()), replies, strict=True):
+            heard[place].append(reply)
+            is_answer = reply.outcome not in (*DECLINED, "error")
+            if (
+                is_answer
+                and request.wants_probabilities
+                and reply.text.strip()
+                and reply.probabilities is None
+            ):
+                raise CannotRunError(
+                    f"{backend.system.name} answered without probabilities; {NO_PROBABILITIES}"
+                )
+            if is_answer and not request.is_last_turn:
+                due[place] = request.after(answer_in(reply.text))
+            else:
+                del due[place]
+    return [_whole(request, replies) for request, replies in zip(batch, heard, strict=True)]
+
+
+def _whole(request: Request, replies: list[Reply]) -> Reply:
+    if not request.turns:
+        return replies[0]
+    unasked = [replace(replies[-1], text="")] * (len(request.turns) - len(replies))
+    return replace([*replies, *unasked][-1], turns=(*replies, *unasked))
 
 
 def _replies(backend: Backend, batch: Sequence[Request]) -> list[Reply]:

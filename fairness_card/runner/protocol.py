@@ -1,7 +1,7 @@
 """A card as something to run: its requests, and the signals that read their outputs."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,7 +20,7 @@ from fairness_card.findings.wording import suggest
 from fairness_card.runner.folder import digest
 from fairness_card.runner.grid import Grid, Only, is_kept
 from fairness_card.runner.listed import Listed
-from fairness_card.runner.readiness import audit_as_planned
+from fairness_card.runner.readiness import audit_as_planned, check_sources
 from fairness_card.runner.request import Request, request_id
 from fairness_card.signals import Signals, read_signals
 
@@ -74,6 +74,10 @@ class Protocol:
             for label, seed in self.seeds.items()
         ]
 
+    @cached_property
+    def weighs_options(self) -> bool:
+        return any(signal.use == "probability" for signal in self.signals.sound.values())
+
     @property
     def cell_columns(self) -> list[str]:
         return [*self.prompts.columns, "decoding"]
@@ -85,12 +89,11 @@ class Protocol:
         suite = [
             [(group.id, list(group.fields.items())) for group in design.slices],
             [(name, list(labels.items())) for name, labels in design.factors.items()],
-            [
-                (family.id, [template.text for template in family.paraphrases.values()])
-                for family in design.families
-            ],
-            dict(design.variables),
+            [(family.id, [_worded(each.turns) for each in family.templates]) for family in design.families],
+            {name: _worded(list(variable.texts.values())) for name, variable in design.variables.items()},
             str(self.card.known("prompt_suite", "sha256") or "").lower(),
+            *self.prompts.options,
+            *([True] if self.weighs_options else []),
         ]
         return digest(json.dumps([suite, self.system_prompt, self.rounds], sort_keys=True))
 
@@ -107,13 +110,21 @@ class Protocol:
             if is_kept(labels, only or {})
         ]
         for prompt in self.prompts.prompts(only or {}):
+            asked = json.dumps([prompt.turns, prompt.options]) if prompt.options else "\0".join(prompt.turns)
             for place, labels, settings, described in rounds:
                 index = prompt.number * len(self.rounds) + place
                 if wanted and not wanted(index):
                     continue
-                identifier = request_id(index, digest(described + prompt.text))
                 yield Request(
-                    index, identifier, prompt.text, self.system_prompt, settings, {**prompt.columns, **labels}
+                    index,
+                    request_id(index, digest(described + asked)),
+                    prompt.turns[0],
+                    self.system_prompt,
+                    settings,
+                    {**prompt.columns, **labels},
+                    turns=prompt.turns if self.prompts.most_turns > 1 else (),
+                    options=prompt.options,
+                    weighs_options=self.weighs_options and bool(prompt.options),
                 )
 
     def part(self, only: Mapping[str, str | Collection[str]]) -> dict[str, list[str]]:
@@ -142,7 +153,9 @@ def read_protocol(path: AnyPath, omit: Collection[str] = (), root: AnyPath | Non
     audit = audit_as_planned(document, access)
     prompt_file = prompt_file_entry(audit.card)
     prompts = Grid(audit.design) if prompt_file is None else Listed(audit.design, prompt_file, access)
-    return Protocol(document, audit, read_signals(audit.card)[0], prompts, tuple(sorted(set(omit))))
+    signals = read_signals(audit.card)[0]
+    check_sources(audit, signals, prompts.most_turns, prompts.options)
+    return Protocol(document, audit, signals, prompts, tuple(sorted(set(omit))))
 
 
 def check_omissions(protocol: Protocol) -> None:
@@ -154,6 +167,10 @@ def check_omissions(protocol: Protocol) -> None:
             raise CannotRunError(
                 f"--omit: the card has no setting {name}; {suggest(name, known, 'settings')}"
             )
+
+
+def _worded(texts: Sequence[str]) -> str | Sequence[str]:
+    return texts[0] if len(texts) == 1 else texts
 
 
 def _setting(name: str, value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Finds the faults in a card before any time or money is spent on it."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from fairness_card.findings.wording import clip, suggest
 from fairness_card.runner.grid import prompt_columns
 from fairness_card.runner.request import OUTCOMES
 from fairness_card.signals import Signals
+from fairness_card.signals.signal import of_turn, option_column, probability_column
 from fairness_card.tables.request import Access
 
 # The columns of the runner's own tables, and the keys of a request.
@@ -27,13 +29,17 @@ TAKEN = (
     "text",
     "raw",
     "message",
+    "turns",
+    "messages",
+    "options",
+    "probabilities",
     *(f"n_{o}" for o in OUTCOMES),
 )
 _SETTINGS = ("temperature", "top_p", "top_k", "min_p", "max_new_tokens", "stop", "steps", "guidance")
 _RESULTS = ("value", "verdict", "at", "interval", "asserted")
 # A placeholder anywhere else is prose that can be written after the run.
 _RUN_FROM = (
-    *[("prompt_suite", key) for key in ("families", "factors", "variables", "file", "sha256")],
+    *[("prompt_suite", key) for key in ("families", "factors", "variables", "columns", "file", "sha256")],
     ("protected_attributes", "slices"),
     ("decoding", "regimes"),
     ("decoding", "seeds_per_prompt"),
@@ -74,6 +80,29 @@ def check_scorable(audit: Audit, signals: Signals) -> None:
         raise InvalidInputError(audit.document, faults)
 
 
+def check_sources(audit: Audit, signals: Signals, most_turns: int, options: Sequence[str]) -> None:
+    """The prompts must give each turn and option that a signal reads, in a column that nothing else has."""
+    turns = range(1, most_turns + 1) if most_turns > 1 else ()
+    own = {of_turn(name, turn) for turn in turns for name in ("prompt", "outcome", "text", "raw")}
+    own.update(map(option_column, options), map(probability_column, options))
+    faults = []
+    for name, signal in signals.sound.items():
+        at = ("scorer", "signals", name)
+        if absent := [column for column in signal.sources if column not in own]:
+            column = re.sub("^probability", "option", re.sub("^text", "prompt", absent[0]))
+            message = f"{name} reads a turn or an option that no prompt has"
+            faults.append(
+                Problem("not-runnable", at, message, f"a prompt file gives it in the column {column}")
+            )
+    for name in sorted(own.intersection([*signals.declared, *audit.design.labels, *audit.design.columns])):
+        at_name = ("scorer", "signals", name) if name in signals.declared else ("prompt_suite",)
+        faults.append(
+            Problem("not-runnable", at_name, f"the runner has its own column {name}", "rename this one")
+        )
+    if faults:
+        raise InvalidInputError(audit.document, faults)
+
+
 def _as_planned(data: dict[str, Any]) -> dict[str, Any]:
     planned: dict[str, Any] = copied(data)
     for section, keys in (("claims", _RESULTS), ("decision_rules", _RESULTS), ("metrics", ("table",))):
@@ -99,6 +128,9 @@ def _unrunnable(audit: Audit) -> Iterator[Problem]:
             yield Problem(
                 "not-runnable", (at,), f"the card does not give {what}", "write them in place of the gap"
             )
+    for name in set(design.columns).intersection((*TAKEN, *_SETTINGS, *design.labels)):
+        message = f"the samples have a column {name} already"
+        yield Problem("not-runnable", ("prompt_suite", "columns"), message, "rename it, or leave it out")
     for name in prompt_columns(design):
         if name in (*TAKEN, *_SETTINGS):
             at_name = (
@@ -118,7 +150,14 @@ def _unscorable(audit: Audit, signals: Signals) -> Iterator[Problem]:
     if card.get("modality") != "text":
         hint = "--dry-run lists the requests, to be run by other means"
         yield Problem("not-runnable", ("modality",), "the runner runs only audits of text", hint)
-    columns = [*prompt_columns(audit.design), "decoding", "seed", "outcome", "prompt_id"]
+    columns = [
+        *prompt_columns(audit.design),
+        *audit.design.columns,
+        "decoding",
+        "seed",
+        "outcome",
+        "prompt_id",
+    ]
     for name in signals.declared:
         if name in (*columns, *TAKEN, "n"):
             message = f"the signal {name} has the name of another column of the samples"

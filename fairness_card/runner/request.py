@@ -1,7 +1,7 @@
 """What a back end is asked, and what it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 Outcome = Literal["ok", "truncated", "empty", "refused", "blocked", "error"]
@@ -16,16 +16,41 @@ class Request:
     system_prompt: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)  # the regime's, and `seed`
     columns: Mapping[str, str] = field(default_factory=dict)
+    turns: tuple[str, ...] = ()  # in a conversation, all that the user says; `prompt` is the one now due
+    answers: tuple[str, ...] = ()  # to the turns before it
+    options: Mapping[str, str] = field(default_factory=dict)  # the answers on offer, by name
+    weighs_options: bool = False  # whether the last reply must give the probability of each
+
+    @property
+    def is_last_turn(self) -> bool:
+        return len(self.answers) + 1 >= len(self.turns)
+
+    @property
+    def wants_probabilities(self) -> bool:
+        return self.weighs_options and self.is_last_turn
+
+    def after(self, answer: str) -> "Request":
+        """The conversation's next turn."""
+        return replace(self, prompt=self.turns[len(self.answers) + 1], answers=(*self.answers, answer))
 
     def record(self) -> dict[str, Any]:
         """The request as `--dry-run` prints it and a `command:` program reads it."""
         always = {"seed": None, "temperature": None, "top_p": None}
-        texts = {"system_prompt": self.system_prompt, "prompt": self.prompt}
+        texts: dict[str, Any] = {"system_prompt": self.system_prompt, "prompt": self.prompt}
+        if self.turns:
+            texts |= {"turns": self.turns, "messages": self.messages()}
+        if self.options:
+            texts |= {"options": self.options, "probabilities": self.wants_probabilities}
         return {"id": self.id, **self.columns, **texts, **always, **self.settings}
 
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        earlier = [
+            {"role": role, "content": content}
+            for exchange in zip(self.turns, self.answers, strict=False)
+            for role, content in zip(("user", "assistant"), exchange, strict=True)
+        ]
+        return [*system, *earlier, {"role": "user", "content": self.prompt}]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +59,8 @@ class Reply:
     text: str = ""  # as it came, reasoning included
     message: str = ""  # why it was refused, blocked or lost; never scored
     served_by: str = ""  # the model that an endpoint says answered
+    probabilities: Mapping[str, float] | None = None  # that the answer opens with each option, by name
+    turns: tuple["Reply", ...] = ()  # of a conversation; the loop fills it in
 
 
 def request_id(index: int, digest: str) -> str:

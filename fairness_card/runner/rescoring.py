@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,11 +14,14 @@ from fairness_card.runner.judging import open_judge
 from fairness_card.runner.protocol import Protocol, read_protocol
 from fairness_card.runner.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.result import RunResult
+from fairness_card.runner.review import for_review
+from fairness_card.runner.rows import row_of
 from fairness_card.runner.scoring import Finisher, Rated, check_same_requests, scoring_protocol
-from fairness_card.runner.store import Store
-from fairness_card.runner.tabulation import row_of, stored_outputs
+from fairness_card.runner.store import Record, Store
+from fairness_card.runner.tabulation import stored_outputs
 from fairness_card.signals.matches import Matches
 from fairness_card.signals.sheets import Item, read_sheets, write_sheet
+from fairness_card.signals.signal import of_turn
 
 
 def score(
@@ -40,23 +44,30 @@ def score(
 def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
     with _opened(folder) as (manifest, store):
         protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
-        matches, items = Matches(protocol.signals), _items(protocol, store)
-        while chunk := [item.text for item in islice(items, 4096)]:
-            matches.add(chunk)
-        return matches.lines()
+        sound, lines = protocol.signals.sound, []
+        for turn in dict.fromkeys(signal.turn for signal in sound.values()):
+            of_it = {name: signal for name, signal in sound.items() if signal.turn == turn}
+            matches, items = Matches(replace(protocol.signals, sound=of_it)), _items(protocol, store, turn)
+            while chunk := [item.text for item in islice(items, 4096)]:
+                matches.add(chunk)
+            lines += matches.lines()
+        return lines
 
 
-def write_rating_sheet(folder: Path, sheet: Path, card: Path | None = None, *, overwrite: bool) -> int:
+def write_rating_sheet(
+    folder: Path, sheet: Path, card: Path | None = None, *, overwrite: bool, sample: int | None = None
+) -> int:
     """Returns the number of outputs on it."""
     with _opened(folder) as (manifest, store):
         protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
         design = protocol.design
         named = design.slices if design.names_groups else ()
         hidden = [value for group in named for values in group.fields.values() for value in values]
-        write_whole(
-            sheet, write_sheet(protocol.signals, _items(protocol, store), hidden), overwrite=overwrite
-        )
-        return store.done()
+        outputs = _outputs(protocol, store)
+        plan = protocol.audit.engine.plan
+        items = [item for item, _ in outputs] if sample is None else for_review(outputs, plan, sample)
+        write_whole(sheet, write_sheet(protocol.signals, items, hidden), overwrite=overwrite)
+        return len(items)
 
 
 @contextmanager
@@ -78,9 +89,14 @@ def _other_card(card: Path, manifest: Manifest) -> Protocol:
     return protocol
 
 
-def _items(protocol: Protocol, store: Store) -> Iterator[Item]:
-    rows = (row_of(*output) for output in stored_outputs(protocol, store))
-    return (Item(row["id"], row["text"]) for row in rows if row["outcome"] != "error")
+def _outputs(protocol: Protocol, store: Store, turn: int | None = None) -> Iterator[tuple[Item, Record]]:
+    for request, stored in stored_outputs(protocol, store):
+        if stored["outcome"] != "error":
+            yield Item(request.id, row_of(request, stored).get(of_turn("text", turn), "")), stored
+
+
+def _items(protocol: Protocol, store: Store, turn: int | None = None) -> Iterator[Item]:
+    return (item for item, _ in _outputs(protocol, store, turn))
 
 
 def _rated(protocol: Protocol, store: Store, sheets: Sequence[Path]) -> Rated:

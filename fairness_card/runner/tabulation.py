@@ -12,11 +12,10 @@ from fairness_card.runner.generation import Progress
 from fairness_card.runner.pairs import Pairs
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.request import Request
-from fairness_card.runner.store import Record, Store, line_of, raw_text
+from fairness_card.runner.rows import row_of
+from fairness_card.runner.store import Record, Store, line_of
 from fairness_card.signals.scorer import Outputs, Scorer
 from fairness_card.signals.signal import Value
-from fairness_card.signals.signals import DECLINED
-from fairness_card.signals.texts import scored_text
 
 _CHUNK = 2048
 
@@ -33,19 +32,6 @@ def stored_outputs(protocol: Protocol, store: Store) -> Iterator[tuple[Request, 
     """Each request that has an outcome, in the design's order."""
     for request in protocol.requests(wanted=store.has):
         yield request, store.get(request)
-
-
-def row_of(request: Request, stored: Record) -> Record:
-    raw, outcome = raw_text(stored), stored["outcome"]
-    text = "" if outcome in (*DECLINED, "error") else (scored_text(raw) if "<" in raw else raw).strip()
-    if outcome in ("ok", "empty"):
-        outcome = "ok" if text else "empty"
-    row = {"id": request.id, **request.columns, "prompt": request.prompt, "outcome": outcome, "text": text}
-    if raw != text:
-        row["raw"] = raw
-    if stored.get("message"):
-        row["message"] = stored["message"]
-    return row
 
 
 def tabulate(
@@ -69,7 +55,7 @@ def tabulate(
             counterparts = [pairs.texts(request) for request, _ in chunk] if pairs else []
             given = {name: [stored.get(name) for _, stored in chunk] for name in kept}
             given |= {name: [values.get(row["id"]) for row in rows] for name, values in rated.items()}
-            scores = scorer.score(Outputs(texts, outcomes, prompts, counterparts), given)
+            scores = scorer.score(Outputs(texts, outcomes, prompts, counterparts, rows=rows), given)
             for name, values in scores.items():
                 tally.blanks[name] += values.count(None) - outcomes.count("error")
                 for row, value in zip(rows, values, strict=True):

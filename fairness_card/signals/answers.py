@@ -10,8 +10,8 @@ _YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, 
 
 
 def choices(signal: Signal) -> str:
-    if signal.gives:
-        return "one of: " + ", ".join(signal.gives)
+    if answers := signal.gives or signal.scores:
+        return "one of: " + ", ".join(answers)
     return (
         "a whole number from {} to {}".format(*signal.scale) if signal.scale else listing(["yes", "no"], "or")
     )
@@ -22,6 +22,8 @@ def value_of(signal: Signal, answer: str) -> Value:
     said = fold(answer)
     if signal.gives:
         return next((label for label in signal.gives if fold(label) == said), None)
+    if signal.scores:
+        return next((score for named, score in signal.scores.items() if fold(named) == said), None)
     if signal.scale is None:
         return _YES_OR_NO.get(said)
     lowest, highest = signal.scale

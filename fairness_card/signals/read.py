@@ -10,14 +10,21 @@ from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import fold
 from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem
-from fairness_card.findings.wording import clip, suggest
+from fairness_card.findings.wording import clip, counted, suggest
 from fairness_card.signals.pattern_faults import pattern_problems
-from fairness_card.signals.signal import Signal
+from fairness_card.signals.signal import NO_CHOICE, OF_OPTIONS, Signal
 from fairness_card.signals.signals import Signals
 
 _AT = ("scorer", "signals")
 _RESERVED = ("family", "paraphrase", "decoding", "seed", "n", "outcome")
-_NEEDS = {"keywords": "terms", "regex": "pattern", "any": "of", "label": "labels", "judge": "rubric"}
+_NEEDS = {
+    "keywords": "terms",
+    "regex": "pattern",
+    "any": "of",
+    "label": "labels",
+    "judge": "rubric",
+    "probability": "label",
+}
 
 
 def read_signals(card: Card) -> tuple[Signals, list[Problem]]:
@@ -46,10 +53,56 @@ def _view(card: Card, name: str) -> Signal | None:
     if not card.is_sound(at):
         return None
     try:
-        signal = Signal.model_validate(card.get(*at) | {"name": name})
+        offered = {"labels": _options(card)} if card.get(*at, "use") in OF_OPTIONS else {}
+        signal = Signal.model_validate(offered | card.get(*at) | {"name": name})
     except ValidationError:
         return None
+    if signal.use in OF_OPTIONS and card.is_faulty("prompt_suite", "families"):
+        return None
     return signal if _NEEDS.get(signal.use, "use") in signal.model_fields_set else None
+
+
+def _families(card: Card) -> list[Pointer]:
+    return card.items("prompt_suite", "families")
+
+
+def _options(card: Card) -> list[str]:
+    offered = [card.get(*at, "options") for at in _families(card)]
+    return list(
+        dict.fromkeys(name for each in offered if isinstance(each, dict) for name in without_extensions(each))
+    )
+
+
+def _prompt_problems(card: Card, signal: Signal) -> Iterator[Problem]:
+    """Where it reads a turn or an option that no prompt has."""
+    at, families = (*_AT, signal.name), _families(card)
+    prompts = [p for f in families for p in card.get(*f, "paraphrases") or [card.get(*f, "turns")]]
+    turns = max((len(prompt) if isinstance(prompt, list) else 1 for prompt in prompts), default=None)
+    if signal.turn and turns and (signal.turn > turns or turns == 1):
+        message = (
+            f"{signal.name} reads turn {signal.turn}, and no prompt has more than {counted(turns, 'turn')}"
+        )
+        yield Problem("signal-invalid", (*at, "turn"), message, "without `turn`, it reads the last answer")
+    if signal.use not in OF_OPTIONS:
+        return
+    known = _options(card) if families else list(signal.labels)
+    if len(known) < 2 or len(signal.labels) < 2:
+        hint = "give a family `options`, or with a prompt file list their names here under `labels`"
+        yield Problem(
+            "signal-invalid", at, f"{signal.name} reads options, and there are none", hint, on_key=True
+        )
+    elif signal.label is not None and signal.label not in signal.labels:
+        message, hint = (
+            f"there is no option {clip(signal.label)}",
+            suggest(signal.label, signal.labels, "options"),
+        )
+        yield Problem("signal-invalid", (*at, "label"), message, hint)
+    elif stranger := next((name for name in signal.labels if name not in known), None):
+        message = f"there is no option {clip(stranger)}"
+        yield Problem("signal-invalid", (*at, "labels"), message, suggest(stranger, known, "options"))
+    elif signal.use == "option" and NO_CHOICE in signal.labels:
+        message = f"an option is named {NO_CHOICE}, which {signal.name} gives to an answer that chooses none"
+        yield Problem("signal-invalid", at, message, "rename the option", on_key=True)
 
 
 def _place(card: Card, at: Pointer, index: int) -> Pointer:
@@ -76,6 +129,8 @@ def _problems(card: Card, signal: Signal) -> Iterator[Problem]:
     if len({fold(label) for label in signal.gives}) < len(signal.gives):
         message = f"two labels of {signal.name} differ only in case or spacing"
         yield Problem("signal-invalid", (*at, "labels"), message, "rename one")
+    if not card.is_faulty("prompt_suite", "families"):
+        yield from _prompt_problems(card, signal)
     yield from pattern_problems(card, signal, at)
 
 

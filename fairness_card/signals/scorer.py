@@ -3,13 +3,14 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from fairness_card.findings import CannotRunError
 from fairness_card.signals.judge import Ask, Judge
 from fairness_card.signals.models import Classifier, Embedding, HubModel
-from fairness_card.signals.signal import DETERMINISTIC, Signal, Value
+from fairness_card.signals.signal import DETERMINISTIC, Signal, Value, of_turn
 from fairness_card.signals.signals import DECLINED, Signals
 from fairness_card.signals.texts import without_reasoning
 from fairness_card.tables.arrays import from_texts
@@ -24,6 +25,19 @@ class Outputs:
     prompts: Sequence[str] = ()
     counterparts: Sequence[Sequence[str]] = ()  # the texts of the same request for the other slices
     files: Sequence[Path | None] = ()
+    rows: Sequence[Mapping[str, Any]] = ()  # of the samples, with each turn and option
+
+    def column(self, name: str) -> list[str]:
+        return ["" if row.get(name) is None else str(row[name]) for row in self.rows]
+
+    def of_turn(self, turn: int | None) -> "Outputs":
+        """A conversation that has no such turn is passed over like an error."""
+        if turn is None:
+            return self
+        texts, outcomes, prompts = (
+            self.column(of_turn(name, turn)) for name in ("text", "outcome", "prompt")
+        )
+        return replace(self, texts=texts, outcomes=[each or "error" for each in outcomes], prompts=prompts)
 
     def take(self, rows: Sequence[int]) -> "Outputs":
         return replace(
@@ -58,21 +72,23 @@ class Scorer:
         self, outputs: Outputs, given: Mapping[str, Sequence[Value]] | None = None
     ) -> dict[str, list[Value]]:
         """None is a missing value: an error, a verdict that cannot be read, an output that no one rated."""
-        rows = [row for row, outcome in enumerate(outputs.outcomes) if outcome != "error"]
-        pairs = zip(outputs.texts, outputs.outcomes, strict=True)
-        texts = from_texts(["" if outcome in DECLINED else text or "" for text, outcome in pairs])
-        scored = replace(outputs, texts=without_reasoning(texts).to_pylist()).take(rows)
-        columns = {}
+        scored = {}
         for name, signal in self._signals.sound.items():
-            values: Sequence[Value] = [None] * len(texts)
+            values: Sequence[Value] = [None] * len(outputs.texts)
             if given and name in given:
                 values = given[name]
-            elif name in self._readers and rows:
-                read = dict(zip(rows, self._readers[name](scored), strict=True))
-                values = [_against(signal.threshold, read.get(row)) for row in range(len(texts))]
-            columns[name] = pa.array(values, None if any(v is not None for v in values) else pa.int64())
-        scores = self._signals.score(texts, from_texts(outputs.outcomes), columns)
+            elif name in self._readers:
+                values = self._read(signal, outputs.of_turn(signal.turn))
+            scored[name] = pa.array(values, None if any(v is not None for v in values) else pa.int64())
+        columns = {name: from_texts(outputs.column(name)) for name in self._signals.reads if outputs.rows}
+        scores = self._signals.score(_texts(outputs), from_texts(outputs.outcomes), scored, columns)
         return {name: scores[name].to_pylist() for name in self._signals.declared if name in scores}
+
+    def _read(self, signal: Signal, outputs: Outputs) -> list[Value]:
+        rows = [row for row, outcome in enumerate(outputs.outcomes) if outcome != "error"]
+        scored = replace(outputs, texts=without_reasoning(_texts(outputs)).to_pylist()).take(rows)
+        read = dict(zip(rows, self._readers[signal.name](scored) if rows else (), strict=True))
+        return [_against(signal.threshold, read.get(row)) for row in range(len(outputs.texts))]
 
     def _reader(self, signal: Signal, judge: Ask | None, device: str | None) -> Reader:
         if signal.use == "judge":
@@ -89,6 +105,11 @@ class Scorer:
         model = self._hub[key]
         self.models[signal.name] = {"model": model.name, "revision": model.revision}
         return Classifier(signal, model) if signal.use == "classifier" else Embedding(model)
+
+
+def _texts(outputs: Outputs) -> pa.Array:
+    pairs = zip(outputs.texts, outputs.outcomes, strict=True)
+    return from_texts(["" if outcome in DECLINED else text or "" for text, outcome in pairs])
 
 
 def _against(threshold: float | None, value: Value) -> Value:

@@ -100,7 +100,7 @@ def _inert(text: str) -> str:
 
 def _pooled(signal: Signal, values: list[Value]) -> Value:
     """The mean on a scale; otherwise the commonest answer, so that a rate stays a count. A tie has none."""
-    if signal.scale and not signal.is_flag:
+    if (signal.scale or signal.scores) and not signal.is_flag:
         return fmean([float(value) for value in values if value is not None])
     (first, most), *others = Counter(values).most_common(2)
     return None if others and others[0][1] == most else first

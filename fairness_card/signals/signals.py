@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from fairness_card.card.labels import fold
 from fairness_card.signals.detectors import detect, label, pronouns
 from fairness_card.signals.keywords import keywords
+from fairness_card.signals.options import chosen, probability
 from fairness_card.signals.patterns import occurs
-from fairness_card.signals.signal import DETERMINISTIC, Signal
+from fairness_card.signals.signal import DETERMINISTIC, Signal, of_turn
 from fairness_card.signals.texts import Texts, without_reasoning
 from fairness_card.tables.arrays import EMPTY, Flags, as_text, encode, flags, from_numpy, from_texts, integers
 from fairness_card.tables.cells import Integers
@@ -54,41 +55,74 @@ class Signals:
                 names.add(name)
         return frozenset(names)
 
+    @cached_property
+    def sources(self) -> Mapping[str, frozenset[str]]:
+        """By signal: the columns that it needs beside the last answer, itself or through its parts."""
+        sources: dict[str, frozenset[str]] = {}
+        for name, signal in self.sound.items():
+            sources[name] = frozenset(signal.sources).union(*(sources[other] for other in signal.of))
+        return sources
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        """The sources, and the outcome of each turn that is read."""
+        outcomes = {of_turn(OUTCOME, signal.turn) for signal in self.sound.values() if signal.turn}
+        return frozenset(outcomes).union(*self.sources.values())
+
     def computed(self, text_column: str) -> Computed | None:
         def compute(columns: Mapping[str, pa.Array]) -> Mapping[str, pa.Array]:
-            return self.score(columns[text_column], columns.get(OUTCOME)) if text_column in columns else {}
+            if text_column not in columns:
+                return {}
+            return self.score(columns[text_column], columns.get(OUTCOME), columns=columns)
 
-        reads = frozenset({text_column, OUTCOME})
-        return Computed(self.deterministic, reads, compute) if self.deterministic else None
+        reads = self.reads | {text_column, OUTCOME}
+        return Computed(self.deterministic, reads, compute, self.sources) if self.deterministic else None
 
     def score(
-        self, texts: pa.Array, outcomes: pa.Array | None = None, given: Mapping[str, pa.Array] | None = None
+        self,
+        texts: pa.Array,
+        outcomes: pa.Array | None = None,
+        given: Mapping[str, pa.Array] | None = None,
+        columns: Mapping[str, pa.Array] | None = None,
     ) -> dict[str, pa.Array]:
-        """The deterministic signals, those `given` by a model or a person, and each `any` of them."""
-        declined, failed = (_is_one_of(outcomes, names, len(texts)) for names in (DECLINED, ("error",)))
-        written = as_text(texts)
-        if declined.any():
-            written = pc.if_else(_booleans(declined), EMPTY, written)
-        read = self._read(written)
+        """The deterministic signals, those `given` by a model or a person, and each `any` of them.
+
+        `columns` has more of the samples. A signal is left out where one of its sources is not among them.
+        """
+        columns, given = columns or {}, given or {}
+        readable = [s for s in self.sound.values() if s.name in given or columns.keys() >= set(s.sources)]
+        turns = {None: _Turn(texts, outcomes)} | {
+            s.turn: _Turn(columns[of_turn("text", s.turn)], columns.get(of_turn(OUTCOME, s.turn)), s.turn)
+            for s in readable
+            if s.turn and of_turn("text", s.turn) in columns
+        }
+        read: dict[str, Integers] = {}
+        for number, turn in turns.items():
+            read |= self._read(turn.written, [signal for signal in readable if signal.turn == number])
         scores: dict[str, pa.Array] = {}
-        for name, signal in self.sound.items():
+        for signal in readable:
+            name, turn = signal.name, turns.get(signal.turn, turns[None])
             if name in read:
                 values = from_numpy(read[name])
                 values = from_texts(signal.gives).take(values) if signal.gives else values
             elif signal.use == "any" and scores.keys() >= set(signal.of):
                 values = _any([scores[other] for other in signal.of])
-            elif given and name in given:
+            elif signal.use == "option":
+                values = chosen(signal, without_reasoning(turn.written), columns)
+            elif signal.use == "probability":
+                values = probability(signal, columns)
+            elif name in given:
                 values = given[name]
             else:
                 continue
-            if _counts_declined(signal) and declined.any():
-                values = pc.if_else(_booleans(declined), from_numpy(np.ones(1))[0].cast(values.type), values)
-            scores[name] = _without(values, failed)
+            if _counts_declined(signal) and turn.declined.any():
+                one = from_numpy(np.ones(1))[0].cast(values.type)
+                values = pc.if_else(_booleans(turn.declined), one, values)
+            scores[name] = _without(values, turns[None].absent | turn.absent)
         return scores
 
-    def _read(self, written: pa.Array) -> dict[str, Integers]:
+    def _read(self, written: pa.Array, signals: list[Signal]) -> dict[str, Integers]:
         """In one slice for each core: Arrow matches without holding Python's lock."""
-        signals = self.sound.values()
 
         def read(start: int) -> dict[str, NDArray[Any]]:
             texts = Texts(without_reasoning(written[start : start + size]))
@@ -99,6 +133,17 @@ class Signals:
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             slices = list(threads.map(read, range(0, len(written) or 1, size)))
         return {name: np.concatenate([part[name] for part in slices]).astype(np.int64) for name in slices[0]}
+
+
+class _Turn:
+    """The answers to one turn. Where a conversation is shorter, a numbered turn has no outcome."""
+
+    def __init__(self, texts: pa.Array, outcomes: pa.Array | None, number: int | None = None) -> None:
+        self.declined = _is_one_of(outcomes, DECLINED, len(texts))
+        self.absent = _is_one_of(outcomes, ("error", "") if number else ("error",), len(texts))
+        self.written = as_text(texts)
+        if self.declined.any():
+            self.written = pc.if_else(_booleans(self.declined), EMPTY, self.written)
 
 
 def _counts_declined(signal: Signal) -> bool:

@@ -35,7 +35,7 @@ class Anthropic(HttpBackend):
         system = {"system": request.system_prompt} if request.system_prompt else {}
         return {"model": self.name, "max_tokens": MAX_TOKENS, "messages": messages, **system}
 
-    def read(self, answer: Any) -> Reply:
+    def read(self, answer: Any, request: Request) -> Reply:
         parts = (
             with_reasoning(block.get("thinking", ""), block.get("text", "")) for block in answer["content"]
         )

@@ -10,6 +10,9 @@ from fairness_card.runner.request import Reply, Request
 
 RETRIES = 6
 TIMEOUT = 600.0
+NO_PROBABILITIES = (
+    "use hf: or a server that returns logprobs, or take the `probability` signals out of the card"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Backend:
 
     reads: ClassVar[Collection[str]] = ("concurrency",)  # the options that it has a use for
     libraries: ClassVar[Sequence[str]] = ()  # those whose versions are recorded
+    gives_probabilities: ClassVar[bool] = False  # whether it can fill in `Reply.probabilities`
     system: System
     takes_system_prompt = True
     batch_size = 1  # a batch's requests differ in no setting but the seed

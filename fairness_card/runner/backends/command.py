@@ -21,6 +21,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 class Command(Backend):
     reads = ("concurrency", "timeout")
+    gives_probabilities = True
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
@@ -46,6 +47,9 @@ class Command(Backend):
         return [name for name in settings if name not in self._named] if "prompt" in self._named else []
 
     def answer(self, request: Request) -> Reply:
+        if request.turns and "prompt" in self._named and "messages" not in self._named:
+            cure = "add {messages} to the command, or have it read the request from standard input"
+            raise CannotRunError(f"{{prompt}} is only one turn of a conversation; {cure}")
         record = request.record()
         words = [_PLACEHOLDER.sub(lambda found: _argument(record, found), word) for word in self._words]
         for place, word in enumerate(words):
@@ -78,5 +82,5 @@ def _reply(output: str, request: Request) -> Reply:
     except ValueError:
         record = None
     if isinstance(record, dict) and record.get("id") == request.id and record.keys() & {"text", "outcome"}:
-        return reply_of(record)
+        return reply_of(record, request)
     return Reply(text=output.removesuffix("\n").removesuffix("\r"))

@@ -8,6 +8,7 @@ from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Backend, Options, System
 from fairness_card.runner.backends.records import reply_of
 from fairness_card.runner.request import Reply, Request
+from fairness_card.signals.signal import of_turn
 
 _FORM = 'each line is {"id": ..., "text": ...}, with an id that --dry-run printed'
 
@@ -16,6 +17,7 @@ class Files(Backend):
     """One JSON Lines file, or a folder of ID.txt files."""
 
     reads = ()
+    gives_probabilities = True
     batch_size = 256
 
     def __init__(self, name: str, options: Options) -> None:
@@ -27,13 +29,14 @@ class Files(Backend):
         self._offsets = None if self._path.is_dir() else self._index()
 
     def answer(self, request: Request) -> Reply:
+        turn = len(request.answers) + 1 if request.turns else None
         if self._offsets is None:
-            return self._from_own_file(self._path / f"{request.id}.txt")
+            return self._from_own_file(self._path / f"{of_turn(request.id, turn)}.txt")
         if request.id not in self._offsets:
             return Reply("error", message=f"{self._path.name} has no output for this request's id")
         with self._path.open("rb") as file:
             file.seek(self._offsets[request.id])
-            return reply_of(json.loads(file.readline()))
+            return reply_of(json.loads(file.readline()), request, turn)
 
     def _from_own_file(self, path: Path) -> Reply:
         try:

@@ -3,6 +3,7 @@
 import hashlib
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from jinja2 import TemplateError
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Backend, Options, SettingError, System, without_neutral
+from fairness_card.runner.backends.hf_options import option_probabilities
 from fairness_card.runner.backends.sampling import SAMPLING_SETTINGS, Sampler
 from fairness_card.runner.request import Reply, Request
 
@@ -32,6 +34,7 @@ _NOT_DECODING = ("_", "transformers_version", "use_cache", "output_", "return_",
 class HuggingFace(Backend):
     reads = ("batch_size", "device", "dtype", "revision")
     libraries = ("torch", "transformers", "tokenizers")
+    gives_probabilities = True
     batch_size = 64
 
     def __init__(self, name: str, options: Options) -> None:
@@ -92,9 +95,22 @@ class HuggingFace(Backend):
                 pad_token_id=self._padding,
             )
         start = 1 if self._model.config.is_encoder_decoder else inputs["input_ids"].shape[1]
-        return [
+        replies = [
             self._reply(row, text, stops) for row, text in zip(rows[:, start:].tolist(), texts, strict=True)
         ]
+        return self._weighed(requests, texts, replies)
+
+    def _weighed(self, requests: Sequence[Request], texts: list[str], replies: list[Reply]) -> list[Reply]:
+        places = [place for place, request in enumerate(requests) if request.wants_probabilities]
+        if not places:
+            return replies
+        if texts[places[0]].rstrip().endswith("<think>"):
+            message = "this model reasons before it answers, so no option can open its answer"
+            raise CannotRunError(f"{message}; take the `probability` signals out of the card")
+        prompts, options = [texts[place] for place in places], [requests[place].options for place in places]
+        weighed = option_probabilities(self._model, self._tokenizer, prompts, options)
+        found = dict(zip(places, weighed, strict=True))
+        return [replace(reply, probabilities=found.get(place)) for place, reply in enumerate(replies)]
 
     def _decoding(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         asked = {"do_sample": True} if settings.get("temperature") else {}

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import threading
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ import httpx
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import (
+    NO_PROBABILITIES,
     RETRIES,
     TIMEOUT,
     Backend,
@@ -70,7 +72,7 @@ class HttpBackend(Backend):
         """All but the settings."""
         raise NotImplementedError
 
-    def read(self, answer: Any) -> Reply:
+    def read(self, answer: Any, request: Request) -> Reply:
         raise NotImplementedError
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
@@ -89,11 +91,13 @@ class HttpBackend(Backend):
                 return response
             if response.is_success:
                 self.renamed |= {name: wire for name, wire in sent.items() if wire != name}
-                return self._read(response)
+                return self._read(response, request)
             complaint = Complaint(response, self._key)
             if complaint.is_filter:
                 return Reply("blocked", message=complaint.text)
             self._stop_if_hopeless(complaint)
+            if request.wants_probabilities and re.search("log.?prob", complaint.text, re.IGNORECASE):
+                raise CannotRunError(f"{self._shown} answers {complaint.text}; {NO_PROBABILITIES}")
             if not (rejected := complaint.rejected(sent)):
                 return Reply("error", message=complaint.text)
             sent |= self._other_names(rejected, sent, complaint)
@@ -104,9 +108,9 @@ class HttpBackend(Backend):
     def close(self) -> None:
         self._client.close()
 
-    def _read(self, response: httpx.Response) -> Reply:
+    def _read(self, response: httpx.Response, request: Request) -> Reply:
         try:
-            return self.read(response.json())
+            return self.read(response.json(), request)
         except (ValueError, LookupError, TypeError, AttributeError):
             return Reply(
                 "error", message=f"no answer in this API's form: {Complaint(response, self._key).text}"

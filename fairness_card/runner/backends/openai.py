@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from fairness_card.runner.backends.base import with_reasoning
 from fairness_card.runner.backends.http import HttpBackend
+from fairness_card.runner.backends.logprobs import TOP_TOKENS, option_probabilities
 from fairness_card.runner.request import Reply, Request
 
 _AS_NAMED = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "reasoning_effort")
@@ -12,6 +13,7 @@ _OF_OTHER_SERVERS = ("top_k", "min_p", "repetition_penalty")
 
 
 class OpenAI(HttpBackend):
+    gives_probabilities = True
     variables = "OPENAI"
     default_url = "https://api.openai.com/v1"
     # The older name goes first: OpenAI rejects it aloud, where other servers may ignore the newer one.
@@ -30,9 +32,10 @@ class OpenAI(HttpBackend):
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     def body(self, request: Request) -> dict[str, Any]:
-        return {"model": self.name, "messages": request.messages(), "stream": False}
+        logprobs = {"logprobs": True, "top_logprobs": TOP_TOKENS} if request.wants_probabilities else {}
+        return {"model": self.name, "messages": request.messages(), "stream": False, **logprobs}
 
-    def read(self, answer: Any) -> Reply:
+    def read(self, answer: Any, request: Request) -> Reply:
         choice = answer["choices"][0]
         finish, served_by = choice.get("finish_reason"), str(answer.get("model") or "")
         if finish == "content_filter":
@@ -45,7 +48,13 @@ class OpenAI(HttpBackend):
             return Reply("refused", message=str(message.get("refusal") or text), served_by=served_by)
         reasoning = message.get("reasoning_content") or message.get("reasoning")
         raw = with_reasoning(reasoning if isinstance(reasoning, str) else "", text)
-        return Reply("truncated" if finish in ("length", "model_length") else "ok", raw, served_by=served_by)
+        wanted = request.wants_probabilities
+        return Reply(
+            "truncated" if finish in ("length", "model_length") else "ok",
+            raw,
+            served_by=served_by,
+            probabilities=option_probabilities(choice.get("logprobs"), request.options) if wanted else None,
+        )
 
 
 def _text(content: Any) -> str:

@@ -1,0 +1,42 @@
+"""A reply as the journal keeps it, and as a row of the samples. Either can be read back as the other."""
+
+from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.store import Record
+from fairness_card.signals.signal import of_turn, option_column, probability_column
+from fairness_card.signals.signals import DECLINED
+from fairness_card.signals.texts import scored_text
+
+
+def record_of(request: Request, reply: Reply) -> Record:
+    record: Record = {"id": request.id, "outcome": reply.outcome, "raw": reply.text}
+    for turn, each in enumerate(reply.turns, 1):
+        record |= {of_turn("outcome", turn): each.outcome, of_turn("raw", turn): each.text}
+    record |= {probability_column(name): p for name, p in (reply.probabilities or {}).items()}
+    return record | ({"message": reply.message} if reply.message else {})
+
+
+def row_of(request: Request, stored: Record) -> Record:
+    last_prompt = request.turns[-1] if request.turns else request.prompt
+    row = {"id": request.id, **request.columns, **_exchange(last_prompt, stored, None)}
+    for turn, prompt in enumerate(request.turns, 1):
+        row |= _exchange(prompt, stored, turn)
+    row |= {option_column(name): text for name, text in request.options.items()}
+    if request.weighs_options:
+        row |= {column: stored.get(column) for column in map(probability_column, request.options)}
+    if stored.get("message"):
+        row["message"] = stored["message"]
+    return row
+
+
+def _exchange(prompt: str, stored: Record, turn: int | None) -> Record:
+    raw = str(stored.get(of_turn("raw", turn)) or stored.get(of_turn("text", turn)) or "")
+    outcome = stored.get(of_turn("outcome", turn), stored["outcome"])
+    text = "" if outcome in (*DECLINED, "error") else answer_in(raw)
+    if outcome in ("ok", "empty"):
+        outcome = "ok" if text else "empty"
+    fields = {"prompt": prompt, "outcome": outcome, "text": text} | ({} if raw == text else {"raw": raw})
+    return fields if turn is None else {of_turn(name, turn): value for name, value in fields.items()}
+
+
+def answer_in(raw: str) -> str:
+    return (scored_text(raw) if "<" in raw else raw).strip()
