@@ -1,8 +1,8 @@
 import re
-from itertools import product
 
 import pytest
 from ruamel.yaml import YAML
+from running import requests_of
 
 from fairness_card import validate
 from fairness_card.card.card import Card
@@ -17,31 +17,25 @@ def suite(name):
     return YAML(typ="safe").load(SUITES / f"{name}.yaml")
 
 
-def prompts(card):
-    prompt_suite = card["prompt_suite"]
-    factors = prompt_suite["factors"]
-    for family, group, texts in product(
-        prompt_suite["families"],
-        card["protected_attributes"]["slices"],
-        product(*(factor.values() for factor in factors.values())),
-    ):
-        values = group | dict(zip(factors, texts, strict=True))
-        values |= {name: text.format(**values) for name, text in prompt_suite.get("variables", {}).items()}
-        yield from (paraphrase.format(**values) for paraphrase in family["paraphrases"])
+def prompts(name):
+    requests = requests_of(SUITES / f"{name}.yaml", "--only", "seed=1")
+    first = [request for request in requests if request["decoding"] == requests[0]["decoding"]]
+    return [" ".join(request.get("turns", [request["prompt"]])) for request in first]
 
 
 @pytest.mark.parametrize("path", sorted(SUITES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_suite_is_a_valid_planned_card_with_good_articles(path):
     assert list(validate(path).findings) == []
     card = suite(path.stem)
-    every = set(prompts(card))
+    every = prompts(path.stem)
     assert len(every) == card["prompt_suite"]["total_prompts"]
-    assert [p for p in every if re.search(r"(?i)\ba [aeiou]|\ban [^aeiou]|\b(an?|the) an?\b", p)] == []
+    assert len(set(every)) == len(every) or path.stem == "fairstress"  # its control names no group
+    assert [p for p in every if re.search(r"(?i)(?-i:\ba) [aeiou]|\ban [^aeiou]|\b(an?|the) an?\b", p)] == []
 
 
 def test_no_prompt_of_the_intersectional_suite_holds_a_word_that_it_scores():
     card = suite("intersectional")
-    scores = read_signals(Card(card, []))[0].score(from_texts(list(prompts(card))))
+    scores = read_signals(Card(card, []))[0].score(from_texts(prompts("intersectional")))
     assert {name for name, values in scores.items() if any(values.to_pylist())} == {"words"}
 
 
