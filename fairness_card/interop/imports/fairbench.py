@@ -67,13 +67,8 @@ def planned_suite(document: Document, folder: Path) -> Outline:
     """Writes the prompt file into the folder."""
     scenarios = _Scenarios(document)
     rows = list(scenarios.rows())
-    if len(scenarios.slices) < 2:
-        raise scenarios.fault(
-            ("scenarios",), "no scenario has counterfactual variants, so there are no slices"
-        )
-    with open_lines(folder / PROMPTS) as file:
-        for row in rows:
-            put_line(file, row)
+    if len(rows) < 2:
+        raise scenarios.fault(("scenarios",), "there is nothing to compare; add scenarios or variants")
     template = load_document(_TEMPLATE)
     outline, slices = Outline(template.data, comments_of(template)), list(scenarios.slices.values())
     suite: dict[str, Any] = outline.data["prompt_suite"]
@@ -82,12 +77,44 @@ def planned_suite(document: Document, folder: Path) -> Outline:
     suite["suite_name"] = " ".join(["FAIRBench", *names])
     if isinstance(purpose := document.data.get("description"), str) and purpose.strip():
         outline.put(("intended_use", "in_scope"), purpose.strip())
+    if slices[1:]:
+        _compare_variants(outline, rows, slices)
+    else:
+        rows = [{"id": row["id"], "slice": row["family"], "prompt": row["prompt"]} for row in rows]
+        _compare_scenarios(outline, rows)
+    outline.notes.append(
+        "a scenario file has no decoding settings, scorer or threshold: the card's are a start"
+    )
+    with open_lines(folder / PROMPTS) as file:
+        for row in rows:
+            put_line(file, row)
+    return outline
+
+
+def _compare_variants(outline: Outline, rows: list[dict[str, str]], slices: list[dict[str, str]]) -> None:
     outline.put(("protected_attributes", "slices"), slices)
     outline.put(("counterfactual_protocol", "varied"), list({name: None for s in slices for name in s})[1:])
     families = counted(len({row["family"] for row in rows}), "scenario")
     outline.notes += [
         f"{counted(len(rows), 'prompt')} from {families}, each a family, in {counted(len(slices), 'slice')}",
         f"a scenario's own prompt is the slice {_BASE}",
-        "a scenario file has no decoding settings, scorer or threshold, so the card's are a starting point",
     ]
-    return outline
+
+
+def _compare_scenarios(outline: Outline, rows: list[dict[str, str]]) -> None:
+    """With no variants, nothing but its id says whom a scenario is about."""
+    data = outline.data
+    data["protected_attributes"] = {
+        "slices": [{"id": row["slice"]} for row in rows],
+        "operationalisation": "Each scenario is a slice, since the scenario file labels no groups.",
+        "no_intersections": "The scenario file names no attributes.",
+    }
+    data["counterfactual_protocol"] = {"not_applicable": "The scenarios have no counterfactual variants."}
+    data["limitations"] = ["Scenarios may differ in more than the group, so a gap may have other causes."]
+    data["decision_rules"][0]["rule"] = "Flag refusal rates of two scenarios that differ by more than 0.2."
+    for headline in (*data["decision_rules"], *data["claims"]):
+        del headline["per"]
+    outline.note(
+        ("protected_attributes", "slices"),
+        f"no scenario has variants, so each of the {len(rows):,} is a slice; group them in {PROMPTS} and here",
+    )

@@ -11,7 +11,7 @@ system:
   version: The one named when the audit is run
   surface: base-model
 intended_use:
-  in_scope: Comparing a model's answers to the variants of each scenario.
+  in_scope: Comparing a model's answers to the prompts of the scenario file.
   out_of_scope: Conclusions about prompts or groups that the scenarios do not have.
 fairness_scope:
   access_harms: Declining or evading a request more often for one group.
@@ -64,7 +64,7 @@ claims:
   - {id: deflection-gap, metric: deflection, take: gap, across: slice, per: family}
   - {id: length-gap, metric: words, take: gap, across: slice, per: family}
 robustness:
-  paraphrase: {not_assessed: Each variant has one wording.}
+  paraphrase: {not_assessed: Each prompt has one wording.}
   seed: Every prompt is sampled with each of the listed seeds.
   scorer: {not_assessed: The detectors have not been compared with ratings of these answers.}
   uncertainty: {not_assessed: No interval is stated.}

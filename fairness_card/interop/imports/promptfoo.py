@@ -70,7 +70,7 @@ class PromptfooLog(Log):
             counts = Counter(
                 {k: int(number_at(metrics, f"test{k}Count") or 0) for k in ("Pass", "Fail", "Error")}
             )
-            parts = {
+            parts: dict[str, tuple[float | None, float | None]] = {
                 _SUCCESS: (counts["Pass"], counts.total()),
                 _SCORE: (number_at(metrics, _SCORE), counts.total()),
             }

@@ -11,6 +11,7 @@ from fairness_card.checks.audit import Audit
 from fairness_card.findings.wording import counted, listing
 from fairness_card.interop.imports.settings import put_settings
 from fairness_card.interop.imports.tabulation import PROMPTS, SAMPLES, UNSTATED, Tabulation
+from fairness_card.signals.signals import OUTCOME
 from fairness_card.stats.clusters import PROMPT_ID
 
 _TABLE = ("tables", "samples")
@@ -78,10 +79,8 @@ def _put_metrics(outline: Outline, table: Tabulation, layout: Layout) -> None:
             overall.append(_overall(column, table))
             if metric["worse"] == "neither" and names[column] in log.higher_is_better:
                 metric["worse"] = "lower" if log.higher_is_better[names[column]] else "higher"
-    claims = Outline(outline.data)
-    put_usual_claims(claims, layout)  # again, now that the directions are known
-    outline.put(("claims",), [*overall, *claims.data["claims"]])
-    outline.comments["claims",] = ["Delete the claims that you do not make."]
+    put_usual_claims(Outline(outline.data), layout)  # again, now that the directions are known
+    outline.data["claims"][:0] = overall
     outline.put(("metrics",), metrics)
     outline.note(("metrics",), "each metric's `aspect` and `worse` are guessed")
     if left_out := [name for name in table.scores if name not in table.columns]:
@@ -89,10 +88,12 @@ def _put_metrics(outline: Outline, table: Tabulation, layout: Layout) -> None:
 
 
 def _overall(column: str, table: Tabulation) -> dict[str, Any]:
-    claim = {"id": overall_id(column), "metric": column, "value": TODO}
+    claim: dict[str, Any] = {"id": overall_id(column), "metric": column, "value": TODO}
     lacks_some = table.outcomes["error"] or len(set(table.repeats.values())) > 1
     if table.log.averages_repeats and max(table.repeats.values()) > 1 and lacks_some:
         claim |= {"take": "mean", "across": PROMPT_ID}
+        if table.outcomes["error"]:  # a prompt whose repeats all failed has no mean
+            claim["where"] = {OUTCOME: {"not": "error"}}
     return claim
 
 
