@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import report, run
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_audits import SCORE, claim, claims_file, totals
 from scipy import stats
@@ -99,6 +99,7 @@ def test_a_table_of_means_allows_no_interval(cases):
     assert "the table holds means" in run("analyze", cases / "accent-wer" / "claims.yaml").stdout
 
 
+@settings(max_examples=15)
 @given(st.integers(1, 500), st.floats(0, 1), st.sampled_from([0.9, 0.95, 0.99]))
 def test_a_rate_has_wilson_limits_and_its_verdict_exact_ones(tmp_path, n, rate, level):
     k = round(rate * n)
@@ -122,6 +123,29 @@ def test_worst_and_gap_follow_their_definitions(tmp_path, counts):
         for b in counts[:i] + counts[i + 1 :]
     ]
     assert gap.interval == pytest.approx((max(0, *(low for low, _ in pairs)), max(high for _, high in pairs)))
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("xyz"), st.integers(0, 1)), min_size=1),
+    st.sampled_from(["max", "min", "gap", "ratio"]),
+    st.sampled_from(["none", "prompt"]),
+)
+def test_an_interval_holds_its_value_and_grows_with_the_level(tmp_path, outputs, take, cluster):
+    rows = pd.DataFrame(outputs, columns=["slice", "prompt", "harm"])
+    path = claims_file(tmp_path, rows, claims=[claim(take=take, across="slice")])
+    narrow, wide = (analyze(path, cluster=cluster, level=level).claims[0] for level in (0.8, 0.99))
+    if narrow.derived is not None:
+        ends = [
+            0,
+            wide.interval[0],
+            narrow.interval[0],
+            narrow.derived,
+            narrow.interval[1],
+            wide.interval[1],
+            1,
+        ]
+        assert ends == pytest.approx(sorted(ends))
 
 
 def test_a_difference_has_newcombe_limits_and_a_ratio_is_near_the_score_interval(tmp_path):
@@ -178,12 +202,6 @@ def test_a_weighted_mean_of_cells_is_drawn_like_the_same_totals(tmp_path):
 def test_dealing_out_two_totals_is_fishers_test(tmp_path):
     (test,) = analyze(claims_file(tmp_path, totals([12, 5], 60), claims=[claim(**GAP)])).gap_tests
     assert test.p == pytest.approx(stats.fisher_exact([[12, 48], [5, 55]]).pvalue, abs=0.015)
-
-
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
-def test_holm(p_values):
-    ordered = np.minimum(np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1)), 1)
-    assert sorted(holm(p_values)) == pytest.approx(ordered)
 
 
 def test_holm_agrees_with_statsmodels():

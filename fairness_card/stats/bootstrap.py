@@ -45,6 +45,7 @@ def bootstrap(quantity: Quantity, selection: Selection, engine: Engine, clusteri
         raise NoVariationError("the outputs do not vary, which leaves nothing to estimate an error from")
     error, bias = float(drawn.std(ddof=1)) * sqrt(units / (units - 1)), float(drawn.mean()) - value
     least, most = _span(quantity, leaves)
+    least = least if min(value, drawn.min()) >= least else -inf  # a "count" may be a difference of counts
 
     def limits(tail: float, scale: float) -> Limits:
         half = t_quantile(tail, min(units * scale, len(drawn)) - 1) * error / sqrt(scale)

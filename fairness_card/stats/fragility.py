@@ -1,7 +1,7 @@
 """The same rule under other protocols: fewer paraphrases, one decoding regime, another scorer."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairness_card.card.design import Design
@@ -15,6 +15,7 @@ from fairness_card.stats.support import verdict_of
 
 _ROUNDS = ("paraphrase", "decoding")
 _MOST_LEVELS = 200  # a column with more names single prompts, not choices
+_MOST_CELLS_KEPT = 50_000
 _MOST_PROTOCOLS = 500  # for one verdict
 
 
@@ -93,13 +94,23 @@ class Fragility:
         bounds = parse_bounds(self.rule.flag_if)
         filters = tuple(Filter(column, (label,), how == "without") for column, label in choice.items())
         selected = Selection((*selection.filters, *filters, *scoring.filters), selection.group)
+        engine = _forgetful(scoring.engine)
         try:
-            if self.rule.take in ("gap", "ratio") and len(scoring.engine.across(self.rule, selected)) < 2:
+            if self.rule.take in ("gap", "ratio") and len(engine.across(self.rule, selected)) < 2:
                 return
-            value = scoring.engine.value(self.rule, selected)
+            value = engine.value(self.rule, selected)
         except UndefinedError:
             return  # such a protocol gives no verdict, so it changes none
         if bounds is not None:
             verdict = verdict_of(bounds.hold_for(value))
             on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
             yield Reading({**choice, **scoring.choice}, how, float(value.exact), verdict, on_threshold)
+
+
+def _forgetful(engine: Engine) -> Engine:
+    """A table remembers the rows of every selection, which for hundreds of them could fill the memory."""
+    tables = {
+        name: replace(table, _partitions={}) if len(table.cells) > _MOST_CELLS_KEPT else table
+        for name, table in engine.tables.items()
+    }
+    return Engine(engine.plan, tables)
