@@ -44,10 +44,13 @@ def answer(document: Document, access: Access, claim: dict[str, Any]) -> Audit:
         raise CannotRunError(f"{document.path} lists no tables to ask about")
     others = {key: value for key, value in (document.data or {}).items() if key != "decision_rules"}
     audit = audit_card(replace(document, data={**others, "claims": [claim]}), access, numbers_only=True)
-    for problem in audit.problems:
-        if problem.at[:2] == _ASKED and problem.is_error and not _is_expected(problem):
+    asked = [p for p in audit.problems if p.at[:2] == _ASKED and p.is_error and not _is_expected(p)]
+    for problem in asked:
+        if not (problem.rule == "measure-misused" and problem.at == _ASKED):
             raise CannotRunError(f"{problem.message}; {problem.hint}")
-    audit.problems = [p for p in audit.problems if p.at[:2] != _ASKED and not _is_expected(p)]
+    # What remains is a measure that the file's own data does not suit.
+    in_file = [p for p in audit.problems if p.at[:2] != _ASKED and not _is_expected(p)]
+    audit.problems = in_file + [replace(p, at=audit.card.metrics[claim["metric"]].at) for p in asked]
     for outcome in audit.claims[0].outcomes if audit.claims else ():
         outcome.status = None
     if audit.claims and not audit.claims[0].is_derivable and not any(p.is_error for p in audit.problems):

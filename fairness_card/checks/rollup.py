@@ -1,14 +1,16 @@
 """A table that `summarises` another must be its roll-up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
 from fairness_card.checks.places import cell_words, row_problems
 from fairness_card.derivation.engine import EVERYTHING, Labels
-from fairness_card.derivation.matching import brief, tolerance
+from fairness_card.derivation.matching import RELATIVE_FLOOR, brief, tolerance
 from fairness_card.derivation.plan import Leaf
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import suggest
@@ -34,10 +36,17 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Pro
     parts = _groups(fine, shared)
     spellings = [Spellings(fine.cells.labels[name].names) for name in shared]
     faults: list[tuple[int, str]] = []
-    for labels, rows in _groups(coarse, shared).items():
-        found = tuple(known.find(label) or label for known, label in zip(spellings, labels, strict=True))
-        part = parts.pop(found, None) or Rows(fine, EVERYTHING, rows.index[:0])
-        for difference in _differences(rows, part, leaves):
+    groups = _groups(coarse, shared)
+    nothing = Rows(fine, EVERYTHING, np.zeros(0, np.int64))
+    pairs = [
+        (
+            rows,
+            parts.pop(tuple(known.find(x) or x for known, x in zip(spellings, labels, strict=True)), nothing),
+        )
+        for labels, rows in groups.items()
+    ]
+    for labels, (rows, part), agrees in zip(groups, pairs, _plainly_agree(pairs, leaves), strict=True):
+        for difference in () if agrees else _differences(rows, part, leaves):
             faults.append((int(rows.index[0]), f"for {cell_words(shared, labels)}, {difference}"))
     hint = f"make {coarse.name} again from {fine.name}, or correct whichever is wrong"
     left_out = [
@@ -56,6 +65,28 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Pro
 def _groups(table: Table, columns: Sequence[str]) -> dict[Labels, Rows]:
     groups = split(table.cells, np.arange(len(table.cells)), columns)
     return {labels: Rows(table, EVERYTHING, index) for labels, index in groups.items()}
+
+
+def _plainly_agree(pairs: Sequence[tuple[Rows, Rows]], leaves: Sequence[Leaf]) -> NDArray[np.bool_]:
+    """All groups at once, which leaves only those that were rounded or are wrong to be looked at alone."""
+    if not pairs or any(leaf.compute.weight for leaf in leaves) or not all(part for _, part in pairs):
+        return np.zeros(len(pairs), bool)
+    coarse, fine = (rows.table.cells for rows in pairs[0])
+    in_coarse, in_fine = (_group_adder(side) for side in zip(*pairs, strict=True))
+    agree = in_coarse(coarse.n) == in_fine(fine.n)
+    for column in coarse.sums.keys() & fine.sums.keys():
+        written, rolled_up = coarse.sums[column], fine.sums[column]
+        first = in_coarse(written.totals) * rolled_up.denominator
+        second = in_fine(rolled_up.totals) * written.denominator
+        agree &= in_coarse(written.present) == in_fine(rolled_up.present)
+        agree &= abs(first - second) * RELATIVE_FLOOR.denominator <= abs(first)
+    return np.asarray(agree, bool)
+
+
+def _group_adder(groups: Sequence[Rows]) -> Callable[[NDArray[Any]], NDArray[Any]]:
+    index = np.concatenate([rows.index for rows in groups])
+    starts = np.cumsum([0, *map(len, groups[:-1])])
+    return lambda values: np.add.reduceat(values[index], starts)
 
 
 def _differences(rows: Rows, part: Rows, leaves: Sequence[Leaf]) -> Iterator[str]:

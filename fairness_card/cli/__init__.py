@@ -27,6 +27,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # jsonschema spends a second on this optional package, for a format that cards do not use.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

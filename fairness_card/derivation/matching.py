@@ -12,7 +12,7 @@ from fairness_card.card.views import without_extensions
 from fairness_card.measures.value import Value
 
 LEAST_DECIMALS = 2  # of a rate, and of a zero
-_RELATIVE_FLOOR = Fraction(1, 10**12)  # binary floats lose the digits past this
+RELATIVE_FLOOR = Fraction(1, 10**12)  # binary floats lose the digits past this
 _COMPARISONS = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 BOUND_KEYS = tuple(_COMPARISONS)
 
@@ -20,7 +20,7 @@ BOUND_KEYS = tuple(_COMPARISONS)
 def tolerance(number: Fraction, decimals: int, is_rate: bool) -> Fraction:
     if is_rate or number == 0:
         decimals = max(decimals, LEAST_DECIMALS)
-    return max(Fraction(10) ** -decimals / 2, abs(number) * _RELATIVE_FLOOR)
+    return max(Fraction(10) ** -decimals / 2, abs(number) * RELATIVE_FLOOR)
 
 
 def matches(stated: Stated, value: Value, is_rate: bool) -> bool:

@@ -1,7 +1,8 @@
 """`take`: from one value for each group to one value."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from heapq import nlargest, nsmallest
 from typing import TypeVar
 
@@ -12,12 +13,15 @@ Key = TypeVar("Key")
 _ZERO = Fraction(0)
 
 
-def _max(values: Sequence[Value]) -> Value:
-    return Value(max(v.exact for v in values), max(v.low for v in values), max(v.high for v in values))
+def _extreme(pick: Callable[[Iterable[Fraction]], Fraction], values: Sequence[Value]) -> Value:
+    exact = pick(v.exact for v in values)
+    if not any(v.has_slack for v in values):
+        return Value.of(exact)
+    return Value(exact, pick(v.low for v in values), pick(v.high for v in values))
 
 
-def _min(values: Sequence[Value]) -> Value:
-    return Value(min(v.exact for v in values), min(v.low for v in values), min(v.high for v in values))
+_max = partial(_extreme, max)
+_min = partial(_extreme, min)
 
 
 def _gap(values: Sequence[Value]) -> Value:

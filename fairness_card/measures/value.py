@@ -28,7 +28,7 @@ class Value:
 
     @staticmethod
     def of(number: Fraction | int) -> "Value":
-        exact = Fraction(number)
+        exact = number if type(number) is Fraction else Fraction(number)
         return Value(exact, exact, exact)
 
     @property
@@ -36,6 +36,8 @@ class Value:
         return self.low is not self.high and self.low != self.high
 
     def __add__(self, other: "Value") -> "Value":
+        if not (self.has_slack or other.has_slack):
+            return Value.of(self.exact + other.exact)
         return Value(self.exact + other.exact, self.low + other.low, self.high + other.high)
 
     def __sub__(self, other: "Value") -> "Value":
@@ -48,12 +50,12 @@ class Value:
         return Value(self.exact * other.exact, min(corners), max(corners))
 
     def over(self, divisor: "Value", name: str) -> "Value":
+        if divisor.exact and not (self.has_slack or divisor.has_slack):
+            return Value.of(self.exact / divisor.exact)
         if divisor.low <= 0 <= divisor.high:
             raise UndefinedError(
                 f"{name} is zero" if divisor.exact == 0 else f"{name} is within rounding of zero"
             )
-        if not divisor.has_slack:
-            return self * Value.of(1 / divisor.exact)
         return self * Value(1 / divisor.exact, 1 / divisor.high, 1 / divisor.low)
 
 
