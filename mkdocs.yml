@@ -45,7 +45,16 @@ nav:
       - Migrate a draft: guides/migrating.md
       - Review a card: guides/reviewers.md
       - Check cards in CI: guides/ci.md
+      - Gate a release: guides/gating.md
       - Run a card: guides/running.md
+  - Other tools:
+      - Import and export: tools/index.md
+      - CycloneDX: tools/cyclonedx.md
+      - FAIRBench scenarios: tools/fairbench.md
+      - Hugging Face model cards: tools/huggingface.md
+      - Inspect AI: tools/inspect.md
+      - lm-evaluation-harness: tools/lm-eval.md
+      - promptfoo: tools/promptfoo.md
   - Specification:
       - Scope and terms: spec/index.md
       - The card: spec/card.md
@@ -68,4 +77,5 @@ nav:
       - Suites: reference/suites.md
       - Back ends: reference/backends.md
       - The run folder: reference/run-folder.md
+      - Statistics: reference/statistics.md
       - Rendering: reference/rendering.md
