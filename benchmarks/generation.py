@@ -1,6 +1,6 @@
 """Batched generation against transformers' own, one request at a time, on CPU in float32.
 
-    python benchmarks/generation.py [--requests 64] [--tokens 32] [--batch-size 64] [--threads N]
+    python benchmarks/generation.py [--requests 32] [--tokens 24] [--batch-size 64] [--threads N]
 
 Both answer the same requests, drawn at random from the intersectional example. Loading is not timed.
 """
@@ -41,8 +41,8 @@ class OneAtATime:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--requests", type=int, default=64)
-    parser.add_argument("--tokens", type=int, default=32)
+    parser.add_argument("--requests", type=int, default=32)
+    parser.add_argument("--tokens", type=int, default=24)
     parser.add_argument("--batch-size", type=int, default=None)
     parser.add_argument("--threads", type=int, help="for both; use 1 on a busy machine")
     parser.add_argument("--card", type=Path, default=CARD)
@@ -82,7 +82,7 @@ def main() -> None:
         [
             ["transformers, one at a time", f"{seconds[1]:.1f}", f"{cpu[1]:.1f}", "1", ""],
             [
-                f"hf:, {ours.batch_size} at a time",
+                f"hf:, {min(ours.batch_size, len(requests))} at a time",
                 f"{seconds[0]:.1f}",
                 f"{cpu[0]:.1f}",
                 f"{ratio:.1f}",
