@@ -131,7 +131,7 @@ def _mapping_hint(name: str, columns: Sequence[str]) -> str:
     words = {fold(name), *(["count", "total", "size"] if name == "n" else [])}
     holding = (column for column in columns if words & set(re.split(r"[\W_]+", fold(column))))
     if match := next(holding, None) or closest(name, columns):
-        return f"did you mean {clip(match)}? To read it as {clip(name)}, add columns: {{{clip(name)}: {clip(match)}}}"
+        return f"did you mean {clip(match)}? If so, add columns: {{{clip(name)}: {clip(match)}}}"
     return f"say which it is with columns: {{{clip(name)}: HEADER}}; the columns are {listing(columns)}"
 
 
