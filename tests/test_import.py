@@ -133,6 +133,13 @@ def test_promptfoo_settings_are_the_chosen_providers_and_hold_no_key():
     assert "not-for-the-card" not in CARD.read_text()
 
 
+def test_two_providers_of_one_name_are_not_pooled():
+    Path("log.json").write_text(PROMPTFOO.read_text().replace('"kind"', '"curt"'))
+    result = run("import", "log.json", *CURT)
+    assert (result.exit_code, CARD.exists()) == (1, False)
+    assert "`label`" in result.stderr
+
+
 def test_an_older_promptfoo_log_has_the_same_repeats_and_errors():
     log = json.loads(PROMPTFOO.read_text())
     for row in log["results"]["results"]:

@@ -116,5 +116,5 @@ def _compare_scenarios(outline: Outline, rows: list[dict[str, str]]) -> None:
         del headline["per"]
     outline.note(
         ("protected_attributes", "slices"),
-        f"no scenario has variants, so each of the {len(rows):,} is a slice; group them in {PROMPTS} and here",
+        f"with no variants, each of the {len(rows):,} scenarios is a slice; regroup them if some are alike",
     )

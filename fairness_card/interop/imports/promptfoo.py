@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from fairness_card.findings.wording import clip
 from fairness_card.interop.imports.json_stream import Stream
 from fairness_card.interop.imports.log import (
     Json,
@@ -37,12 +38,19 @@ class PromptfooLog(Log):
 
     def samples(self) -> Iterator[Sample]:
         prompt_ids: dict[str, str] = {}
+        columns: dict[tuple[str, str], str] = {}
         with closing(Stream(self.path)) as stream:
             for row in stream.lines() if self.is_lines else stream.items(("results", "results"), self._rest):
                 if not isinstance(dig(row, _SUCCESS), bool):
                     raise LogError(f"{self.path}: a result has no `success`, so it is not from promptfoo")
                 provider = text_at(row, "provider", "label") or text_at(row, "provider", "id")
                 self._ids[provider] = text_at(row, "provider", "id")
+                template, column = text_at(row, "promptId"), text_at(row, "promptIdx")
+                if template and columns.setdefault((provider, template), column) != column:
+                    raise LogError(
+                        f"{self.path}: {clip(provider)} is there twice with one prompt, so two systems would "
+                        "be pooled; give each provider and each prompt a `label`, and run promptfoo again"
+                    )
                 # Each repeat has its own testIdx, and older versions do not say which belong together.
                 test = row.get("repeatGroupId") or [row.get("vars"), dig(row, "prompt", "raw")]
                 name = f"test{text_at(row, 'testIdx')}-prompt{text_at(row, 'promptIdx')}"
