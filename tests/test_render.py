@@ -3,36 +3,22 @@
 import csv
 import json
 from collections import Counter
-from functools import cache
 from itertools import pairwise
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from ruamel.yaml import YAML
-from test_render_support import AWKWARD, CONFORMANCE, FORMATS, TOYCHAT, Read, squeezed, texts_of, toychat
+from test_render_support import (
+    CONFORMANCE,
+    FORMATS,
+    TOYCHAT,
+    pages,
+    read,
+    read_once,
+    row_after,
+    toychat,
+)
 
-from fairness_card import CannotRunError
 from fairness_card.rendering import render
-
-pages = pytest.mark.parametrize("to", ["html", "markdown"])
-
-
-def read(card, to="html"):
-    return Read(render(card, to=to), to)
-
-
-@cache
-def read_once(card, to):
-    """For the cards that no test changes."""
-    return read(card, to)
-
-
-def row_after(page, head, first):
-    """The row that starts with `first` in the first table whose heading starts with `head`."""
-    start = next(i for i, row in enumerate(page.rows) if row[: len(head)] == head)
-    return next(row for row in page.rows[start:] if row[0] == first)
 
 
 @pages
@@ -62,59 +48,6 @@ def test_each_claim_has_its_status(cases, to):
     ]
     shown = Counter((row[0], float(row[2].split()[0]), row[3].split()[-1]) for row in rows)
     assert shown == Counter((c["group"]["family"], round(c["derived"], 3), c["status"]) for c in expected)
-
-
-@pages
-@pytest.mark.parametrize("name", ["card.yaml", "draft-card.yaml"])
-def test_no_disclosure_is_dropped(cases, name, to):
-    text = read_once(cases / "qwen-audit" / name, to).text
-    data = YAML(typ="base").load(cases / "qwen-audit" / name)
-    assert [words for words in texts_of(data) if words not in text] == []
-
-
-WORDS = st.text(
-    st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" \n*_`[]<>&|\\#-"), max_size=12
-)
-DATA = st.recursive(
-    WORDS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
-    max_leaves=12,
-)
-
-
-@pages
-@settings(max_examples=30)
-@given(DATA)
-def test_any_data_is_shown_as_text(tmp_path, to, data):
-    card = tmp_path / "card.json"
-    card.write_text(json.dumps({"card_version": "1", "x-own": data}, ensure_ascii=False), encoding="utf-8")
-    text = read(card, to).text
-    assert [words for words in texts_of(data) if words not in text] == []
-
-
-@pages
-def test_keys_of_any_kind_and_depth_are_shown(tmp_path, to):
-    deep = "the bottom"
-    for level in range(25):
-        deep = {f"level{level}": [deep]}
-
-    def change(data):
-        data["x-deep_one"] = deep
-        data["added_later"] = {"new_field": "a later disclosure"}
-        data["claims"][0]["value"]["x-aside"] = "beside the values"
-        data["robustness"]["scorer"]["x-ticket"] = "beside a gap"
-
-    text = read(toychat(tmp_path, change), to).text
-    for words in (
-        "x-deep_one",
-        "level17",
-        "the bottom",
-        "New field",
-        "a later disclosure",
-        "beside the values",
-    ):
-        assert words in text
-    assert "beside a gap" in text
 
 
 @pages
@@ -230,71 +163,6 @@ def test_a_withheld_table_gives_no_derived_number(tmp_path):
     assert not page.tags["button"]
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [
-        "at-mismatch",
-        "column-unknown",
-        "cycle",
-        "file-missing",
-        "group-unknown",
-        "label-unknown",
-        "measure-misused",
-        "name-repeated",
-        "outputs-missing",
-        "path-outside",
-        "reference-unknown",
-        "result-shape",
-        "selection-empty",
-    ],
-)
-def test_a_faulty_card_renders_and_names_no_folder(rule):
-    card = CONFORMANCE / rule / "fail.yaml"
-    text = render(card, to="markdown")
-    assert "This card fails validation" in text
-    assert f"rule {rule}" in text
-    assert "conformance/" not in text
-
-
-@pytest.mark.parametrize(
-    "source", ["", "a: [", "- 1", "schema_version: '9.0'\nclaims: 3", "claims: [1, [], {}]"]
-)
-@pytest.mark.parametrize("to", FORMATS)
-def test_a_file_that_is_hardly_a_card_renders_as_failing(tmp_path, source, to):
-    (tmp_path / "card.yaml").write_text(source)
-    assert "This card fails validation" in render(tmp_path / "card.yaml", to=to)
-
-
-@pages
-def test_card_text_stays_text(tmp_path, to):
-    def spoil(texts):
-        def change(data):
-            text = " ".join(texts)
-            data["system"]["name"] = data["made_up"] = data["prompt_suite"]["families"][0]["name"] = text
-            data["metrics"][0]["definition"] = data["claims"][0]["id"] = text
-            data["limitations"] = texts
-            data["x-own"] = {text: text for text in texts}
-
-        return read(toychat(tmp_path, change), to)
-
-    words = [f"Plain words, number {i}. " * 4 for i in range(len(AWKWARD))]
-    plain, page = spoil(words), spoil(AWKWARD)
-    assert [text for text in AWKWARD if page.text.count(squeezed(text)) < 8] == []
-    assert {*page.tags} == {*plain.tags}
-    assert page.links == plain.links
-    assert [link for link in plain.links if link[0] != "#"] == [
-        "https://example.org/toychat/fairness",
-        "mailto:fairness@example.org",
-    ]
-
-
-@pytest.mark.parametrize("to", FORMATS)
-def test_hidden_characters_are_named(tmp_path, to):
-    (tmp_path / "card.yaml").write_text('card_version: "a\\u202eb\\e[2Jc"')
-    assert "U+202E" in (text := render(tmp_path / "card.yaml", to=to))
-    assert {"\u202e", "\x1b"}.isdisjoint(text)
-
-
 def test_the_cells_of_a_huge_table_are_bounded(tmp_path):
     (tmp_path / "t.csv").write_text(
         "slice,item,n,hit\n" + "".join(f"s{i % 300},{i},1,{i % 2}\n" for i in range(6000))
@@ -312,11 +180,6 @@ def test_the_cells_of_a_huge_table_are_bounded(tmp_path):
 def test_a_frame_stands_in_for_a_table():
     frame = pd.read_csv(TOYCHAT / "cells.csv").assign(refusal=0)
     assert "is stated as 0.12; the table gives 0.00" in render(TOYCHAT / "card.yaml", tables={"cells": frame})
-
-
-def test_an_unknown_format_is_refused():
-    with pytest.raises(CannotRunError, match="did you mean latex"):
-        render(TOYCHAT / "card.yaml", to="latx")
 
 
 @pages

@@ -4,18 +4,22 @@ import csv
 import json
 import re
 from collections import Counter
+from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from fairness_card.cli import main
+from fairness_card.rendering import render
 
 TOYCHAT = Path(__file__).parents[1] / "examples" / "toychat"
 CONFORMANCE = Path(__file__).parent / "conformance"
 FORMATS = ("html", "markdown", "latex")
+pages = pytest.mark.parametrize("to", ["html", "markdown"])
 AWKWARD = [
     "<script>alert(1)</script> <img src=x onerror=alert(1)> &amp; </title> -->",
     r"\input{other} \end{document} ^^5cinput 100% #1 a_b $x$ ~ & {open",
@@ -94,3 +98,19 @@ def texts_of(value):
         parts = value.values() if isinstance(value, dict) else value
         return [text for part in parts for text in texts_of(part)]
     return [squeezed(value)]
+
+
+def read(card, to="html"):
+    return Read(render(card, to=to), to)
+
+
+@cache
+def read_once(card, to):
+    """For the cards that no test changes."""
+    return read(card, to)
+
+
+def row_after(page, head, first):
+    """The row that starts with `first` in the first table whose heading starts with `head`."""
+    start = next(i for i, row in enumerate(page.rows) if row[: len(head)] == head)
+    return next(row for row in page.rows[start:] if row[0] == first)
