@@ -64,6 +64,11 @@ nav:
       - Modalities and profiles: spec/matrix.md
       - Conformance: spec/conformance.md
       - Schemas and templates: spec/files.md
+  - Measures:
+      - FAIRBench: measures/fairbench.md
+      - FairStress: measures/fairstress.md
+      - Demographic targets: measures/targets.md
+      - UCerF: measures/ucerf.md
   - Reference:
       - Fields: reference/fields.md
       - Rules: reference/rules.md
@@ -79,3 +84,4 @@ nav:
       - The run folder: reference/run-folder.md
       - Statistics: reference/statistics.md
       - Rendering: reference/rendering.md
+      - Benchmarks: reference/benchmarks.md
