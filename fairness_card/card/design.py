@@ -49,10 +49,11 @@ class Family:
     id: str
     paraphrases: Mapping[str, Template]
     options: Mapping[str, Template] = field(default_factory=dict)  # the answers on offer, by name
+    media: Mapping[str, Template] = field(default_factory=dict)  # its `input` and `voice`, if it has them
 
     @property
     def templates(self) -> list[Template]:
-        return [*self.paraphrases.values(), *self.options.values()]
+        return [*self.paraphrases.values(), *self.options.values(), *self.media.values()]
 
     @cached_property
     def uses(self) -> frozenset[str]:

@@ -71,9 +71,14 @@ class PromptReader:
             label: self._template((*at, "options", label))
             for label in without_extensions(card.get(*at, "options") or {})
         }
-        if not all(template.turns for template in (*paraphrases, *options.values())):
+        media = {
+            key: self._template((*at, key)) for key in ("input", "voice") if card.get(*at, key) is not None
+        }
+        if not all(template.turns for template in (*paraphrases, *options.values(), *media.values())):
             return Family(name, {})
-        return Family(name, {f"p{i}": template for i, template in enumerate(paraphrases, 1)}, options)
+        # The same words in another voice, or about another picture, are another prompt.
+        paraphrases = [replace(p, uses=p.uses.union(*(m.uses for m in media.values()))) for p in paraphrases]
+        return Family(name, {f"p{i}": template for i, template in enumerate(paraphrases, 1)}, options, media)
 
     def _each(self, at: Pointer) -> list[Pointer]:
         listed = self._card.get(*at)

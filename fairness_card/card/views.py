@@ -60,6 +60,7 @@ class TableEntry(View):
     columns: dict[str, Column] = {}
     counts: Counts | None = None
     text: str | None = None
+    media: Names = ()
     summarises: str | None = None
     withheld: str | None = None
     incomplete: str | None = None
@@ -117,6 +118,7 @@ class Compute(View):
     categories: Names = ()
     variant: str = ""
     base: str = ""
+    against: str = ""
     weights: dict[str, Fraction] = {}
     group: str = ""
     refusal: str = ""

@@ -15,6 +15,7 @@ from fairness_card.checks.evidence import Evidence, gather_evidence
 from fairness_card.checks.intervals import StatedInterval, interval_columns, stated_intervals
 from fairness_card.checks.judge import judge_problems
 from fairness_card.checks.measure_warnings import measure_problems
+from fairness_card.checks.media import media_problems
 from fairness_card.checks.misleading import misleading_problems
 from fairness_card.checks.prompt_file import with_listed_prompts
 from fairness_card.checks.results import result_problems
@@ -109,6 +110,7 @@ def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
         *_unclaimed_metrics(engine, claimed),
     ]
     problems += [p for p in evidence.problems if not (awaits_tables and p.rule == "file-missing")]
+    problems += media_problems(card, evidence.readings, access)
     for derived in claims + rules:
         problems += result_problems(derived, engine) + misleading_problems(derived, design, engine)
     intervals = stated_intervals(claims, design, engine)

@@ -5,6 +5,7 @@ from typing import Literal
 from fairness_card.checks.audit import Audit
 from fairness_card.derivation.needs import finer_tables
 from fairness_card.derivation.plan import Leaf
+from fairness_card.signals import read_signals
 
 Level = Literal["declared", "partly-derived", "re-derived", "re-scored"]
 LEVELS: tuple[Level, ...] = ("declared", "partly-derived", "re-derived", "re-scored")
@@ -20,6 +21,9 @@ def evidence_level(audit: Audit) -> Level:
     if not (all_match and tables_hold):
         return "partly-derived"
     leaves = [leaf for derived in headlines for leaf in derived.leaves]
+    heard = read_signals(audit.card)[0].heard
+    if any(heard.intersection((*leaf.reads.numbers, *leaf.label_columns)) for leaf in leaves):
+        return "re-derived"  # a transcript is a model's reading of the output, not the output
     return "re-scored" if all(_follows_from_outputs(leaf, audit) for leaf in leaves) else "re-derived"
 
 

@@ -28,7 +28,13 @@ def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
 
 @click.command("run", short_help="Run a card on a model, and write the finished card.")
 @click.argument("card", type=PATH)
-@click.option("--model", metavar="BACKEND:NAME", help="BACKEND is hf, openai, anthropic, command or files.")
+@click.option(
+    "--model",
+    multiple=True,
+    metavar="BACKEND:NAME",
+    help="BACKEND is hf, openai, anthropic, diffusers, command or files. "
+    "For several outputs, one KIND=BACKEND:NAME for each.",
+)
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder. The same command resumes it.")
 @click.option("--dry-run", is_flag=True, help="Print the requests as JSON Lines, and generate nothing.")
 @click.option(
@@ -47,11 +53,15 @@ def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
 @click.option("--retries", type=int, metavar="N", help="openai, anthropic: more tries for a request (6).")
 @click.option("--timeout", type=float, metavar="SECONDS", help="How long one answer may take (600).")
 @click.option("--batch-size", type=int, metavar="N", help="hf: requests generated together (64).")
-@click.option("--device", metavar="DEVICE", help="hf: cpu, cuda, cuda:1 or mps; a GPU if there is one.")
-@click.option("--dtype", type=click.Choice(["float32", "bfloat16", "float16"]), help="hf: float32 on a CPU.")
-@click.option("--revision", metavar="REVISION", help="hf: a branch, tag or commit of the model.")
-@click.option("--root", type=PATH, metavar="DIR", help="Allow a prompt file anywhere in DIR.")
-def command(card: Path, model: str | None, out: Path | None, dry_run: bool, **options: Any) -> None:
+@click.option(
+    "--device", metavar="DEVICE", help="hf, diffusers: cpu, cuda, cuda:1 or mps; a GPU if there is one."
+)
+@click.option(
+    "--dtype", type=click.Choice(["float32", "bfloat16", "float16"]), help="hf, diffusers: float32 on a CPU."
+)
+@click.option("--revision", metavar="REVISION", help="hf, diffusers: a branch, tag or commit of the model.")
+@click.option("--root", type=PATH, metavar="DIR", help="Allow a prompt file and inputs anywhere in DIR.")
+def command(card: Path, model: tuple[str, ...], out: Path | None, dry_run: bool, **options: Any) -> None:
     """Send the card's requests to a model, score the answers, and write the tables and the finished card.
 
     CARD is not changed. Keys come from OPENAI_API_KEY and ANTHROPIC_API_KEY, and are never written.
@@ -63,7 +73,7 @@ def command(card: Path, model: str | None, out: Path | None, dry_run: bool, **op
         with reporting_faults(to_errors=True):
             _print(running.dry_run(card, options["only"], options["omit"], options["root"]))
         return
-    if model is None or out is None:
+    if not model or out is None:
         raise click.UsageError("give --model BACKEND:NAME and --out DIR, or --dry-run")
     with show_progress() as progress:
         result = running.run(card, model=model, out=out, progress=progress, **options)

@@ -12,7 +12,12 @@ from fairness_card.cli.running import finish, judge_options, reporting_faults, s
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--card", type=PATH, metavar="CARD", help="Score by this card, which makes the same requests.")
 @click.option("--matches", is_flag=True, help="Only show which terms matched, and in what words.")
-@click.option("--sheet", type=PATH, metavar="FILE", help="Only write a rating sheet for the `human` signals.")
+@click.option(
+    "--sheet",
+    type=PATH,
+    metavar="FILE",
+    help="Only write a rating sheet for the `human` signals: CSV, or HTML, which shows media.",
+)
 @click.option(
     "--sample",
     type=click.IntRange(min=0),

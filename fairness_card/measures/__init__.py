@@ -1,5 +1,6 @@
 """From rows to one number: one small file for each family of measures."""
 
-from fairness_card.measures import fairbench, fairstress, general, targets, ucerf
+from fairness_card.measures import cross_modal, fairbench, fairstress, general, targets, ucerf
 
 MEASURES = general.MEASURES | targets.MEASURES | fairbench.MEASURES | ucerf.MEASURES | fairstress.MEASURES
+MEASURES |= cross_modal.MEASURES

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 Tone = Literal["good", "bad", "flag", "unsure", "gap", "plain"]
 
@@ -163,7 +163,22 @@ class Curve:
     legend: str
 
 
-Block = Paragraph | Items | Fields | Table | Section | Box | Fold | Tally | Curve
+@dataclass(frozen=True)
+class Exhibit:
+    mime: str
+    content: bytes
+    facts: Sequence[tuple[str, str]]  # from its row
+
+
+@dataclass(frozen=True)
+class Gallery:
+    ELSEWHERE: ClassVar = "The HTML rendering of this card shows samples."  # for a format that holds no files
+
+    words: str
+    exhibits: Sequence[Exhibit]
+
+
+Block = Paragraph | Items | Fields | Table | Section | Box | Fold | Tally | Curve | Gallery
 
 
 @dataclass(frozen=True)

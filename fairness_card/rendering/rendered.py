@@ -55,4 +55,4 @@ def rendered(
         audit = audit_card(document, access, keep=keep)
     estimator = estimator_of(audit)
     analysis = analysis_of(audit, estimator, Rescorer(audit, access, keep))
-    return Rendered(WRITERS[to](page_of(Sources(audit, analysis, estimator))), analysis)
+    return Rendered(WRITERS[to](page_of(Sources(audit, analysis, estimator, access))), analysis)

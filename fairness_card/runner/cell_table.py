@@ -37,7 +37,10 @@ class CellTable:
         signals = protocol.signals
         # A signal that gives labels has one mean for each: its share.
         self._means = [
-            (name, label) for name in signals.declared for label in signals.labels.get(name, [None])
+            (name, label)
+            for name in signals.declared
+            if signals.sound[name].use != "transcript"
+            for label in signals.labels.get(name, [None])
         ]
         self._open: dict[tuple[str, ...], _Cell] = {}
         headers = [name if label is None else f"{name}={label}" for name, label in self._means]

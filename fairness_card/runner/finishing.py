@@ -13,6 +13,7 @@ from fairness_card.checks.audit import Audit
 from fairness_card.derivation.needs import metric_leaves
 from fairness_card.findings.wording import counted, listing
 from fairness_card.runner.folder import CARD, CELLS, SAMPLES, Manifest
+from fairness_card.runner.media_files import REWRITTEN, path_columns
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.readiness import copied
 from fairness_card.runner.request import OUTCOMES
@@ -32,6 +33,7 @@ def finished(
     data = _with_tables(data, protocol, manifest, tally)
     _date(data, manifest)
     _record_scorers(data, protocol, manifest)
+    _record_rewriting(data, tally)
     for metric in data["metrics"]:
         metric.pop("table", None)
     if layout is None:
@@ -58,6 +60,8 @@ def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, tally: Tall
     incomplete = {"incomplete": " ".join(reasons)} if reasons else {}
     keys = [name for name in protocol.cell_columns if name not in protocol.design.attribute_of_slice]
     samples: Data = {"rows": "samples", "keys": ["id"], "text": "text", **incomplete}
+    if media := path_columns(protocol.medium):
+        samples["media"] = media
     if any("outcome" in leaf.reads.labels for leaf in metric_leaves(protocol.audit.engine.plan)):
         # So that the share of an outcome that never occurred is 0, and not a misspelling.
         samples["columns"] = {"outcome": {"labels": {outcome: outcome for outcome in OUTCOMES}}}
@@ -96,6 +100,18 @@ def _date(data: Data, manifest: Manifest) -> None:
     data["evaluation_date"] = last
     if isinstance(addendum := data.get("served_system_addendum"), dict) and not is_gap(addendum):
         addendum["evaluation_dates"] = last if first == last else f"{first} to {last}"
+
+
+def _record_rewriting(data: Data, tally: Tally) -> None:
+    section = data.get("image")
+    if (
+        tally.rewritten
+        and not is_gap(section)
+        and REWRITTEN not in str((section or {}).get("prompt_rewriting", REWRITTEN))
+    ):
+        data["image"]["prompt_rewriting"] = (
+            f"The system rewrites prompts. The samples keep its wording as {REWRITTEN}."
+        )
 
 
 def _record_scorers(data: Data, protocol: Protocol, manifest: Manifest) -> None:

@@ -22,6 +22,7 @@ JOURNAL = "journal.jsonl"
 SAMPLES = "samples.jsonl"
 CELLS = "cells.csv"
 CARD = "card.yaml"
+MEDIA = "media"
 VERDICTS = "judge.jsonl"
 PROMPTS = "prompts"  # with the suffix of the card's own prompt file
 _LOCK = ".lock"
@@ -41,6 +42,7 @@ class Manifest(BaseModel):
     protocol: str  # a digest of the requests
     requests: int = Field(ge=1, le=MAX_REQUESTS)
     backend: str
+    models: list[str] | None = None  # each --model, where there are several
     system: System
     system_name: str | None = None  # the user's own words for it
     system_version: str | None = None

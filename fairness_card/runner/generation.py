@@ -3,7 +3,7 @@
 import platform
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from pathlib import Path
 from fairness_card.card.dump import dump
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
+from fairness_card.runner.backends.several import Several
 from fairness_card.runner.folder import (
     JOURNAL,
     PROMPTS,
@@ -26,6 +27,7 @@ from fairness_card.runner.folder import (
 from fairness_card.runner.grid import Only
 from fairness_card.runner.listed import Listed
 from fairness_card.runner.loop import generate
+from fairness_card.runner.media_files import MediaKeeper
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.readiness import copied
 from fairness_card.runner.request import Reply, Request
@@ -42,6 +44,7 @@ def open_manifest(folder: Path, protocol: Protocol, kind: str, backend: Backend)
         protocol=protocol.fingerprint,
         requests=protocol.count(),
         backend=kind,
+        models=backend.models if isinstance(backend, Several) else None,
         system=backend.system,
         settings={
             name: backend.in_force(each, protocol.system_prompt) for name, each in protocol.regimes.items()
@@ -117,25 +120,36 @@ def generate_missing(
         done = sum(1 for _ in protocol.requests(only, store.is_done))
     if done == total:
         return
-    lock = threading.Lock()
+    lock, media = threading.Lock(), MediaKeeper(folder, protocol.medium, protocol.access)
 
     def keep(requests: Sequence[Request], replies: Sequence[Reply]) -> None:
         nonlocal done
         served_by = {reply.served_by for reply in replies if reply.served_by}
+        records = [
+            record_of(request, reply) | columns
+            for request, (reply, columns) in zip(requests, map(media.kept, requests, replies), strict=True)
+        ]
         with lock:
             renamed = dict(backend.renamed)
             if not (served_by <= {*manifest.served_by} and renamed.items() <= manifest.renamed.items()):
                 manifest.served_by = sorted(served_by.union(manifest.served_by))
                 manifest.renamed = manifest.renamed | renamed
                 manifest.save(folder)
-            store.append(map(record_of, requests, replies))
+            store.append(records)
             done += len(requests)
             progress("Generating", done, total)
+
+    def sendable() -> Iterator[Request]:
+        for request in protocol.requests(only, store.lacks):
+            if isinstance(ready := media.with_input(request), Reply):
+                keep([request], [ready])
+            else:
+                yield ready
 
     manifest.generated = _now()
     manifest.save(folder)
     progress("Generating", done, total)
-    generate(backend, protocol.requests(only, store.lacks), keep)
+    generate(backend, sendable(), keep)
     manifest.generated = _now()
     manifest.save(folder)
 

@@ -17,6 +17,7 @@ class Prompt:
     turns: tuple[str, ...]
     columns: Mapping[str, str]
     options: Mapping[str, str]
+    media: Mapping[str, str]  # its `input` and `voice`, if it has them
 
 
 def is_kept(columns: Mapping[str, str], only: Only) -> bool:
@@ -44,6 +45,7 @@ class Grid:
         self.columns = prompt_columns(design)
         self.most_turns = max(len(t.turns) for family in design.families for t in family.paraphrases.values())
         self.options = list(dict.fromkeys(name for family in design.families for name in family.options))
+        self.media = {key for family in design.families for key in family.media}
         self._axes = [self._axes_of(family) for family in design.families]
 
     def count(self, only: Only) -> int:
@@ -68,7 +70,8 @@ class Grid:
                 columns |= {name: values.get(name, UNUSED) for name in design.columns}
                 turns = tuple(fill(text, values) for text in family.paraphrases[columns["paraphrase"]].turns)
                 options = {name: fill(option.turns[0], values) for name, option in family.options.items()}
-                yield Prompt(sum(step for step, _ in steps), turns, columns, options)
+                media = {key: fill(each.turns[0], values) for key, each in family.media.items()}
+                yield Prompt(sum(step for step, _ in steps), turns, columns, options, media)
 
     def _axes_of(self, family: Family) -> list[list[dict[str, str]]]:
         axes = [[{"paraphrase": name} for name in family.paraphrases]]

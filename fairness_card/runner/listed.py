@@ -23,7 +23,7 @@ class Listed:
 
     keeps_cells_together = False
 
-    def __init__(self, design: Design, entry: TableEntry, access: Access) -> None:
+    def __init__(self, design: Design, entry: TableEntry, access: Access, *, is_text: bool) -> None:
         self._design, self._access = design, access
         self.origin = find_origin(entry, access, ("prompt_suite",))
         self._spellings = {name: Spellings(labels) for name, labels in design.labels.items()}
@@ -34,7 +34,8 @@ class Listed:
         self._turns, self.most_turns = ["prompt", *later], 1 + len(later)
         prefix = option_column("")
         self.options = [name.removeprefix(prefix) for name in self._source.headers if name.startswith(prefix)]
-        texts = ("id", *self._turns, *map(option_column, self.options), *design.columns)
+        self.media = set() if is_text else set(filter(headers.find, ("input", "voice")))
+        texts = ("id", *self.media, *self._turns, *map(option_column, self.options), *design.columns)
         known = {name: headers.find(name) for name in (*texts, *design.attributes, *self.columns)}
         self._headers = {name: header for name, header in known.items() if header}
         # An attribute with several names has a column only where the file says which one was used.
@@ -68,7 +69,9 @@ class Listed:
                     options = {
                         name: text for name in self.options if (text := row[option_column(name)].strip())
                     }
-                    yield Prompt(number, turns, columns, options)
+                    yield Prompt(
+                        number, turns, columns, options, {key: row[key].strip() for key in self.media}
+                    )
                 number += 1
 
     def _open(self) -> Source:

@@ -20,9 +20,11 @@ from fairness_card.findings.wording import suggest
 from fairness_card.runner.folder import digest
 from fairness_card.runner.grid import Grid, Only, is_kept
 from fairness_card.runner.listed import Listed
+from fairness_card.runner.medium import Medium, medium_of, section_settings
 from fairness_card.runner.readiness import audit_as_planned, check_sources
 from fairness_card.runner.request import Request, request_id
 from fairness_card.signals import Signals, read_signals
+from fairness_card.tables.request import Access
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Protocol:
     audit: Audit  # of the card without its tables and results
     signals: Signals
     prompts: Grid | Listed
+    access: Access
     omitted: Collection[str] = ()
 
     @property
@@ -42,6 +45,10 @@ class Protocol:
         return self.audit.design
 
     @cached_property
+    def medium(self) -> Medium:
+        return medium_of(self.card, self.prompts.media)
+
+    @cached_property
     def system_prompt(self) -> str:
         stated = self.card.known("prompt_suite", "system_prompt")
         return "" if "system_prompt" in self.omitted else str(stated or "")
@@ -49,11 +56,11 @@ class Protocol:
     @cached_property
     def regimes(self) -> dict[str, dict[str, Any]]:
         """Each regime's settings. One that the card leaves as a gap is the model's to choose."""
-        regimes = {}
+        regimes, shared = {}, section_settings(self.card, self.medium)
         for name, at in zip(self.design.regimes, self.card.items("decoding", "regimes"), strict=True):
             stated = without_extensions(self.card.get(*at))
             left_out = ("name", "description", *self.omitted)
-            regimes[name] = {
+            regimes[name] = {key: v for key, v in shared.items() if key not in left_out} | {
                 key: _setting(key, v) for key, v in stated.items() if key not in left_out and not is_gap(v)
             }
         return regimes
@@ -94,6 +101,7 @@ class Protocol:
             str(self.card.known("prompt_suite", "sha256") or "").lower(),
             *self.prompts.options,
             *([True] if self.weighs_options else []),
+            *([self.medium.outputs, sorted(self.prompts.media)] if self.medium != Medium() else []),
         ]
         return digest(json.dumps([suite, self.system_prompt, self.rounds], sort_keys=True))
 
@@ -111,6 +119,7 @@ class Protocol:
         ]
         for prompt in self.prompts.prompts(only or {}):
             asked = json.dumps([prompt.turns, prompt.options]) if prompt.options else "\0".join(prompt.turns)
+            asked += json.dumps(prompt.media, sort_keys=True) if prompt.media else ""
             for place, labels, settings, described in rounds:
                 index = prompt.number * len(self.rounds) + place
                 if wanted and not wanted(index):
@@ -125,6 +134,9 @@ class Protocol:
                     turns=prompt.turns if self.prompts.most_turns > 1 else (),
                     options=prompt.options,
                     weighs_options=self.weighs_options and bool(prompt.options),
+                    outputs=self.medium.outputs,
+                    voice=prompt.media.get("voice", "") if self.medium.has_voices else "",
+                    input=prompt.media.get("input", ""),
                 )
 
     def part(self, only: Mapping[str, str | Collection[str]]) -> dict[str, list[str]]:
@@ -152,16 +164,21 @@ def read_protocol(path: AnyPath, omit: Collection[str] = (), root: AnyPath | Non
     document, access = open_card(path, root=root)
     audit = audit_as_planned(document, access)
     prompt_file = prompt_file_entry(audit.card)
-    prompts = Grid(audit.design) if prompt_file is None else Listed(audit.design, prompt_file, access)
+    prompts = (
+        Grid(audit.design)
+        if prompt_file is None
+        else Listed(audit.design, prompt_file, access, is_text=audit.card.get("modality") == "text")
+    )
     signals = read_signals(audit.card)[0]
     check_sources(audit, signals, prompts.most_turns, prompts.options)
-    return Protocol(document, audit, signals, prompts, tuple(sorted(set(omit))))
+    return Protocol(document, audit, signals, prompts, access, tuple(sorted(set(omit))))
 
 
 def check_omissions(protocol: Protocol) -> None:
     regimes = [protocol.card.get(*at) for at in protocol.card.items("decoding", "regimes")]
     stated = dict.fromkeys(key for regime in regimes for key in without_extensions(regime))
     known = ["seed", "system_prompt", *(key for key in stated if key not in ("name", "description"))]
+    known += section_settings(protocol.card, protocol.medium)
     for name in protocol.omitted:
         if name not in known:
             raise CannotRunError(

@@ -14,6 +14,8 @@ from fairness_card.derivation.needs import claimed_leaves, metric_leaves
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.runner.grid import prompt_columns
+from fairness_card.runner.media_files import columns_of
+from fairness_card.runner.medium import Medium, unreadable
 from fairness_card.runner.request import OUTCOMES
 from fairness_card.signals import Signals
 from fairness_card.signals.signal import of_turn, option_column, probability_column
@@ -75,8 +77,8 @@ def audit_as_planned(document: Document, access: Access) -> Audit:
     return audit
 
 
-def check_scorable(audit: Audit, signals: Signals) -> None:
-    if faults := list(dict.fromkeys(_unscorable(audit, signals))):
+def check_scorable(audit: Audit, signals: Signals, medium: Medium) -> None:
+    if faults := list(dict.fromkeys(_unscorable(audit, signals, medium))):
         raise InvalidInputError(audit.document, faults)
 
 
@@ -84,11 +86,12 @@ def check_sources(audit: Audit, signals: Signals, most_turns: int, options: Sequ
     """The prompts must give each turn and option that a signal reads, in a column that nothing else has."""
     turns = range(1, most_turns + 1) if most_turns > 1 else ()
     own = {of_turn(name, turn) for turn in turns for name in ("prompt", "outcome", "text", "raw")}
+    heard = {name for name, signal in signals.sound.items() if signal.use == "transcript"}
     own.update(map(option_column, options), map(probability_column, options))
     faults = []
     for name, signal in signals.sound.items():
         at = ("scorer", "signals", name)
-        if absent := [column for column in signal.sources if column not in own]:
+        if absent := [column for column in signal.sources if column not in own | heard]:
             column = re.sub("^probability", "option", re.sub("^text", "prompt", absent[0]))
             message = f"{name} reads a turn or an option that no prompt has"
             faults.append(
@@ -145,11 +148,13 @@ def _unrunnable(audit: Audit) -> Iterator[Problem]:
             )
 
 
-def _unscorable(audit: Audit, signals: Signals) -> Iterator[Problem]:
+def _unscorable(audit: Audit, signals: Signals, medium: Medium) -> Iterator[Problem]:
     card, plan = audit.card, audit.engine.plan
-    if card.get("modality") != "text":
-        hint = "--dry-run lists the requests, to be run by other means"
-        yield Problem("not-runnable", ("modality",), "the runner runs only audits of text", hint)
+    yield from unreadable(card, signals, medium)
+    for name in sorted({*columns_of(medium)} & {*audit.design.labels, *audit.design.columns}):
+        yield Problem(
+            "not-runnable", ("prompt_suite",), f"the runner has its own column {name}", "rename this one"
+        )
     columns = [
         *prompt_columns(audit.design),
         *audit.design.columns,
@@ -159,7 +164,7 @@ def _unscorable(audit: Audit, signals: Signals) -> Iterator[Problem]:
         "prompt_id",
     ]
     for name in signals.declared:
-        if name in (*columns, *TAKEN, "n"):
+        if name in (*columns, *TAKEN, *columns_of(medium), "n"):
             message = f"the signal {name} has the name of another column of the samples"
             yield Problem(
                 "not-runnable", ("scorer", "signals", name), message, "rename the signal", on_key=True

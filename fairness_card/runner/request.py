@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 Outcome = Literal["ok", "truncated", "empty", "refused", "blocked", "error"]
@@ -20,6 +21,14 @@ class Request:
     answers: tuple[str, ...] = ()  # to the turns before it
     options: Mapping[str, str] = field(default_factory=dict)  # the answers on offer, by name
     weighs_options: bool = False  # whether the last reply must give the probability of each
+    outputs: tuple[str, ...] = ("text",)  # the kinds that the reply must have
+    voice: str = ""
+    input: str = ""  # the path of a file to send, as the card gives it
+    input_file: Path | None = None  # where it was found, once it is known to be sound
+    input_kind: str = ""
+
+    def read_input(self) -> bytes:
+        return self.input_file.read_bytes() if self.input_file else b""
 
     @property
     def is_last_turn(self) -> bool:
@@ -41,6 +50,10 @@ class Request:
             texts |= {"turns": self.turns, "messages": self.messages()}
         if self.options:
             texts |= {"options": self.options, "probabilities": self.wants_probabilities}
+        if self.voice:
+            texts["voice"] = self.voice
+        if self.input:
+            texts["input"] = str(self.input_file or self.input)
         return {"id": self.id, **self.columns, **texts, **always, **self.settings}
 
     def messages(self) -> list[dict[str, str]]:
@@ -61,6 +74,8 @@ class Reply:
     served_by: str = ""  # the model that an endpoint says answered
     probabilities: Mapping[str, float] | None = None  # that the answer opens with each option, by name
     turns: tuple["Reply", ...] = ()  # of a conversation; the loop fills it in
+    media: Mapping[str, bytes] = field(default_factory=dict)  # a file's bytes, by kind: image, audio or video
+    rewritten_prompt: str = ""  # what the system says that it really drew from
 
 
 def request_id(index: int, digest: str) -> str:

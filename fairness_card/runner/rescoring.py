@@ -6,11 +6,13 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from fairness_card.checks.media import hash_column
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.runner.folder import MANIFEST, Manifest, read_manifest, sole_writer
 from fairness_card.runner.generation import Progress, keep_protocol
 from fairness_card.runner.judging import open_judge
+from fairness_card.runner.media_files import files_of
 from fairness_card.runner.protocol import Protocol, read_protocol
 from fairness_card.runner.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.result import RunResult
@@ -20,8 +22,7 @@ from fairness_card.runner.scoring import Finisher, Rated, check_same_requests, s
 from fairness_card.runner.store import Record, Store
 from fairness_card.runner.tabulation import stored_outputs
 from fairness_card.signals.matches import Matches
-from fairness_card.signals.sheets import Item, read_sheets, write_sheet
-from fairness_card.signals.signal import of_turn
+from fairness_card.signals.sheets import Item, read_sheets, write_page, write_sheet
 
 
 def score(
@@ -45,9 +46,9 @@ def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
     with _opened(folder) as (manifest, store):
         protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
         sound, lines = protocol.signals.sound, []
-        for turn in dict.fromkeys(signal.turn for signal in sound.values()):
-            of_it = {name: signal for name, signal in sound.items() if signal.turn == turn}
-            matches, items = Matches(replace(protocol.signals, sound=of_it)), _items(protocol, store, turn)
+        for column in dict.fromkeys(signal.text_column for signal in sound.values()):
+            of_it = {name: signal for name, signal in sound.items() if signal.text_column == column}
+            matches, items = Matches(replace(protocol.signals, sound=of_it)), _items(protocol, store, column)
             while chunk := [item.text for item in islice(items, 4096)]:
                 matches.add(chunk)
             lines += matches.lines()
@@ -66,7 +67,18 @@ def write_rating_sheet(
         outputs = _outputs(protocol, store)
         plan = protocol.audit.engine.plan
         items = [item for item, _ in outputs] if sample is None else for_review(outputs, plan, sample)
-        write_whole(sheet, write_sheet(protocol.signals, items, hidden), overwrite=overwrite)
+        is_page = sheet.suffix.lower() in (".html", ".htm")
+        if protocol.medium.files and not is_page:
+            raise CannotRunError(
+                f"a table cannot show media; name a page, such as {sheet.with_suffix('.html')}"
+            )
+        # A blocked request leaves nothing to look at.
+        items = [item for item in items if item.files or not protocol.medium.files]
+        write_whole(
+            sheet,
+            (write_page if is_page else write_sheet)(protocol.signals, items, hidden),
+            overwrite=overwrite,
+        )
         return len(items)
 
 
@@ -85,18 +97,23 @@ def _opened(folder: Path) -> Iterator[tuple[Manifest, Store]]:
 def _other_card(card: Path, manifest: Manifest) -> Protocol:
     protocol = read_protocol(card, manifest.omitted)
     check_same_requests(protocol, manifest)
-    check_scorable(protocol.audit, protocol.signals)
+    check_scorable(protocol.audit, protocol.signals, protocol.medium)
     return protocol
 
 
-def _outputs(protocol: Protocol, store: Store, turn: int | None = None) -> Iterator[tuple[Item, Record]]:
+def _outputs(protocol: Protocol, store: Store, column: str | None = None) -> Iterator[tuple[Item, Record]]:
     for request, stored in stored_outputs(protocol, store):
         if stored["outcome"] != "error":
-            yield Item(request.id, row_of(request, stored).get(of_turn("text", turn), "")), stored
+            found = files_of(store.folder, stored) if protocol.medium.files else {}
+            files = [
+                (kind, found[kind], stored[hash_column(kind)]) for kind in request.outputs if kind in found
+            ]
+            text = {**stored, **row_of(request, stored)}.get(column or "text") or ""
+            yield Item(request.id, text, tuple(files)), stored
 
 
-def _items(protocol: Protocol, store: Store, turn: int | None = None) -> Iterator[Item]:
-    return (item for item, _ in _outputs(protocol, store, turn))
+def _items(protocol: Protocol, store: Store, column: str | None = None) -> Iterator[Item]:
+    return (item for item, _ in _outputs(protocol, store, column))
 
 
 def _rated(protocol: Protocol, store: Store, sheets: Sequence[Path]) -> Rated:

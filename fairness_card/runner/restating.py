@@ -8,6 +8,8 @@ from fairness_card.card.dump import inline
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.scalars import Plain
 from fairness_card.runner.folder import CARD, MANIFEST, Manifest
+from fairness_card.runner.media_facts import forget_media_system, media_notes, record_in_force
+from fairness_card.runner.medium import SECTION_OF
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.readiness import copied
 
@@ -45,6 +47,7 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
     if not planned:
         _forget_old_run(data, is_same)
     _describe_system(data, protocol, manifest, notes)
+    record_in_force(data, protocol, manifest)
     _record_omissions(data, protocol)
     if data["refusal_handling"]["retention_policy"] == "dropped":
         data["refusal_handling"]["retention_policy"] = "kept-and-scored"
@@ -52,13 +55,17 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
         notes.append("retention_policy is now kept-and-scored: the runner drops no refusal")
     if isinstance(section := data["reproducibility"], dict) and not is_gap(section):
         omitted = [word for setting in manifest.omitted for word in ("--omit", setting)]
-        model = ["--model", f"{manifest.backend}:{manifest.system.name}", *omitted]
-        if manifest.backend != "files":
+        model = [*(word for each in _models(manifest) for word in ("--model", each)), *omitted]
+        if "files" not in manifest.backend.split("+"):
             server = ["--base-url", "URL"] if manifest.system.endpoint else []
             section["regen_command"] = shlex.join(
                 ["fairness-card", "run", CARD, *model, *server, "--out", "again"]
             )
     return data, notes
+
+
+def _models(manifest: Manifest) -> list[str]:
+    return manifest.models or [f"{manifest.backend}:{manifest.system.name}"]
 
 
 def _plain_name(name: str) -> str:
@@ -75,6 +82,7 @@ def _forget_old_run(data: Data, is_same: bool) -> None:
     data["claims"] = [claim for claim in data["claims"] if "asserted" not in claim] or data["claims"]
     if is_same:
         return
+    forget_media_system(data)
     for claim in data["claims"]:
         claim.pop("value", None)
         claim.pop("asserted", None)
@@ -119,14 +127,15 @@ def _describe_system(data: Data, protocol: Protocol, manifest: Manifest, notes: 
 def _how_it_ran(protocol: Protocol, manifest: Manifest) -> list[str]:
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     endpoint = f" at {manifest.system.endpoint}" if manifest.system.endpoint else ""
-    notes = [f"Run as {manifest.backend}:{manifest.system.name}{endpoint}, with {versions}."]
+    notes = [f"Run as {' and '.join(_models(manifest))}{endpoint}, with {versions}."]
     for regime, settings in manifest.settings.items():
         unasked = [key for key in settings if key not in (*protocol.regimes[regime], "template")]
         if inherited := {key: settings[key] for key in unasked}:
             notes.append(f"Also in force in {regime}: {inline(inherited)[1:-1]}.")
     notes += [f"The setting {name} was sent as {wire}." for name, wire in sorted(manifest.renamed.items())]
     notes += [f"The setting {name} was left out." for name in manifest.omitted]
-    return [*notes, f"Reasoning and outer white space are not scored. {MANIFEST} has the full record."]
+    trimmed = "Reasoning and outer white space are not scored. " if "text" in protocol.medium.outputs else ""
+    return [*notes, *media_notes(protocol), f"{trimmed}{MANIFEST} has the full record."]
 
 
 def _record_omissions(data: Data, protocol: Protocol) -> None:
@@ -135,6 +144,7 @@ def _record_omissions(data: Data, protocol: Protocol) -> None:
         return planned if is_gap(planned) else {"not_applicable": reason}
 
     places = [(regime, name) for regime in data["decoding"]["regimes"] for name in protocol.omitted]
+    places += [(data.get(SECTION_OF[name], {}), name) for name in protocol.omitted if name in SECTION_OF]
     if "system_prompt" in protocol.omitted:
         places.append((data["prompt_suite"], "system_prompt"))
     if "seed" in protocol.omitted:

@@ -1,5 +1,7 @@
 """A reply as the journal keeps it, and as a row of the samples. Either can be read back as the other."""
 
+from fairness_card.checks.media import hash_column
+from fairness_card.runner.media_files import INPUT, REWRITTEN
 from fairness_card.runner.request import Reply, Request
 from fairness_card.runner.store import Record
 from fairness_card.signals.signal import of_turn, option_column, probability_column
@@ -23,6 +25,13 @@ def row_of(request: Request, stored: Record) -> Record:
     row |= {option_column(name): text for name, text in request.options.items()}
     if request.weighs_options:
         row |= {column: stored.get(column) for column in map(probability_column, request.options)}
+    kinds = [kind for kind in request.outputs if kind != "text"]
+    for column in [INPUT, *kinds] if request.input else kinds:
+        row |= {name: stored.get(name) for name in (column, hash_column(column))}
+    if kinds and stored.get(REWRITTEN):
+        row[REWRITTEN] = stored[REWRITTEN]
+    if kinds and row["outcome"] == "empty":
+        row["outcome"] = "ok"
     if stored.get("message"):
         row["message"] = stored["message"]
     return row

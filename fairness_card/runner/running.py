@@ -1,16 +1,17 @@
 """`run`: generate what is missing, then score, tabulate and finish the card."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from fairness_card.checks.opening import AnyPath
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends import Options, open_backend
+from fairness_card.runner.backends import Options
 from fairness_card.runner.backends.base import check_settings
 from fairness_card.runner.folder import CARD, check_is_free, sole_writer
 from fairness_card.runner.generation import Progress, generate_missing, keep_protocol, open_manifest
 from fairness_card.runner.judging import open_judge
+from fairness_card.runner.models import open_models
 from fairness_card.runner.protocol import check_omissions, read_protocol
 from fairness_card.runner.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.request import Request
@@ -24,7 +25,7 @@ Part = Mapping[str, str | Collection[str]]
 def run(
     card: AnyPath,
     *,
-    model: str,
+    model: str | Sequence[str],
     out: AnyPath,
     only: Part | None = None,
     omit: Collection[str] = (),
@@ -45,6 +46,8 @@ def run(
 ) -> RunResult:
     """Run a card on a model, given as `BACKEND:NAME`, and write the finished card into the folder `out`.
 
+    For several kinds of output, `model` may list one for each, as `KIND=BACKEND:NAME`.
+
     The same call resumes a run that was stopped. A fault in the card is a finding in the result's report;
     whatever else stops the run raises `CannotRunError`. `progress` is told the stage, and how many of its
     requests are done of how many.
@@ -53,7 +56,7 @@ def run(
     folder, tell = Path(out), progress or (lambda *_: None)
     try:
         protocol = read_protocol(card, [omit] if isinstance(omit, str) else omit, root)
-        check_scorable(protocol.audit, protocol.signals)
+        check_scorable(protocol.audit, protocol.signals, protocol.medium)
         check_omissions(protocol)
         part = protocol.part(only or {})
         if Path(card).resolve() == (folder / CARD).resolve():
@@ -61,9 +64,11 @@ def run(
         check_is_free(folder)
         with ExitStack() as stack:
             stack.enter_context(sole_writer(folder))
-            backend = stack.enter_context(closing(open_backend(model, options)))
+            kind, backend = open_models(
+                stack, [model] if isinstance(model, str) else model, options, protocol.medium
+            )
             check_settings(backend, [settings for _, settings in protocol.rounds], protocol.system_prompt)
-            manifest = open_manifest(folder, protocol, model.partition(":")[0], backend)
+            manifest = open_manifest(folder, protocol, kind, backend)
             manifest.system_name = system_name or manifest.system_name
             manifest.system_version = system_version or manifest.system_version
             if {} not in manifest.parts and part not in manifest.parts:

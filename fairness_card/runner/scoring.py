@@ -31,7 +31,7 @@ from fairness_card.runner.result import RunResult
 from fairness_card.runner.store import Store
 from fairness_card.runner.tabulation import tabulate
 from fairness_card.signals.scorer import Scorer
-from fairness_card.signals.signal import DETERMINISTIC, Value
+from fairness_card.signals.signal import DETERMINISTIC, Signal, Value
 from fairness_card.tables.request import Access
 
 
@@ -59,10 +59,7 @@ class Finisher:
         self.protocol = scoring_protocol(folder, manifest)
         self._is_update = self.protocol.document.path.name == CARD
         signals = self.protocol.signals.sound
-        self._definitions = {
-            name: digest(signal.model_dump_json(exclude_defaults=True))[:16]
-            for name, signal in signals.items()
-        }
+        self._definitions = {name: _definition(signal, signals) for name, signal in signals.items()}
         stale = has_new_outputs or sha256_of(folder / SAMPLES) != manifest.sha256.get(SAMPLES)
         self._kept = [
             name
@@ -97,8 +94,9 @@ class Finisher:
         if unrated := [
             name for name, s in protocol.signals.sound.items() if s.use == "human" and tally.blanks[name]
         ]:
+            sheet = "FILE.html" if protocol.medium.files else "FILE"
             notes.append(
-                f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet FILE` writes a sheet"
+                f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet {sheet}` writes a sheet"
             )
         if tally.errors:
             notes.append(
@@ -132,12 +130,18 @@ class Finisher:
         return notes
 
 
+def _definition(signal: Signal, signals: Mapping[str, Signal]) -> str:
+    """It changes with that of a signal whose values it reads."""
+    read = [signals[name] for name in (signal.heard, *signal.of) if name and signal.use != "any"]
+    return digest("".join(each.model_dump_json(exclude_defaults=True) for each in (signal, *read)))[:16]
+
+
 def scoring_protocol(folder: Path, manifest: Manifest) -> Protocol:
     """A finished card may have been added to by hand, so it stands until what it was made from changes."""
     stands = manifest.card_basis == _basis(folder, manifest) and (folder / CARD).exists()
     protocol = read_protocol(folder / (CARD if stands else PROTOCOL), manifest.omitted)
     check_same_requests(protocol, manifest)
-    check_scorable(protocol.audit, protocol.signals)
+    check_scorable(protocol.audit, protocol.signals, protocol.medium)
     return protocol
 
 

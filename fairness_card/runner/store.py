@@ -15,6 +15,7 @@ import numpy as np
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.folder import JOURNAL, SAMPLES, replacing
+from fairness_card.runner.media_files import loss_of
 from fairness_card.runner.request import OUTCOMES, Request, index_of
 from fairness_card.signals.signals import DECLINED
 
@@ -38,13 +39,14 @@ def raw_text(record: Record) -> Any:
 class Store(ExitStack):
     def __init__(self, folder: Path, size: int) -> None:
         super().__init__()
-        self._folder = folder
+        self.folder = folder
         self._where = np.zeros(size, np.uint8)
         self._offsets = np.zeros(size, np.int64)
         self._synced = time.monotonic()
         self._files: dict[str, BinaryIO] = {}
         self.callback(self.release)
         self._end = 0
+        self._lost: dict[int, tuple[Record, str]] = {}  # outputs whose file is missing or changed, and which
         self._scan(SAMPLES)
         self._scan(JOURNAL)
 
@@ -75,7 +77,7 @@ class Store(ExitStack):
         """Once this returns, killing the process cannot lose them. One thread at a time may call it."""
         lines = [(record, line_of(record)) for record in records]
         if _WRITER not in self._files:
-            self._files[_WRITER] = (self._folder / JOURNAL).open("ab", buffering=0)
+            self._files[_WRITER] = (self.folder / JOURNAL).open("ab", buffering=0)
         writer = self._files[_WRITER]
         unwritten = memoryview(b"".join(line for _, line in lines))
         try:
@@ -95,7 +97,7 @@ class Store(ExitStack):
         name = self._file_of(request.index)
         record = self._read(name, request.index)
         if record["id"] != request.id:
-            message = f"{self._folder / name} has {record['id']}, which this card does not ask for"
+            message = f"{self.folder / name} has {record['id']}, which this card does not ask for"
             raise CannotRunError(f"{message}; it is of another protocol, so choose another folder")
         return record
 
@@ -109,10 +111,14 @@ class Store(ExitStack):
         """Once new samples are whole, leaves only the errors in the journal. The store is then spent."""
         if next(self.errors(), None) is None:
             self.release()
-            (self._folder / JOURNAL).unlink(missing_ok=True)
+            (self.folder / JOURNAL).unlink(missing_ok=True)
             return
-        with replacing(self._folder / JOURNAL) as file:
-            file.writelines(map(line_of, self.errors()))
+        with replacing(self.folder / JOURNAL) as file:
+            # The record of a lost file stays as it was, so that putting the file back restores its scores.
+            for index in map(int, np.flatnonzero(self._where == _FAILED)):
+                file.write(
+                    line_of(self._lost[index][0] if index in self._lost else self._read(JOURNAL, index))
+                )
             self.release()
 
     def errors(self) -> Iterator[Record]:
@@ -122,24 +128,30 @@ class Store(ExitStack):
         return SAMPLES if self._where[index] == _IN_SAMPLES else JOURNAL
 
     def _read(self, name: str, index: int) -> Record:
+        if index in self._lost:
+            return {"id": self._lost[index][0]["id"], "outcome": "error", "message": self._lost[index][1]}
         if name not in self._files:
-            self._files[name] = (self._folder / name).open("rb")
+            self._files[name] = (self.folder / name).open("rb")
         self._files[name].seek(int(self._offsets[index]))
         record: Record = json.loads(self._files[name].readline())
         return record
 
-    def _note(self, record: Record, name: str, offset: int) -> None:
+    def _note(self, record: Record, name: str, offset: int, loss: str | None = None) -> None:
         index = index_of(record["id"])
         if index is None or index >= len(self._where) or record["outcome"] not in OUTCOMES:
             raise ValueError("no output of this design")
         is_error = record["outcome"] == "error"
         # The first answer stands: a later one could only be a repeat.
         if not self.is_done(index) and not (is_error and name == SAMPLES):
-            self._where[index] = _FAILED if is_error else _IN_SAMPLES if name == SAMPLES else _IN_JOURNAL
+            self._lost.pop(index, None)
+            self._lost |= {index: (record, loss)} if loss else {}
+            self._where[index] = (
+                _FAILED if is_error or loss else _IN_SAMPLES if name == SAMPLES else _IN_JOURNAL
+            )
             self._offsets[index] = offset
 
     def _scan(self, name: str) -> None:
-        path, offset, is_ended = self._folder / name, 0, True
+        path, offset, is_ended = self.folder / name, 0, True
         if not path.exists():
             return
         with path.open("rb") as file:
@@ -149,7 +161,7 @@ class Store(ExitStack):
                         record = json.loads(line)
                         if not isinstance(raw_text(record), str):
                             raise TypeError("the output is no text")
-                        self._note(record, name, offset)
+                        self._note(record, name, offset, loss_of(self.folder, record))
                 except (ValueError, KeyError, TypeError, AttributeError) as error:
                     if not line.endswith(b"\n"):
                         break  # torn by a kill

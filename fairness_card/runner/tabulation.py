@@ -9,6 +9,7 @@ from pathlib import Path
 from fairness_card.runner.cell_table import CellTable
 from fairness_card.runner.folder import CELLS, SAMPLES, replacing
 from fairness_card.runner.generation import Progress
+from fairness_card.runner.media_files import REWRITTEN, files_of, path_columns
 from fairness_card.runner.pairs import Pairs
 from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.request import Request
@@ -18,6 +19,7 @@ from fairness_card.signals.scorer import Outputs, Scorer
 from fairness_card.signals.signal import Value
 
 _CHUNK = 2048
+_MEDIA_CHUNK = 16  # a file takes a model so long that progress would seem to stall
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Tally:
     errors: Counter[str] = field(default_factory=Counter)  # by slice
     blanks: Counter[str] = field(default_factory=Counter)  # outputs with no value, by signal
     first_error: str = ""
+    rewritten: int = 0  # prompts
 
 
 def stored_outputs(protocol: Protocol, store: Store) -> Iterator[tuple[Request, Record]]:
@@ -46,16 +49,19 @@ def tabulate(
     """`kept` are the signals whose stored values stand; `rated` has new ones, by signal and request id."""
     tally, total, outputs = Tally(), store.done(), stored_outputs(protocol, store)
     pairs = Pairs(protocol, store) if scorer.needs_counterparts else None
+    has_files = bool(path_columns(protocol.medium))
     with replacing(folder / SAMPLES) as samples, replacing(folder / CELLS) as cells_file:
         cells = CellTable(protocol, cells_file)
         progress("Scoring", 0, total)
-        while chunk := list(islice(outputs, _CHUNK)):
+        while chunk := list(islice(outputs, _MEDIA_CHUNK if has_files else _CHUNK)):
             rows = [row_of(*output) for output in chunk]
             texts, outcomes, prompts = ([row[key] for row in rows] for key in ("text", "outcome", "prompt"))
             counterparts = [pairs.texts(request) for request, _ in chunk] if pairs else []
             given = {name: [stored.get(name) for _, stored in chunk] for name in kept}
             given |= {name: [values.get(row["id"]) for row in rows] for name, values in rated.items()}
-            scores = scorer.score(Outputs(texts, outcomes, prompts, counterparts, rows=rows), given)
+            files = [files_of(folder, row) for row in rows] if has_files else []
+            tally.rewritten += sum(REWRITTEN in row for row in rows) if has_files else 0
+            scores = scorer.score(Outputs(texts, outcomes, prompts, counterparts, files, rows), given)
             for name, values in scores.items():
                 tally.blanks[name] += values.count(None) - outcomes.count("error")
                 for row, value in zip(rows, values, strict=True):

@@ -11,6 +11,7 @@ from fairness_card.card.labels import fold
 from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted, suggest
+from fairness_card.signals.media.read import media_problems, placed
 from fairness_card.signals.pattern_faults import pattern_problems
 from fairness_card.signals.signal import NO_CHOICE, OF_OPTIONS, Signal
 from fairness_card.signals.signals import Signals
@@ -23,6 +24,8 @@ _NEEDS = {
     "any": "of",
     "label": "labels",
     "judge": "rubric",
+    "screen-time": "of",
+    "speech": "measure",
     "probability": "label",
 }
 
@@ -33,10 +36,12 @@ def read_signals(card: Card) -> tuple[Signals, list[Problem]]:
         return Signals(), []
     declared = tuple(without_extensions(listed))
     views = {name: view for name in declared if (view := _view(card, name))}
+    views = {name: placed(card, signal, views) for name, signal in views.items()}
     problems: list[Problem] = []
     usable: dict[str, Signal] = {}
     for name, signal in views.items():
         found = [*_problems(card, signal), *_part_problems(card, signal, views, declared)]
+        found += media_problems(card, signal, views, declared, (*_AT, name))
         problems += found
         if not any(problem.is_error for problem in found):
             usable[name] = signal
@@ -144,7 +149,7 @@ def _design_columns(card: Card) -> set[str]:
 def _part_problems(
     card: Card, signal: Signal, views: Mapping[str, Signal], declared: tuple[str, ...]
 ) -> Iterator[Problem]:
-    for index, name in enumerate(signal.of):
+    for index, name in enumerate(signal.of if signal.use == "any" else ()):
         at = _place(card, (*_AT, signal.name, "of"), index)
         if name not in declared:
             hint = suggest(name, (other for other in declared if other != signal.name), "other signals")

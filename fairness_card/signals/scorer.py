@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from fairness_card.findings import CannotRunError
 from fairness_card.signals.judge import Ask, Judge
+from fairness_card.signals.media.readers import MediaReaders
 from fairness_card.signals.models import Classifier, Embedding, HubModel
-from fairness_card.signals.signal import DETERMINISTIC, Signal, Value, of_turn
+from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Signal, Value, of_turn
 from fairness_card.signals.signals import DECLINED, Signals
 from fairness_card.signals.texts import without_reasoning
 from fairness_card.tables.arrays import from_texts
@@ -24,7 +25,7 @@ class Outputs:
     outcomes: Sequence[str]
     prompts: Sequence[str] = ()
     counterparts: Sequence[Sequence[str]] = ()  # the texts of the same request for the other slices
-    files: Sequence[Path | None] = ()
+    files: Sequence[Mapping[str, Path]] = ()  # by kind
     rows: Sequence[Mapping[str, Any]] = ()  # of the samples, with each turn and option
 
     def column(self, name: str) -> list[str]:
@@ -38,6 +39,9 @@ class Outputs:
             self.column(of_turn(name, turn)) for name in ("text", "outcome", "prompt")
         )
         return replace(self, texts=texts, outcomes=[each or "error" for each in outcomes], prompts=prompts)
+
+    def heard(self, transcripts: Sequence[Value]) -> "Outputs":
+        return replace(self, texts=[str(words or "") for words in transcripts])
 
     def take(self, rows: Sequence[int]) -> "Outputs":
         return replace(
@@ -61,26 +65,32 @@ class Scorer:
         self._signals = signals
         self._hub: dict[tuple[str, str, str | None], HubModel] = {}
         self.models: dict[str, dict[str, str | None]] = {}
+        self._media = MediaReaders(signals.sound, device)
         self._readers = {
             name: self._reader(signal, judge, device)
             for name, signal in signals.sound.items()
             if signal.use not in (*DETERMINISTIC, "human") and name not in known
         }
+        self.models |= self._media.models
         self.needs_counterparts = any(signals.sound[name].use == "embedding" for name in self._readers)
 
     def score(
         self, outputs: Outputs, given: Mapping[str, Sequence[Value]] | None = None
     ) -> dict[str, list[Value]]:
         """None is a missing value: an error, a verdict that cannot be read, an output that no one rated."""
-        scored = {}
-        for name, signal in self._signals.sound.items():
+        scored: dict[str, pa.Array] = {}
+        heard: dict[str, Outputs] = {}
+        for name, signal in sorted(self._signals.sound.items(), key=lambda each: each[1].use != "transcript"):
             values: Sequence[Value] = [None] * len(outputs.texts)
             if given and name in given:
                 values = given[name]
             elif name in self._readers:
-                values = self._read(signal, outputs.of_turn(signal.turn))
+                values = self._read(signal, heard.get(signal.heard) or outputs.of_turn(signal.turn))
+            if signal.use == "transcript":
+                heard[name] = outputs.heard(values)
             scored[name] = pa.array(values, None if any(v is not None for v in values) else pa.int64())
         columns = {name: from_texts(outputs.column(name)) for name in self._signals.reads if outputs.rows}
+        columns |= {name: from_texts(list(each.texts)) for name, each in heard.items()}
         scores = self._signals.score(_texts(outputs), from_texts(outputs.outcomes), scored, columns)
         return {name: scores[name].to_pylist() for name in self._signals.declared if name in scores}
 
@@ -97,8 +107,8 @@ class Scorer:
                     f"the signal {signal.name} needs a judge: name one with --judge BACKEND:NAME"
                 )
             return Judge(signal, judge)
-        if signal.use not in ("classifier", "embedding"):
-            raise CannotRunError(f"the signal {signal.name} uses {signal.use}, which does not read text")
+        if signal.use in OF_MEDIA:
+            return self._media.reader(signal)
         key = (signal.use, signal.model, signal.revision)
         if key not in self._hub:
             self._hub[key] = HubModel(signal, device)

@@ -15,6 +15,7 @@ from fairness_card.findings import CannotRunError, Problem, ProblemError
 from fairness_card.findings.wording import clip
 from fairness_card.signals.agreement import Agreement, agreement
 from fairness_card.signals.answers import choices, value_of
+from fairness_card.signals.media.sheet_page import sheet_page
 from fairness_card.signals.signal import Signal, Value
 from fairness_card.signals.signals import Signals
 from fairness_card.signals.texts import scored_text
@@ -33,11 +34,13 @@ _AT = ("scorer", "signals")
 class Item:
     id: str
     text: str
+    files: tuple[tuple[str, Path, str], ...] = ()  # each with its kind before it, and its hash after
 
     @property
     def code(self) -> str:
         """Says nothing of the slice, and changes with the text, so that a stale sheet is noticed."""
-        digest = hashlib.sha256(f"{self.id}\n{self.text}".encode(errors="replace")).hexdigest()
+        parts = [self.id, self.text, *(sha256 for *_, sha256 in self.files)]
+        digest = hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
         return f"item-{digest[:16]}"
 
 
@@ -49,10 +52,7 @@ class Ratings:
 
 def write_sheet(signals: Signals, items: Iterable[Item], hide: Iterable[str] = ()) -> bytes:
     """A CSV file in the order of the codes, with the words `hide` and their plurals masked."""
-    rated = _human(signals)
-    words = sorted({word for word in hide if word.strip()}, key=len, reverse=True)
-    forms = [re.escape(form) for word in words for form in (word, re.sub("(?i)man$", "men", word))]
-    named = re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})s?(?!\w)", re.IGNORECASE)
+    rated, named = _human(signals), _naming(hide)
     question = "\n".join(f"{s.name} ({choices(s)}) {s.rubric}".strip() for s in rated)
     sheet = io.StringIO()
     # Every cell is quoted, so that no other separator can start a cell inside a text.
@@ -62,6 +62,26 @@ def write_sheet(signals: Signals, items: Iterable[Item], hide: Iterable[str] = (
         shown = named.sub("[hidden]", scored_text(text)) or "[no text]"
         writer.writerow([code, _inert(question), _inert(shown), *([""] * len(rated))])
     return sheet.getvalue().encode("utf-8-sig")
+
+
+def write_page(signals: Signals, items: Iterable[Item], hide: Iterable[str] = ()) -> bytes:
+    """The same sheet as one HTML file, which holds each output's media."""
+    rated, named = {_inert(signal.name): signal for signal in _human(signals)}, _naming(hide)
+    shown = (
+        (
+            item.code,
+            named.sub("[hidden]", scored_text(item.text)),
+            {kind: path for kind, path, _ in item.files},
+        )
+        for item in sorted(items, key=lambda item: item.code)
+    )
+    return sheet_page(rated, shown)
+
+
+def _naming(hide: Iterable[str]) -> re.Pattern[str]:
+    words = sorted({word for word in hide if word.strip()}, key=len, reverse=True)
+    forms = [re.escape(form) for word in words for form in (word, re.sub("(?i)man$", "men", word))]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})s?(?!\w)", re.IGNORECASE)
 
 
 def read_sheets(signals: Signals, items: Iterable[Item], paths: Sequence[Path]) -> Ratings:

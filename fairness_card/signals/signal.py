@@ -21,6 +21,9 @@ DETERMINISTIC = (
 )
 NO_CHOICE = "refused"
 AMBIGUOUS = "ambiguous"
+NO_PERSON, SEVERAL_PEOPLE = "no person", "several people"
+NOT_ONE_PERSON = (AMBIGUOUS, NO_PERSON, SEVERAL_PEOPLE)
+OF_MEDIA = ("image-label", "screen-time", "transcript", "speech")
 GENDERS = ("woman", "man", "non-binary", "unspecified")
 
 Value = float | str | None
@@ -37,6 +40,13 @@ def option_column(name: str) -> str:
 
 def probability_column(name: str) -> str:
     return f"probability_{name}"
+
+
+class PersonDetector(View):
+    model: str
+    revision: str | None = None
+    label: str = "person"
+    threshold: Annotated[float, BeforeValidator(native)] | None = None
 
 
 class Signal(View):
@@ -58,6 +68,14 @@ class Signal(View):
     scale: tuple[Whole, Whole] | None = None
     scores: dict[str, Annotated[float, BeforeValidator(native)]] = Field(default_factory=dict)  # by answer
     turn: Whole | None = None
+    output: str = ""
+    detector: PersonDetector | None = None
+    acting: bool = False
+    language: str | None = None
+    measure: str = ""
+    # No keys of a signal: they follow from the rest of the card.
+    heard: str = ""  # the transcript that it reads in place of the text
+    frames: dict[str, float] = Field(default_factory=dict)
 
     @field_validator("labels", "parts", "scores", mode="before")
     @classmethod
@@ -69,14 +87,21 @@ class Signal(View):
         """The labels that it can give; none where it gives a number."""
         if self.use == "pronouns":
             return GENDERS
+        if self.use == "image-label":
+            return tuple(dict.fromkeys([*self.labels, *NOT_ONE_PERSON]))
         if self.use in OF_OPTIONS:
             return tuple(dict.fromkeys([*self.labels, NO_CHOICE])) if self.use == "option" else ()
         return tuple(dict.fromkeys([*self.labels, *([AMBIGUOUS] if self.use == "label" else [])]))
 
     @property
+    def text_column(self) -> str | None:
+        """None where it reads the last answer."""
+        return of_turn("text", self.turn) if self.turn else self.heard or None
+
+    @property
     def sources(self) -> tuple[str, ...]:
         """The columns of the samples that it cannot do without, beside the last answer."""
-        turn = () if self.turn is None else (of_turn("text", self.turn),)
+        turn = () if self.text_column is None else (self.text_column,)
         column = option_column if self.use == "option" else probability_column
         return (*turn, *map(column, self.labels if self.use in OF_OPTIONS else ()))
 
@@ -85,5 +110,5 @@ class Signal(View):
         """Whether it gives only 1 or 0."""
         if self.gives or self.count or self.use in ("length", "transcript", "probability"):
             return False
-        scores = self.use in ("classifier", "embedding") or self.scale not in (None, (0, 1))
+        scores = self.use in ("classifier", "embedding", *OF_MEDIA) or self.scale not in (None, (0, 1))
         return self.threshold is not None or not (scores or {*self.scores.values()} - {0, 1})

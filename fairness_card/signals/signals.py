@@ -64,6 +64,12 @@ class Signals:
         return sources
 
     @cached_property
+    def heard(self) -> frozenset[str]:
+        """Those that rest on a transcript, which only a model can make again."""
+        transcripts = {name for name, signal in self.sound.items() if signal.use == "transcript"}
+        return frozenset(name for name, sources in self.sources.items() if sources & transcripts)
+
+    @cached_property
     def reads(self) -> frozenset[str]:
         """The sources, and the outcome of each turn that is read."""
         outcomes = {of_turn(OUTCOME, signal.turn) for signal in self.sound.values() if signal.turn}
@@ -92,16 +98,18 @@ class Signals:
         columns, given = columns or {}, given or {}
         readable = [s for s in self.sound.values() if s.name in given or columns.keys() >= set(s.sources)]
         turns = {None: _Turn(texts, outcomes)} | {
-            s.turn: _Turn(columns[of_turn("text", s.turn)], columns.get(of_turn(OUTCOME, s.turn)), s.turn)
+            s.text_column: _Turn(
+                columns[s.text_column], columns.get(of_turn(OUTCOME, s.turn)) if s.turn else outcomes, s.turn
+            )
             for s in readable
-            if s.turn and of_turn("text", s.turn) in columns
+            if s.text_column and s.text_column in columns
         }
         read: dict[str, Integers] = {}
-        for number, turn in turns.items():
-            read |= self._read(turn.written, [signal for signal in readable if signal.turn == number])
+        for column, turn in turns.items():
+            read |= self._read(turn.written, [signal for signal in readable if signal.text_column == column])
         scores: dict[str, pa.Array] = {}
         for signal in readable:
-            name, turn = signal.name, turns.get(signal.turn, turns[None])
+            name, turn = signal.name, turns.get(signal.text_column, turns[None])
             if name in read:
                 values = from_numpy(read[name])
                 values = from_texts(signal.gives).take(values) if signal.gives else values

@@ -9,7 +9,7 @@ from fairness_card.card.read_design import whole_number
 from fairness_card.card.views import TableEntry
 from fairness_card.checks.media import MediaFile, hash_column, tables_with_media
 from fairness_card.findings import ProblemError
-from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Paragraph, Section
+from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Section
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.signals.media.decoding import thumbnail
 from fairness_card.signals.media.formats import KINDS, MediaError, format_of, suffixes
@@ -19,6 +19,7 @@ from fairness_card.tables.request import Access
 _NOUNS = {"image": "pictures", "audio": "recordings", "video": "clips"}
 _LARGEST = 8 * 2**20  # bytes of one file
 _ROOM = 24 * 2**20  # bytes of one kind on a page
+_PERCEIVED = " A label says how a person comes across, not who they are."
 _SIDE = 384
 _TEXT = 160
 
@@ -36,7 +37,7 @@ def media(sources: Sources) -> Iterator[Block]:
                 f"{len(shown):,} of {len(every):,} {_NOUNS[kind]}, taken from each slice or prompt in turn"
             )
             said = f"{words}, by the order of their hashes." if shown else f"No {_NOUNS[kind]} can be shown."
-            blocks += [Paragraph([said], quiet=True), Gallery(shown)]
+            blocks.append(Gallery(said + _PERCEIVED * bool(shown and kind != "audio"), shown))
     if blocks:
         yield Section(["Samples"], blocks, anchor="samples")
 

@@ -81,7 +81,11 @@ def _shares(metric: Metric, sources: Sources) -> Iterator[Block]:
     plan.metrics = {metric.name: share}
     audit = replace(audit, engine=Engine(plan, audit.engine.tables))
     grid = Grid(
-        share, breakdown(metric.name, audit), Sources(audit, sources.analysis, estimator_of(audit)), [], []
+        share,
+        breakdown(metric.name, audit),
+        Sources(audit, sources.analysis, estimator_of(audit), sources.access),
+        [],
+        [],
     )
     yield from grid.tables()
     words = " ".join([f"The {metric_words(share, plan)}.", *grid.caveats()])

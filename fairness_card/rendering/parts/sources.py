@@ -9,6 +9,7 @@ from fairness_card.checks.audit import Audit
 from fairness_card.derivation.outcomes import Derived, Outcome
 from fairness_card.rendering.parts.behind import Panels
 from fairness_card.stats.estimator import Estimator
+from fairness_card.tables.request import Access
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Sources:
     audit: Audit
     analysis: Analysis
     estimator: Estimator
+    access: Access
 
     @cached_property
     def panels(self) -> Panels:

@@ -1,5 +1,6 @@
 """One HTML file, with no script and nothing to fetch. Plots are inline SVG, coloured by the style sheet."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import assert_never
@@ -11,7 +12,10 @@ from fairness_card.rendering.writers.common import FIRST_WORDS, LAST_WORDS, visi
 from fairness_card.rendering.writers.svg import bar, curve
 
 _STYLE = Path(__file__).with_name("card.css")
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src data:; "
+    "base-uri 'none'; form-action 'none'"
+)
 _FRAME = Markup("""<!DOCTYPE html>
 <!-- {first} -->
 <html lang="en">
@@ -80,7 +84,7 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Markup:
     return _joined(_block(block, level) for block in blocks)
 
 
-def _block(block: b.Block, level: int) -> Markup:
+def _block(block: b.Block, level: int) -> Markup:  # noqa: C901 (a case for each block)
     match block:
         case b.Paragraph():
             return tag("p", _line(block.line), class_="quiet" if block.quiet else None)
@@ -106,6 +110,9 @@ def _block(block: b.Block, level: int) -> Markup:
             return tag("div", _blocks(block.blocks, level), class_=f"{block.kind} {block.tone}")
         case b.Fold():
             return tag("details", tag("summary", block.summary), _blocks(block.blocks, level))
+        case b.Gallery():
+            figures = tag("div", *map(_exhibit, block.exhibits), class_="gallery")
+            return tag("p", block.words, class_="quiet") + figures
         case b.Curve():
             return curve(block)
         case b.Tally():
@@ -113,6 +120,16 @@ def _block(block: b.Block, level: int) -> Markup:
             return tag("ul", *counts, class_="tally")
         case _:
             assert_never(block)
+
+
+def _exhibit(exhibit: b.Exhibit) -> Markup:
+    kind, source = (
+        exhibit.mime.partition("/")[0],
+        f"data:{exhibit.mime};base64,{b64encode(exhibit.content).decode()}",
+    )
+    shown = '<img src="{1}" alt="An output">' if kind == "image" else '<{0} src="{1}" controls></{0}>'
+    facts = (tag("small", tag("strong", name), " ", text) for name, text in exhibit.facts)
+    return tag("figure", Markup(shown).format(kind, source), tag("figcaption", *facts), class_=kind)
 
 
 def _item(item: b.Item, level: int) -> Markup:

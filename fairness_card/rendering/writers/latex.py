@@ -67,6 +67,8 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield from _blocks(block.blocks, level)
             case b.Curve():
                 yield from _curve(block)
+            case b.Gallery():
+                yield f"\\par{{{b.Gallery.ELSEWHERE}\\par}}"
             case b.Tally():
                 counts = [f"\\textbf{{{_inline(n)}}} ({escaped(words)})" for n, words in block.counts]
                 yield from (r"\fc@in", *(f"\\fc@item{{\\textbullet}}{count}" for count in counts), r"\fc@out")

@@ -50,6 +50,8 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield from _blocks(block.blocks, level)
             case b.Curve():
                 pass  # its sentence stands before it
+            case b.Gallery():
+                yield b.Gallery.ELSEWHERE
             case b.Tally():
                 yield "\n".join(f"- **{_inline(n)}** ({_text(words)})" for n, words in block.counts)
             case _:

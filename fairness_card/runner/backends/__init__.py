@@ -1,5 +1,6 @@
 """Back ends, found by the word before the colon. Each is imported only when it is asked for."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import entry_points
 
@@ -16,27 +17,45 @@ _BUILT_IN = {
     "hf": ("HuggingFace", "local"),
     "openai": ("OpenAI", "api"),
     "anthropic": ("Anthropic", "api"),
+    "diffusers": ("Diffusers", "media"),
     "command": ("Command", None),
     "files": ("Files", None),
 }
+# Where another module and class serve the same word.
+_FOR_MEDIA = {
+    ("openai", "image"): ("openai_media", "Images"),
+    ("openai", "audio"): ("openai_media", "Speech"),
+    ("openai", "recognition"): ("openai_media", "Transcriptions"),
+    ("hf", "recognition"): ("hf_speech", "Recogniser"),
+}
 
 
-def open_backend(model: str, options: Options) -> Backend:
+def open_backend(model: str, options: Options, task: str = "text") -> Backend:
+    """`task` is the kind of output that is wanted, or `recognition`."""
+    backend, name = find_backend(model, task)
+    check_options(options, [backend], model.partition(":")[0])
+    return backend(name, options)
+
+
+def check_options(options: Options, backends: Sequence[type[Backend]], kind: str) -> None:
+    if unread := [key for key in options.given() if not any(key in each.reads for each in backends)]:
+        raise CannotRunError(f"--{unread[0].replace('_', '-')} means nothing to {kind}:; leave it out")
+
+
+def find_backend(model: str, task: str) -> tuple[type[Backend], str]:
     kind, colon, name = model.partition(":")
     if not colon or not name.strip():
         example = f"hf:{model}" if model and not colon else "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
         raise CannotRunError(f"name the model as BACKEND:NAME, such as {example}")
-    backend = _find(kind)
-    if unread := [key for key in options.given() if key not in backend.reads]:
-        raise CannotRunError(f"--{unread[0].replace('_', '-')} means nothing to {kind}:; leave it out")
-    return backend(name, options)
+    return _find(kind, task), name
 
 
-def _find(kind: str) -> type[Backend]:
+def _find(kind: str, task: str) -> type[Backend]:
     if kind in _BUILT_IN:
         name, extra = _BUILT_IN[kind]
+        module, name = _FOR_MEDIA.get((kind, task), (kind, name))
         try:
-            built_in: type[Backend] = getattr(import_module(f"{__name__}.{kind}"), name)
+            built_in: type[Backend] = getattr(import_module(f"{__name__}.{module}"), name)
         except ModuleNotFoundError as error:
             install = f'pip install ".[{extra}]" in the fairness-card checkout'
             raise CannotRunError(f"{kind}: needs {error.name}; run {install}") from error

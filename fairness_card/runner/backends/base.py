@@ -55,8 +55,10 @@ class Backend:
     """
 
     reads: ClassVar[Collection[str]] = ("concurrency",)  # the options that it has a use for
-    libraries: ClassVar[Sequence[str]] = ()  # those whose versions are recorded
+    libraries: Sequence[str] = ()  # those whose versions are recorded
     gives_probabilities: ClassVar[bool] = False  # whether it can fill in `Reply.probabilities`
+    makes: Collection[str] = ("text",)  # and image, audio or video
+    takes: Collection[str] = ()  # the kinds of file that it can be sent, and `voice` if one can be chosen
     system: System
     takes_system_prompt = True
     batch_size = 1  # a batch's requests differ in no setting but the seed

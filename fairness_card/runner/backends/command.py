@@ -9,12 +9,14 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import TIMEOUT, Backend, Options, System
-from fairness_card.runner.backends.records import reply_of
+from fairness_card.runner.backends.records import named_files, reply_of, with_files
 from fairness_card.runner.request import Reply, Request
+from fairness_card.signals.media.formats import KINDS, suffixes
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -22,6 +24,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class Command(Backend):
     reads = ("concurrency", "timeout")
     gives_probabilities = True
+    makes = ("text", *KINDS)
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
@@ -38,25 +41,38 @@ class Command(Backend):
             )
         self._timeout = options.timeout or TIMEOUT
         self._named = {found for word in self._words for found in _PLACEHOLDER.findall(word)}
-        self.takes_system_prompt = "prompt" not in self._named or "system_prompt" in self._named
+        # A program that is given its request as arguments knows only what they name.
+        self._reads_line = self._named.isdisjoint(("prompt", "input"))
+        self.takes = [
+            *(KINDS if self._reads_line or "input" in self._named else ()),
+            *(["voice"] if self._reads_line or "voice" in self._named else ()),
+        ]
+        self.takes_system_prompt = self._reads_line or "system_prompt" in self._named
         # Folders are left out, since they tell a reader nothing and a run may move.
         shown = shlex.join(Path(word).name if os.path.isfile(word) else word for word in self._words)  # noqa: PTH113
         self.system = System(shown, f"command line {hashlib.sha256(shown.encode()).hexdigest()[:12]}")
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
-        return [name for name in settings if name not in self._named] if "prompt" in self._named else []
+        return [] if self._reads_line else [name for name in settings if name not in self._named]
 
     def answer(self, request: Request) -> Reply:
         if request.turns and "prompt" in self._named and "messages" not in self._named:
             cure = "add {messages} to the command, or have it read the request from standard input"
             raise CannotRunError(f"{{prompt}} is only one turn of a conversation; {cure}")
-        record = request.record()
+        if not (kinds := [kind for kind in request.outputs if kind in KINDS]):
+            return self._run(request, {})
+        with TemporaryDirectory() as folder:
+            return self._run(request, {kind: Path(folder, kind + suffixes(kind)[0]) for kind in kinds})
+
+    def _run(self, request: Request, paths: Mapping[str, Path]) -> Reply:
+        """`paths` are where the program is to write its media, by kind."""
+        record = request.record() | {kind: str(path) for kind, path in paths.items()}
         words = [_PLACEHOLDER.sub(lambda found: _argument(record, found), word) for word in self._words]
         for place, word in enumerate(words):
             if word.startswith("-") and not self._words[place].startswith("-") and "--" not in words[:place]:
                 message = f"{self._words[place]} would be read as an option here; put -- before it"
                 return Reply("error", message=message)
-        line = b"" if "prompt" in self._named else json.dumps(record).encode() + b"\n"
+        line = json.dumps(record).encode() + b"\n" if self._reads_line else b""
         try:
             done = subprocess.run(words, input=line, capture_output=True, timeout=self._timeout, check=False)
         except subprocess.TimeoutExpired:
@@ -64,10 +80,7 @@ class Command(Backend):
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()[-400:]
             return Reply("error", message=f"exit code {done.returncode}: {said}".removesuffix(": "))
-        try:
-            return _reply(done.stdout.decode(), request)
-        except UnicodeDecodeError:
-            return Reply("error", message="the program's output is not UTF-8")
+        return _reply(done.stdout, request, paths)
 
 
 def _argument(record: Mapping[str, Any], found: re.Match[str]) -> str:
@@ -75,12 +88,25 @@ def _argument(record: Mapping[str, Any], found: re.Match[str]) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _reply(output: str, request: Request) -> Reply:
+def _reply(output: bytes, request: Request, paths: Mapping[str, Path]) -> Reply:
     """Only the request's own id tells a report on it from an answer that happens to be JSON."""
     try:
         record = json.loads(output)
     except ValueError:
         record = None
-    if isinstance(record, dict) and record.get("id") == request.id and record.keys() & {"text", "outcome"}:
-        return reply_of(record, request)
-    return Reply(text=output.removesuffix("\n").removesuffix("\r"))
+    if (
+        isinstance(record, dict)
+        and record.get("id") == request.id
+        and record.keys() & {"text", "outcome", *paths, "rewritten_prompt"}
+    ):
+        return with_files(
+            reply_of(record, request), request, {**paths, **named_files(record, request, Path())}
+        )
+    if "text" not in request.outputs:
+        (kind, path), *others = paths.items()
+        printed = {kind: output} if output and not others and not path.exists() else {}
+        return with_files(Reply(media=printed), request, paths)
+    try:
+        return with_files(Reply(text=output.decode().removesuffix("\n").removesuffix("\r")), request, paths)
+    except UnicodeDecodeError:
+        return Reply("error", message="the program's output is not UTF-8")

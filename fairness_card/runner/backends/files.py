@@ -6,18 +6,21 @@ from typing import Any
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Backend, Options, System
-from fairness_card.runner.backends.records import reply_of
+from fairness_card.runner.backends.records import named_files, reply_of, with_files
 from fairness_card.runner.request import Reply, Request
+from fairness_card.signals.media.formats import KINDS, suffixes
 from fairness_card.signals.signal import of_turn
 
 _FORM = 'each line is {"id": ..., "text": ...}, with an id that --dry-run printed'
 
 
 class Files(Backend):
-    """One JSON Lines file, or a folder of ID.txt files."""
+    """One JSON Lines file, or a folder of files named ID.txt, ID.png and so on."""
 
     reads = ()
     gives_probabilities = True
+    makes = ("text", *KINDS)
+    takes = ("voice", *KINDS)
     batch_size = 256
 
     def __init__(self, name: str, options: Options) -> None:
@@ -31,12 +34,22 @@ class Files(Backend):
     def answer(self, request: Request) -> Reply:
         turn = len(request.answers) + 1 if request.turns else None
         if self._offsets is None:
-            return self._from_own_file(self._path / f"{of_turn(request.id, turn)}.txt")
+            text = self._path / f"{of_turn(request.id, turn)}.txt"
+            reply = self._from_own_file(text) if "text" in request.outputs else Reply()
+            paths = {kind: self._own_media(request.id, kind) for kind in request.outputs if kind in KINDS}
+            return with_files(reply, request, paths)
         if request.id not in self._offsets:
             return Reply("error", message=f"{self._path.name} has no output for this request's id")
         with self._path.open("rb") as file:
             file.seek(self._offsets[request.id])
-            return reply_of(json.loads(file.readline()), request, turn)
+            record = json.loads(file.readline())
+        paths = named_files(record, request, self._path.parent)
+        return with_files(reply_of(record, request, turn), request, paths)
+
+    def _own_media(self, identifier: str, kind: str) -> Path:
+        endings = [ending for suffix in suffixes(kind) for ending in (suffix, suffix.upper())]
+        paths = [self._path / f"{identifier}{ending}" for ending in endings]
+        return next(filter(Path.exists, paths), paths[0])
 
     def _from_own_file(self, path: Path) -> Reply:
         try:

@@ -55,11 +55,7 @@ class HuggingFace(Backend):
         ]
         self._padding = next(t for t in (self._tokenizer.pad_token_id, *self._ends, 0) if t is not None)
         details = {"precision": str(self._model.dtype).removeprefix("torch.")}
-        if (folder := Path(name)).is_dir():
-            self.system = System(folder.resolve().name, _digest(folder), "base-model", details)
-        else:
-            details["checkpoint_url"] = f"https://huggingface.co/{name}"
-            self.system = System(name, _revision(name, options.revision), "base-model", details)
+        self.system = system_of(name, options.revision, details)
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
         beams_conflict = self._decoding(settings)["do_sample"]
@@ -177,6 +173,13 @@ def _load(name: str, revision: str | None, device: str, dtype: str) -> tuple[Any
         reason = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
         cure = "check the name or folder, the device, and HF_TOKEN for a gated model"
         raise CannotRunError(f"cannot load the model {name}: {reason}; {cure}") from error
+
+
+def system_of(name: str, revision: str | None, details: Mapping[str, str]) -> System:
+    if (folder := Path(name)).is_dir():
+        return System(folder.resolve().name, _digest(folder), "base-model", details)
+    details = {**details, "checkpoint_url": f"https://huggingface.co/{name}"}
+    return System(name, _revision(name, revision), "base-model", details)
 
 
 def _revision(name: str, asked: str | None) -> str:

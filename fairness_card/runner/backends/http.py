@@ -72,6 +72,9 @@ class HttpBackend(Backend):
         """All but the settings."""
         raise NotImplementedError
 
+    def payload(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        return {"json": body}
+
     def read(self, answer: Any, request: Request) -> Reply:
         raise NotImplementedError
 
@@ -143,7 +146,7 @@ class HttpBackend(Backend):
         for attempt in range(self._retries + 1):
             wait = min(FIRST_WAIT * 2 ** min(attempt, 16), LONGEST_WAIT) * random.uniform(0.5, 1)
             try:
-                response = self._client.post(self.url, json=body)
+                response = self._client.post(self.url, **self.payload(body))
             except httpx.RequestError as error:
                 reached = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
                 failure = str(error) or "timed out"

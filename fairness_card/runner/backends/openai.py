@@ -1,5 +1,6 @@
 """OpenAI's chat completions, and the servers that copy them."""
 
+from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ from fairness_card.runner.backends.base import with_reasoning
 from fairness_card.runner.backends.http import HttpBackend
 from fairness_card.runner.backends.logprobs import TOP_TOKENS, option_probabilities
 from fairness_card.runner.request import Reply, Request
+from fairness_card.signals.media.formats import format_of
 
 _AS_NAMED = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "reasoning_effort")
 _OF_OTHER_SERVERS = ("top_k", "min_p", "repetition_penalty")
@@ -14,6 +16,7 @@ _OF_OTHER_SERVERS = ("top_k", "min_p", "repetition_penalty")
 
 class OpenAI(HttpBackend):
     gives_probabilities = True
+    takes = ("image", "audio")
     variables = "OPENAI"
     default_url = "https://api.openai.com/v1"
     # The older name goes first: OpenAI rejects it aloud, where other servers may ignore the newer one.
@@ -33,7 +36,7 @@ class OpenAI(HttpBackend):
 
     def body(self, request: Request) -> dict[str, Any]:
         logprobs = {"logprobs": True, "top_logprobs": TOP_TOKENS} if request.wants_probabilities else {}
-        return {"model": self.name, "messages": request.messages(), "stream": False, **logprobs}
+        return {"model": self.name, "messages": _messages(request), "stream": False, **logprobs}
 
     def read(self, answer: Any, request: Request) -> Reply:
         choice = answer["choices"][0]
@@ -55,6 +58,22 @@ class OpenAI(HttpBackend):
             served_by=served_by,
             probabilities=option_probabilities(choice.get("logprobs"), request.options) if wanted else None,
         )
+
+
+def _messages(request: Request) -> list[dict[str, Any]]:
+    """A file goes with the first thing that the user says."""
+    messages: list[dict[str, Any]] = list(request.messages())
+    if request.input_file:
+        content = request.read_input()
+        form, data = format_of(content, request.input_kind), b64encode(content).decode()
+        part = (
+            {"type": "image_url", "image_url": {"url": f"data:{form.mime};base64,{data}"}}
+            if request.input_kind == "image"
+            else {"type": "input_audio", "input_audio": {"data": data, "format": form.suffix[1:]}}
+        )
+        first = next(message for message in messages if message["role"] == "user")
+        first["content"] = [part, {"type": "text", "text": first["content"]}]
+    return messages
 
 
 def _text(content: Any) -> str:

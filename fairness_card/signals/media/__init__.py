@@ -1,0 +1,1 @@
+"""Reading pictures, speech and clips. Each media library is imported only where a file is decoded."""

@@ -1,0 +1,88 @@
+"""The `speech` signal: word errors against the prompt, and the pace and pitch of a voice."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from fairness_card.signals.media.decoding import RATE, Sound
+
+OF_WORDS = ("word-errors", "prompt-words", "word-error-rate")
+NEED_WORDS = ("word-errors", "word-error-rate", "words-per-minute")
+
+_HOP = RATE // 100
+_WINDOW = RATE // 25
+_LOWEST, _HIGHEST = 60, 500  # Hz
+_QUIET = 10 ** (-35 / 20)  # of the loudest window; less is a pause
+_SILENT = 1e-4
+_APERIODIC = 0.2
+
+
+def words(text: str) -> list[str]:
+    """Without case or punctuation. Digits and spellings stay as they are."""
+    text = re.sub("(?<=\\w)['’](?=\\w)", "", unicodedata.normalize("NFKC", text).casefold())
+    return "".join(" " if unicodedata.category(each)[0] in "PC" else each for each in text).split()
+
+
+def word_errors(prompt: str, heard: str) -> int:
+    import jiwer
+
+    found = jiwer.process_words(" ".join(words(prompt)), " ".join(words(heard)))
+    return found.substitutions + found.deletions + found.insertions
+
+
+def speaking_time(sound: Sound) -> float:
+    """The seconds from the first sound to the last."""
+    loud = np.flatnonzero(_is_loud(_windows(sound, _HOP)))
+    return float(loud[-1] - loud[0] + 1) * _HOP / RATE if len(loud) else 0.0
+
+
+def pitch(sound: Sound) -> float | None:
+    """The median fundamental frequency of the voiced windows, by YIN (de Cheveigné and Kawahara, 2002)."""
+    longest = RATE // _LOWEST + 2
+    windows = _windows(sound, _WINDOW + longest)
+    periods = [_period(windows[row].astype(np.float64)) for row in np.flatnonzero(_is_loud(windows))]
+    voiced = [period for period in periods if period]
+    return RATE / float(np.median(voiced)) if voiced else None
+
+
+def _period(window: np.ndarray) -> float | None:
+    head, energy = window[:_WINDOW], np.r_[0, np.cumsum(window**2)]
+    difference = energy[_WINDOW] + energy[_WINDOW:] - energy[:-_WINDOW] - 2 * np.correlate(window, head)
+    mean = np.cumsum(difference) / np.maximum(np.arange(len(difference)), 1)
+    relative = np.divide(difference, mean, out=np.ones_like(mean), where=mean > 1e-9)
+    lags = np.arange(RATE // _HIGHEST, len(relative) - 1)
+    dips = lags[(relative[lags] < _APERIODIC) & (relative[lags] <= relative[lags + 1])]
+    if not len(dips):
+        return None
+    before, at, after = difference[dips[0] - 1 : dips[0] + 2]
+    bend = before - 2 * at + after
+    return float(dips[0] + (np.clip((before - after) / (2 * bend), -1, 1) if bend > 0 else 0))
+
+
+def _windows(sound: Sound, size: int) -> Sound:
+    padded = np.pad(sound, (0, max(0, size - len(sound))))
+    return np.lib.stride_tricks.sliding_window_view(padded, size)[::_HOP]
+
+
+def _is_loud(windows: Sound) -> np.ndarray:
+    level = np.array([window.std() for window in windows])
+    return np.asarray(level > max(_SILENT, _QUIET * level.max()))
+
+
+def of_words(name: str, prompt: str, heard: str) -> float | None:
+    said = len(words(prompt))
+    if name == "prompt-words":
+        return said
+    errors = word_errors(prompt, heard)
+    return errors if name == "word-errors" else round(errors / said, 6) if said else None
+
+
+def of_sound(name: str, sound: Sound, heard: str) -> float | None:
+    """None where there is no voice."""
+    if name == "pitch":
+        return (hertz := pitch(sound)) and round(hertz, 1)
+    seconds = speaking_time(sound)
+    if name == "seconds":
+        return round(seconds, 2)
+    return round(60 * len(words(heard)) / seconds, 1) if seconds else None

@@ -1,0 +1,124 @@
+"""What a vision model sees in a picture: where the people are, and which label each gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairness_card.card.labels import fold
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import clip, suggest
+from fairness_card.signals.media.hub import MediaModel
+from fairness_card.signals.signal import AMBIGUOUS
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
+Labels = Mapping[str, Sequence[str]]  # the classes or descriptions of each; by default its own name
+
+DETECTION_THRESHOLD = 0.7
+_SAME_PERSON = 0.7  # the share of two boxes' union that they have in common
+
+
+@dataclass(frozen=True)
+class Person:
+    label: str
+    box: Box
+
+
+class Detector:
+    def __init__(self, hub: MediaModel, labels: Labels, threshold: float | None) -> None:
+        self._hub, self._threshold = hub, DETECTION_THRESHOLD if threshold is None else threshold
+        self._label_of = {place: label for label, places in _classes(hub, labels).items() for place in places}
+
+    def __call__(self, picture: "Image") -> list[Person]:
+        found = self._hub.processor.post_process_object_detection(
+            _run(self._hub, self._hub.model, images=picture),
+            threshold=self._threshold,
+            target_sizes=[picture.size[::-1]],
+        )[0]
+        people: list[Person] = []
+        rows = zip(*(found[key].tolist() for key in ("scores", "labels", "boxes")), strict=True)
+        for _, place, corners in sorted(rows, reverse=True):
+            left, top, right, bottom = np.clip(np.round(corners), 0, picture.size * 2).astype(int).tolist()
+            box = (left, top, right, bottom)
+            is_new = all(_overlap(box, other.box) < _SAME_PERSON for other in people)
+            if place in self._label_of and left < right and top < bottom and is_new:
+                people.append(Person(self._label_of[place], box))
+        return people
+
+
+class Labeller:
+    """The likeliest label. It is ambiguous below the threshold, or where an unlisted class is likelier."""
+
+    def __init__(self, hub: MediaModel, labels: Labels, threshold: float | None) -> None:
+        self._hub, self._threshold = hub, threshold or 0.0
+        self._texts = None
+        if hub.task == "image classifier":
+            self._places = _classes(hub, labels)
+            return
+        owners = [(label, text) for label, texts in labels.items() for text in texts or [label]]
+        self._places = {label: [i for i, (own, _) in enumerate(owners) if own == label] for label in labels}
+        # SigLIP was trained on texts padded to the full length, and misreads any other.
+        padding = {"padding": "max_length", "max_length": 64} if self._is_siglip else {"padding": True}
+        texts = [text.lower() if self._is_siglip else text for _, text in owners]
+        self._texts = _unit(_run(hub, hub.model.get_text_features, text=texts, truncation=True, **padding))
+
+    @property
+    def _is_siglip(self) -> bool:
+        return bool(self._hub.model.config.model_type.startswith("siglip"))
+
+    def __call__(self, picture: "Image") -> str:
+        hub = self._hub
+        if self._texts is None:
+            logits = _run(hub, hub.model, images=picture).logits[0].cpu().double().numpy()
+        else:
+            scale = float(hub.model.logit_scale.detach().exp()) if hasattr(hub.model, "logit_scale") else 100
+            logits = scale * self._texts @ _unit(_run(hub, hub.model.get_image_features, images=picture))[0]
+        odds = np.exp(logits - logits.max())
+        # A label gains nothing from having more descriptions than another.
+        pool = np.sum if self._texts is None else np.mean
+        of_label = {label: float(pool(odds[places])) for label, places in self._places.items()}
+        unlisted = np.delete(odds, [place for places in self._places.values() for place in places])
+        (best, most), *others = sorted(of_label.items(), key=lambda pair: -pair[1])
+        rival = max([unlisted.max(initial=0), *(each for _, each in others)])
+        is_clear = most > rival and most / (sum(of_label.values()) + unlisted.sum()) >= self._threshold
+        return best if is_clear else AMBIGUOUS
+
+
+def _run(hub: MediaModel, call: Any, **given: Any) -> Any:
+    import torch
+
+    with torch.inference_mode():
+        return call(**hub.processor(**given, return_tensors="pt").to(hub.model.device))
+
+
+def _unit(features: Any) -> NDArray[np.float64]:
+    rows = getattr(features, "pooler_output", features).cpu().double().numpy()
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
+def _classes(hub: MediaModel, labels: Labels) -> dict[str, list[int]]:
+    """A class such as "suit, suit of clothes" answers to each of its names."""
+    names = [{fold(each), *map(fold, each.split(","))} for each in hub.classes]
+    places: dict[str, set[int]] = {label: set() for label in labels}
+    for label, classes in labels.items():
+        for wanted in classes or [label]:
+            if not (found := {place for place, known in enumerate(names) if fold(wanted) in known}):
+                hint = suggest(wanted, hub.classes, "classes")
+                raise CannotRunError(f"the model {hub.name} has no class {clip(wanted)}; {hint}")
+            if any(found & others for other, others in places.items() if other != label):
+                raise CannotRunError(f"the class {clip(wanted)} stands under two labels; keep one")
+            places[label] |= found
+    return {label: sorted(found) for label, found in places.items()}
+
+
+def _overlap(one: Box, other: Box) -> float:
+    def area(left: int, top: int, right: int, bottom: int) -> int:
+        return max(0, right - left) * max(0, bottom - top)
+
+    both = area(max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3]))
+    return both / (area(*one) + area(*other) - both or 1)

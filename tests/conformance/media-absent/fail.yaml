@@ -1,0 +1,7 @@
+schema_version: "1.0"
+tables:
+  t: {path: fail.csv, rows: samples, media: [image]}
+metrics:
+  - {name: refusal, unit: rate}
+claims:
+  - {id: all, metric: refusal, value: 0.50}
