@@ -32,8 +32,9 @@ def command(
 ) -> None:
     """Turn FILE into tables and a card.
 
-    FILE is an Inspect AI log, the samples of lm-evaluation-harness, promptfoo's results, or a FAIRBench
-    scenario file. Without --slice, the fields of a log that could make the slice are listed.
+    FILE is an Inspect AI log, the samples of lm-evaluation-harness, promptfoo's results, a FAIRBench
+    scenario file, or the CSV file of SynthBias. Without --slice, the fields of a log that could make the
+    slice are listed.
     """
     from fairness_card.cli.output import complain, printable
     from fairness_card.cli.writing import report_written

@@ -19,13 +19,14 @@ from fairness_card.interop.imports.lm_eval import LmEvalLog
 from fairness_card.interop.imports.log import Log, LogError
 from fairness_card.interop.imports.promptfoo import PromptfooLog
 from fairness_card.interop.imports.started import comparisons, outline_of
+from fairness_card.interop.imports.synthbias import is_synthbias, planned_pairs
 from fairness_card.interop.imports.tabulation import Choice, Tabulation
 from fairness_card.tables.request import Access
 
 CARD = "card.yaml"
 _FORMATS = (
     "import reads an Inspect AI log, the samples_*.jsonl of lm-evaluation-harness, promptfoo's results as "
-    "JSON, or a FAIRBench scenario file; for a table, use `fairness-card init --from`"
+    "JSON, a FAIRBench scenario file, or SynthBias's CSV; for a table, use `fairness-card init --from`"
 )
 
 
@@ -42,15 +43,13 @@ def import_file(path: Path, folder: Path, choice: Choice, *, force: bool) -> Imp
     if not path.is_file():
         raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
     try:
-        source = _recognised(path)
+        source = None if is_synthbias(path) else _recognised(path)
         if isinstance(source, Log):
             return _import_log(Tabulation(source, choice), folder, force)
         if choice != Choice():
-            raise CannotRunError(
-                "a scenario file names its own slices; leave out --slice, --family and --only"
-            )
+            raise CannotRunError("this file names its own slices; leave out --slice, --family and --only")
         with _draft_for(folder) as draft:
-            outline = planned_suite(source, draft)
+            outline = planned_pairs(path, draft) if source is None else planned_suite(source, draft)
             _write_card(outline, draft)
             return Imported(_move(draft, folder, path, force), outline.notes, is_planned=True)
     except OSError as error:
