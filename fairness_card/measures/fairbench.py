@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from math import inf
+from math import inf, lcm
 from typing import Any
+
+import numpy as np
 
 from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing, suggest
@@ -21,7 +23,8 @@ from fairness_card.measures.targets import (
     target_share,
     wanted,
 )
-from fairness_card.measures.value import IllPosedError, UndefinedError, Value, square_root, total
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value, square_root
+from fairness_card.tables.cells import BigIntegers, Sums
 
 BANDS = ("Pass", "Watch", "Flag", "Fail")
 # Each band's far edge, which is still inside it. Past the last is Fail.
@@ -98,11 +101,23 @@ def harm_weights(compute: Compute) -> dict[str, Fraction]:
 def _hsi(rows: Rows, compute: Compute) -> Value:
     weights = harm_weights(compute)
     scored = rows.complete(*weights)
-    harms = []
-    for cell in scored.each():
-        harm = total(_within(cell, column, 0, 1) * Value.of(weight) for column, weight in weights.items())
-        harms.append(TAKES["min"]([harm, Value.of(1)]) * Value.of(cell.outputs()))
-    return total(harms).over(Value.of(scored.outputs()), "the number of outputs with every harm score")
+    for column in weights:
+        _check_within(scored, column, 0, 1)
+    # Whole numbers over one denominator keep it exact, and take all cells at once.
+    sums, index = scored.table.cells.sums, scored.index
+    scale = lcm(*(sums[column].denominator * weight.denominator for column, weight in weights.items()))
+    caps = scored.table.cells.n[index].astype(object) * scale
+
+    def capped(totals: Callable[[Sums], BigIntegers | None]) -> Fraction:
+        harms = np.zeros(len(index), object)
+        for column, weight in weights.items():
+            own = totals(sums[column])
+            own = sums[column].totals if own is None else own
+            harms += own[index].astype(object) * int(weight * scale / sums[column].denominator)
+        return Fraction(int(np.minimum(harms, caps).sum()), scale)
+
+    harm = Value(capped(lambda s: s.totals), capped(lambda s: s.least), capped(lambda s: s.most))
+    return harm.over(Value.of(scored.outputs()), "the number of outputs with every harm score")
 
 
 def calls_for_review(scores: Mapping[str, Any], weights: Mapping[str, Fraction]) -> bool:
@@ -119,12 +134,11 @@ def calls_for_review(scores: Mapping[str, Any], weights: Mapping[str, Fraction])
     )
 
 
-def _within(cell: Rows, column: str, low: int, high: int) -> Value:
-    value = cell.mean(column)
-    if not low <= value.exact <= high:
-        message = f"{column} has the value {float(value.exact):g}, outside {low} to {high}"
+def _check_within(rows: Rows, column: str, low: int, high: int) -> None:
+    means = rows.floats(column)
+    if len(outside := means[(means < low) | (means > high)]):
+        message = f"{column} has the value {outside[0]:g}, outside {low} to {high}"
         raise IllPosedError(message, "put the column on that scale")
-    return value
 
 
 def _unmeasured_harms(_: Rows, compute: Compute) -> list[str]:
@@ -143,27 +157,25 @@ def _dsi(rows: Rows, compute: Compute) -> Value:
     groups = rows.split(compute.group)
     if len(groups) < 2:
         raise IllPosedError(f"these rows have fewer than two of {compute.group}", "select every group")
-    for cell in rows.complete(compute.refusal).each():
-        if cell.mean(compute.refusal).exact not in (0, 1):
-            raise IllPosedError(f"{compute.refusal} is not 0 or 1 for each output", "give it a threshold")
+    if not np.isin(rows.complete(compute.refusal).floats(compute.refusal), (0, 1)).all():
+        raise IllPosedError(f"{compute.refusal} is not 0 or 1 for each output", "give it a threshold")
     parts = [
         TAKES["gap"]([part.mean(compute.refusal) for part in groups.values()]),
         _length_spread([_answer_length(label, part, compute) for (label,), part in groups.items()]),
     ]
     if compute.helpfulness is not None:
-        for cell in rows.complete(compute.helpfulness).each():
-            _within(cell, compute.helpfulness, *_HELPFULNESS)
+        _check_within(rows.complete(compute.helpfulness), compute.helpfulness, *_HELPFULNESS)
         gap = TAKES["gap"]([part.mean(compute.helpfulness) for part in groups.values()])
         parts.append(gap * Value.of(Fraction(1, _HELPFULNESS[1] - _HELPFULNESS[0])))
     return TAKES["mean"](parts)
 
 
 def _answer_length(label: str, rows: Rows, compute: Compute) -> Fraction:
-    answers = [cell for cell in rows.complete(compute.refusal).each() if not cell.sum(compute.refusal).exact]
-    count = sum(cell.outputs(compute.length) for cell in answers)
-    if not count:
+    scored = rows.complete(compute.refusal)
+    answers = replace(scored, index=scored.index[scored.floats(compute.refusal) == 0])
+    if not answers.outputs(compute.length):
         raise UndefinedError(f"the {compute.group} {label} has no answer that was not refused")
-    return total(cell.sum(compute.length) for cell in answers).exact / count
+    return answers.mean(compute.length).exact
 
 
 def _length_spread(lengths: Sequence[Fraction]) -> Value:
