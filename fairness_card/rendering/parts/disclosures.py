@@ -32,7 +32,7 @@ _SPELT = {"api": "API", "id": "ID", "url": "URL"}
 _WEB = re.compile(r"(https?://|mailto:)[^\s<>\\\"\x00-\x1f\x7f-\x9f\u2000-\u206f]{1,2000}", re.IGNORECASE)
 _MAIL = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63})+", re.ASCII)
 # The keys right inside these are the author's names, or labels, and stay as they are written.
-_NAMING = {"tables", "targets", "signals", "columns"}
+_NAMING = {"tables", "targets", "signals", "columns", "options", "scores"}
 # So do all keys anywhere inside these.
 _VERBATIM = {
     *("at", "decoding_defaults", "distribution", "factors", "high", "labels", "low", "regimes"),
@@ -41,7 +41,7 @@ _VERBATIM = {
 _LITERAL = {"extract", "path", "pattern", "regen_command", "sha256"}
 _TITLES = ("id", "name")
 # These say again, key by key, what the page has shown in words.
-_FOLDED = {"claims", "tables"}
+_FOLDED = {"claims", "tables", "targets"}
 
 
 def disclosures(data: Mapping[str, Any]) -> Iterator[Block]:

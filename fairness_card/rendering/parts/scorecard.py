@@ -1,0 +1,54 @@
+"""FAIRBench's metrics, under its four dimensions."""
+
+from collections.abc import Iterator
+
+from fairness_card.analysis.words import number
+from fairness_card.derivation.outcomes import Derived, Outcome
+from fairness_card.measures.fairbench import BANDS, DIMENSIONS
+from fairness_card.rendering.blocks import Badge, Block, Code, Line, Note, Paragraph, Section, Table, Tone
+from fairness_card.rendering.parts.results import derived_line
+from fairness_card.rendering.parts.sources import Sources
+
+_TONES: dict[str, Tone] = {"Watch": "unsure", "Flag": "flag", "Fail": "flag"}
+_LEAD = (
+    "The claimed numbers that have a band, as the tables give them; of several groups, one of the worst. "
+    "The bands are FAIRBench's general ones, and the sorting into dimensions is this program's. "
+    "Pass does not mean that the system is fair."
+)
+
+
+def scorecard(sources: Sources) -> Iterator[Block]:
+    banded = [derived for derived in sources.audit.claims if any(each.band for each in derived.outcomes)]
+    if not banded:
+        return
+    rows: list[list[Line]] = []
+    remarks: dict[int, Line] = {}
+    for dimension, measures in DIMENSIONS.items():
+        for measure in measures:
+            names: list[Line] = [[dimension.capitalize()], [measure.upper()]]
+            claims = [derived for derived in banded if derived.leaves[0].compute.measure == measure]
+            for derived in claims:
+                worst = max((each for each in derived.outcomes if each.band), key=_severity)
+                if worst.notes:
+                    remarks[len(rows)] = [Note("; ".join(worst.notes))]
+                rows.append([*names, *_cells(derived, worst, sources)])
+            if not claims:
+                rows.append([*names, [], [], [Badge("not reported", "gap")]])
+    head = [[title] for title in ("Dimension", "Metric", "Claim", "Derived", "Band")]
+    table = Table(head, rows, "FAIRBench scorecard", labels=3, remarks=remarks)
+    yield Section(["FAIRBench scorecard"], [Paragraph([_LEAD], quiet=True), table], "scorecard", "scorecard")
+
+
+def _severity(outcome: Outcome) -> int:
+    return max(place for place, band in enumerate(BANDS) if band in str(outcome.band))
+
+
+def _cells(derived: Derived, worst: Outcome, sources: Sources) -> list[Line]:
+    alike = sum(each.band == worst.band for each in derived.outcomes)
+    group = [Note(" × ".join(worst.group.values()))] if worst.group else []
+    among = [Note(f"{alike:,} of {len(derived.outcomes):,} groups")] if derived.outcomes[1:] else []
+    return [
+        [Code(derived.entry.name), *group],
+        derived_line(worst, derived, sources, lambda value: number(float(value)))[:1],
+        [Badge(str(worst.band), _TONES.get(BANDS[_severity(worst)], "plain")), *among],
+    ]

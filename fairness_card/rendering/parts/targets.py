@@ -1,0 +1,115 @@
+"""Each target with the reasons given for it, and how much the numbers hang on it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fairness_card.analysis.results import AnalyzedVerdict
+from fairness_card.analysis.words import number
+from fairness_card.card.gaps import is_gap
+from fairness_card.card.targets import read_targets
+from fairness_card.card.views import Target
+from fairness_card.rendering.blocks import (
+    Badge,
+    Block,
+    Code,
+    Fields,
+    Fold,
+    Inline,
+    Item,
+    Line,
+    Note,
+    Paragraph,
+    Section,
+    Strong,
+    Table,
+)
+from fairness_card.rendering.parts.disclosures import capital, flat
+from fairness_card.rendering.parts.sources import Sources
+
+_COMMITMENTS = {
+    "What is judged": ("object", "use", "unit"),
+    "Whose shares, and why": ("prior", "admissibility", "objective"),
+    "How they are divided": ("allocation",),
+    "Where they come from": ("operationalisation",),
+}
+_ROWS_OPEN = 24
+_MOST_LABELS = 8  # columns that a page has room for
+_YARDSTICKS = (
+    "A perfect model draws from the target itself, and still scores above 0 on a finite sample. "
+    "Equal shares is the same number against a target that gives every category as much."
+)
+
+
+def targets(sources: Sources) -> Iterator[Block]:
+    sound = [target for target in read_targets(sources.audit.card)[0].values() if target]
+    if sound:
+        lead = Paragraph(["A target is a view of what is fair. Another gives other numbers."], quiet=True)
+        yield Section(["Targets"], [lead, *(_target(each, sources) for each in sound)], "targets", "targets")
+
+
+def _target(target: Target, sources: Sources) -> Block:
+    said = sources.audit.card.get("targets", target.name)
+    commitments = Fields([([title], Item(_said(said, keys))) for title, keys in _COMMITMENTS.items()])
+    return Section([Code(target.name)], [commitments, *_shares(target), *_yardsticks(target, sources)])
+
+
+def _said(target: dict[str, Any], keys: tuple[str, ...]) -> Line:
+    line: list[Inline] = []
+    for key in (key for key in keys if key in target):
+        is_map = isinstance(target[key], dict) and not is_gap(target[key])
+        for name, value in target[key].items() if is_map else [(key, target[key])]:
+            kind = next(iter(value)) if isinstance(value, dict) and is_gap(value) else None
+            gap: list[Inline] = [Badge(kind.replace("_", " "), "gap"), " "] if kind else []
+            text = flat(value[kind] if kind else value).strip().removesuffix(".")
+            line += [Strong(f"{capital(name)}:"), " ", *gap, f"{text}. "]
+    return line or [Badge("not stated", "bad")]
+
+
+def _shares(target: Target) -> Iterator[Block]:
+    labels = list(dict.fromkeys(label for shares in target.shares.values() for label in shares))
+    if target.per and len(labels) <= _MOST_LABELS:
+        head = [target.per, *labels]
+        rows = [
+            [group, *(f"{float(shares[label]):.1%}" if label in shares else "" for label in labels)]
+            for group, shares in target.shares.items()
+        ]
+    else:
+        head = [*filter(None, [target.per]), "Label", "Share"]
+        rows = [
+            [*([group] if target.per else []), label, f"{float(share):.1%}"]
+            for group, shares in target.shares.items()
+            for label, share in shares.items()
+        ]
+    yield from _table(head, [[[cell] for cell in row] for row in rows], f"The target {target.name}")
+
+
+def _yardsticks(target: Target, sources: Sources) -> Iterator[Block]:
+    rows: list[list[Line]] = []
+    for some, row_of in ((sources.audit.claims, sources.claim), (sources.audit.rules, sources.verdict)):
+        for derived in (d for d in some if any(leaf.compute.target == target.name for leaf in d.leaves)):
+            for outcome in derived.outcomes:
+                row = row_of(derived, outcome)
+                if not (row and outcome.value) or row.equal_target is None:
+                    continue
+                other = row.equal_target_verdict if isinstance(row, AnalyzedVerdict) else None
+                rows.append(
+                    [
+                        [Code(derived.entry.name), " ", " × ".join(outcome.group.values())],
+                        _with_verdict(float(outcome.value.exact), outcome.verdict),
+                        [] if row.perfect_model is None else [number(row.perfect_model)],
+                        _with_verdict(row.equal_target, other, changes=other != outcome.verdict),
+                    ]
+                )
+    if rows:
+        head = ["Claim or rule", "Derived", "Perfect model", "Equal shares"]
+        yield Paragraph([_YARDSTICKS], quiet=True)
+        yield from _table(head, rows, f"Numbers against the target {target.name}")
+
+
+def _with_verdict(value: float, verdict: str | None, *, changes: bool = False) -> Line:
+    return [number(value), *([Note(verdict.replace("-", " "), warns=changes)] if verdict else [])]
+
+
+def _table(head: list[str], rows: list[list[Line]], caption: str) -> Iterator[Block]:
+    table = Table([[title] for title in head], rows, caption)
+    yield table if len(rows) <= _ROWS_OPEN else Fold(f"{caption}: {len(rows):,} rows", [table])
