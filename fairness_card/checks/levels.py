@@ -30,6 +30,7 @@ def evidence_level(audit: Audit) -> Level:
 def _follows_from_outputs(leaf: Leaf, audit: Audit) -> bool:
     signals = audit.card.known("scorer", "signals") or {}
     scored = {*leaf.reads.columns, *(column for column in leaf.label_columns if column in signals)}
+    scored -= {*audit.design.labels, *audit.design.columns}.difference(leaf.reads.numbers, signals)
     if not audit.design.names_groups and audit.design.slices:
         scored.update({"slice", *audit.design.attributes}.intersection(leaf.label_columns))
     for name in (leaf.table, *finer_tables(audit.card, leaf.table)):
