@@ -73,6 +73,28 @@ class Numbers:
             parts[index:].reshape(-1)[targets] = piece
         return {lowest + index: part for index, part in enumerate(parts) if part.any()}
 
+    def summed_limbs(self, indices: Integers, cells: Integers, count: int) -> dict[int, Integers]:
+        """The limbs of each cell's sum, where row i has the number `indices[i]` and is in `cells[i]`."""
+        width = int(self.places.max()) + 1
+        if self.digits.dtype == object or count * width * 8 > len(self.digits):
+            return {k: summed(part.take(indices), cells, count) for k, part in self.limbs().items()}
+        # Digits with the same places add up as they are, in two halves, which leaves few to be shifted.
+        digits, bins = self.digits.take(indices), cells * width + self.places.take(indices)
+        upper = digits // LIMB
+        halves = [summed(half, bins, count * width) for half in (upper, digits - upper * LIMB)]
+        places = np.tile(np.arange(width), count)
+        limbs: dict[int, Integers] = {}
+        for step, half in zip((1, 0), halves, strict=True):
+            for k, part in Numbers(half, places, np.zeros(len(half), np.bool_)).limbs().items():
+                limbs[k + step] = limbs.get(k + step, 0) + part.reshape(count, width).sum(axis=1)
+        return limbs
+
+
+def summed(values: Integers, cells: Integers, count: int) -> Integers:
+    sums = np.zeros(count, np.int64)
+    np.add.at(sums, cells, values)
+    return sums
+
 
 def powers_of_ten(exponents: Integers) -> BigIntegers:
     table = np.array([10**exponent for exponent in range(int(exponents.max(initial=0)) + 1)], object)

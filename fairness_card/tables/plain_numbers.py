@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fairness_card.tables.arrays import (
     Encoded,
@@ -22,7 +23,7 @@ _DIGITS = 18  # what an int64 always holds
 _LONGEST = 60
 _FEW = 20  # not worth compiling a pattern for
 _POWERS = 10 ** np.arange(_DIGITS + 1)
-_MINUS, _ZERO = b"-0"
+_MINUS, _POINT, _ZERO = b"-.0"
 _SCIENTIFIC = r"^(?P<digits>-?[0-9]+\.[0-9]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})$"
 
 
@@ -62,12 +63,21 @@ def _read_texts(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
     return digits, places, done
 
 
+def _first_points(texts: pa.Array, data: NDArray[np.uint8], starts: Integers, lengths: Integers) -> Integers:
+    """Where each text has its point, or -1. Most scores have it second, and need no search."""
+    point = np.ones(len(texts), np.int64)
+    others = np.flatnonzero((data.take(starts + 1, mode="clip") != _POINT) | (lengths < 2))
+    searched = texts if len(others) == len(texts) else texts.take(from_numpy(others))
+    point[others] = integers(pc.find_substring(searched, "."))
+    return point
+
+
 def _read_positional(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
     """With a 0 in place of its sign and its point, a number is an integer that Arrow reads exactly."""
     data, offsets = raw_bytes(texts)
     data = np.append(data, np.uint8(0))
     starts, lengths = offsets[:-1], np.diff(offsets)
-    point = integers(pc.find_substring(texts, "."))
+    point = _first_points(texts, data, starts, lengths)
     has_point, negative = point >= 0, (data[starts] == _MINUS) & (lengths > 0)
     data[starts[negative]] = data[(starts + point)[has_point]] = _ZERO
     buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]

@@ -69,11 +69,11 @@ def read_sample_rows(scan: Scan) -> Cells:
         codes, places = codes_of(block), block.batch.places
         if scan.entry.keys:
             keys.add(block, codes)
-        tally = _Tally({**codes}, {_N: np.ones_like(places)}, np.arange(rows, rows + len(places)), places)
-        for name in filter(block.has, scan.numbers_wanted()):
-            shown[name] = max(shown[name], _add_column(scan, block, name, tally))
-        few_cells = not tallies or 4 * len(tallies[0].rows) < len(places)
-        tallies.append(_merged([tally]) if few_cells else tally)
+        columns = {name: _read_column(scan, block, name) for name in scan.numbers_wanted() if block.has(name)}
+        for name, (numbers, _) in columns.items():
+            is_rounded = scan.spec(name).decimals is not None
+            shown[name] = max(shown[name], int(shown_decimals(numbers).max()) if is_rounded else 0)
+        tallies.append(_tally(scan, codes, columns, rows, places))
         rows, held = rows + len(places), held + len(tallies[-1].rows)
         # Merging only when the new rows outnumber the cells keeps the whole cost linear.
         if held > max(_ROWS_HELD, len(tallies[0].rows)):
@@ -91,19 +91,33 @@ def read_sample_rows(scan: Scan) -> Cells:
     return finish(scan, tally.sums[_N], labels, sums, tally.rows, tally.places)
 
 
-def _add_column(scan: Scan, block: Block, name: str, tally: _Tally) -> int:
-    """Returns the most decimals that the column shows here."""
+def _read_column(scan: Scan, block: Block, name: str) -> tuple[Numbers, Integers]:
     numbers, indices = scan.numbers(block, name, "rate" if name in scan.needs.rates else "any")
     if name in scan.needs.rates:
         _check_zero_or_one(scan, name, numbers, indices, block.batch.places)
-    columns: list[tuple[str | int, Integers]] = [*numbers.limbs().items()]
-    if numbers.missing.any():
-        columns.append(("missing", numbers.missing.astype(np.int64)))
-    for part, values in columns:
-        tally.sums[name, part] = values.take(indices)
-        if name in scan.needs.per_output:
-            tally.keys[name, part] = tally.sums[name, part]
-    return 0 if scan.spec(name).decimals is None else int(shown_decimals(numbers).max())
+    return numbers, indices
+
+
+def _tally(
+    scan: Scan,
+    codes: dict[str, Integers],
+    columns: dict[str, tuple[Numbers, Integers]],
+    start: int,
+    places: Integers,
+) -> _Tally:
+    """One block's rows as cells."""
+    keys: dict[Any, Integers] = {**codes}
+    for name in scan.needs.per_output.intersection(columns):
+        numbers, indices = columns[name]
+        parts = [*numbers.limbs().items(), ("missing", numbers.missing.astype(np.int64))]
+        keys |= {(name, part): values.take(indices) for part, values in parts}
+    cells, first = group(list(keys.values()), len(places))
+    sums: dict[tuple[str, str | int], Integers] = {_N: np.bincount(cells, minlength=len(first))}
+    for name, (numbers, indices) in columns.items():
+        sums |= {(name, k): limb for k, limb in numbers.summed_limbs(indices, cells, len(first)).items()}
+        if numbers.missing.any():
+            sums[name, "missing"] = np.bincount(cells[numbers.missing[indices]], minlength=len(first))
+    return _Tally({name: key[first] for name, key in keys.items()}, sums, start + first, places[first])
 
 
 def _check_zero_or_one(scan: Scan, name: str, numbers: Numbers, indices: Integers, places: Integers) -> None:
