@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test test-slow lint docs
 
 demo: $(VENV)/.with-test
-	$(BIN)/fairness-card validate examples/toychat/card.yaml
+	$(BIN)/fairness-card validate examples/intersectional/card.yaml
 
 test: $(VENV)/.with-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
@@ -23,7 +23,7 @@ lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 
 docs: $(VENV)/.with-docs
 	$(BIN)/python docs/generate.py
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
