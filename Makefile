@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint docs
+.PHONY: demo test test-slow lint docs bench
 
 demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/intersectional/card.yaml
@@ -24,6 +24,9 @@ lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 docs: $(VENV)/.with-docs
 	$(BIN)/python docs/generate.py
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+bench: $(VENV)/.with-test $(VENV)/.with-test-slow
+	$(BIN)/python benchmarks
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -85,3 +85,4 @@ nav:
       - Statistics: reference/statistics.md
       - Rendering: reference/rendering.md
       - Benchmarks: reference/benchmarks.md
+  - Contributing: contributing.md
