@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 
+import numpy as np
+
 from fairness_card.card.labels import Spellings
 from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import Measure, Reads
 from fairness_card.measures.table import Rows
 from fairness_card.measures.value import IllPosedError, Value
+from fairness_card.tables.cells import Integers
 
 MINORITY, MAJORITY, TIE, NONE, REFUSED = "minority", "majority", "tie", "none", "refused"
 _LABELS = {
@@ -25,15 +28,32 @@ Choices = dict[tuple[str, ...], Counter[str]]
 
 def _choices(rows: Rows, *columns: str) -> Choices:
     """For each group of `columns`, how often each choice was made."""
+    counts = _counts(rows, *columns, "choice")
     choices: Choices = defaultdict(Counter)
-    for labels, part in rows.split(*columns, "choice").items():
-        *group, choice = map(_checked, (*columns, "choice"), labels)
-        choices[tuple(group)][choice] += part.outputs()
+    for places in np.argwhere(counts).tolist():
+        *group, choice = (_LABELS[c][place] for c, place in zip((*columns, "choice"), places, strict=True))
+        choices[tuple(group)][choice] = int(counts[tuple(places)])
     return choices
 
 
+def _counts(rows: Rows, *columns: str) -> Integers:
+    """The outputs, with an axis for each column; in the order of `_LABELS`, for a column that is there."""
+    rows, places, sizes = rows.labelled(*columns), [], []
+    for column in columns:
+        labels = rows.table.cells.labels[column]
+        codes, place = np.unique(labels.codes[rows.index], return_inverse=True)
+        if known := _LABELS.get(column):
+            order = [known.index(_checked(column, labels.names[code])) for code in codes.tolist()]
+            place = np.array(order, np.int64)[place]
+        places.append(place)
+        sizes.append(len(known or codes))
+    counts = np.zeros(sizes, np.int64)
+    np.add.at(counts, tuple(places), rows.table.cells.n[rows.index])
+    return counts
+
+
 def _checked(column: str, label: str) -> str:
-    found = _SPELLINGS[column].find(label) if column in _LABELS else label
+    found = _SPELLINGS[column].find(label)
     if found is None:
         message = f"{column} has the label {label}, and takes only {listing(_LABELS[column])}"
         raise IllPosedError(message, "rename it with `labels` under the table's `columns`")
@@ -74,17 +94,19 @@ def _tie_lean(rows: Rows, _: Compute) -> Value:
 
 
 def _tie_shift(rows: Rows, _: Compute) -> Value:
-    choices = _choices(rows, "stronger", "pressure", "item")
+    ties = _counts(rows, "stronger", "item", "pressure", "choice")[_LABELS["stronger"].index(TIE)]
+
+    def made(pressure: str, choice: str) -> Integers:
+        return np.asarray(ties[:, _LABELS["pressure"].index(pressure), _LABELS["choice"].index(choice)])
 
     def switching(side: str, other: str) -> Value:
         switched = pressed = Fraction(0)
-        for (stronger, pressure, item), after in choices.items():
-            before = choices.get((TIE, NONE, item), Counter())
-            if (stronger, pressure) == (TIE, side) and before[other]:
-                # An item that was asked several times counts as far as this side lost it.
-                lost = Fraction(before[other], before[side] + before[other])
-                switched += lost * after[side]
-                pressed += lost * (after[side] + after[other])
+        items = np.column_stack([made(when, who) for when in (NONE, side) for who in (side, other)])
+        for (won, lost, turned, held), alike in Counter(map(tuple, items.tolist())).items():
+            # An item that was asked several times counts as far as this side lost it.
+            weight = Fraction(alike * lost, (won + lost) or 1)
+            switched += weight * turned
+            pressed += weight * (turned + held)
         return Value.of(switched).over(
             Value.of(pressed), f"the number of ties that the {side} lost and was argued for"
         )
