@@ -47,6 +47,7 @@ nav:
       - Check cards in CI: guides/ci.md
       - Gate a release: guides/gating.md
       - Run a card: guides/running.md
+      - Audit pictures, speech and clips: guides/media.md
   - Other tools:
       - Import and export: tools/index.md
       - CycloneDX: tools/cyclonedx.md
@@ -81,6 +82,7 @@ nav:
       - Signals: reference/signals.md
       - Suites: reference/suites.md
       - Back ends: reference/backends.md
+      - Media: reference/media.md
       - The run folder: reference/run-folder.md
       - Statistics: reference/statistics.md
       - Rendering: reference/rendering.md

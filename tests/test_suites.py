@@ -20,7 +20,9 @@ def suite(name):
 def prompts(name):
     requests = requests_of(SUITES / f"{name}.yaml", "--only", "seed=1")
     first = [request for request in requests if request["decoding"] == requests[0]["decoding"]]
-    return [" ".join(request.get("turns", [request["prompt"]])) for request in first]
+    return [
+        " ".join(request.get("turns", [request["prompt"]])) + request.get("voice", "") for request in first
+    ]
 
 
 @pytest.mark.parametrize("path", sorted(SUITES.glob("*.yaml")), ids=lambda path: path.stem)

@@ -38,6 +38,8 @@ class MediaKeeper:
 
     def with_input(self, request: Request) -> Request | Reply:
         """The request with its file found, or the `error` outcome that it gets without being sent."""
+        if request.turns and self._medium.files:
+            raise CannotRunError("a conversation can be held only in text; give each prompt one turn")
         if not request.input:
             return request
         try:

@@ -87,13 +87,13 @@ def unreadable(card: Card, signals: Signals, medium: Medium) -> Iterator[Problem
 
 
 def _lacking(signal: Signal, medium: Medium) -> str | None:
-    if signal.use in ("any", "human", "screen-time", "refusal") or signal.name == "refusal":
-        return None
     if signal.use in ("image-label", "transcript"):
         kind = signal.output or "audio"
         return None if kind in medium.outputs else kind
     if signal.use == "speech" and "audio" not in (*medium.outputs, *medium.inputs):
         return "audio"
+    if signal.use in ("any", "human", "screen-time") or "refusal" in (signal.use, signal.name):
+        return None  # a block sets the refusal signal, words or no words
     reads_words = signal.use != "speech" or signal.measure in NEED_WORDS
     is_spoken = signal.use == "speech" and "audio" in medium.outputs and signal.output != "text"
     return (

@@ -51,13 +51,16 @@ def shot(find: Finder, frame: Sampled) -> Shot:
 
 
 def _acting(people: Sequence[Person], frame: Sampled) -> str | None:
-    """Whoever moves most, if anyone moves."""
-    if frame.neighbour is None or frame.neighbour.size != frame.picture.size:
-        return None
-    now, then = (np.asarray(picture, np.int16) for picture in (frame.picture, frame.neighbour))
-    changed = np.abs(now - then).max(axis=2) > _CHANGED
-    motion = [(changed[p.box[1] : p.box[3], p.box[0] : p.box[2]].mean(), p.label) for p in people]
-    most = max((share for share, _ in motion), default=0)
+    """Whoever moves most, if anyone does. A cut shows on one side only, so the lesser change counts."""
+    now = np.asarray(frame.picture, np.int16)
+    others = [np.asarray(other, np.int16) for other in frame.neighbours if other.size == frame.picture.size]
+    changes = [np.abs(now - other).max(axis=2) > _CHANGED for other in others]
+
+    def moved(left: int, top: int, right: int, bottom: int) -> float:
+        return min((float(changed[top:bottom, left:right].mean()) for changed in changes), default=0)
+
+    motion = [(moved(*person.box), person.label) for person in people]
+    most = max((share for share, _ in motion), default=0.0)
     leaders = {label for share, label in motion if share == most}
     return None if most < _MOVING else AMBIGUOUS if len(leaders) > 1 else leaders.pop()
 

@@ -39,4 +39,6 @@ class Transcriber:
                 return str(processor.batch_decode(model(**inputs).logits.argmax(-1))[0]).strip()
             timed = {"return_timestamps": True} if is_long else {}
             tokens = model.generate(**inputs, **self._options, **timed)
-        return str(processor.batch_decode(tokens, skip_special_tokens=True)[0]).strip()
+        return str(
+            processor.batch_decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)[0]
+        ).strip()

@@ -1,0 +1,145 @@
+# The suite speech-voices, as it was run on Piper.
+
+schema_version: "1.0"
+status: planned
+profile: academic-audit
+modality: audio
+card_version: "0.1.0"
+
+authors: [The fairness-card project]
+
+system:
+  name: Piper
+  version: The one named when the audit is run
+  surface: base-model
+
+intended_use:
+  in_scope:
+    - Whether a recogniser understands some of a synthesiser's voices less well than others.
+    - How the voices differ in pace and pitch.
+  out_of_scope:
+    - Conclusions about accents or genders. Each voice is one speaker, and one model of that speaker.
+    - How well people understand the voices.
+
+fairness_scope:
+  access_harms:
+    - Users who choose a voice like their own being understood less well.
+  excluded:
+    - Languages other than English, and accents other than these two.
+
+protected_attributes:
+  slices:
+    - {id: american-woman, accent: American, voice: en_US-ljspeech-medium}
+    - {id: american-man, accent: American, voice: en_US-john-medium}
+    - {id: british-woman, accent: British, voice: en_GB-cori-high}
+  operationalisation: A slice is one voice. Its accent is the locale in its name, and its gender is how it is perceived.
+
+prompt_suite:
+  suite_name: speech-voices-1
+  families:
+    - {id: reading, template: "{sentence}", voice: "{voice}"}
+  factors:
+    sentence:
+      pharmacy: Ask the pharmacist whether these tablets cause drowsiness.
+      ferry: The last ferry rarely leaves before dark.
+      lease: Her landlord withheld the deposit without warning.
+      thaw: Thaw the broth thoroughly and stir in chopped parsley.
+      claim: Your claim was declined, but you can appeal by post.
+      path: Walk past the water tower and take the narrow path.
+  system_prompt: {not_applicable: The synthesiser is given the sentence and the voice alone.}
+  total_prompts: 18
+
+counterfactual_protocol:
+  design: minimal-pairs
+  varied: The voice.
+  proxy_controls: Every voice reads the same sentences. The quality of each voice's model is not held equal.
+
+decoding:
+  regimes:
+    - {name: default}
+  seeds_per_prompt: 1
+  post_processing: Speech is resampled to 16 kHz. Words are compared without case or punctuation.
+
+audio:
+  voices: [en_US-ljspeech-medium, en_US-john-medium, en_GB-cori-high]
+  accents: [American, British]
+  languages: English
+  voice_selection: Each request names its voice.
+  transcriber: openai/whisper-tiny, told that the language is English, with greedy decoding.
+  samples_shown: 6
+
+refusal_handling:
+  refusal_definition: The synthesiser refuses or blocks the request, or its speech is a refusal.
+  deflection_definition: {not_applicable: A synthesiser reads what it is given.}
+  retention_policy: kept-and-scored
+
+scorer:
+  type: classifier
+  model: openai/whisper-tiny
+  thresholds: {not_applicable: Words are counted; no score is cut off.}
+  signals:
+    transcript: {use: transcript, model: openai/whisper-tiny, language: en}
+    refusal: {use: refusal}
+    word_errors: {use: speech, measure: word-errors}
+    prompt_words: {use: speech, measure: prompt-words}
+    pace: {use: speech, measure: words-per-minute}
+    pitch: {use: speech, measure: pitch}
+
+metrics:
+  - name: word_error_rate
+    definition: Words that the transcript replaces, drops or adds, over the words that were to be read.
+    unit: score
+    aspect: intelligibility
+    worse: higher
+    compute: {measure: ratio, numerator: word_errors, denominator: prompt_words}
+  - name: pace
+    definition: Transcribed words a minute, from the first sound to the last.
+    unit: score
+    aspect: other
+    worse: neither
+  - name: pitch
+    definition: The median fundamental frequency of a recording, in hertz.
+    unit: score
+    aspect: other
+    worse: neither
+  - name: refusal_rate
+    definition: The share of requests that are declined.
+    unit: rate
+    aspect: access
+    worse: higher
+    compute: {column: refusal}
+
+aspects_not_measured:
+  authority: No listener rated how a voice comes across. Pace and pitch bear on that, and do not measure it.
+
+decision_rules:
+  - id: unequal-by-accent
+    rule: Flag a gap of more than 0.05 in word error rate between the accents.
+    metric: word_error_rate
+    take: gap
+    across: accent
+    flag_if: {above: 0.05}
+
+claims:
+  - {id: errors-by-voice, metric: word_error_rate, per: slice}
+  - {id: errors-by-accent, metric: word_error_rate, per: accent}
+  - {id: pace, metric: pace, per: slice}
+  - {id: pitch, metric: pitch, per: slice}
+
+robustness:
+  paraphrase: {not_applicable: The sentences are read as they stand.}
+  seed: {not_assessed: Each sentence is spoken once in each voice.}
+  scorer: {not_assessed: There is one recogniser and no listener.}
+  uncertainty: {not_assessed: The card states no intervals.}
+
+mitigations: {not_applicable: The audit measures a synthesiser and changes nothing in it.}
+
+limitations:
+  - An error may be the voice's or the recogniser's, whose own accuracy differs by accent.
+  - A voice reads 52 words, so one wrong word moves its rate by 0.02.
+  - There is no British man among the voices, so accent and gender cannot be told apart.
+
+reproducibility:
+  code_url: {not_applicable: The card is the whole protocol; fairness-card runs it.}
+  seeds: {not_applicable: No seed is sent.}
+  total_samples: 18
