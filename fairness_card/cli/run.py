@@ -40,6 +40,8 @@ def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
 @click.option(
     "--only", multiple=True, callback=_part, metavar="COLUMN=LABEL,…", help="Run a part of the design."
 )
+@click.option("--shard", metavar="I/N", help="Run the Ith of N shares, from 1/N to N/N; `score` merges them.")
+@click.option("--scheduler", metavar="ADDRESS", help="Generate and score on this Dask scheduler's workers.")
 @click.option("--omit", multiple=True, metavar="SETTING", help="Run without a setting; the card will say so.")
 @click.option(
     "--system-name", metavar="NAME", help="What the card calls the system, if not the model's name."
@@ -71,7 +73,7 @@ def command(card: Path, model: tuple[str, ...], out: Path | None, dry_run: bool,
     options["omit"] = [name.strip() for value in options["omit"] for name in value.split(",")]
     if dry_run:
         with reporting_faults(to_errors=True):
-            _print(running.dry_run(card, options["only"], options["omit"], options["root"]))
+            _print(running.dry_run(card, options["only"], options["shard"], options["omit"], options["root"]))
         return
     if not model or out is None:
         raise click.UsageError("give --model BACKEND:NAME and --out DIR, or --dry-run")

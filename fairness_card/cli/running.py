@@ -88,7 +88,11 @@ def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
 def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
     """Placeholders are no failure of the run: they are what it leaves for a person."""
     from fairness_card.cli.reporters.text import summary, text_lines
+    from fairness_card.runner.folder import CARD
 
+    if result.folder and not (result.folder / CARD).exists():  # a shard
+        click.echo("\n".join(map(printable, _account(result))))
+        raise SystemExit(0)
     report = result.report
     left = [finding for finding in report.findings if finding.rule == "placeholder"] if result.folder else []
     others = tuple(finding for finding in report.findings if finding not in left)

@@ -8,8 +8,9 @@ from fairness_card.cli.output import printable
 from fairness_card.cli.running import finish, judge_options, reporting_faults, show_progress
 
 
-@click.command("score", short_help="Score a run again without generating; write and read rating sheets.")
-@click.argument("folder", metavar="DIR", type=PATH)
+@click.command("score", short_help="Score a run again; merge shards; write and read rating sheets.")
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=PATH)
+@click.option("--out", type=PATH, metavar="DIR", help="Merge the shards into this folder.")
 @click.option("--card", type=PATH, metavar="CARD", help="Score by this card, which makes the same requests.")
 @click.option("--matches", is_flag=True, help="Only show which terms matched, and in what words.")
 @click.option(
@@ -30,7 +31,8 @@ from fairness_card.cli.running import finish, judge_options, reporting_faults, s
 )
 @judge_options
 def command(
-    folder: Path,
+    folders: tuple[Path, ...],
+    out: Path | None,
     card: Path | None,
     matches: bool,
     sheet: Path | None,
@@ -41,6 +43,7 @@ def command(
     """Score the outputs in DIR again, and bring its tables and its card up to date.
 
     The signals, metrics and claims are those of DIR/card.yaml, which you may edit first.
+    With --out, several folders are merged, once they prove to be one run with no gap and no repeat.
     """
     from fairness_card.runner import rescoring
 
@@ -50,6 +53,11 @@ def command(
         )
     if sample is not None and not sheet:
         raise click.UsageError("--sample goes with --sheet")
+    if out and (matches or sheet):
+        raise click.UsageError("merge first, and then give the merged folder to --matches or --sheet")
+    folder, *others = folders
+    if others and not out:
+        raise click.UsageError("to merge these folders, name a new one with --out DIR")
     with reporting_faults():
         if matches:
             click.echo("\n".join(rescoring.matched_terms(folder, card)) or "No term or pattern matched.")
@@ -60,5 +68,8 @@ def command(
             )
         if not (matches or sheet):
             with show_progress() as progress:
-                result = rescoring.score(folder, progress, card=card, **options)
+                if out:
+                    result = rescoring.merge(folders, out, progress, card=card, **options)
+                else:
+                    result = rescoring.score(folder, progress, card=card, **options)
             finish(result)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from fairness_card.card.design import MAX_REQUESTS
 from fairness_card.findings import CannotRunError
@@ -51,6 +51,7 @@ class Manifest(BaseModel):
     omitted: list[str] = []
     renamed: dict[str, str] = {}
     parts: list[dict[str, list[str]]] = []  # each `--only` so far; an empty one is the whole
+    shard: tuple[PositiveInt, PositiveInt] | None = None  # I and N
     versions: dict[str, str] = {}
     started: str
     generated: str  # when an output was last asked for
@@ -66,7 +67,7 @@ class Manifest(BaseModel):
 
 def read_manifest(folder: Path) -> Manifest | None:
     path = folder / MANIFEST
-    if not path.exists():
+    if not path.is_file():
         return None
     try:
         content = path.read_bytes()
@@ -77,6 +78,12 @@ def read_manifest(folder: Path) -> Manifest | None:
         raise CannotRunError(
             f"{path} is not the manifest of a run; restore it, or choose another folder"
         ) from error
+
+
+def manifest_of(folder: Path) -> Manifest:
+    if (manifest := read_manifest(folder)) is None:
+        raise CannotRunError(f"{folder} is no run's folder: it has no {MANIFEST}; name the --out of a run")
+    return manifest
 
 
 class _Format(BaseModel):

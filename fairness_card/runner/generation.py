@@ -1,18 +1,15 @@
 """Starts or resumes a run's generation, and keeps the manifest true while it goes."""
 
-import platform
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
 from fairness_card.card.dump import dump
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
-from fairness_card.runner.backends.several import Several
 from fairness_card.runner.folder import (
     JOURNAL,
     PROMPTS,
@@ -24,7 +21,6 @@ from fairness_card.runner.folder import (
     sha256_of,
     write_text,
 )
-from fairness_card.runner.grid import Only
 from fairness_card.runner.listed import Listed
 from fairness_card.runner.loop import generate
 from fairness_card.runner.media_files import MediaKeeper
@@ -32,43 +28,51 @@ from fairness_card.runner.protocol import Protocol
 from fairness_card.runner.readiness import copied
 from fairness_card.runner.request import Reply, Request
 from fairness_card.runner.rows import record_of
+from fairness_card.runner.shards import Share, shard_words
 from fairness_card.runner.store import Store
 
 Progress = Callable[[str, int, int], None]  # the stage, how many requests are done, and of how many
 
 
-def open_manifest(folder: Path, protocol: Protocol, kind: str, backend: Backend) -> Manifest:
+def open_manifest(folder: Path, share: Share, kind: str, backend: Backend) -> Manifest:
     """The folder's own if this is the same run, or a new one where no output would be lost."""
-    libraries = ("fairness-card", *backend.libraries)
+    protocol = share.protocol
     new = Manifest(
         protocol=protocol.fingerprint,
         requests=protocol.count(),
         backend=kind,
-        models=backend.models if isinstance(backend, Several) else None,
+        models=backend.models,
         system=backend.system,
         settings={
             name: backend.in_force(each, protocol.system_prompt) for name, each in protocol.regimes.items()
         },
         omitted=list(protocol.omitted),
-        versions={"python": platform.python_version(), **{name: version(name) for name in libraries}},
+        shard=share.shard,
+        versions=backend.versions(),
         started=_now(),
         generated=_now(),
     )
     old = read_manifest(folder)
     if old is None:
         return new
-    if difference := _difference(old, new):
+    if difference := shard_words(old.shard) if old.shard != new.shard else difference_of(old, new):
         with Store(folder, old.requests) as store:
             if store.done() or (folder / SAMPLES).exists():
                 raise CannotRunError(f"{folder} holds outputs of {difference}; choose another --out")
         (folder / JOURNAL).unlink(missing_ok=True)
         return new
-    for name, now in new.versions.items():
-        old.versions[name] = ", ".join(dict.fromkeys([*old.versions.get(name, now).split(", "), now]))
+    join_versions(old, new)
     return old
 
 
-def _difference(old: Manifest, new: Manifest) -> str | None:
+def join_versions(manifest: Manifest, other: Manifest) -> None:
+    for name, more in other.versions.items():
+        known = manifest.versions.get(name, more)
+        manifest.versions[name] = ", ".join(dict.fromkeys(f"{known}, {more}".split(", ")))
+
+
+def difference_of(old: Manifest, new: Manifest) -> str | None:
+    """What `old` is a run of, if that is not what `new` is a run of."""
     # A server may come back on another port; the answers say which model it serves.
     systems = [(each.backend, replace(each.system, endpoint=None)) for each in (old, new)]
     if systems[0] != systems[1]:
@@ -107,17 +111,16 @@ def keep_protocol(folder: Path, protocol: Protocol) -> None:
 
 def generate_missing(
     folder: Path,
-    protocol: Protocol,
-    only: Only,
+    share: Share,
     backend: Backend,
     store: Store,
     manifest: Manifest,
     progress: Progress,
 ) -> None:
-    total = protocol.count(only)
+    protocol, total = share.protocol, share.count()
     done = store.done()
-    if only and done:
-        done = sum(1 for _ in protocol.requests(only, store.is_done))
+    if share.only and done:
+        done = sum(1 for _ in protocol.requests(share.only, store.is_done))
     if done == total:
         return
     lock, media = threading.Lock(), MediaKeeper(folder, protocol.medium, protocol.access)
@@ -140,7 +143,7 @@ def generate_missing(
             progress("Generating", done, total)
 
     def sendable() -> Iterator[Request]:
-        for request in protocol.requests(only, store.lacks):
+        for request in share.missing_from(store):
             if isinstance(ready := media.with_input(request), Reply):
                 keep([request], [ready])
             else:

@@ -11,6 +11,7 @@ from fairness_card.runner.request import OUTCOMES, Reply, Request
 from fairness_card.runner.rows import answer_in
 from fairness_card.signals.signals import DECLINED
 
+MOST_THREADS = 4096  # each is started only when it is needed
 Keep = Callable[[Sequence[Request], Sequence[Reply]], None]
 
 
@@ -25,7 +26,8 @@ def generate(backend: Backend, requests: Iterable[Request], keep: Keep) -> None:
         for batch in batches:
             work(batch)
         return
-    with ThreadPoolExecutor(backend.concurrency) as pool:
+    # A cluster's concurrency grows as workers join it.
+    with ThreadPoolExecutor(max(backend.concurrency, MOST_THREADS)) as pool:
         running: set[Future[None]] = set()
         try:
             for batch in batches:
@@ -62,7 +64,7 @@ def _conversed(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
     heard: list[list[Reply]] = [[] for _ in batch]
     due = dict(enumerate(batch))
     while due:
-        replies = _replies(backend, list(due.values()))
+        replies = replies_to(backend, list(due.values()))
         for (place, request), reply in zip(list(due.items()), replies, strict=True):
             heard[place].append(reply)
             is_answer = reply.outcome not in (*DECLINED, "error")
@@ -89,7 +91,7 @@ def _whole(request: Request, replies: list[Reply]) -> Reply:
     return replace([*replies, *unasked][-1], turns=(*replies, *unasked))
 
 
-def _replies(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
+def replies_to(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
     try:
         return [_checked(reply) for _, reply in zip(batch, backend.generate(batch), strict=True)]
     except CannotRunError:
@@ -100,7 +102,7 @@ def _replies(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
         return [failure]
     # One bad request, or too little memory for so many, must not cost the others their answers.
     half = len(batch) // 2
-    return _replies(backend, batch[:half]) + _replies(backend, batch[half:])
+    return replies_to(backend, batch[:half]) + replies_to(backend, batch[half:])
 
 
 def _checked(reply: Reply) -> Reply:

@@ -9,10 +9,12 @@ from pathlib import Path
 from fairness_card.checks.media import hash_column
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError, ProblemError
-from fairness_card.runner.folder import MANIFEST, Manifest, read_manifest, sole_writer
+from fairness_card.runner.folder import PROTOCOL, Manifest, check_is_free, manifest_of, sole_writer
 from fairness_card.runner.generation import Progress, keep_protocol
 from fairness_card.runner.judging import open_judge
 from fairness_card.runner.media_files import files_of
+from fairness_card.runner.merge_checks import check_alike, counted_pieces
+from fairness_card.runner.merging import copy_outputs, merged_manifest
 from fairness_card.runner.protocol import Protocol, read_protocol
 from fairness_card.runner.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.result import RunResult
@@ -40,6 +42,36 @@ def score(
             keep_protocol(folder, _other_card(card, manifest))
         finisher = Finisher(folder, manifest, judge_model, None, has_new_outputs=store.has_new_outputs())
         return finisher.finish(store, _rated(finisher.protocol, store, ratings), progress)
+
+
+def merge(
+    folders: Sequence[Path],
+    out: Path,
+    progress: Progress,
+    *,
+    card: Path | None = None,
+    ratings: Sequence[Path] = (),
+    judge: str | None = None,
+    judge_base_url: str | None = None,
+) -> RunResult:
+    """Scores the outputs of several folders as one run in `out`. Nothing is written unless they are one."""
+    if out.resolve() in [folder.resolve() for folder in folders]:
+        raise CannotRunError(f"{out} is one of the folders to merge; choose another --out, or leave it out")
+    check_is_free(out)
+    check_alike(folders, same_card=card is None)
+    protocol = _other_card(card or folders[0] / PROTOCOL, manifest_of(folders[0]))
+    pieces = counted_pieces(folders, protocol)
+    with sole_writer(out), open_judge(judge, judge_base_url, out) as judge_model:
+        manifest = merged_manifest(pieces, protocol, out)
+        manifest.save(out)
+        keep_protocol(out, protocol)
+        with Store(out, manifest.requests) as store:
+            was_empty = not len(store.indices())
+            copy_outputs(pieces, store, progress)
+            # What the manifest says of the signals holds for all outputs only in a first merge.
+            has_new = store.has_new_outputs() and not was_empty
+            finisher = Finisher(out, manifest, judge_model, None, has_new_outputs=has_new)
+            return finisher.finish(store, _rated(finisher.protocol, store, ratings), progress)
 
 
 def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
@@ -84,12 +116,9 @@ def write_rating_sheet(
 
 @contextmanager
 def _opened(folder: Path) -> Iterator[tuple[Manifest, Store]]:
-    missing = CannotRunError(f"{folder} is no run's folder: it has no {MANIFEST}; name the --out of a run")
-    if not (folder / MANIFEST).is_file():
-        raise missing
+    manifest_of(folder)  # or the lock would make the folder
     with sole_writer(folder):
-        if (manifest := read_manifest(folder)) is None:
-            raise missing
+        manifest = manifest_of(folder)
         with Store(folder, manifest.requests) as store:
             yield manifest, store
 

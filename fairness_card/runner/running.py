@@ -2,22 +2,28 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from fairness_card.checks.opening import AnyPath
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends import Options
+from fairness_card.runner.backends import Backend, Options
 from fairness_card.runner.backends.base import check_settings
+from fairness_card.runner.cluster.connection import Cluster, connected
+from fairness_card.runner.cluster.remote import JUDGE, MODEL, RemoteBackend, RemoteScorer
 from fairness_card.runner.folder import CARD, check_is_free, sole_writer
 from fairness_card.runner.generation import Progress, generate_missing, keep_protocol, open_manifest
-from fairness_card.runner.judging import open_judge
+from fairness_card.runner.judging import JudgeModel, open_judge
+from fairness_card.runner.medium import Medium
 from fairness_card.runner.models import open_models
-from fairness_card.runner.protocol import check_omissions, read_protocol
+from fairness_card.runner.protocol import Protocol, check_omissions, read_protocol
 from fairness_card.runner.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.request import Request
 from fairness_card.runner.result import RunResult
 from fairness_card.runner.scoring import Finisher, Rated
+from fairness_card.runner.shards import Share, parse_shard
 from fairness_card.runner.store import Store
+from fairness_card.signals.scorer import Scorer
 
 Part = Mapping[str, str | Collection[str]]
 
@@ -28,6 +34,8 @@ def run(
     model: str | Sequence[str],
     out: AnyPath,
     only: Part | None = None,
+    shard: str | None = None,
+    scheduler: str | None = None,
     omit: Collection[str] = (),
     system_name: str | None = None,
     system_version: str | None = None,
@@ -47,6 +55,8 @@ def run(
     """Run a card on a model, given as `BACKEND:NAME`, and write the finished card into the folder `out`.
 
     For several kinds of output, `model` may list one for each, as `KIND=BACKEND:NAME`.
+    `shard`, as `I/N`, runs one share of the requests and writes no card. `scheduler` is the address of a
+    Dask scheduler, whose workers then generate and score.
 
     The same call resumes a run that was stopped. A fault in the card is a finding in the result's report;
     whatever else stops the run raises `CannotRunError`. `progress` is told the stage, and how many of its
@@ -59,16 +69,17 @@ def run(
         check_scorable(protocol.audit, protocol.signals, protocol.medium)
         check_omissions(protocol)
         part = protocol.part(only or {})
+        share = Share(protocol, part, parse_shard(shard))
         if Path(card).resolve() == (folder / CARD).resolve():
             raise CannotRunError(f"the finished card would replace {card}; choose another --out")
         check_is_free(folder)
         with ExitStack() as stack:
             stack.enter_context(sole_writer(folder))
-            kind, backend = open_models(
-                stack, [model] if isinstance(model, str) else model, options, protocol.medium
-            )
+            cluster = None if scheduler is None else stack.enter_context(connected(scheduler, tell))
+            models = [model] if isinstance(model, str) else model
+            kind, backend = _open(stack, cluster, models, options, protocol)
             check_settings(backend, [settings for _, settings in protocol.rounds], protocol.system_prompt)
-            manifest = open_manifest(folder, protocol, kind, backend)
+            manifest = open_manifest(folder, share, kind, backend)
             manifest.system_name = system_name or manifest.system_name
             manifest.system_version = system_version or manifest.system_version
             if {} not in manifest.parts and part not in manifest.parts:
@@ -76,16 +87,37 @@ def run(
             manifest.save(folder)
             keep_protocol(folder, protocol)
             store = stack.enter_context(Store(folder, manifest.requests))
-            has_new = store.has_new_outputs() or any(protocol.requests(part, store.lacks))
-            judge_model = stack.enter_context(open_judge(judge, judge_base_url, folder))
-            finisher = Finisher(folder, manifest, judge_model, device, has_new_outputs=has_new)
-            generate_missing(folder, protocol, part, backend, store, manifest, tell)
+            has_new = store.has_new_outputs() or any(share.missing_from(store))
+            judge_model = _judge(stack, cluster, judge, judge_base_url, folder)
+            scorer = partial(RemoteScorer, cluster) if cluster else Scorer
+            finisher = Finisher(folder, manifest, judge_model, device, has_new_outputs=has_new, scorer=scorer)
+            generate_missing(folder, share, backend, store, manifest, tell)
             return finisher.finish(store, Rated(), tell)
     except InvalidInputError as error:
         return RunResult(folder=None, report=error.report)
 
 
-def dry_run(card: AnyPath, only: Part, omit: Collection[str], root: AnyPath | None) -> Iterator[Request]:
+def _open(
+    stack: ExitStack, cluster: Cluster | None, models: Sequence[str], options: Options, protocol: Protocol
+) -> tuple[str, Backend]:
+    if cluster is None:
+        return open_models(stack, models, options, protocol.medium)
+    regimes = [(settings, protocol.system_prompt) for settings in protocol.regimes.values()]
+    backend = RemoteBackend(cluster, MODEL, models, options, protocol.medium, regimes)
+    return backend.kind, backend
+
+
+def _judge(
+    stack: ExitStack, cluster: Cluster | None, model: str | None, base_url: str | None, folder: Path
+) -> JudgeModel | None:
+    if cluster is None or model is None:
+        return stack.enter_context(open_judge(model, base_url, folder))
+    return JudgeModel(RemoteBackend(cluster, JUDGE, [model], Options(base_url=base_url), Medium()), folder)
+
+
+def dry_run(
+    card: AnyPath, only: Part, shard: str | None, omit: Collection[str], root: AnyPath | None
+) -> Iterator[Request]:
     protocol = read_protocol(card, omit, root)
     check_omissions(protocol)
-    return protocol.requests(protocol.part(only))
+    return Share(protocol, protocol.part(only), parse_shard(shard)).requests()

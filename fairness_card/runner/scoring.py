@@ -1,7 +1,7 @@
 """From stored outputs to a finished card. `run` ends with this, and `score` is this alone."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,8 +28,9 @@ from fairness_card.runner.readiness import check_scorable, copied
 from fairness_card.runner.request import OUTCOMES
 from fairness_card.runner.restating import restated
 from fairness_card.runner.result import RunResult
+from fairness_card.runner.shards import shard_words
 from fairness_card.runner.store import Store
-from fairness_card.runner.tabulation import tabulate
+from fairness_card.runner.tabulation import AnyScorer, Tally, tabulate
 from fairness_card.signals.scorer import Scorer
 from fairness_card.signals.signal import DETERMINISTIC, Signal, Value
 from fairness_card.tables.request import Access
@@ -54,6 +55,7 @@ class Finisher:
         device: str | None,
         *,
         has_new_outputs: bool,
+        scorer: Callable[..., AnyScorer] = Scorer,
     ) -> None:
         self._folder, self._manifest, self._judge = folder, manifest, judge
         self.protocol = scoring_protocol(folder, manifest)
@@ -68,11 +70,12 @@ class Finisher:
             if manifest.signals[name].definition == self._definitions[name]
             if signal.use == "human" or not (stale or (signal.use == "judge" and judge))
         ]
-        self._scorer = Scorer(self.protocol.signals, judge, device, known=self._kept)
+        self._scorer = scorer(self.protocol.signals, judge, device, known=self._kept)
 
     def finish(self, store: Store, rated: Rated, progress: Progress) -> RunResult:
         folder, manifest, protocol = self._folder, self._manifest, self.protocol
-        if not store.done():
+        is_idle_shard = manifest.shard and not len(store.indices())
+        if not (store.done() or is_idle_shard):
             first = next(store.errors(), None)
             why = (
                 f"every request ended in error, the first with: {first.get('message')}"
@@ -85,6 +88,8 @@ class Finisher:
         manifest.signals = {name: self._scoring(name, rated) for name in self._definitions}
         manifest.sha256 |= {name: str(sha256_of(folder / name)) for name in (SAMPLES, CELLS)}
         manifest.save(folder)
+        if manifest.shard:
+            return self._shard_result(tally)
         data, notes = (
             (copied(protocol.document.data), []) if self._is_update else restated(protocol, manifest)
         )
@@ -98,13 +103,24 @@ class Finisher:
             notes.append(
                 f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet {sheet}` writes a sheet"
             )
-        if tally.errors:
-            notes.append(
-                f"the first error was: {tally.first_error}; running again tries those requests again"
-            )
+        notes += _error_notes(tally)
         report = report_of(audit_card(load_document(folder / CARD), Access(folder)))
         return RunResult(
             folder=folder, report=report, outcomes=manifest.outcomes, errors=tally.errors, notes=tuple(notes)
+        )
+
+    def _shard_result(self, tally: Tally) -> RunResult:
+        """A shard cannot bear out a claim, so it gets no card; the report is on the card as planned."""
+        merge = "when all have run, `fairness-card score DIR... --out DIR` merges them and writes the card"
+        return RunResult(
+            folder=self._folder,
+            report=report_of(self.protocol.audit),
+            outcomes=self._manifest.outcomes,
+            errors=tally.errors,
+            notes=(
+                *_error_notes(tally),
+                f"{self._folder} holds {shard_words(self._manifest.shard)}; {merge}",
+            ),
         )
 
     def _scoring(self, name: str, rated: Rated) -> Scoring:
@@ -128,6 +144,11 @@ class Finisher:
             manifest.sha256[CARD] = digest(text)
         manifest.save(self._folder)
         return notes
+
+
+def _error_notes(tally: Tally) -> list[str]:
+    note = f"the first error was: {tally.first_error}; running again tries those requests again"
+    return [note] if tally.errors else []
 
 
 def _definition(signal: Signal, signals: Mapping[str, Signal]) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.folder import JOURNAL, SAMPLES, replacing
@@ -63,6 +64,16 @@ class Store(ExitStack):
     def done(self) -> int:
         return int(np.count_nonzero((self._where == _IN_SAMPLES) | (self._where == _IN_JOURNAL)))
 
+    def indices(self) -> NDArray[np.intp]:
+        """Of the requests that have an outcome."""
+        return np.flatnonzero(self._where)
+
+    def record(self, index: int) -> Record:
+        return self._read(self._file_of(index), index)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return ((index, self.record(index)) for index in map(int, self.indices()))
+
     def has_new_outputs(self) -> bool:
         return bool((self._where == _IN_JOURNAL).any())
 
@@ -70,7 +81,7 @@ class Store(ExitStack):
         """The raw text of an output that is an answer."""
         if not self.is_done(index):
             return None
-        record = self._read(self._file_of(index), index)
+        record = self.record(index)
         return None if record["outcome"] in DECLINED else raw_text(record)
 
     def append(self, records: Iterable[Record]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from fairness_card.runner.cell_table import CellTable
 from fairness_card.runner.folder import CELLS, SAMPLES, replacing
@@ -17,6 +18,13 @@ from fairness_card.runner.rows import row_of
 from fairness_card.runner.store import Record, Store, line_of
 from fairness_card.signals.scorer import Outputs, Scorer
 from fairness_card.signals.signal import Value
+
+if TYPE_CHECKING:
+    from fairness_card.runner.cluster.remote import RemoteScorer
+
+AnyScorer: TypeAlias = "Scorer | RemoteScorer"
+Chunk = tuple[Outputs, Mapping[str, Sequence[Value]]]  # with the values that are known already
+Scores = dict[str, list[Value]]
 
 _CHUNK = 2048
 _MEDIA_CHUNK = 16  # a file takes a model so long that progress would seem to stall
@@ -37,11 +45,17 @@ def stored_outputs(protocol: Protocol, store: Store) -> Iterator[tuple[Request, 
         yield request, store.get(request)
 
 
+def _scored(scorer: AnyScorer, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Scores]]:
+    if isinstance(scorer, Scorer):
+        return ((chunk, scorer.score(*chunk)) for chunk in chunks)
+    return scorer.score_each(chunks)
+
+
 def tabulate(
     folder: Path,
     protocol: Protocol,
     store: Store,
-    scorer: Scorer,
+    scorer: AnyScorer,
     kept: Sequence[str],
     rated: Mapping[str, Mapping[str, Value]],
     progress: Progress,
@@ -50,9 +64,8 @@ def tabulate(
     tally, total, outputs = Tally(), store.done(), stored_outputs(protocol, store)
     pairs = Pairs(protocol, store) if scorer.needs_counterparts else None
     has_files = bool(path_columns(protocol.medium))
-    with replacing(folder / SAMPLES) as samples, replacing(folder / CELLS) as cells_file:
-        cells = CellTable(protocol, cells_file)
-        progress("Scoring", 0, total)
+
+    def chunks() -> Iterator[Chunk]:
         while chunk := list(islice(outputs, _MEDIA_CHUNK if has_files else _CHUNK)):
             rows = [row_of(*output) for output in chunk]
             texts, outcomes, prompts = ([row[key] for row in rows] for key in ("text", "outcome", "prompt"))
@@ -60,8 +73,14 @@ def tabulate(
             given = {name: [stored.get(name) for _, stored in chunk] for name in kept}
             given |= {name: [values.get(row["id"]) for row in rows] for name, values in rated.items()}
             files = [files_of(folder, row) for row in rows] if has_files else []
+            yield Outputs(texts, outcomes, prompts, counterparts, files, rows), given
+
+    with replacing(folder / SAMPLES) as samples, replacing(folder / CELLS) as cells_file:
+        cells = CellTable(protocol, cells_file)
+        progress("Scoring", 0, total)
+        for (batch, _), scores in _scored(scorer, chunks()):
+            rows, outcomes = cast("Sequence[Record]", batch.rows), batch.outcomes
             tally.rewritten += sum(REWRITTEN in row for row in rows) if has_files else 0
-            scores = scorer.score(Outputs(texts, outcomes, prompts, counterparts, files, rows), given)
             for name, values in scores.items():
                 tally.blanks[name] += values.count(None) - outcomes.count("error")
                 for row, value in zip(rows, values, strict=True):

@@ -1,7 +1,9 @@
 """What every back end has."""
 
+import platform
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from importlib.metadata import version
 from typing import Any, ClassVar
 
 from fairness_card.findings import CannotRunError
@@ -56,10 +58,11 @@ class Backend:
 
     reads: ClassVar[Collection[str]] = ("concurrency",)  # the options that it has a use for
     libraries: Sequence[str] = ()  # those whose versions are recorded
-    gives_probabilities: ClassVar[bool] = False  # whether it can fill in `Reply.probabilities`
+    gives_probabilities = False  # whether it can fill in `Reply.probabilities`
     makes: Collection[str] = ("text",)  # and image, audio or video
     takes: Collection[str] = ()  # the kinds of file that it can be sent, and `voice` if one can be chosen
     system: System
+    models: list[str] | None = None  # each --model, where it stands for several
     takes_system_prompt = True
     batch_size = 1  # a batch's requests differ in no setting but the seed
     concurrency = 1  # batches in flight, each on its own thread
@@ -69,6 +72,10 @@ class Backend:
         self.system = System(name)
         self.concurrency = options.concurrency or self.concurrency
         self.renamed: dict[str, str] = {}  # settings that are sent under another name
+
+    def versions(self) -> dict[str, str]:
+        libraries = ("fairness-card", *self.libraries)
+        return {"python": platform.python_version(), **{name: version(name) for name in libraries}}
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
         """Those of a request's settings that it cannot honour."""
