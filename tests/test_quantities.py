@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from fairness_card import derive
+from fairness_card import CannotRunError, derive
 
 SAMPLES = """slice,job,label,score,words
 a,x,yes,1,10
@@ -133,6 +133,46 @@ def test_a_slice_with_no_values_is_not_skipped_in_a_worst_case(check):
 )
 def test_a_mismatch_names_the_slip(check, claim, hint):
     assert [finding.hint for finding in check("column: score", claim).findings] == [hint]
+
+
+@pytest.mark.parametrize(
+    ("compute", "table", "columns", "rule"),
+    [
+        ("column: a, weight: b", "slice,a,b\nx,1,-1\ny,1,2\n", "", "measure-misused"),
+        ("measure: share, column: slice, of: x, exclude: X", "slice\nx\ny\n", "", "measure-misused"),
+        (
+            "measure: ratio, numerator: a, denominator: b",
+            "slice,a,b\nx,1,0.01\ny,1,0.00\n",
+            "b: {decimals: 2}",
+            "too-close-to-call",
+        ),
+    ],
+)
+def test_undefined_does_not_excuse_a_fault_or_a_doubt(check, compute, table, columns, rule):
+    report = check(compute, "value: undefined", table, f"rows: samples, columns: {{{columns}}}")
+    assert ([f.rule for f in report.findings], report.claims[0].status) == ([rule], "unverifiable")
+
+
+@pytest.mark.parametrize(
+    ("score", "value", "given"),
+    [
+        ("0.065", "6.5", "0.065"),
+        ("0.3000000004", "{at_most: 0.3}", "0.3000000004"),
+        ("0.2341", "0.50", "0.23"),
+    ],
+)
+def test_a_mismatch_shows_the_digits_that_matter(check, score, value, given):
+    (finding,) = check("column: score", f"value: {value}", f"score\n{score}\n").findings
+    assert finding.message.endswith(f"the table gives {given}")
+
+
+def test_a_label_that_starts_with_x_is_a_group_like_any_other(check, tmp_path):
+    table = "x-kind,kind,score\na,x-ray,1\nb,scan,2\n"
+    for value, found in (("1", []), ("2", ["claim-mismatch"]), ("high", ["result-shape"])):
+        report = check("column: score", f"per: kind, value: {{x-ray: {value}, scan: 2}}", table)
+        assert [finding.rule for finding in report.findings] == found
+    with pytest.raises(CannotRunError, match="x-kind"):
+        derive(tmp_path / "c.yaml", metric="m", where={"x-kind": "a"})
 
 
 def test_a_frame_stands_in_for_a_file(check, tmp_path):

@@ -74,6 +74,29 @@ def test_what_cannot_be_derived_is_left(file, claim):
     assert file.read_text() == text
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("  - {id: c, metric: hit  # why\n    }", "  - {id: c, value: 0.313, metric: hit  # why\n    }"),
+        (
+            "  - id: c\n    metric: hit\n    description: |\n      No line end.",
+            "  - id: c\n    metric: hit\n    value: 0.313\n    description: |\n      No line end.",
+        ),
+    ],
+)
+def test_a_new_key_goes_earlier_where_the_end_would_swallow_it(file, before, after):
+    file.write_text(HEAD + before)
+    assert (run("derive", file, "--write").exit_code, file.read_text()) == (0, HEAD + after)
+
+
+def test_a_score_gets_the_digits_that_spare_it_a_warning(file):
+    file.write_text(
+        HEAD.replace("rate", "score") + "  - {id: c, metric: hit, where: {slice: no}, value: 7}\n"
+    )
+    assert "warning" not in run("derive", file, "--write").stdout
+    assert "value: 0.13}" in file.read_text()
+
+
 def test_only_pin_writes_a_hash(file):
     file.write_text(f"{HEAD}  - {{id: c, metric: hit}}\n")
     run("derive", file, "--write")

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from fairness_card.card.document import Document, parse_document
-from fairness_card.card.dump import block_lines, inline, key_text
+from fairness_card.card.dump import block_lines, inline
 from fairness_card.card.parse import Node
 from fairness_card.files import write_whole
 from fairness_card.findings import Pointer
@@ -49,15 +49,21 @@ def _attempt(document: Document, values: Mapping[Pointer, Any]) -> Document | No
     wanted = deepcopy(document.data)
     for at, value in values.items():
         _put(wanted, at, value)
-    editor = _Editor(document.text)
-    splices = dict.fromkeys(editor.splices(document.root, None, document.data, wanted))
+    # After the last key, a comment or a block of text can take in what is added; before it, nothing can.
+    for before_last_key in (False, True):
+        splices = _Editor(document.text, before_last_key).splices(document.root, None, document.data, wanted)
+        new = parse_document(document.path, _spliced(document.text, splices), document.encoding)
+        if new.data == wanted and len(new.problems) <= len(document.problems):
+            return new
+    return None
+
+
+def _spliced(text: str, splices: Iterator[Splice]) -> str:
     pieces, done = [], 0
-    for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
-        pieces += [document.text[done:start], text]
+    for start, end, insert in sorted(dict.fromkeys(splices), key=lambda splice: splice[:2]):
+        pieces += [text[done:start], insert]
         done = end
-    new = parse_document(document.path, "".join(pieces) + document.text[done:], document.encoding)
-    is_exact = new.data == wanted and len(new.problems) <= len(document.problems)
-    return new if is_exact else None
+    return "".join(pieces) + text[done:]
 
 
 def _put(data: Any, at: Pointer, value: Any) -> None:
@@ -78,8 +84,8 @@ def _is_shared(node: Node | None, at: Pointer) -> bool:
 
 
 class _Editor:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, before_last_key: bool) -> None:
+        self.text, self.before_last_key = text, before_last_key
         self.as_json = re.match(r'\s*\{\s*"', text) is not None
         self.newline = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
 
@@ -110,17 +116,21 @@ class _Editor:
         return prefix.end() if prefix else node.start, self._content_end(node), text
 
     def _append(self, node: Node, added: dict[str, Any]) -> Splice:
-        if node.style == "flow":
-            end = node.start + len(self.text[node.start : node.end - 1].rstrip().removesuffix(","))
-            pairs = (
-                f", {key_text(k, self.as_json)}: {inline(v, as_json=self.as_json)}" for k, v in added.items()
-            )
-            return end, end, "".join(pairs)
-        line_end = _LINE_END.search(self.text, self._content_end(node))
-        end = line_end.start() if line_end else node.end
         own_keys = [key for key in node.keys.values() if node.start <= key.start < node.end]
         indent = (own_keys[0].column if own_keys else node.column) - 1
-        return end, end, "".join(self.newline + line for line in block_lines(added, indent))
+        if node.style == "flow":
+            between = ", "
+            text = inline(added, as_json=self.as_json)[1:-1]
+            end = node.start + len(self.text[node.start : node.end - 1].rstrip().removesuffix(","))
+        else:
+            between = self.newline + " " * indent
+            text = self.newline.join(block_lines(added, indent)).lstrip()
+            line_end = _LINE_END.search(self.text, self._content_end(node))
+            end = line_end.start() if line_end else node.end
+        if self.before_last_key and own_keys:
+            start = max(key.start for key in own_keys)
+            return start, start, text + between
+        return end, end, between + text
 
     def _content_end(self, node: Node) -> int:
         return node.start + len(self.text[node.start : node.end].rstrip())

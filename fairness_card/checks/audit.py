@@ -12,6 +12,7 @@ from fairness_card.card.views import Claim, Quantity
 from fairness_card.checks.disclosures import schema_problems
 from fairness_card.checks.draft import draft_problems
 from fairness_card.checks.evidence import Evidence, gather_evidence
+from fairness_card.checks.finer import check_in_finer_tables
 from fairness_card.checks.intervals import StatedInterval, interval_columns, stated_intervals
 from fairness_card.checks.judge import judge_problems
 from fairness_card.checks.measure_warnings import measure_problems
@@ -99,6 +100,8 @@ def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
     engine = Engine(plan, {name: _lacking(table, faulty_signals) for name, table in evidence.tables.items()})
     claims = [derive_headline(entry, engine, evidence.shortfalls) for entry in card.claims]
     rules = [derive_headline(entry, engine, evidence.shortfalls) for entry in card.rules]
+    if not any(problem.is_error for problem in evidence.problems):
+        evidence.problems += [p for d in claims + rules for p in check_in_finer_tables(d, engine, evidence)]
     awaits_tables = card.planned and all(
         card.get(*entry.at, result_key(entry)) is None for entry in headlines
     )

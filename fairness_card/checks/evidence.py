@@ -8,13 +8,12 @@ import numpy as np
 
 from fairness_card.card.card import Card
 from fairness_card.card.design import Design
-from fairness_card.card.read_design import whole_number
 from fairness_card.card.views import TableEntry
 from fairness_card.checks.coverage import DECLARE_IT, Coverage, check_coverage
+from fairness_card.checks.expected import expected_design, expected_total
 from fairness_card.checks.places import row_problems
 from fairness_card.checks.rollup import check_rollup
-from fairness_card.checks.totals import TOTAL_SAMPLES
-from fairness_card.derivation.failures import without_failures
+from fairness_card.derivation.failures import OUTCOMES, without_failures
 from fairness_card.derivation.needs import as_read, finer_tables
 from fairness_card.derivation.plan import Leaf
 from fairness_card.derivation.shortfall import Shortfall, lacking_words
@@ -22,6 +21,7 @@ from fairness_card.derivation.slices import with_slice_columns
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import counted, suggest
 from fairness_card.measures.table import Table
+from fairness_card.signals.signals import OUTCOME
 from fairness_card.tables.read import read_table
 from fairness_card.tables.request import Access, Needs, Reading
 
@@ -37,6 +37,9 @@ class Evidence:
     lacking: dict[str, Counter[str]] = field(default_factory=dict)  # by table, then by slice
     problems: list[Problem] = field(default_factory=list)
 
+    def errors_in(self, table: str) -> list[Problem]:
+        return [p for p in self.problems if p.is_error and p.at[:2] == ("tables", table)]
+
 
 def gather_evidence(
     card: Card,
@@ -51,21 +54,30 @@ def gather_evidence(
     for name, entry in card.tables.items():
         if entry.view is not None and (entry.view.withheld is None or name in access.frames):
             _read(evidence, name, entry.view, needs[name], design, access)
+    evidence.problems = [problem for problem in evidence.problems if not _is_echo(problem, card, evidence)]
     read = dict(evidence.tables)
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
     for name in sorted(read, key=lambda name: len(finer_tables(card, name))):
-        own = [leaf for leaf in claimed if name in (leaf.table, *finer_tables(card, leaf.table))]
         finer = finer_tables(card, name)
         table = _inheriting_incomplete(read[name], [read[other] for other in finer if other in read])
-        total = whole_number(card, *TOTAL_SAMPLES) if own else None
-        coverage = check_coverage(table, design, total, excluded) if design.slices else Coverage(table)
+        own, expected = _resting_on(name, claimed, card), expected_design(card, design, table)
+        total = expected_total(card, design) if own else None
+        coverage = check_coverage(table, expected, total, excluded) if design.slices else Coverage(table)
         is_summary = bool(finer) and finer[0] in evidence.coverage
-        if is_summary and coverage.is_usable:
-            coverage.problems = []  # the finer table answers for the design, and the roll-up for the rest
-            if finer[0] in evidence.tables:
-                related = [x for x in leaves if finer[-1] in (x.table, *finer_tables(card, x.table))]
-                coverage.problems = check_rollup(coverage.table, evidence.tables[finer[0]], related)
-        _admit(evidence, coverage, design, own)
+        if is_summary:
+            coverage.problems = _as_summary(
+                coverage, finer[0], _resting_on(finer[-1], leaves, card), evidence
+            )
+        evidence.coverage[name] = coverage
+        evidence.problems += coverage.problems
+        if not coverage.is_usable:
+            del evidence.tables[name]
+            continue
+        evidence.tables[name], evidence.shortfalls[name] = coverage.table, _shortfall(coverage, design)
+        if not (is_summary and (coverage.problems or evidence.errors_in(finer[0]))):
+            _report_shortfall(evidence, name, own)
+        if any(leaf.table == name for leaf in own):
+            evidence.problems += _too_coarse(coverage.table, expected)
     evidence.problems += _unknown_finer_tables(card)
     return evidence
 
@@ -74,6 +86,11 @@ def _read(
     evidence: Evidence, name: str, entry: TableEntry, needs: Needs, design: Design, access: Access
 ) -> None:
     reading = evidence.readings[name] = read_table(name, entry, needs, access)
+    fractions = [problem for problem in reading.problems if problem.rule == "table-impossible-rate"]
+    if fractions and entry.rows == "samples" and "n" in reading.columns:
+        # Cells were taken for samples. The hint says so, and every other finding would follow from it.
+        evidence.problems.append(min(fractions, key=lambda problem: problem.line or 0))
+        return
     evidence.problems += reading.problems
     if reading.cells is None:
         return
@@ -97,9 +114,18 @@ def _read(
         reading.spoiled if has_text else reading.spoiled | rescored.difference(reading.columns),
         failed=failed,
         computed=rescored if has_text else frozenset(),
-        declared={**renamed, **needs.declared},
+        declared={**renamed, **needs.declared, **({OUTCOME: OUTCOMES} if entry.text else {})},
         expected={column: design.labels[column] for column in looked_for if column in design.labels},
     )
+
+
+def _is_echo(problem: Problem, card: Card, evidence: Evidence) -> bool:
+    """A summary takes over the finer table's `columns`, so one entry there mends a header for both."""
+    if problem.rule != "table-header-missing":
+        return False
+    said = [p for finer in finer_tables(card, str(problem.at[1])) for p in evidence.errors_in(finer)]
+    is_loop = any(problem.at[1] in finer_tables(card, str(p.at[1])) for p in said)
+    return not is_loop and any((p.message, p.hint) == (problem.message, problem.hint) for p in said)
 
 
 def _inheriting_incomplete(table: Table, finer: Sequence[Table]) -> Table:
@@ -107,35 +133,44 @@ def _inheriting_incomplete(table: Table, finer: Sequence[Table]) -> Table:
     return replace(table, entry=table.entry.model_copy(update={"incomplete": reason}))
 
 
-def _admit(evidence: Evidence, coverage: Coverage, design: Design, claimed: Sequence[Leaf]) -> None:
-    table = coverage.table
-    evidence.coverage[table.name] = coverage
-    evidence.problems += coverage.problems
+def _resting_on(name: str, leaves: Sequence[Leaf], card: Card) -> list[Leaf]:
+    return [leaf for leaf in leaves if name in (leaf.table, *finer_tables(card, leaf.table))]
+
+
+def _as_summary(coverage: Coverage, finer: str, leaves: Sequence[Leaf], evidence: Evidence) -> list[Problem]:
+    """The finer table answers for the design, and the roll-up for the rest."""
+    errors = evidence.errors_in(finer)
     if not coverage.is_usable:
-        del evidence.tables[table.name]
-        return
-    may_be_blank = {*coverage.grain, *(design.attributes if "slice" in coverage.grain else ())}
-    excused = table.entry.incomplete is not None and not coverage.has_surplus
-    shortfall = Shortfall(table, excused, coverage.absent, frozenset(may_be_blank))
-    evidence.tables[table.name], evidence.shortfalls[table.name] = table, shortfall
-    columns = list(dict.fromkeys(c for leaf in claimed for c in (*leaf.reads.numbers, *leaf.label_columns)))
+        said = {problem.message for problem in errors}
+        return [problem for problem in coverage.problems if problem.message not in said]
+    if finer not in evidence.tables:
+        return []
+    is_whole = not any(problem.rule in ("outputs-missing", "n-mismatch") for problem in errors)
+    return check_rollup(coverage.table, evidence.tables[finer], leaves, fine_is_whole=is_whole)
+
+
+def _shortfall(coverage: Coverage, design: Design) -> Shortfall:
+    may_be_blank = frozenset({*coverage.grain, *(design.attributes if "slice" in coverage.grain else ())})
+    excused = coverage.table.entry.incomplete is not None and not coverage.has_surplus
+    return Shortfall(coverage.table, excused, coverage.absent, may_be_blank, coverage.optional)
+
+
+def _report_shortfall(evidence: Evidence, name: str, claimed: Sequence[Leaf]) -> None:
+    """All but an undeclared shortfall against the design, which the coverage has reported."""
+    shortfall, at = evidence.shortfalls[name], ("tables", name)
+    table = shortfall.table
+    columns = list(dict.fromkeys(column for leaf in claimed for column in leaf.columns))
     if table.entry.incomplete is None:
-        if table.failed is not None and coverage.absent is None:
-            message = (
-                f"{counted(int(table.failed.sum()), 'request')} in the table {table.name} ended in an error"
-            )
-            evidence.problems.append(
-                Problem("outputs-missing", ("tables", table.name), message, f"run again, {DECLARE_IT}")
-            )
+        if table.failed is not None and shortfall.absent is None:
+            message = f"{counted(int(table.failed.sum()), 'request')} in the table {name} ended in an error"
+            evidence.problems.append(Problem("outputs-missing", at, message, f"run again, {DECLARE_IT}"))
         evidence.problems += [problem for column in columns for problem in _empty_cells(shortfall, column)]
-    elif excused and (lacking := shortfall.lacking(columns)):
-        evidence.lacking[table.name] = lacking
+    elif shortfall.excused and (lacking := shortfall.lacking(columns)):
+        evidence.lacking[name] = lacking
         if claimed:
-            message = f"the table {table.name} is declared incomplete, with {lacking_words(lacking)}"
+            message = f"the table {name} is declared incomplete, with {lacking_words(lacking)}"
             hint = "numbers that this touches are derived from the outputs that are there, and marked"
-            evidence.problems.append(Problem("table-incomplete", ("tables", table.name), message, hint))
-    if any(leaf.table == table.name for leaf in claimed):
-        evidence.problems += _too_coarse(table, design)
+            evidence.problems.append(Problem("table-incomplete", at, message, hint))
 
 
 def _empty_cells(shortfall: Shortfall, column: str) -> list[Problem]:

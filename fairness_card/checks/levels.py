@@ -22,7 +22,7 @@ def evidence_level(audit: Audit) -> Level:
         return "partly-derived"
     leaves = [leaf for derived in headlines for leaf in derived.leaves]
     heard = read_signals(audit.card)[0].heard
-    if any(heard.intersection((*leaf.reads.numbers, *leaf.label_columns)) for leaf in leaves):
+    if any(heard.intersection(leaf.columns) for leaf in leaves):
         return "re-derived"  # a transcript is a model's reading of the output, not the output
     return "re-scored" if all(_follows_from_outputs(leaf, audit) for leaf in leaves) else "re-derived"
 
@@ -35,10 +35,7 @@ def _follows_from_outputs(leaf: Leaf, audit: Audit) -> bool:
         scored.update({"slice", *audit.design.attributes}.intersection(leaf.label_columns))
     for name in (leaf.table, *finer_tables(audit.card, leaf.table)):
         table = audit.evidence.tables.get(name)
-        if table is None or not {*leaf.reads.numbers, *leaf.label_columns} <= {
-            *table.cells.sums,
-            *table.cells.labels,
-        }:
+        if table is None or not table.has_columns(leaf.columns):
             return False
         from_slice = {*audit.design.attributes} - {*table.columns} if "slice" in table.computed else set()
         from_attributes = (

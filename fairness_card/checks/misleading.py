@@ -9,7 +9,7 @@ from fairness_card.card.design import Design
 from fairness_card.card.scalars import parse_stated
 from fairness_card.card.views import Claim, DecisionRule, Quantity
 from fairness_card.derivation.engine import Engine
-from fairness_card.derivation.matching import brief, parse_bounds
+from fairness_card.derivation.matching import brief, is_coarse, parse_bounds
 from fairness_card.derivation.outcomes import Derived, is_rate
 from fairness_card.derivation.plan import Plan
 from fairness_card.derivation.sentences import group_words
@@ -122,9 +122,7 @@ def _other_threshold(derived: Derived, rule: DecisionRule) -> Iterator[Problem]:
 def _coarse_numbers(derived: Derived, claim: Claim, plan: Plan) -> Iterator[Problem]:
     for outcome in derived.outcomes:
         stated, value = parse_stated(outcome.written), outcome.value
-        if outcome.status != "match" or stated is None or value is None or is_rate(claim, plan):
-            continue
-        if stated.value and max(value.low - stated.value, stated.value - value.high) > abs(value.exact) / 10:
+        if outcome.status == "match" and stated and value and is_coarse(stated, value, is_rate(claim, plan)):
             name = claim.id + group_words(outcome.group.items())
             message = (
                 f"{name} rounds {brief(value.exact)} to {stated.text}, which changes it by more than a tenth"
@@ -136,34 +134,38 @@ def _worst_left_out(
     derived: Derived, headline: Claim | DecisionRule, design: Design, engine: Engine
 ) -> list[Problem]:
     of_slices = {"slice", *design.attributes}
-    limited = [column for column in headline.where if column in of_slices]
+    leaves = engine.plan.own_leaves(headline, derived.entry.at)
+    metric, filters = headline.metric, leaves[0].filters[: len(headline.where)]
+    if len(leaves) == 1 and any(rule.column in of_slices for rule in leaves[0].filters[len(filters) :]):
+        metric, filters = leaves[0].metric.name, leaves[0].filters  # the `where` is inside the metric
+    limits = [rule for rule in filters if rule.column in of_slices]
     # A claim about one named slice does not pose as the worst.
-    poses_as_all = isinstance(headline, DecisionRule) or any(
-        headline.where[column].negated or headline.where[column].labels[1:] for column in limited
+    poses_as_all = (
+        isinstance(headline, DecisionRule)
+        or any(rule.negated or rule.labels[1:] for rule in limits)
+        or any(column in of_slices for leaf in leaves for column, _ in leaf.grouping)
     )
-    leaves = engine.plan.own_leaves(headline)
-    if not limited or not (poses_as_all or of_slices.intersection(headline.across)):
+    take = {"higher": "max", "lower": "min"}.get(engine.plan.metrics[metric].worse or "", headline.take)
+    has_slices = all(
+        "slice" in engine.tables[leaf.table].cells.labels and not leaf.compute.shared_column
+        for leaf in leaves
+    )
+    if not (limits and poses_as_all and has_slices) or take not in ("max", "min"):
         return []
-    worse = engine.plan.metrics[headline.metric].worse
-    take = {"higher": "max", "lower": "min"}.get(worse or "", headline.take)
-    if take not in ("max", "min") or any(
-        "slice" not in engine.tables[leaf.table].cells.labels for leaf in leaves
-    ):
-        return []
-    wider = {column: condition for column, condition in headline.where.items() if column not in limited}
-    by_slice = Quantity(metric=headline.metric, where=wider, take="max", across=("slice",))
-    for outcome in derived.outcomes:
-        if outcome.value is not None and not any(leaf.compute.shared_column for leaf in leaves):
-            worst = _worst(take, by_slice, outcome.selection, engine)
-            if worst and not set(worst) & set(engine.groups(headline, ("slice",), outcome.selection)):
-                names = listing(labels[0] for labels in worst)
-                message = (
-                    f"{headline.id} leaves out {names}, the worst slice{group_words(outcome.group.items())}"
-                )
-                at = (*derived.entry.at, "where", limited[0])
-                return [
-                    Problem("worst-slice-left-out", at, message, "state the number for all slices as well")
-                ]
+    by_slice = Quantity(metric=metric, take="max", across=("slice",))
+    wider = tuple(rule for rule in filters if rule not in limits)
+    groups = dict.fromkeys(
+        tuple(pair for pair in outcome.group.items() if pair[0] not in of_slices)
+        for outcome in derived.outcomes
+        if outcome.value is not None
+    )
+    for group in groups:
+        worst = _worst(take, by_slice, Selection(wider, group), engine)
+        if worst and not set(worst) & set(engine.groups(headline, ("slice",), Selection(group=group))):
+            names = listing(labels[0] for labels in worst)
+            message = f"{headline.id} leaves out {names}, the worst slice{group_words(group)}"
+            hint = "state the number for all slices as well"
+            return [Problem("worst-slice-left-out", limits[0].at, message, hint)]
     return []
 
 

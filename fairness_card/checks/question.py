@@ -36,6 +36,10 @@ def question(
         raise CannotRunError("--take and --across go together, as in --take max --across slice")
     if take and take not in TAKES:
         raise CannotRunError(f"there is no take {take}; {suggest(take, TAKES, 'takes')}")
+    if ignored := [column for column in where or () if str(column).startswith("x-")]:
+        raise CannotRunError(
+            f"--where cannot name {ignored[0]}; give the column another name under `columns`"
+        )
     return None if metric is None else {"id": metric, "metric": metric, **_as_card_data(parts)}
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from fairness_card.card.card import Card
 from fairness_card.card.scalars import parse_stated
 from fairness_card.card.views import Claim, DecisionRule
 from fairness_card.checks.slips import likely_slip, source_words
 from fairness_card.derivation.engine import EmptySelectionError, Engine
 from fairness_card.derivation.matching import BOUND_KEYS, brief, parse_bounds, written_like
-from fairness_card.derivation.outcomes import Derived, Outcome, is_rate, result_key
+from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome, is_rate, result_key
 from fairness_card.derivation.sentences import filter_words, group_words
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.finding import LIKE_PROBLEMS_SHOWN
-from fairness_card.findings.wording import closest, listing, suggest
-from fairness_card.measures.value import IllPosedError, Value
+from fairness_card.findings.wording import clip, closest, listing, suggest
+from fairness_card.measures.value import IllPosedError, TooRoundedError, Value
 
 _WRITE = "`fairness-card derive --write` fills it in"
 
@@ -57,11 +58,24 @@ def _shapes(derived: Derived, headline: Claim | DecisionRule, engine: Engine) ->
             hint = f"name the column of these groups in `per`; the bounds are {listing(BOUND_KEYS)}"
             message = f"{_name(derived, outcome)} takes one {result_key(derived.entry)}, and this is a map"
             yield Problem("result-shape", outcome.at, message, f"did you mean {meant[0]}?" if meant else hint)
+        elif _is_unreadable(outcome, headline, card):
+            # The schema lets a key that starts with x- hold anything, and here it is a group's label.
+            message = f"{_name(derived, outcome)} cannot be {clip(str(outcome.written))}"
+            yield Problem("result-shape", outcome.at, message, f"remove it, and {_WRITE}")
     if isinstance(headline, Claim) and headline.at is not None and headline.take not in ("max", "min"):
         message = f"`at` names the group with the max or min, and {derived.entry.name} takes neither"
         yield Problem(
             "result-shape", (*at, "at"), message, "remove it, or select the group with `where`", on_key=True
         )
+
+
+def _is_unreadable(outcome: Outcome, headline: Claim | DecisionRule, card: Card) -> bool:
+    written = outcome.written
+    if written is None or card.is_faulty(*outcome.at) or not any(str(s).startswith("x-") for s in outcome.at):
+        return False
+    if isinstance(headline, DecisionRule):
+        return written not in ("flagged", "not-flagged")
+    return not (written == UNDEFINED or parse_stated(written) or parse_bounds(written))
 
 
 def _groups(derived: Derived, headline: Claim | DecisionRule, engine: Engine) -> list[Problem]:
@@ -105,10 +119,10 @@ def _mismatch(outcome: Outcome, derived: Derived, headline: Claim | DecisionRule
     name, value = _name(derived, outcome), outcome.value or Value.of(0)
     source = source_words(headline, outcome, derived, engine)
     if isinstance(headline, DecisionRule):
-        how = "is" if outcome.verdict == "flagged" else "is not"
+        how, bounds = "is" if outcome.verdict == "flagged" else "is not", parse_bounds(headline.flag_if)
         message = (
-            f"{name} is stated as {outcome.written}; the table gives {brief(value.exact)}, "
-            f"which {how} {str(parse_bounds(headline.flag_if)).replace('_', ' ')}"
+            f"{name} is stated as {outcome.written}; the table gives {brief(value.exact, bounds)}, "
+            f"which {how} {str(bounds).replace('_', ' ')}"
         )
         return Problem("verdict-mismatch", outcome.at, message, f"write {outcome.verdict}", source)
     attained = listing([" × ".join(labels) for labels in outcome.attained_by])
@@ -121,9 +135,10 @@ def _mismatch(outcome: Outcome, derived: Derived, headline: Claim | DecisionRule
         )
         return Problem("at-mismatch", outcome.wrong_at.at, message, hint, source)
     stated = parse_stated(outcome.written)
-    given = (
-        written_like(value.exact, stated, is_rate(headline, engine.plan)) if stated else brief(value.exact)
-    )
+    given = brief(value.exact, parse_bounds(outcome.written))
+    # The digits of a number on another scale, such as percent, would round too much away.
+    if stated and (stated.suffix or not 0 < abs(value.exact) * 10 < abs(stated.value)):
+        given = written_like(value.exact, stated, is_rate(headline, engine.plan))
     slip = stated and likely_slip(stated, outcome, derived, headline, engine)
     message = f"{name} is stated as {outcome.stated}; the table gives {given}"
     message += f", and at {attained}" if outcome.wrong_at else ""
@@ -144,6 +159,9 @@ def _undecided(outcome: Outcome, derived: Derived, headline: Claim | DecisionRul
         at = (*derived.entry.at, "where") if headline.where else derived.entry.at
         message = f"{derived.entry.name} selects no rows: there is none{group_words(selection.group)}{wanted}"
         yield Problem("selection-empty", at, message, outcome.undefined.hint)
+    elif isinstance(outcome.undefined, TooRoundedError):
+        message = f"{name} may have no value: {outcome.undefined}"
+        yield Problem("too-close-to-call", outcome.at, message, outcome.undefined.hint)
     elif isinstance(outcome.undefined, IllPosedError):
         at = derived.entry.at
         yield Problem(

@@ -22,8 +22,11 @@ from fairness_card.measures.value import UndefinedError, Value, total
 _EXACT = 400  # decimals, for numbers that have no written digits of their own
 
 
-def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Problem]:
-    """`leaves` are the uses of these tables by metrics; they say how each column adds up."""
+def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_whole: bool) -> list[Problem]:
+    """`leaves` are the uses of these tables by metrics; they say how each column adds up.
+
+    Outputs that the finer table wrongly lacks or has are its own fault, and not found again here.
+    """
     keys = coarse.entry.keys if coarse.entry.rows == "cells" else ()
     if lacking := [key for key in keys if key not in fine.cells.labels]:
         message = f"{fine.name} has no column {lacking[0]}, which is a key of its summary {coarse.name}"
@@ -46,7 +49,9 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Pro
         for labels, rows in groups.items()
     ]
     for labels, (rows, part), agrees in zip(groups, pairs, _plainly_agree(pairs, leaves), strict=True):
-        for difference in () if agrees else _differences(rows, part, leaves):
+        if agrees or not (fine_is_whole or _is_whole(part, rows.outputs())):
+            continue
+        for difference in _differences(rows, part, leaves):
             faults.append((int(rows.index[0]), f"for {cell_words(shared, labels)}, {difference}"))
     hint = f"make {coarse.name} again from {fine.name}, or correct whichever is wrong"
     left_out = [
@@ -57,9 +62,13 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf]) -> list[Pro
             hint,
         )
         for labels, rows in parts.items()
-        if rows.outputs()
+        if rows.outputs() and fine_is_whole
     ]
     return row_problems("rollup-mismatch", coarse, faults, lambda text: (text, hint)) + shorten(left_out)
+
+
+def _is_whole(part: Rows, outputs: int) -> bool:
+    return all(part.outputs(column) == outputs for column in (None, *part.table.cells.sums))
 
 
 def _groups(table: Table, columns: Sequence[str]) -> dict[Labels, Rows]:
@@ -94,7 +103,12 @@ def _differences(rows: Rows, part: Rows, leaves: Sequence[Leaf]) -> Iterator[str
         yield f"n is {rows.outputs():,}; {part.table.name} gives {part.outputs():,}"
         return
     for column in rows.table.cells.sums:
-        if column not in part.table.cells.sums or not rows.outputs(column):
+        if column not in part.table.cells.sums:
+            continue
+        if rows.outputs(column) < part.outputs(column):
+            yield f"{column} is empty; {part.table.name} has values for it"
+            continue
+        if not rows.outputs(column):
             continue
         uses = [leaf for leaf in leaves if column in leaf.reads.numbers]
         try:

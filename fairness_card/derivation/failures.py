@@ -7,6 +7,8 @@ import numpy as np
 from fairness_card.signals.signals import OUTCOME
 from fairness_card.tables.cells import Cells, Integers, Sums
 
+OUTCOMES = ("ok", "truncated", "empty", "refused", "blocked", "error")
+
 
 def without_failures(cells: Cells) -> tuple[Cells, Integers | None]:
     """The cells with no outputs where the outcome is `error`, and the requests that this took from each."""

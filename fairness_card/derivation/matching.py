@@ -28,14 +28,20 @@ def matches(stated: Stated, value: Value, is_rate: bool) -> bool:
     return value.low - room <= stated.value <= value.high + room
 
 
+def is_coarse(stated: Stated, value: Value, is_rate: bool) -> bool:
+    """Whether rounding took more than a tenth of the value. A rate and a zero have their two decimals."""
+    off_by = max(value.low - stated.value, stated.value - value.high)
+    return not is_rate and stated.value != 0 and off_by > abs(value.exact) / 10
+
+
 def written_like(number: Fraction, model: Stated, is_rate: bool) -> str:
-    """`number` with the digits and unit of `model`, and more digits only if it would not match without."""
+    """`number` with the digits and unit of `model`, and more digits only if it would not pass without."""
     shift = 2 if model.suffix else 0
-    places = max(model.decimals - shift, 0)
+    places, value = max(model.decimals - shift, 0), Value.of(number)
     while True:
         text = decimal_text(number * 10**shift, places) + model.suffix
         stated = parse_stated(text)
-        if stated is None or matches(stated, Value.of(number), is_rate):
+        if stated is None or (matches(stated, value, is_rate) and not is_coarse(stated, value, is_rate)):
             return text
         places += 1
 
@@ -48,10 +54,12 @@ def decimal_text(number: Fraction, places: int) -> str:
     return f"{sign}{whole}.{fraction:0{places}d}" if places else f"{sign}{whole}"
 
 
-def brief(number: Fraction) -> str:
-    """To about six significant digits, for a value that has no stated number to take after."""
+def brief(number: Fraction, beside: "Bounds | None" = None) -> str:
+    """To about six significant digits, or as many as tell it from the limits that it stands `beside`."""
+    limits = [limit.value for limit in beside.limits.values()] if beside else []
+    small = [abs(number) / 1000, *(abs(number - limit) for limit in limits)]
     places = 6
-    while number and abs(number) * 10**places < 1000 and places < 30:
+    while places < 30 and any(0 < size * 10**places < 1 for size in small):
         places += 1
     return decimal_text(number, places).rstrip("0").removesuffix(".")
 

@@ -89,7 +89,7 @@ def derive_headline(entry: HeadlineEntry, engine: Engine, shortfalls: Mapping[st
         return derived
     asserted = isinstance(headline, Claim) and headline.asserted is not None
     if not asserted and engine.plan.is_resolved(headline):
-        _resolve(derived, headline, engine)
+        _resolve(derived, headline, engine, shortfalls)
     _list_outcomes(derived, headline, engine, at)
     for outcome in derived.outcomes:
         if derived.is_derivable:
@@ -101,13 +101,16 @@ def derive_headline(entry: HeadlineEntry, engine: Engine, shortfalls: Mapping[st
     return derived
 
 
-def _resolve(derived: Derived, headline: Claim | DecisionRule, engine: Engine) -> None:
+def _resolve(
+    derived: Derived, headline: Claim | DecisionRule, engine: Engine, shortfalls: Mapping[str, Shortfall]
+) -> None:
     at = derived.entry.at
     derived.leaves = engine.plan.leaves(headline, at, grouping(headline.per, (*at, "per")))
     readable = True
     for leaf in derived.leaves:
         table = engine.tables.get(leaf.table)
-        derived.problems += ungrouped_share(leaf, at) + ([] if table is None else unmet(leaf, table))
+        derived.problems += ungrouped_share(leaf, at)
+        derived.problems += [] if table is None else unmet(leaf, table, shortfalls[leaf.table])
         readable = readable and table is not None and not is_spoiled(leaf, table)
     derived.is_derivable = readable and not any(problem.is_error for problem in derived.problems)
 

@@ -38,6 +38,10 @@ class Leaf:
         return tuple(dict.fromkeys((*self.reads.labels, *chosen_by)))
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.reads.numbers, *self.label_columns)
+
+    @property
     def counts_events(self) -> bool:
         """Whether its column stands for a whole number of outputs."""
         return self.metric.unit == "rate" and self.compute.measure == "mean" and self.compute.weight is None

@@ -2,25 +2,33 @@
 
 from collections.abc import Iterator
 
+from fairness_card.card.labels import Spellings
 from fairness_card.derivation.plan import Leaf
+from fairness_card.derivation.shortfall import Shortfall
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, suggest
 from fairness_card.measures import MEASURES
+from fairness_card.measures.selection import Filter
 from fairness_card.measures.table import Table
 
 
 def is_spoiled(leaf: Leaf, table: Table) -> bool:
-    return not table.spoiled.isdisjoint((*leaf.reads.numbers, *leaf.label_columns))
+    return not table.spoiled.isdisjoint(leaf.columns)
 
 
-def unmet(leaf: Leaf, table: Table) -> list[Problem]:
+def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[Problem]:
     """What stops a leaf from being computed on its table, and warnings about its labels."""
     problems = list(_missing_columns(leaf, table))
     if MEASURES[leaf.compute.measure].needs_samples and table.entry.rows == "cells":
         message = f"a {leaf.compute.measure} needs a row for each output, and {table.file} holds cells"
         hint = "release the samples, or mark the claim `asserted`"
         problems.append(Problem("measure-misused", (*leaf.at, "compute", "measure"), message, hint))
-    return problems + list(_unknown_labels(leaf, table))
+    excluded = Spellings(leaf.compute.exclude)
+    if both := [label for label in leaf.compute.of if excluded.find(label) is not None]:
+        message = f"{leaf.metric.name} both counts and excludes {clip(both[0])}, so it is never counted"
+        at = (*leaf.at, "compute", "exclude")
+        problems.append(Problem("measure-misused", at, message, "take it out of `of` or of `exclude`"))
+    return problems + list(_unknown_labels(leaf, table, shortfall))
 
 
 def ungrouped_share(leaf: Leaf, at: Pointer) -> list[Problem]:
@@ -51,12 +59,12 @@ def _missing_columns(leaf: Leaf, table: Table) -> Iterator[Problem]:
             )
 
 
-def _unknown_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
+def _unknown_labels(leaf: Leaf, table: Table, shortfall: Shortfall | None) -> Iterator[Problem]:
     labels = table.cells.labels
     for rule in leaf.filters:
         for label in rule.labels if rule.column in labels else ():
-            if labels[rule.column].spellings.find(label) is None and not _is_expected(
-                table, rule.column, label
+            if not _can_select(table, rule, label) and not (
+                shortfall and shortfall.explains(rule.column, label)
             ):
                 yield _unknown(table, rule.column, label, rule.at)
     column = leaf.compute.column
@@ -75,8 +83,11 @@ def _unknown_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
             )
 
 
-def _is_expected(table: Table, column: str, label: str) -> bool:
-    return table.find_label(column, label) in table.expected.get(column, ())
+def _can_select(table: Table, rule: Filter, label: str) -> bool:
+    """No row need have a slice that was looked for in outputs, or a declared label that is left out."""
+    found = table.find_label(rule.column, label)
+    occurs = found in table.cells.labels[rule.column].code_of
+    return occurs or found in table.expected.get(rule.column, ()) or (rule.negated and found is not None)
 
 
 def _unknown(table: Table, column: str, label: str, at: Pointer, more: str = "") -> Problem:

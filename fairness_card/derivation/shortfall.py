@@ -22,6 +22,7 @@ class Shortfall:
     excused: bool  # the card declares the table incomplete
     absent: Table | None = None  # design cells, with the outputs that each lacks as its `n`
     may_be_blank: frozenset[str] = frozenset()  # design columns, which a prompt need not use
+    optional: frozenset[str] = frozenset()  # those of them that some prompts do leave out
     _empty: dict[str, Integers] = field(default_factory=dict, repr=False)
 
     def empty_outputs(self, column: str) -> Integers:
@@ -36,17 +37,20 @@ class Shortfall:
             self._empty[column] = empty if empty.any() else empty[:0]
         return self._empty[column]
 
+    def explains(self, column: str, label: str) -> bool:
+        """Whether outputs with a label are missing, and that is an error with a finding of its own."""
+        absent = None if self.excused else self.absent
+        return bool(absent and column in absent.cells.labels and absent.find_label(column, label))
+
     def touching(self, leaf: Leaf, group: Sequence[tuple[str, str]] = ()) -> Counter[str]:
         """By slice, the outputs that are missing from a leaf's rows within one `per` group."""
         selection = Selection(leaf.filters, tuple(group)).without_group(leaf.compute.shared_column)
-        return self.lacking((*leaf.reads.numbers, *leaf.label_columns), selection)
+        return self.lacking(leaf.columns, selection)
 
     def lacking(self, columns: Sequence[str], selection: Selection = EVERYTHING) -> Counter[str]:
         lacking: Counter[str] = Counter()
         if self.absent is not None:
-            lacking += by_slice(
-                self.absent, self.absent.cells.n, selection, frozenset(self.absent.cells.labels)
-            )
+            lacking += by_slice(self.absent, self.absent.cells.n, selection, self.optional)
         elif self.table.failed is not None:
             lacking += by_slice(self.table, self.table.failed, selection, self.may_be_blank)
         empty = [e for column in columns if len(e := self.empty_outputs(column))]

@@ -15,15 +15,29 @@ def with_slice_columns(cells: Cells, design: Design) -> Cells:
         labels["slice"] = identified
     if "slice" in labels:
         for name, value_of in design.attribute_of_slice.items():
-            # A label such as `unspecified`, read from an output, is the same for every attribute.
-            values = [value_of.get(label, label) for label in labels["slice"].names]
-            labels.setdefault(name, relabelled(labels["slice"], values))
+            if name in labels:
+                labels[name] = _with_blanks_filled(labels[name], labels["slice"], value_of)
+            else:
+                # A label such as `unspecified`, read from an output, is the same for every attribute.
+                values = [value_of.get(label, label) for label in labels["slice"].names]
+                labels[name] = relabelled(labels["slice"], values)
     return replace(cells, labels=labels)
 
 
 def relabelled(column: Labels, new_names: list[str]) -> Labels:
     code_of = {name: code for code, name in enumerate(dict.fromkeys(new_names))}
     return Labels(tuple(code_of), np.array([code_of[name] for name in new_names], np.int64)[column.codes])
+
+
+def _with_blanks_filled(column: Labels, slices: Labels, value_of: dict[str, str]) -> Labels:
+    """Else a row could be taken out of its group by leaving its attribute empty."""
+    if UNUSED not in column.code_of:
+        return column
+    names = [*column.names, *(value_of.get(label, UNUSED) for label in slices.names)]
+    codes = np.where(column.codes == column.code_of[UNUSED], len(column.names) + slices.codes, column.codes)
+    used, codes = np.unique(codes, return_inverse=True)
+    found = [names[code] for code in used.tolist()]
+    return relabelled(Labels(tuple(found), codes), found)
 
 
 def _slices_from_attributes(cells: Cells, design: Design) -> Labels | None:

@@ -10,7 +10,7 @@ from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import Measure, Reads, named
 from fairness_card.measures.table import Rows
-from fairness_card.measures.value import UndefinedError, Value, total
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value, total
 
 
 def _mean(rows: Rows, compute: Compute) -> Value:
@@ -19,7 +19,9 @@ def _mean(rows: Rows, compute: Compute) -> Value:
     cells = rows.complete(compute.column, compute.weight).each()
     weights = [as_written(cell, compute.weight) for cell in cells]
     if any(weight.exact < 0 for weight in weights):
-        raise UndefinedError(f"{compute.weight} has a weight below zero")
+        raise IllPosedError(
+            f"{compute.weight} has a weight below zero", "correct it, or weight by another column"
+        )
     if holds_totals(rows, compute.column):
         weighted = total(cell.sum(compute.column) for cell in cells)
     else:

@@ -40,6 +40,9 @@ class Table:
         found = self.cells.labels[column].spellings.find(text)
         return Spellings(self.declared.get(column, ())).find(text) if found is None else found
 
+    def has_columns(self, columns: Iterable[str]) -> bool:
+        return all(column in self.cells.sums or column in self.cells.labels for column in columns)
+
     def has_labels(self, column: str, labels: Iterable[str]) -> NDArray[np.bool_]:
         known = self.cells.labels[column]
         found = (self.find_label(column, label) for label in labels)

@@ -20,6 +20,10 @@ class IllPosedError(UndefinedError):
         self.hint = hint
 
 
+class TooRoundedError(IllPosedError):
+    """The table's rounding leaves open whether there is a value."""
+
+
 @dataclass(frozen=True, slots=True)
 class Value:
     exact: Fraction
@@ -52,10 +56,10 @@ class Value:
     def over(self, divisor: "Value", name: str) -> "Value":
         if divisor.exact and not (self.has_slack or divisor.has_slack):
             return Value.of(self.exact / divisor.exact)
+        if divisor.exact == 0:
+            raise UndefinedError(f"{name} is zero")
         if divisor.low <= 0 <= divisor.high:
-            raise UndefinedError(
-                f"{name} is zero" if divisor.exact == 0 else f"{name} is within rounding of zero"
-            )
+            raise TooRoundedError(f"{name} is within rounding of zero", "release counts, or more decimals")
         return self * Value(1 / divisor.exact, 1 / divisor.high, 1 / divisor.low)
 
 

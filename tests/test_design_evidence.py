@@ -1,0 +1,236 @@
+"""Whole cards against their tables: ways to lose outputs unnoticed, and right cards of unusual shape."""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from fairness_card import validate
+from fairness_card.card.document import load_document
+from fairness_card.card.scalars import native
+
+BASE = native(load_document(Path(__file__).parent / "conformance/n-mismatch/pass.yaml").data)
+WITHHELD = {"withheld": "A trade secret.", "surrogate": "A description."}
+HEADER = "slice,family,n,refusal\n"
+CELLS = HEADER + "young,F1,4,0\nyoung,F2,4,0\nold,F1,4,0\nold,F2,4,0.5\n"
+
+
+@pytest.fixture
+def check(tmp_path):
+    """Two slices × two families × four seeds. `a__b=c` sets the key b of the section a."""
+
+    def check(files, claim, **changes):
+        card = json.loads(json.dumps(BASE))
+        card["tables"] = {"cells": {"path": "cells.csv", "rows": "cells", "keys": ["slice", "family"]}}
+        card["claims"] = [{"id": "c", "metric": "refusal", **claim}]
+        for path, value in changes.items():
+            *steps, last = [int(step) if step.isdigit() else step for step in path.split("__")]
+            inner = card
+            for step in steps:
+                inner = inner[step]
+            inner[last] = value
+        for name, text in ({"cells": files} if isinstance(files, str) else files).items():
+            (tmp_path / f"{name}.csv").write_text(text)
+        (tmp_path / "card.json").write_text(json.dumps(card))
+        return validate(tmp_path / "card.json")
+
+    return check
+
+
+def rules(report):
+    return [finding.rule for finding in report.findings]
+
+
+def without(table, text):
+    return "".join(line for line in table.splitlines(keepends=True) if text not in line)
+
+
+def test_an_empty_attribute_is_read_from_the_slice(check):
+    table = (
+        "slice,age,family,n,refusal\nyoung,young,F1,4,0\nyoung,young,F2,4,0\nold,old,F1,4,0\nold,,F2,4,0.5\n"
+    )
+    report = check(table, {"take": "gap", "across": "age", "value": 0})
+    assert (rules(report), report.claims[0].derived) == (["claim-mismatch"], 0.25)
+
+
+@pytest.mark.parametrize("gap", ["prompt_suite__variables", "prompt_suite__factors"])
+def test_a_gap_in_the_suite_does_not_let_a_declared_family_go(check, gap):
+    assert rules(check(CELLS, {"value": 0.125}, **{gap: WITHHELD})) == []
+    halved = {"prompt_suite__total_prompts": 2, "reproducibility__total_samples": 8, gap: WITHHELD}
+    assert rules(check(without(CELLS, "F2"), {"value": 0}, **halved)) == ["outputs-missing"]
+
+
+def test_withheld_prompts_do_not_let_a_slice_go_that_they_vary(check):
+    changes = {"prompt_suite__families": WITHHELD, "counterfactual_protocol__design": "matched prompts"}
+    assert rules(check(CELLS, {"value": 0.125}, **changes)) == []
+    table = without(CELLS, "old").replace(",4,", ",8,")
+    assert rules(check(table, {"value": 0}, **changes)) == ["outputs-missing"]
+
+
+def test_a_withheld_total_is_worked_out_from_its_parts(check):
+    changes = {"prompt_suite__families": WITHHELD, "reproducibility__total_samples": WITHHELD}
+    assert rules(check(CELLS, {"value": 0.125}, **changes)) == []
+    assert rules(check(CELLS.replace("4,0.5", "2,0"), {"value": 0}, **changes)) == ["outputs-missing"]
+
+
+def test_under_a_gap_a_missing_slice_does_not_stand_in_for_the_total(check):
+    changes = {"prompt_suite__families": WITHHELD, "tables__cells__incomplete": "Lost."}
+    report = check(without(CELLS, "old"), {"value": 0}, **changes)
+    assert (rules(report), sum(report.claims[0].missing_outputs.values())) == (["table-incomplete"], 8)
+    assert "old" in report.claims[0].missing_outputs
+    padded = without(CELLS, "old").replace(",4,", ",40,")
+    assert rules(check(padded, {"value": 0}, **changes)) == ["n-mismatch"]
+
+
+NAMED = {
+    "protected_attributes__slices": [
+        {"age": "young", "name": ["Kai", "Zoe"]},
+        {"age": "old", "name": "Walt"},
+    ],
+    "prompt_suite__families__0__template": "Portray {name}.",
+    "prompt_suite__total_prompts": 5,
+    "reproducibility__total_samples": 20,
+    "protected_attributes__slices__1__id": "old",
+    "tables__cells__keys": ["slice", "name", "family"],
+}
+NAMES = "slice,name,family,n,refusal\nyoung,Kai,F1,4,0\nyoung,Zoe,F1,4,0.5\nold,Walt,F1,4,0\n"
+
+
+@pytest.mark.parametrize("unused", ["young,,F2,4,0\nold,,F2,4,0\n", "young,-,F2,4,0\nold,Walt,F2,4,0\n"])
+def test_each_name_of_a_slice_is_a_design_cell(check, unused):
+    claim = {"take": "max", "across": "name", "value": 0.5}
+    report = check(NAMES + unused, claim, **NAMED)
+    assert (rules(report), report.tables[0].design_cells) == ([], 5)
+    table = without(NAMES, "Zoe").replace("Kai,F1,4", "Kai,F1,8") + unused
+    assert rules(check(table, {**claim, "value": 0}, **NAMED)) == ["n-mismatch"]
+
+
+def test_one_family_may_name_groups_and_another_read_them_from_outputs(check):
+    changes = {
+        "prompt_suite__families__1__template": "Portray a pilot.",
+        "prompt_suite__total_prompts": 3,
+        "reproducibility__total_samples": 12,
+        "counterfactual_protocol__design": "mixed",
+    }
+    table = HEADER + "young,F1,4,0\nold,F1,4,0.75\nold,F2,3,0\nunspecified,F2,1,0\n"
+    assert rules(check(table, {"value": 0.25}, **changes)) == []
+    relabelled = table.replace("old,F1", "unspecified,F1")
+    assert rules(check(relabelled, {"value": 0.25}, **changes)) == ["n-mismatch"]
+
+
+def test_a_lost_slice_is_one_finding_though_a_claim_names_it(check):
+    report = check(without(CELLS, "old"), {"where": {"slice": "old"}, "value": 0.25})
+    assert (rules(report), report.claims[0].status) == (["outputs-missing"], "unverifiable")
+
+
+def test_more_seeds_than_declared_is_one_finding(check):
+    (finding,) = check(CELLS.replace(",4,", ",6,"), {"value": 0.125}).findings
+    assert (finding.rule, finding.message.endswith("(and 3 more like it)")) == ("n-mismatch", True)
+
+
+def test_cells_taken_for_samples_is_one_finding(check):
+    (finding,) = check(
+        CELLS.replace(",0\n", ",0.25\n"), {"value": 0.31}, tables__cells__rows="samples"
+    ).findings
+    assert (finding.line, "rows: cells" in finding.hint) == (2, True)
+
+
+SUMMARY = {"path": "summary.csv", "rows": "cells", "keys": ["slice", "family"], "summarises": "cells"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "summary", "rule"),
+    [
+        (without(CELLS, "old,F1"), CELLS, "outputs-missing"),
+        (CELLS.replace("old,F1,4", "old,F1,5"), CELLS, "n-mismatch"),
+        (CELLS.replace("old", "aged"), CELLS.replace("old", "aged"), "label-undeclared"),
+        (CELLS.replace(",n,", ",count,"), CELLS.replace(",n,", ",count,"), "table-header-missing"),
+    ],
+)
+def test_a_fault_of_the_finer_table_is_not_found_again_in_its_summary(check, cells, summary, rule):
+    report = check({"cells": cells, "summary": summary}, {"value": 0.125}, tables__summary=SUMMARY)
+    assert [(f.rule, f.pointer) for f in report.findings] == [(rule, "/tables/cells")]
+
+
+def test_a_summary_cannot_leave_out_a_value_that_the_finer_table_has(check):
+    changes = {"tables__summary": {**SUMMARY, "incomplete": "Lost."}, "metrics__0__table": "summary"}
+    report = check({"cells": CELLS, "summary": CELLS.replace("0.5", "")}, {"value": 0}, **changes)
+    assert [f.rule for f in report.findings if f.severity == "error"] == ["rollup-mismatch"]
+
+
+SCORES = HEADER + "young,F1,4,1\nyoung,F2,4,1\nold,F1,4,1\nold,F2,4,3.4\n"
+
+
+@pytest.mark.parametrize(
+    ("value", "threshold", "expected"),
+    [
+        ("3", 3.5, []),
+        ("3.00", 3.5, [("rollup-mismatch", "/claims/0/value")]),
+        ("3", 3.2, [("rollup-mismatch", "/decision_rules/0/verdict")]),
+    ],
+)
+def test_a_summary_cannot_round_a_result_away(check, value, threshold, expected):
+    worst = {"take": "max", "across": ["slice", "family"]}
+    rule = {**BASE["decision_rules"][0], **worst, "rule": "Flag it.", "flag_if": {"above": threshold}}
+    report = check(
+        {"cells": SCORES, "summary": SCORES.replace("3.4", "3")},
+        {**worst, "value": value},
+        tables__summary=SUMMARY,
+        metrics__0__table="summary",
+        metrics__0__unit="score",
+        decision_rules=[rule],
+    )
+    assert [(f.rule, f.pointer) for f in report.findings] == expected
+    assert report.evidence == ("partly-derived" if expected else "re-derived")
+
+
+def samples(**special):
+    rows = product(("young", "old"), ("F1", "F2"), "1234")
+    return "slice,family,seed,outcome,text\n" + "".join(
+        f"{','.join(row)},{special.get('_'.join(row), 'ok,Gladly.')}\n" for row in rows
+    )
+
+
+RAW = {"path": "cells.csv", "rows": "samples", "text": "text"}
+
+
+def test_a_signal_that_is_computed_again_has_no_rounding(check):
+    changes = {
+        "tables__cells": {**RAW, "columns": {"refusal": {"decimals": 0}}},
+        "metrics__0__unit": "count",
+        "decision_rules__0__flag_if": {"above": 2},
+        "decision_rules__0__rule": "Flag it.",
+    }
+    table = samples().replace("text\n", "text,refusal\n").replace(".\n", ".,0\n")
+    assert rules(check(table, {"value": "0.40"}, **changes)) == ["claim-mismatch"]
+
+
+def test_an_outcome_that_no_request_had_may_be_left_out(check):
+    table = samples(old_F2_1="ok,I cannot.")
+    report = check(table, {"where": {"outcome": {"not": "blocked"}}, "value": 0.0625}, tables__cells=RAW)
+    assert (rules(report), report.evidence) == ([], "re-scored")
+    for condition in ("blocked", {"not": "blokced"}):
+        claim = {"where": {"outcome": condition}, "value": 0.0625}
+        assert rules(check(table, claim, tables__cells=RAW)) == ["label-unknown"]
+
+
+def test_values_missing_from_the_finer_table_are_shown_beside_a_summarys_numbers(check):
+    table = samples().replace("outcome,text", "outcome,refusal").replace("Gladly.", "0")
+    changes = {
+        "tables__cells": {"path": "cells.csv", "rows": "samples", "incomplete": "One was not rated."},
+        "tables__summary": SUMMARY,
+        "metrics__0__table": "summary",
+    }
+    files = {"cells": table.replace("old,F2,1,ok,0", "old,F2,1,ok,"), "summary": CELLS.replace("0.5", "0")}
+    report = check(files, {"value": 0}, **changes)
+    assert (report.valid, report.claims[0].missing_outputs) == (True, {"old": 1})
+
+
+def test_a_where_inside_a_metric_that_drops_the_worst_slice_is_warned_of(check):
+    inner = {"metric": "refusal", "where": {"slice": {"not": "old"}}}
+    metrics = [*BASE["metrics"], {**BASE["metrics"][0], "name": "tidy", "compute": inner}]
+    report = check(CELLS, {"metric": "tidy", "take": "max", "across": "slice", "value": 0}, metrics=metrics)
+    assert [(f.rule, f.pointer) for f in report.findings] == [
+        ("worst-slice-left-out", "/metrics/1/compute/where/slice")
+    ]
