@@ -1,7 +1,6 @@
 """Gives a card the run's tables, and has its values and verdicts derived from them."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from fairness_card.authoring.fill import filled
@@ -27,7 +26,7 @@ _BLANK = "TODO"
 
 
 def finished(
-    folder: Path, data: Data, protocol: Protocol, manifest: Manifest, tally: Tally, layout: Document | None
+    access: Access, data: Data, protocol: Protocol, manifest: Manifest, tally: Tally, layout: Document | None
 ) -> tuple[Document, list[str]]:
     """`layout` is a card whose comments and layout are kept where that can be done."""
     data = _with_tables(data, protocol, manifest, tally)
@@ -40,10 +39,10 @@ def finished(
         for item in [*data["claims"], *data["decision_rules"]]:
             if "metric" in item and "asserted" not in item:
                 _blank(item, keep_value=_has_bounds(item.get("value")))
-    audit, before = _filled(folder, data), copied(data)
+    audit, before = _filled(access, data), copied(data)
     notes = _drop_what_fails(data, audit, is_partial={} not in manifest.parts)
     if data != before:
-        audit = _filled(folder, data)
+        audit = _filled(access, data)
     document = audit.document
     if layout is not None and layout.data.keys() <= document.data.keys():
         in_place, left = edited(layout, {(key,): value for key, value in document.data.items()})
@@ -51,8 +50,8 @@ def finished(
     return document, notes
 
 
-def _filled(folder: Path, data: Data) -> Audit:
-    return filled(parse_document(folder / CARD, dump(data)), Access(folder))[0]
+def _filled(access: Access, data: Data) -> Audit:
+    return filled(parse_document(access.folder / CARD, dump(data)), access)[0]
 
 
 def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, tally: Tally) -> Data:

@@ -94,7 +94,8 @@ class Finisher:
             (copied(protocol.document.data), []) if self._is_update else restated(protocol, manifest)
         )
         layout = protocol.document if self._is_update else None
-        document, more_notes = finished(folder, data, protocol, manifest, tally, layout)
+        access = Access(folder, remembered=[])
+        document, more_notes = finished(access, data, protocol, manifest, tally, layout)
         notes += more_notes + self._write_card(document.text)
         if unrated := [
             name for name, s in protocol.signals.sound.items() if s.use == "human" and tally.blanks[name]
@@ -104,7 +105,7 @@ class Finisher:
                 f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet {sheet}` writes a sheet"
             )
         notes += _error_notes(tally)
-        report = report_of(audit_card(load_document(folder / CARD), Access(folder)))
+        report = report_of(audit_card(load_document(folder / CARD), access))
         return RunResult(
             folder=folder, report=report, outcomes=manifest.outcomes, errors=tally.errors, notes=tuple(notes)
         )

@@ -26,6 +26,15 @@ def read_table(
 ) -> Reading:
     """Bad input never raises: it comes back as problems that point at `at`, the table's entry."""
     at = ("tables", name) if at is None else at
+    if access.remembered is None:
+        return _read(name, entry, needs, access, at)
+    asked = (at, entry, replace(needs, computed=None), needs.computed and needs.computed.names)
+    if not any(earlier == asked for earlier, _ in access.remembered):
+        access.remembered.append((asked, _read(name, entry, needs, access, at)))
+    return next(reading for earlier, reading in access.remembered if earlier == asked)
+
+
+def _read(name: str, entry: TableEntry, needs: Needs, access: Access, at: Pointer) -> Reading:
     if name in access.frames:
         from fairness_card.tables.formats.frame import Frame
 

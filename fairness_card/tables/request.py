@@ -25,6 +25,8 @@ class Access:
     fetch: bool = False
     frames: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)  # by table name, in place of files
     progress: Callable[[str, int, int], None] | None = None  # a file, the bytes read, and its size
+    # Given where one card is audited several times while its files and signals stay as they are.
+    remembered: list[tuple[object, "Reading"]] | None = None
 
 
 @dataclass(frozen=True)
