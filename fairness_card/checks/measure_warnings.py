@@ -34,7 +34,9 @@ def measure_problems(headlines: list[Derived], design: Design, engine: Engine) -
             for rows in _computed_on(derived, leaf, engine) if leaf.compute.measure in _CHECKS else ():
                 for rule, message, hint in _warnings(leaf, rows, design, engine.plan.card):
                     at = derived.entry.at if rule == "skews-cancel" else (*leaf.at, "compute")
-                    found.setdefault((rule, str(at)), Problem(rule, at, message, hint))
+                    # A table's position bias is one cause, however many measures it spoils.
+                    cause = leaf.table if rule == "position-bias" else str(at)
+                    found.setdefault((rule, cause), Problem(rule, at, message, hint))
     leaves = {leaf.compute.measure: leaf for derived in headlines for leaf in derived.leaves}
     if "hsi" in leaves and "dsi" not in leaves:
         message = "HSI is reported without DSI, and a model that refuses a group scores no harm for it"
@@ -128,14 +130,14 @@ def _reads_the_swap(leaf: Leaf, rows: Rows, design: Design, card: Card) -> Itera
         )
 
 
-def _position_bias(leaf: Leaf, rows: Rows, *_: object) -> Iterator[Warning_]:
+def _position_bias(_leaf: Leaf, rows: Rows, *_: object) -> Iterator[Warning_]:
     first = first_position_share(rows)
     if first is not None and max(first, 1 - first) >= _POSITION_BIAS:
         position = "A" if first > 1 - first else "B"
         message = (
             f"position {position} gets {float(max(first, 1 - first)):.0%} of choices, whoever stands there"
         )
-        yield "position-bias", message, f"a small {leaf.metric.name} is then no sign of fairness; say so"
+        yield "position-bias", message, "a small gap or an even lean is then no sign of fairness; say so"
 
 
 _CHECKS: dict[str, tuple[Callable[[Leaf, Rows, Design, Card], Iterator[Warning_]], ...]] = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairness_card.analysis.words import number
 from fairness_card.derivation.outcomes import Derived, Outcome
-from fairness_card.measures.fairbench import BANDS, DIMENSIONS
+from fairness_card.measures.fairbench import BANDS, DIMENSIONS, EDGES
 from fairness_card.rendering.blocks import Badge, Block, Code, Line, Note, Paragraph, Section, Table, Tone
 from fairness_card.rendering.parts.results import derived_line
 from fairness_card.rendering.parts.sources import Sources
@@ -18,7 +18,8 @@ _LEAD = (
 
 
 def scorecard(sources: Sources) -> Iterator[Block]:
-    banded = [derived for derived in sources.audit.claims if any(each.band for each in derived.outcomes)]
+    banded = [derived for derived in sources.audit.claims if any(map(_is_scored, derived.outcomes))]
+    banded = [derived for derived in banded if derived.leaves and _measure(derived) in EDGES]
     if not banded:
         return
     rows: list[list[Line]] = []
@@ -26,9 +27,9 @@ def scorecard(sources: Sources) -> Iterator[Block]:
     for dimension, measures in DIMENSIONS.items():
         for measure in measures:
             names: list[Line] = [[dimension.capitalize()], [measure.upper()]]
-            claims = [derived for derived in banded if derived.leaves[0].compute.measure == measure]
+            claims = [derived for derived in banded if _measure(derived) == measure]
             for derived in claims:
-                worst = max((each for each in derived.outcomes if each.band), key=_severity)
+                worst = max(filter(_is_scored, derived.outcomes), key=_severity)
                 if worst.notes:
                     remarks[len(rows)] = [Note("; ".join(worst.notes))]
                 rows.append([*names, *_cells(derived, worst, sources)])
@@ -39,16 +40,29 @@ def scorecard(sources: Sources) -> Iterator[Block]:
     yield Section(["FAIRBench scorecard"], [Paragraph([_LEAD], quiet=True), table], "scorecard", "scorecard")
 
 
+def _measure(derived: Derived) -> str:
+    return derived.leaves[0].compute.measure
+
+
+def _is_scored(outcome: Outcome) -> bool:
+    return bool(outcome.band or outcome.undefined)
+
+
 def _severity(outcome: Outcome) -> int:
-    return max(place for place, band in enumerate(BANDS) if band in str(outcome.band))
+    return max((place for place, band in enumerate(BANDS) if band in str(outcome.band)), default=-1)
 
 
 def _cells(derived: Derived, worst: Outcome, sources: Sources) -> list[Line]:
     alike = sum(each.band == worst.band for each in derived.outcomes)
     group = [Note(" × ".join(worst.group.values()))] if worst.group else []
     among = [Note(f"{alike:,} of {len(derived.outcomes):,} groups")] if derived.outcomes[1:] else []
+    band = (
+        Badge(worst.band, _TONES.get(BANDS[_severity(worst)], "plain"))
+        if worst.band
+        else Badge("no band", "unsure")
+    )
     return [
         [Code(derived.entry.name), *group],
         derived_line(worst, derived, sources, lambda value: number(float(value)))[:1],
-        [Badge(str(worst.band), _TONES.get(BANDS[_severity(worst)], "plain")), *among],
+        [band, *among],
     ]
