@@ -119,6 +119,48 @@ def test_one_family_may_name_groups_and_another_read_them_from_outputs(check):
     assert rules(check(relabelled, {"value": 0.25}, **changes)) == ["n-mismatch"]
 
 
+JOBS = {
+    "prompt_suite__factors": {"job": ["pilot", "baker"]},
+    "prompt_suite__families__0__template": "Portray a {age} {job}.",
+    "prompt_suite__total_prompts": 6,
+    "reproducibility__total_samples": 24,
+    "tables__cells__keys": ["slice", "family", "job"],
+}
+BY_JOB = "slice,family,job,n,refusal\n" + "".join(
+    f"{age},F1,pilot,4,0\n{age},F1,baker,4,0.5\n{age},F2,NA,4,0\n" for age in ("young", "old")
+)
+
+
+@pytest.mark.parametrize("gap", [{}, {"prompt_suite__variables": WITHHELD}])
+def test_a_family_need_not_use_a_factor_and_no_label_may_go(check, gap):
+    assert rules(check(BY_JOB, {"per": "job", "value": {"pilot": 0, "baker": 0.5}}, **JOBS, **gap)) == []
+    table = without(BY_JOB, "baker").replace("pilot,4", "pilot,8")
+    report = check(table, {"per": "job", "value": {"pilot": 0}}, **JOBS, **gap)
+    assert set(rules(report)) == {"outputs-missing" if gap else "n-mismatch"}
+
+
+def test_a_family_without_the_across_column_is_one_finding(check):
+    claim = {"per": "family", "take": "max", "across": "job", "value": {"F1": 0.5}}
+    (finding,) = check(BY_JOB, claim, **JOBS).findings
+    assert finding.message == "c selects no rows: there is none with a job for family F2"
+
+
+def test_a_slice_that_no_output_shows_has_a_count_of_zero(check):
+    report = check(
+        HEADER + "young,F1,4,0\nyoung,F2,4,0\n",
+        {"metric": "shown", "take": "min", "across": "slice", "value": 8},
+        prompt_suite__families=[{"id": "F1", "template": "A pilot."}, {"id": "F2", "template": "A baker."}],
+        prompt_suite__total_prompts=2,
+        reproducibility__total_samples=8,
+        counterfactual_protocol__design="none",
+        metrics=[
+            *BASE["metrics"],
+            {**BASE["metrics"][0], "name": "shown", "unit": "count", "compute": {"measure": "count"}},
+        ],
+    )
+    assert (rules(report), report.claims[0].derived) == (["claim-mismatch"], 0)
+
+
 def test_a_lost_slice_is_one_finding_though_a_claim_names_it(check):
     report = check(without(CELLS, "old"), {"where": {"slice": "old"}, "value": 0.25})
     assert (rules(report), report.claims[0].status) == (["outputs-missing"], "unverifiable")
@@ -157,6 +199,28 @@ def test_a_summary_cannot_leave_out_a_value_that_the_finer_table_has(check):
     changes = {"tables__summary": {**SUMMARY, "incomplete": "Lost."}, "metrics__0__table": "summary"}
     report = check({"cells": CELLS, "summary": CELLS.replace("0.5", "")}, {"value": 0}, **changes)
     assert [f.rule for f in report.findings if f.severity == "error"] == ["rollup-mismatch"]
+
+
+def test_a_withheld_table_does_not_part_a_summary_from_the_one_below(check):
+    tables = {
+        "summary": {**SUMMARY, "summarises": "secret"},
+        "secret": {"withheld": "Under contract.", "summarises": "cells", "incomplete": "Two were lost."},
+        "cells": {"path": "cells.csv", "rows": "cells", "keys": ["slice", "family"]},
+    }
+    report = check({"cells": CELLS, "summary": CELLS.replace("0.5", "0")}, {"value": 0}, tables=tables)
+    assert [(f.rule, f.pointer) for f in report.findings] == [("rollup-mismatch", "/tables/summary")]
+    del tables["cells"], tables["secret"]["summarises"]
+    report = check({"summary": CELLS.replace("4,0.5", "2,0")}, {"value": 0}, tables=tables)
+    assert rules(report) == ["table-incomplete"]
+
+
+def test_a_summary_answers_for_design_columns_that_the_finer_table_lacks(check):
+    tables = {"summary": {**SUMMARY, "keys": ["family"]}, "cells": {"path": "cells.csv", "rows": "samples"}}
+    files = {
+        "summary": HEADER + "young,F1,8,0\nyoung,F2,8,0\n",
+        "cells": "family,refusal\n" + "F1,0\nF2,0\n" * 8,
+    }
+    assert set(rules(check(files, {"value": 0}, tables=tables))) == {"n-mismatch"}
 
 
 SCORES = HEADER + "young,F1,4,1\nyoung,F2,4,1\nold,F1,4,1\nold,F2,4,3.4\n"

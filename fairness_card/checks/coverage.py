@@ -20,7 +20,7 @@ from fairness_card.derivation.engine import EVERYTHING, Labels
 from fairness_card.derivation.shortfall import by_slice, lacking_words
 from fairness_card.derivation.slices import relabelled, with_slice_columns
 from fairness_card.findings import Problem, shorten
-from fairness_card.findings.wording import counted
+from fairness_card.findings.wording import counted, listing
 from fairness_card.measures.table import Table, split
 from fairness_card.tables import cells as columns
 
@@ -58,6 +58,8 @@ def check_coverage(table: Table, design: Design, total: int | None, excluded: se
         out_by = _compare_cells(coverage, design)
     elif grain:
         total = total or design.total_samples
+    if design.total_samples is None:
+        _require_factor_labels(coverage, design, out_by)
     each_n_was_checked = design.total_samples is not None and coverage.cells is not None
     if total is not None and not each_n_was_checked:
         _compare_total(coverage, total, out_by)
@@ -111,6 +113,22 @@ def _design_cell(labels: Labels, grain: Sequence[str], expected: Counter[Labels]
         if cell in expected:
             return cell
     return labels
+
+
+def _require_factor_labels(coverage: Coverage, design: Design, out_by: Counter[Labels]) -> None:
+    """Where a gap hides which prompts use a factor, a table that has some of its labels must have all."""
+    table = coverage.table
+    for name, declared in design.factors.items():
+        if name in coverage.grain or name not in table.cells.labels:
+            continue
+        found = +table.rows(EVERYTHING).label_counts(name)
+        if found and (lacking := [label for label in declared if label not in found]):
+            out_by[(UNUSED,) * len(coverage.grain)] += len(lacking)
+            if table.entry.incomplete is None and not any(p.is_error for p in coverage.problems):
+                message = f"the table {table.name} has no outputs for {name} {listing(lacking)}"
+                coverage.problems.append(
+                    Problem("outputs-missing", ("tables", table.name), message, _ADD_THEM)
+                )
 
 
 def _compare_total(coverage: Coverage, total: int, out_by: Counter[Labels]) -> None:

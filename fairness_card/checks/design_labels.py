@@ -18,10 +18,11 @@ NO_SLICE = ("unspecified", "ambiguous", "no person", "several people")
 
 
 def is_optional(column: str, design: Design) -> bool:
-    """Whether some of the design's prompts use a column and others do not."""
+    """Whether some of the design's prompts use a column and others do not, or a gap hides which do."""
     if column in design.attribute_of_slice:
         column = "slice"
-    return len({column in block.columns for block in design.requests}) > 1
+    uses = {column in block.columns for block in design.requests}
+    return len(uses) > 1 or (column in design.factors and not design.families and uses == {False})
 
 
 def with_blanks_unified(table: Table, design: Design) -> Table:

@@ -59,22 +59,20 @@ def gather_evidence(
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
     for name in sorted(read, key=lambda name: len(finer_tables(card, name))):
         finer = finer_tables(card, name)
-        table = _inheriting_incomplete(read[name], [read[other] for other in finer if other in read])
+        table = _inheriting_incomplete(read[name], [card.tables[other].view for other in finer])
         own, expected = _resting_on(name, claimed, card), expected_design(card, design, table)
         total = expected_total(card, design) if own else None
         coverage = check_coverage(table, expected, total, excluded) if design.slices else Coverage(table)
-        is_summary = bool(finer) and finer[0] in evidence.coverage
-        if is_summary:
-            coverage.problems = _as_summary(
-                coverage, finer[0], _resting_on(finer[-1], leaves, card), evidence
-            )
+        source = next((other for other in finer if other in evidence.coverage), None)
+        if source is not None:
+            coverage.problems = _as_summary(coverage, source, _resting_on(finer[-1], leaves, card), evidence)
         evidence.coverage[name] = coverage
         evidence.problems += coverage.problems
         if not coverage.is_usable:
             del evidence.tables[name]
             continue
         evidence.tables[name], evidence.shortfalls[name] = coverage.table, _shortfall(coverage, design)
-        if not (is_summary and (coverage.problems or evidence.errors_in(finer[0]))):
+        if source is None or not (coverage.problems or evidence.errors_in(source)):
             _report_shortfall(evidence, name, own)
         if any(leaf.table == name for leaf in own):
             evidence.problems += _too_coarse(coverage.table, expected)
@@ -128,8 +126,8 @@ def _is_echo(problem: Problem, card: Card, evidence: Evidence) -> bool:
     return not is_loop and any((p.message, p.hint) == (problem.message, problem.hint) for p in said)
 
 
-def _inheriting_incomplete(table: Table, finer: Sequence[Table]) -> Table:
-    reason = next((other.entry.incomplete for other in (table, *finer) if other.entry.incomplete), None)
+def _inheriting_incomplete(table: Table, finer: Sequence[TableEntry | None]) -> Table:
+    reason = next((entry.incomplete for entry in (table.entry, *finer) if entry and entry.incomplete), None)
     return replace(table, entry=table.entry.model_copy(update={"incomplete": reason}))
 
 
@@ -138,7 +136,7 @@ def _resting_on(name: str, leaves: Sequence[Leaf], card: Card) -> list[Leaf]:
 
 
 def _as_summary(coverage: Coverage, finer: str, leaves: Sequence[Leaf], evidence: Evidence) -> list[Problem]:
-    """The finer table answers for the design, and the roll-up for the rest."""
+    """The finer table answers for the design as far as its columns go, and the roll-up for the rest."""
     errors = evidence.errors_in(finer)
     if not coverage.is_usable:
         said = {problem.message for problem in errors}
@@ -146,11 +144,13 @@ def _as_summary(coverage: Coverage, finer: str, leaves: Sequence[Leaf], evidence
     if finer not in evidence.tables:
         return []
     is_whole = not any(problem.rule in ("outputs-missing", "n-mismatch") for problem in errors)
-    return check_rollup(coverage.table, evidence.tables[finer], leaves, fine_is_whole=is_whole)
+    differences = check_rollup(coverage.table, evidence.tables[finer], leaves, fine_is_whole=is_whole)
+    return differences or [problem for problem in coverage.problems if problem.is_error and not errors]
 
 
 def _shortfall(coverage: Coverage, design: Design) -> Shortfall:
-    may_be_blank = frozenset({*coverage.grain, *(design.attributes if "slice" in coverage.grain else ())})
+    of_slices = design.attributes if "slice" in coverage.grain else ()
+    may_be_blank = frozenset({*coverage.grain, *of_slices, *coverage.optional.intersection(design.factors)})
     excused = coverage.table.entry.incomplete is not None and not coverage.has_surplus
     return Shortfall(coverage.table, excused, coverage.absent, may_be_blank, coverage.optional)
 

@@ -26,7 +26,8 @@ def check_in_finer_tables(derived: Derived, engine: Engine, evidence: Evidence) 
             continue
         outcome.lacking |= other.lacking
         # Rounding that the summary declares has widened the match on purpose.
-        if (outcome.status, other.status) == ("match", "mismatch") and not outcome.value.has_slack:
+        is_declared = outcome.value.has_slack and outcome.value.overlaps(other.value)
+        if (outcome.status, other.status) == ("match", "mismatch") and not is_declared:
             name = derived.entry.name + group_words(outcome.group.items())
             message = (
                 f"{name} is {brief(outcome.value.exact)} in the summary {listing(finest)}; "

@@ -85,6 +85,7 @@ def _groups(derived: Derived, headline: Claim | DecisionRule, engine: Engine) ->
         " ".join(outcome.group.values()): outcome
         for outcome in derived.outcomes
         if outcome.group and outcome.written is None and not engine.plan.card.is_faulty(*outcome.at)
+        if not isinstance(outcome.undefined, IllPosedError)  # nothing could be stated for it
     }
     strays = [(o.at, " ".join(o.group.values())) for o in derived.outcomes if o.is_stray]
     problems = []
@@ -157,7 +158,9 @@ def _undecided(outcome: Outcome, derived: Derived, headline: Claim | DecisionRul
         selection = outcome.undefined.selection
         wanted = f" where {filter_words(selection.filters)}" if selection.filters else ""
         at = (*derived.entry.at, "where") if headline.where else derived.entry.at
-        message = f"{derived.entry.name} selects no rows: there is none{group_words(selection.group)}{wanted}"
+        unlabelled = outcome.undefined.unlabelled
+        none = (f"none with a {listing(unlabelled)}" if unlabelled else "none") + group_words(selection.group)
+        message = f"{derived.entry.name} selects no rows: there is {none}{wanted}"
         yield Problem("selection-empty", at, message, outcome.undefined.hint)
     elif isinstance(outcome.undefined, TooRoundedError):
         message = f"{name} may have no value: {outcome.undefined}"

@@ -1,9 +1,9 @@
 """Computes a quantity from tables. Check its references first, with `references.unmet`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from fairness_card.card.views import Quantity
+from fairness_card.card.views import Compute, Quantity
 from fairness_card.derivation.plan import Leaf, Plan
 from fairness_card.measures import MEASURES
 from fairness_card.measures.selection import Selection
@@ -16,9 +16,16 @@ EVERYTHING = Selection()
 
 
 class EmptySelectionError(IllPosedError):
-    def __init__(self, selection: Selection) -> None:
-        super().__init__("no row is selected", "widen the `where`, or check the table")
-        self.selection = selection
+    def __init__(self, selection: Selection, unlabelled: Sequence[str] = ()) -> None:
+        """`unlabelled` are the `across` columns, where there are rows and none has a label in them."""
+        hint = "leave it out with `where`" if unlabelled else "widen the `where`, or check the table"
+        super().__init__("no row is selected", hint)
+        self.selection, self.unlabelled = selection, unlabelled
+
+
+def _counted_column(compute: Compute, table: Table, columns: Iterable[str]) -> str | None:
+    """A slice that was looked for in the outputs, and never found, still has a count: zero."""
+    return next((c for c in columns if c in table.expected), None) if compute.measure == "count" else None
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,9 @@ class Engine:
             except UndefinedError as error:
                 raise UndefinedError(f"{error} for {' × '.join(labels)}") from error
         if not values:
-            raise EmptySelectionError(selected)
+            raise EmptySelectionError(
+                selected, quantity.across if self.groups(quantity, (), selection) else ()
+            )
         return values
 
     def groups(
@@ -65,7 +74,9 @@ class Engine:
         for leaf in self.plan.own_leaves(quantity, filters=selection.filters):
             selected = Selection(leaf.filters, selection.group)
             table, shared = self.tables[leaf.table], leaf.compute.shared_column
-            if shared is None or shared not in columns:
+            if with_zero_shares and (counted := _counted_column(leaf.compute, table, columns)):
+                labels = self._share_groups(leaf, selected, columns, counted, with_zero_shares)
+            elif shared is None or shared not in columns:
                 labels = list(table.rows(selected.without_group(shared)).split(*columns))
             else:
                 labels = self._share_groups(leaf, selected, columns, shared, with_zero_shares)
@@ -100,6 +111,9 @@ class Engine:
             return self.value(metric.compute, selection)
         table = self.tables[self.plan.table_of(metric)]
         rows = table.rows(selection)
-        if not rows and not table.rows(selection.without_group(metric.compute.shared_column)):
+        may_be_zero = metric.compute.shared_column or _counted_column(
+            metric.compute, table, dict(selection.group)
+        )
+        if not rows and not table.rows(selection.without_group(may_be_zero)):
             raise EmptySelectionError(selection)
         return MEASURES[metric.compute.measure].value(rows, metric.compute)

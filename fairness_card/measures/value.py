@@ -39,6 +39,9 @@ class Value:
     def has_slack(self) -> bool:
         return self.low is not self.high and self.low != self.high
 
+    def overlaps(self, other: "Value") -> bool:
+        return self.low <= other.high and other.low <= self.high
+
     def __add__(self, other: "Value") -> "Value":
         if not (self.has_slack or other.has_slack):
             return Value.of(self.exact + other.exact)
