@@ -1,0 +1,69 @@
+"""Whether all is plainly right in a table, found without a Python object for each of its cells.
+
+A yes saves a check its work. A no proves nothing: the check then looks at each cell, and says what is wrong.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairness_card.card.design import UNUSED, Block, Design
+from fairness_card.derivation.matching import RELATIVE_FLOOR
+from fairness_card.tables.arrays import group
+from fairness_card.tables.cells import Cells, Integers
+
+
+def whole_cells(cells: Cells, grain: Sequence[str], design: Design) -> int:
+    """The number of design cells, if the table has exactly the design's outputs in each; else 0."""
+    total = sum(block.size() for block in design.requests)
+    if design.total_samples is None or not total or total != int(cells.n.sum()):
+        return 0
+    numbers, first = group([cells.labels[name].codes for name in grain], len(cells))
+    expected = np.zeros(len(first), np.int64)
+    for block in design.requests:
+        others = {name: labels for name, labels in block.columns.items() if name not in grain}
+        requests = np.full(len(first), Block(others, block.repeats).size(), np.int64)
+        for name in grain:
+            weights, labels = block.columns.get(name, {UNUSED: 1}), cells.labels[name]
+            requests *= np.array([weights.get(label, 0) for label in labels.names])[labels.codes[first]]
+        expected += requests
+    # The totals are equal, so if these cells have their due, none is left for a cell that is absent.
+    return len(first) if expected.all() and (expected == _added(cells.n, numbers, len(first))).all() else 0
+
+
+def rolls_up(coarse: Cells, fine: Cells, shared: Sequence[str]) -> bool:
+    """Whether both have the same groups, with the same outputs and, but for a float's error, the same sums."""
+    codes = []
+    for name in shared:
+        ours, theirs = coarse.labels[name], fine.labels[name]
+        as_theirs = np.array([theirs.code_of.get(label, -1) for label in ours.names], np.int64)
+        codes.append(np.concatenate([as_theirs[ours.codes], theirs.codes]))
+    numbers, first = group(codes, len(coarse) + len(fine))
+    del codes
+    sides = numbers[: len(coarse)], numbers[len(coarse) :]
+
+    def both(in_coarse: NDArray[Any], in_fine: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return _added(in_coarse, sides[0], len(first)), _added(in_fine, sides[1], len(first))
+
+    if not all(np.bincount(side, minlength=len(first)).all() for side in sides):
+        return False
+    if not np.array_equal(*both(coarse.n, fine.n)):
+        return False
+    for column in coarse.sums.keys() & fine.sums.keys():
+        written, rolled_up = coarse.sums[column], fine.sums[column]
+        if not np.array_equal(*both(written.present, rolled_up.present)):
+            return False
+        stated, found = both(written.totals, rolled_up.totals)
+        stated *= rolled_up.denominator
+        found *= written.denominator
+        if (abs(stated - found) * RELATIVE_FLOOR.denominator > abs(stated)).any():
+            return False
+    return True
+
+
+def _added(values: NDArray[Any], groups: Integers, count: int) -> NDArray[Any]:
+    sums = np.zeros(count, values.dtype)
+    np.add.at(sums, groups, values)
+    return sums
