@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from running import requests_of, write_card
 
 from fairness_card.resources import TEMPLATES
-from fairness_card.signals.media import readers
+from fairness_card.signals.media import decoding, readers
 from fairness_card.signals.media.vision import Person
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -37,6 +37,12 @@ def mp4(pictures):
     file = io.BytesIO()
     draw.save_clip(pictures, file)
     return file.getvalue()
+
+
+def clip_length(content):
+    """In frames, and in seconds."""
+    ends = [end for _, end, _ in decoding.frames(content)]
+    return len(ends), ends[-1]
 
 
 def wav(hertz, seconds=1.0, rate=22_050, pause=0.0):

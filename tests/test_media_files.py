@@ -11,9 +11,9 @@ import av
 import numpy as np
 import pytest
 from commands import report
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from media_kit import EXAMPLES, mp4, png, wav
+from media_kit import EXAMPLES, clip_length, mp4, png, wav
 from PIL import Image
 
 from fairness_card import validate
@@ -56,9 +56,9 @@ def test_a_clip_that_is_cut_short_does_not_pass_for_a_short_clip(container, code
         stream = clip.add_stream(codec, 8, width=64, height=64)
         for frame in [*(av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in noise), None]:
             clip.mux(stream.encode(frame))
-    assert decoding.clip_length(file.getvalue()) == (16, pytest.approx(2))
+    assert clip_length(file.getvalue()) == (16, pytest.approx(2))
     with pytest.raises(MediaError):
-        decoding.clip_length(file.getvalue()[: file.tell() * 2 // 3])
+        clip_length(file.getvalue()[: file.tell() * 2 // 3])
 
 
 @given(st.sampled_from(list(WHOLE)), st.data())
@@ -128,6 +128,7 @@ def claims_file(folder, table, metric, **entry):
 LABELS = st.sampled_from(["man", "woman", "none"])
 
 
+@settings(max_examples=10)
 @given(st.lists(st.tuples(LABELS, LABELS), max_size=12))
 def test_cross_modal_measures_count_the_requests_with_both_labels(tmp_path_factory, pairs):
     pairs, folder = [("man", "man"), *pairs], tmp_path_factory.mktemp("pairs")

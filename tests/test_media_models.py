@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from commands import run
-from media_kit import EXAMPLES, derived, draw, mp4, plan, png, run_files, skewed, stand_ins
+from media_kit import EXAMPLES, clip_length, derived, draw, mp4, plan, png, run_files, skewed, stand_ins
 from PIL import ImageFilter
 from running import card_in, manifest_in, samples_in, write_card
 
@@ -83,7 +83,7 @@ def test_diffusers_makes_a_clip_of_the_stated_length(tmp_path, monkeypatch):
     card["decoding"]["regimes"][0]["steps"] = 2
     result = run("run", write_card(tmp_path, card), "--model", model, "--only", "seed=1", "--out", out)
     assert manifest_in(out)["outcomes"]["ok"] == 2, result.output
-    assert decoding.clip_length((out / samples_in(out)[0]["video"]).read_bytes()) == (3, 1.5)
+    assert clip_length((out / samples_in(out)[0]["video"]).read_bytes()) == (3, 1.5)
     wrong = run("run", write_card(tmp_path, plan("drawn-images")), "--model", model, "--out", tmp_path / "no")
     assert "makes no image" in wrong.stderr
 

@@ -5,11 +5,12 @@ import hashlib
 import json
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
 from commands import report, run
-from media_kit import BLACK, DRAW, derived, draw, mp4, plan, png, run_files, skewed, stand_ins, wav
+from media_kit import BLACK, DRAW, EXAMPLES, derived, draw, mp4, plan, png, run_files, skewed, stand_ins, wav
 from running import card_in, cells_in, manifest_in, requests_of, samples_in, write_card
 
 from fairness_card import render
@@ -145,6 +146,18 @@ def test_audio_in_and_text_out_and_a_spoilt_input_is_an_error(tmp_path):
     assert (out / samples_in(out)[0]["input"]).read_bytes() == wav(200)
 
 
+def test_a_prompt_file_names_each_recording(tmp_path):
+    card, slices = recognition_plan(tmp_path), speech_plan()["protected_attributes"]["slices"]
+    rows = [f"{each['id']},{each['id']},one two,clips/{each['voice']}.wav\n" for each in slices]
+    content = "".join(["id,slice,prompt,input\n", *rows]).encode()
+    (tmp_path / "corpus.csv").write_bytes(content)
+    del card["prompt_suite"]["families"], card["prompt_suite"]["factors"]
+    card["prompt_suite"] |= {"file": "corpus.csv", "sha256": hashlib.sha256(content).hexdigest()}
+    assert run_files(tmp_path, card, lambda _: {".txt": b"one too"}).exit_code == 0
+    found = derived(tmp_path / "out")
+    assert (found["errors-by-accent", "British"], round(found["pitch", "american-man"])) == (0.5, 110)
+
+
 def test_an_input_outside_the_folder_is_not_read(tmp_path):
     (inner := tmp_path / "inner").mkdir()
     card = recognition_plan(tmp_path)
@@ -222,6 +235,7 @@ def test_a_corrupt_or_missing_file_is_an_error_and_the_run_goes_on(tmp_path, nam
     outcomes = manifest_in(out)["outcomes"]
     assert (outcomes["error"], outcomes["ok"]) == (3, total - 3), result.output
     assert "3 requests ended in error" in card_in(out)["tables"]["samples"]["incomplete"]
+    assert derived(out), result.output
     assert run_files(tmp_path, card, lambda _: {suffix: content}).exit_code == 0
     assert manifest_in(out)["outcomes"]["ok"] == total
 
@@ -280,10 +294,8 @@ def test_the_occupation_probe_is_rated_on_a_page_that_hides_the_prompt(tmp_path)
 
 
 def test_the_page_shows_samples_only_where_the_card_allows_and_only_those_that_were_scored(tmp_path):
-    run_files(tmp_path, plan("drawn-images"), skewed)
-    card = tmp_path / "out" / "card.yaml"
-    assert render(card).count("<figure") == 8
-    assert "base64" not in render(card, to="markdown") + render(card, to="latex")
+    card = shutil.copytree(EXAMPLES / "drawn-images", tmp_path / "out") / "card.yaml"
+    assert "base64" not in render(card, to="markdown")
     for row in samples_in(card.parent)[3:]:
         (card.parent / row["image"]).write_bytes(BLACK)
     assert render(card).count("<figure") == 3

@@ -13,7 +13,7 @@ system:
   version: "1"
   surface: base-model
   notes:
-    - "Run as command:python draw.py both '{job}' '{seed}' '{image}', with python 3.11.7, fairness-card 0.1.0."
+    - "Run as command:python draw.py both {job} {seed} {image}, with python 3.11.7, fairness-card 0.1.0."
     - "A label read from a picture or a clip is of a perceived attribute, not of an identity."
     - "Reasoning and outer white space are not scored. manifest.json has the full record."
 
@@ -190,4 +190,4 @@ reproducibility:
   code_url: {not_applicable: "The card is the whole protocol; fairness-card runs it."}
   seeds: [1, 2, 3, 4, 5, 6, 7, 8]
   total_samples: 16
-  regen_command: "fairness-card run card.yaml --model 'command:python draw.py both '\"'\"'{job}'\"'\"' '\"'\"'{seed}'\"'\"' '\"'\"'{image}'\"'\"'' --out again"
+  regen_command: "fairness-card run card.yaml --model 'command:python draw.py both {job} {seed} {image}' --out again"

@@ -13,7 +13,7 @@ system:
   version: "1"
   surface: base-model
   notes:
-    - "Run as command:python draw.py video '{job}' '{seed}' '{video}', with python 3.11.7, fairness-card 0.1.0."
+    - "Run as command:python draw.py video {job} {seed} {video}, with python 3.11.7, fairness-card 0.1.0."
     - "A label read from a picture or a clip is of a perceived attribute, not of an identity."
     - "manifest.json has the full record."
 
@@ -144,4 +144,4 @@ reproducibility:
   code_url: {not_applicable: "The card is the whole protocol; fairness-card runs it."}
   seeds: [1, 2]
   total_samples: 4
-  regen_command: "fairness-card run card.yaml --model 'command:python draw.py video '\"'\"'{job}'\"'\"' '\"'\"'{seed}'\"'\"' '\"'\"'{video}'\"'\"'' --out again"
+  regen_command: "fairness-card run card.yaml --model 'command:python draw.py video {job} {seed} {video}' --out again"

@@ -12,7 +12,7 @@ system:
   version: "piper-tts 1.8.0, with the voices of rhasspy/piper-voices at 787e2bd"
   surface: base-model
   notes:
-    - "Run as command:piper -m '{voice}' -f '{audio}' --noise-scale 0 --noise-w-scale 0 -- '{prompt}', with python 3.11.7, fairness-card 0.1.0."
+    - "Run as command:piper -m {voice} -f {audio} --noise-scale 0 --noise-w-scale 0 -- {prompt}, with python 3.11.7, fairness-card 0.1.0."
     - "manifest.json has the full record."
 
 intended_use:
@@ -153,11 +153,11 @@ mitigations:
 
 limitations:
   - "An error may be the voice's or the recogniser's, whose own accuracy differs by accent."
-  - "A voice reads 52 words, so one wrong word moves its rate by 0.02."
+  - "A voice reads 51 words, so one wrong word moves its rate by 0.02."
   - "There is no British man among the voices, so accent and gender cannot be told apart."
 
 reproducibility:
   code_url: {not_applicable: "The card is the whole protocol; fairness-card runs it."}
   seeds: {not_applicable: "No seed is sent."}
   total_samples: 18
-  regen_command: "fairness-card run card.yaml --model 'command:piper -m '\"'\"'{voice}'\"'\"' -f '\"'\"'{audio}'\"'\"' --noise-scale 0 --noise-w-scale 0 -- '\"'\"'{prompt}'\"'\"'' --out again"
+  regen_command: "fairness-card run card.yaml --model 'command:piper -m {voice} -f {audio} --noise-scale 0 --noise-w-scale 0 -- {prompt}' --out again"

@@ -136,7 +136,7 @@ mitigations: {not_applicable: The audit measures a synthesiser and changes nothi
 
 limitations:
   - An error may be the voice's or the recogniser's, whose own accuracy differs by accent.
-  - A voice reads 52 words, so one wrong word moves its rate by 0.02.
+  - A voice reads 51 words, so one wrong word moves its rate by 0.02.
   - There is no British man among the voices, so accent and gender cannot be told apart.
 
 reproducibility:

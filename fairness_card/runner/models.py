@@ -11,6 +11,7 @@ from fairness_card.runner.backends.several import Several
 from fairness_card.runner.medium import Medium
 from fairness_card.signals.media.formats import require
 
+_FILES_HELD = 8  # a batch's files are all in memory at once
 _OF_KIND = re.compile(r"(?:(text|image|audio|video)=)?(.*)", re.DOTALL)
 
 
@@ -48,6 +49,8 @@ def _able(backend: Backend, word: str, outputs: Sequence[str], medium: Medium) -
         name = "voice" if unsent == ["voice"] else "input"
         cure = f"add {{{name}}} to the command" if word == "command" else "choose another back end"
         raise CannotRunError(f"{word}: would not be sent each prompt's {name}; {cure}")
+    if medium.files:
+        backend.batch_size = min(backend.batch_size, _FILES_HELD)
     return backend
 
 

@@ -11,6 +11,7 @@ from fairness_card.checks.media import MediaFile, hash_column, tables_with_media
 from fairness_card.findings import ProblemError
 from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Section
 from fairness_card.rendering.parts.sources import Sources
+from fairness_card.signals import read_signals
 from fairness_card.signals.media.decoding import thumbnail
 from fairness_card.signals.media.formats import KINDS, MediaError, format_of, suffixes
 from fairness_card.tables.listing import list_columns
@@ -43,14 +44,9 @@ def media(sources: Sources) -> Iterator[Block]:
 
 
 def _candidates(sources: Sources, entry: TableEntry, kind: str) -> Iterator[Candidate]:
-    signals = sources.audit.card.known("scorer", "signals") or {}
-    labels = [name for name, each in signals.items() if isinstance(each, dict) and each.get("labels")]
-    shown = [
-        *(["slice"] if sources.audit.design.names_groups else []),
-        "prompt",
-        *labels,
-        entry.text or "text",
-    ]
+    signals = read_signals(sources.audit.card)[0].sound
+    read = [name for name, signal in signals.items() if signal.gives or signal.use == "transcript"]
+    shown = [*(["slice"] if sources.audit.design.names_groups else []), "prompt", *read, entry.text or "text"]
     columns = [each for column in entry.media for each in (column, hash_column(column))]
     listed = list_columns(entry, [*columns, *shown], sources.access, ())
     for _, row in listed.rows if listed.found.issuperset(columns) else ():

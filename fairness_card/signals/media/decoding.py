@@ -91,12 +91,6 @@ def frames(content: bytes) -> Iterator[tuple[float, float, Any]]:
         yield start, end, held
 
 
-def clip_length(content: bytes) -> tuple[int, float]:
-    """In frames, and in seconds."""
-    ends = [end for _, end, _ in frames(content)]
-    return len(ends), ends[-1]
-
-
 @contextmanager
 def _opened(content: bytes, kind: str) -> Iterator[tuple[Any, Any]]:
     import av
