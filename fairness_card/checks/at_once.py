@@ -34,7 +34,7 @@ def whole_cells(cells: Cells, grain: Sequence[str], design: Design) -> int:
 
 
 def rolls_up(coarse: Cells, fine: Cells, shared: Sequence[str]) -> bool:
-    """Whether both have the same groups, with the same outputs and, but for a float's error, the same sums."""
+    """Whether both have the same groups and outputs and, but for a float's error, the same sums."""
     codes = []
     for name in shared:
         ours, theirs = coarse.labels[name], fine.labels[name]

@@ -8,6 +8,7 @@ import numpy as np
 
 from fairness_card.card.design import UNUSED, Design
 from fairness_card.card.views import TableEntry
+from fairness_card.checks.at_once import whole_cells
 from fairness_card.checks.design_labels import (
     NO_SLICE,
     is_optional,
@@ -70,6 +71,9 @@ def check_coverage(table: Table, design: Design, total: int | None, excluded: se
 def _compare_cells(coverage: Coverage, design: Design) -> Counter[Labels]:
     """Returns by how many outputs each cell is out. Where a gap hides its size, it needs just one."""
     table, grain = coverage.table, coverage.grain
+    if cells := whole_cells(table.cells, grain, design):
+        coverage.cells = (cells, cells)
+        return Counter()
     expected, knows_n = design.cells(grain), design.total_samples is not None
     found: Counter[Labels] = Counter()
     first_cell: dict[Labels, int] = {}

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
+from fairness_card.checks.at_once import rolls_up
 from fairness_card.checks.places import cell_words, row_problems
 from fairness_card.derivation.engine import EVERYTHING, Labels
 from fairness_card.derivation.matching import RELATIVE_FLOOR, brief, tolerance
@@ -36,6 +37,8 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_
     shared = [
         name for name in coarse.cells.labels if name in fine.cells.labels and name in (*keys, *coarse.columns)
     ]
+    if not any(leaf.compute.weight for leaf in leaves) and rolls_up(coarse.cells, fine.cells, shared):
+        return []
     parts = _groups(fine, shared)
     spellings = [Spellings(fine.cells.labels[name].names) for name in shared]
     faults: list[tuple[int, str]] = []

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from fairness_card.cli.startup import trim
+
 _COMMANDS = (
     *("validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
     *("import", "export", "schema", "explain"),
@@ -27,8 +29,6 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        # jsonschema spends a second on this optional package, for a format that cards do not use.
-        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -60,8 +60,10 @@ def _module(command: str) -> str:
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.version_option(package_name="fairness-card")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Check a Fairness Card: its disclosures, and every number against its tables.
 
     Exit codes: 0 passed, 1 the input has errors, 2 the command could not run.
     """
+    trim(context.invoked_subcommand)
