@@ -47,6 +47,7 @@ nav:
       - Check cards in CI: guides/ci.md
       - Gate a release: guides/gating.md
       - Run a card: guides/running.md
+      - Run on many machines: guides/clusters.md
       - Audit pictures, speech and clips: guides/media.md
   - Other tools:
       - Import and export: tools/index.md

@@ -223,8 +223,9 @@ def test_a_run_that_is_stopped_goes_on(card, processes, tmp_path, how):
 
 
 @slow
-def test_keys_are_the_workers_own(card, processes, tmp_path, monkeypatch):
+def test_the_keys_and_the_scoring_are_the_workers_own(card, processes, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-client")
+    monkeypatch.setattr("fairness_card.signals.scorer.Scorer.score", None)
     with mock_server(lambda _: completion()) as server:
         model = ("--model", "openai:x", "--base-url", server.url)
         result = run(

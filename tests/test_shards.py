@@ -179,9 +179,9 @@ def test_shards_that_two_models_answered_are_refused(tmp_path):
 def test_a_merge_loses_nothing_that_is_in_its_way(shards, tmp_path):
     assert "one of the folders" in run("score", *shards, "--out", shards[0]).stderr
     assert run_scripted(tmp_path / "plan.json", lambda _: {"text": "Else."}, out="taken").exit_code == 0
-    before = tables_in(tmp_path / "taken")
+    before = tables_in(tmp_path / "taken"), manifest_in(tmp_path / "taken")
     assert "another output" in run("score", *shards, "--out", tmp_path / "taken").stderr
-    assert tables_in(tmp_path / "taken") == before
+    assert (tables_in(tmp_path / "taken"), manifest_in(tmp_path / "taken")) == before
     assert "no run's folder" in refusal([*shards, tmp_path / "nowhere"])
 
 

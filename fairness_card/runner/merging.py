@@ -1,7 +1,7 @@
 """Puts the outputs of shards, or of `--only` parts, into one run's folder."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -68,30 +68,35 @@ def _is_stale(piece: Piece) -> bool:
     return piece.has_unscored or sha256_of(piece.folder / SAMPLES) != piece.manifest.sha256.get(SAMPLES)
 
 
+def check_agree(pieces: Sequence[Piece], store: Store) -> None:
+    """`store` may have outputs from an earlier merge, but none from another run of the same model."""
+    for piece, chunk in _chunks(pieces):
+        for index, record in chunk:
+            is_twice = store.is_done(index) and record["outcome"] != "error"
+            if is_twice and _content(store.record(index)) != _content(record):
+                what = f"{store.folder} has another output for {record['id']} than {piece.folder} has"
+                raise CannotRunError(f"{what}; choose another --out")
+
+
 def copy_outputs(pieces: Sequence[Piece], store: Store, progress: Progress) -> None:
-    """One piece is open at a time, so there can be any number. What `store` has already is left there."""
     done, total = 0, sum(piece.outcomes for piece in pieces)
+    for piece, chunk in _chunks(pieces):
+        new = [record for index, record in chunk if store.lacks(index)]
+        for record in new:
+            _copy_files(record, piece.folder, store.folder)
+        store.append(new)
+        done += len(chunk)
+        progress("Merging", done, total)
+    _copy_verdicts(pieces, store.folder)
+
+
+def _chunks(pieces: Sequence[Piece]) -> Iterator[tuple[Piece, list[tuple[int, Record]]]]:
+    """One piece is open at a time, so there can be any number."""
     for piece in pieces:
         with sole_writer(piece.folder), Store(piece.folder, piece.manifest.requests) as source:
             records = source.records()
             while chunk := list(islice(records, _CHUNK)):
-                new = [record for index, record in chunk if _is_new(index, record, piece, store)]
-                for record in new:
-                    _copy_files(record, piece.folder, store.folder)
-                store.append(new)
-                done += len(chunk)
-                progress("Merging", done, total)
-    _copy_verdicts(pieces, store.folder)
-
-
-def _is_new(index: int, record: Record, piece: Piece, store: Store) -> bool:
-    if store.lacks(index):
-        return True
-    kept = store.record(index)
-    if record["outcome"] != "error" and _content(kept) != _content(record):
-        what = f"{store.folder} has another output for {record['id']} than {piece.folder} has"
-        raise CannotRunError(f"{what}; choose another --out")
-    return False
+                yield piece, chunk
 
 
 def _content(record: Record) -> tuple[object, ...]:

@@ -14,7 +14,7 @@ from fairness_card.runner.generation import Progress, keep_protocol
 from fairness_card.runner.judging import open_judge
 from fairness_card.runner.media_files import files_of
 from fairness_card.runner.merge_checks import check_alike, counted_pieces
-from fairness_card.runner.merging import copy_outputs, merged_manifest
+from fairness_card.runner.merging import check_agree, copy_outputs, merged_manifest
 from fairness_card.runner.protocol import Protocol, read_protocol
 from fairness_card.runner.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.result import RunResult
@@ -63,13 +63,14 @@ def merge(
     pieces = counted_pieces(folders, protocol)
     with sole_writer(out), open_judge(judge, judge_base_url, out) as judge_model:
         manifest = merged_manifest(pieces, protocol, out)
-        manifest.save(out)
-        keep_protocol(out, protocol)
         with Store(out, manifest.requests) as store:
-            was_empty = not len(store.indices())
+            if had_outputs := bool(store.done()):
+                check_agree(pieces, store)
+            manifest.save(out)
+            keep_protocol(out, protocol)
             copy_outputs(pieces, store, progress)
             # What the manifest says of the signals holds for all outputs only in a first merge.
-            has_new = store.has_new_outputs() and not was_empty
+            has_new = had_outputs and store.has_new_outputs()
             finisher = Finisher(out, manifest, judge_model, None, has_new_outputs=has_new)
             return finisher.finish(store, _rated(finisher.protocol, store, ratings), progress)
 

@@ -27,6 +27,7 @@ Chunk = tuple[Outputs, Mapping[str, Sequence[Value]]]  # with the values that ar
 Scores = dict[str, list[Value]]
 
 _CHUNK = 2048
+_PATTERN_CHUNK = 8192  # each chunk compiles the patterns again
 _MEDIA_CHUNK = 16  # a file takes a model so long that progress would seem to stall
 
 
@@ -65,8 +66,11 @@ def tabulate(
     pairs = Pairs(protocol, store) if scorer.needs_counterparts else None
     has_files = bool(path_columns(protocol.medium))
 
+    is_plain = protocol.signals.deterministic == protocol.signals.sound.keys()
+    size = _MEDIA_CHUNK if has_files else _PATTERN_CHUNK if is_plain else _CHUNK
+
     def chunks() -> Iterator[Chunk]:
-        while chunk := list(islice(outputs, _MEDIA_CHUNK if has_files else _CHUNK)):
+        while chunk := list(islice(outputs, size)):
             rows = [row_of(*output) for output in chunk]
             texts, outcomes, prompts = ([row[key] for row in rows] for key in ("text", "outcome", "prompt"))
             counterparts = [pairs.texts(request) for request, _ in chunk] if pairs else []
