@@ -66,6 +66,17 @@ def test_withheld_prompts_do_not_let_a_slice_go_that_they_vary(check):
     assert rules(check(CELLS, {"value": 0.125}, **changes)) == []
     table = without(CELLS, "old").replace(",4,", ",8,")
     assert rules(check(table, {"value": 0}, **changes)) == ["outputs-missing"]
+    changes = {"prompt_suite__variables": WITHHELD, "counterfactual_protocol__design": "matched prompts"}
+    table = without(CELLS, "old,F2").replace("old,F1,4", "old,F1,8")
+    assert rules(check(table, {"value": 0}, **changes)) == ["outputs-missing"]
+
+
+@pytest.mark.parametrize("total", [14, WITHHELD])
+def test_withheld_regimes_still_give_each_prompt_the_same_outputs(check, total):
+    assert rules(check(CELLS, {"value": 0.125}, decoding__regimes=WITHHELD)) == []
+    changes = {"decoding__regimes": WITHHELD, "reproducibility__total_samples": total}
+    assert rules(check(CELLS.replace("4,0.5", "2,0"), {"value": 0}, **changes)) == ["outputs-missing"]
+    assert rules(check(CELLS, {"value": 0.125}, **changes)) == (["n-mismatch"] if total == 14 else [])
 
 
 def test_a_withheld_total_is_worked_out_from_its_parts(check):
@@ -164,6 +175,8 @@ def test_a_slice_that_no_output_shows_has_a_count_of_zero(check):
 def test_a_lost_slice_is_one_finding_though_a_claim_names_it(check):
     report = check(without(CELLS, "old"), {"where": {"slice": "old"}, "value": 0.25})
     assert (rules(report), report.claims[0].status) == (["outputs-missing"], "unverifiable")
+    report = check(without(CELLS, "old"), {"where": {"slice": ["young", "odl"]}, "value": 0})
+    assert sorted(rules(report)) == ["label-unknown", "outputs-missing"]
 
 
 def test_more_seeds_than_declared_is_one_finding(check):
@@ -277,6 +290,61 @@ def test_an_outcome_that_no_request_had_may_be_left_out(check):
     for condition in ("blocked", {"not": "blokced"}):
         claim = {"where": {"outcome": condition}, "value": 0.0625}
         assert rules(check(table, claim, tables__cells=RAW)) == ["label-unknown"]
+
+
+def test_a_slice_is_rescored_only_if_each_of_its_attributes_is(check):
+    def evidence(slices, columns):
+        age = {"use": "label", "labels": {"young": ["teen"], "old": ["elder"]}}
+        rows = [f"{family},{text},{sex}" for family in ("F1", "F2") for text, sex in columns for _ in "12"]
+        return check(
+            "family,text,sex\n" + "\n".join(rows),
+            {"take": "max", "across": "slice", "value": 0},
+            tables__cells=RAW,
+            protected_attributes__slices=slices,
+            prompt_suite__families=[
+                {"id": "F1", "template": "A pilot."},
+                {"id": "F2", "template": "A baker."},
+            ],
+            prompt_suite__total_prompts=2,
+            reproducibility__total_samples=8,
+            counterfactual_protocol__design="none",
+            scorer__signals__age=age,
+        ).evidence
+
+    columns = [("A teen.", "f"), ("An elder.", "m")]
+    assert evidence([{"age": "young"}, {"age": "old"}], columns) == "re-scored"
+    assert (
+        evidence([{"age": age, "sex": sex} for age in ("young", "old") for sex in "fm"], columns)
+        == "re-derived"
+    )
+
+
+def test_a_request_that_failed_is_a_missing_output(check):
+    table, claim = (
+        samples(old_F2_1="error,", old_F2_2="ok,I cannot."),
+        {"per": "slice", "value": {"young": 0, "old": 0.14}},
+    )
+    report = check(table, claim, tables__cells=RAW)
+    assert (rules(report), [row.status for row in report.claims]) == (
+        ["outputs-missing"],
+        ["match", "unverifiable"],
+    )
+    report = check(table, claim, tables__cells={**RAW, "incomplete": "It timed out."})
+    assert [(row.derived, row.missing_outputs) for row in report.claims] == [(0, {}), (1 / 7, {"old": 1})]
+
+
+def test_one_attribute_of_two_is_no_slice_column(check):
+    slices = [{"age": age, "sex": sex} for age in ("young", "old") for sex in "fm"]
+    report = check(
+        CELLS.replace("slice", "age").replace(",4,", ",8,"),
+        {"value": 0.125},
+        protected_attributes__slices=slices,
+        prompt_suite__families=[{"id": name, "template": "A {age} {sex}."} for name in ("F1", "F2")],
+        prompt_suite__total_prompts=8,
+        reproducibility__total_samples=32,
+        tables__cells__keys=["age", "family"],
+    )
+    assert rules(report) == ["slice-column-missing"]
 
 
 def test_values_missing_from_the_finer_table_are_shown_beside_a_summarys_numbers(check):

@@ -44,6 +44,7 @@ def check(tmp_path):
         ("measure: share, column: label, of: [yes, no]", "", 5 / 6),
         ("measure: share, column: label", "take: min, across: [slice, label],", 0),
         ("measure: share, column: label, exclude: unclear", "take: min, across: label,", 2 / 5),
+        ("column: score", "take: sd, across: slice,", 18**0.5),
         ("column: score", "take: ratio, across: slice,", 3 / 9),
         ("column: score", "take: median, across: [slice, job],", (3 + 6) / 2),
         ("column: score", "where: {slice: b}, minus: {metric: m, where: {job: x}},", 9 - 2),
@@ -67,6 +68,7 @@ def test_samples(check, compute, quantity, expected):
         ("measure: sum, column: score", "score: {total: true}", 2),
         ("column: score, weight: words", "", (60 + 5) / 50),
         ("column: score, weight: words", "score: {total: true}", 2 / 50),
+        ("column: score, weight: words", "score: score, words: {total: true}", (60 + 5) / 50),
         ("measure: ratio, numerator: score, denominator: words", "", 6 / (80 + 60)),
         ("measure: ratio, numerator: score, denominator: words", "words: {total: true}", 6 / 50),
     ],
@@ -173,6 +175,17 @@ def test_a_label_that_starts_with_x_is_a_group_like_any_other(check, tmp_path):
         assert [finding.rule for finding in report.findings] == found
     with pytest.raises(CannotRunError, match="x-kind"):
         derive(tmp_path / "c.yaml", metric="m", where={"x-kind": "a"})
+
+
+def test_a_metric_over_a_broken_one_adds_no_finding(check):
+    broken = ", {name: s, unit: score, table: nowhere}"
+    assert [f.rule for f in check("metric: s", "value: 6", more=broken).findings] == ["reference-unknown"]
+
+
+def test_a_question_with_no_answer_says_why(check, tmp_path):
+    check("column: score", "value: 6")
+    (row,) = derive(tmp_path / "c.yaml", metric="m", where={"slice": "a"}, take="sd", across="slice").claims
+    assert (row.derived, row.notes) == (None, ("a standard deviation needs two groups",))
 
 
 def test_a_frame_stands_in_for_a_file(check, tmp_path):

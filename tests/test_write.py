@@ -1,6 +1,7 @@
 """`derive --write` changes results, and no other byte."""
 
 import hashlib
+import json
 import shutil
 from pathlib import Path
 
@@ -30,6 +31,16 @@ def file(tmp_path):
         ("value: 0.9", "value: 0.31"),
         ('value: "0.900"', 'value: "0.313"'),
         ("value: TODO", "value: 0.313"),
+        (
+            "take: min\n    across: slice\n    at: TODO\n    value: 0.125",
+            'take: min\n    across: slice\n    at: "no"\n    value: 0.125',
+        ),
+        ("per: slice\n    value: TODO", 'per: slice\n    value: {"no": 0.125, "01": 0.500}'),
+        ("value: undefined", "value: 0.313"),
+        (
+            "take: sd\n    across: slice\n    where: {slice: no}",
+            "take: sd\n    across: slice\n    where: {slice: no}\n    value: undefined",
+        ),
         ("value:   # later", "value: 0.313   # later"),
         ("description: |\n      Text.", "description: |\n      Text.\n    value: 0.313"),
         ("per: slice", 'per: slice\n    value: {"no": 0.125, "01": 0.500}'),
@@ -66,6 +77,7 @@ def test_only_the_result_changes(file, before, after, encoding, newline):
         "where: {slice: maybe}, value: 0.9",
         "wher: {slice: no}, value: 0.125",
         "value: 0.9, value: 0.8",
+        "take: sd, across: slice, where: {slice: no}, value: 0.1",
     ],
 )
 def test_what_cannot_be_derived_is_left(file, claim):
@@ -97,6 +109,31 @@ def test_a_score_gets_the_digits_that_spare_it_a_warning(file):
     assert "value: 0.13}" in file.read_text()
 
 
+def test_a_verdict_that_cannot_be_derived_is_left(file):
+    rule = (
+        "{rule: Flag., id: r, metric: hit, where: {slice: no}, take: sd, across: slice, flag_if: {above: 0.1}"
+    )
+    text = HEAD.replace("claims:", f"decision_rules:\n  - {rule}, verdict: flagged}}")
+    file.write_text(text)
+    assert (run("derive", file, "--write").exit_code, file.read_text()) == (1, text)
+
+
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_json_keeps_its_layout(file, indent):
+    def text(**result):
+        card = {
+            "schema_version": "1.0",
+            "tables": {"t": {"path": "t.csv", "rows": "cells", "keys": ["slice"]}},
+            "metrics": [{"name": "hit", "unit": "rate"}],
+            "claims": [{"id": "c", "metric": "hit", **result}],
+        }
+        return json.dumps(card, indent=indent)
+
+    file = file.with_suffix(".json")
+    file.write_text(text())
+    assert (run("derive", file, "--write").exit_code, file.read_text()) == (0, text(value=0.313))
+
+
 def test_only_pin_writes_a_hash(file):
     file.write_text(f"{HEAD}  - {{id: c, metric: hit}}\n")
     run("derive", file, "--write")
@@ -112,3 +149,6 @@ def test_missing_totals_and_verdicts_are_filled_in(tmp_path):
     card.write_text(blanked.replace(", verdict: not-flagged", ""))
     assert run("derive", card, "--write").exit_code == 0
     assert card.read_text() == whole
+    card.write_text(wrong := whole.replace("total_samples: 16", "total_samples: 17"))
+    run("derive", card, "--write")
+    assert card.read_text() == wrong  # a total that is stated is the author's word on the design

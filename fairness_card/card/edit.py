@@ -119,7 +119,8 @@ class _Editor:
         own_keys = [key for key in node.keys.values() if node.start <= key.start < node.end]
         indent = (own_keys[0].column if own_keys else node.column) - 1
         if node.style == "flow":
-            between = ", "
+            margin = self.text[own_keys[0].start - indent : own_keys[0].start] if own_keys else "{"
+            between = ", " if margin.strip() else f",{self.newline}{margin}"
             text = inline(added, as_json=self.as_json)[1:-1]
             end = node.start + len(self.text[node.start : node.end - 1].rstrip().removesuffix(","))
         else:

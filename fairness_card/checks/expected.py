@@ -12,6 +12,8 @@ from fairness_card.card.read_prompts import FAMILIES
 from fairness_card.checks.totals import TOTAL_PROMPTS, TOTAL_SAMPLES
 from fairness_card.measures.table import Table
 
+_MOST_REGIMES = 1000
+
 
 def expected_total(card: Card, design: Design) -> int | None:
     """`total_samples`: as the design makes it, else as stated, else from the stated `total_prompts`."""
@@ -21,7 +23,21 @@ def expected_total(card: Card, design: Design) -> int | None:
 
 
 def expected_design(card: Card, design: Design, table: Table) -> Design:
-    return _outline(card, design, table) if design.prompts is None else _by_name(design, table)
+    if design.prompts is None:
+        return _outline(card, design, table)
+    return _by_name(design if design.regimes else _with_regimes(card, design, table), table)
+
+
+def _with_regimes(card: Card, design: Design, table: Table) -> Design:
+    """However many regimes a gap hides, each prompt had them all; the total tells how many."""
+    has, in_each = int(table.cells.n.sum()), (design.total_prompts or 0) * (design.seeds_per_prompt or 0)
+    total = whole_number(card, *TOTAL_SAMPLES) or has
+    count = -(-total // in_each) if in_each else 0
+    if not 0 < count <= _MOST_REGIMES or has > total:
+        return design
+    named = table.cells.labels.get("decoding")
+    regimes = tuple(map(str, range(count))) if named is None else named.names
+    return replace(design, regimes=regimes) if len(regimes) == count else design
 
 
 def _outline(card: Card, design: Design, table: Table) -> Design:

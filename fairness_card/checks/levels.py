@@ -2,9 +2,11 @@
 
 from typing import Literal
 
+from fairness_card.card.design import Design
 from fairness_card.checks.audit import Audit
 from fairness_card.derivation.needs import finer_tables
 from fairness_card.derivation.plan import Leaf
+from fairness_card.measures.table import Table
 from fairness_card.signals import read_signals
 
 Level = Literal["declared", "partly-derived", "re-derived", "re-scored"]
@@ -28,19 +30,30 @@ def evidence_level(audit: Audit) -> Level:
 
 
 def _follows_from_outputs(leaf: Leaf, audit: Audit) -> bool:
-    signals = audit.card.known("scorer", "signals") or {}
-    scored = {*leaf.reads.columns, *(column for column in leaf.label_columns if column in signals)}
-    scored -= {*audit.design.labels, *audit.design.columns}.difference(leaf.reads.numbers, signals)
-    if not audit.design.names_groups and audit.design.slices:
-        scored.update({"slice", *audit.design.attributes}.intersection(leaf.label_columns))
+    scored = _scored_columns(leaf, audit)
     for name in (leaf.table, *finer_tables(audit.card, leaf.table)):
         table = audit.evidence.tables.get(name)
         if table is None or not table.has_columns(leaf.columns):
             return False
-        from_slice = {*audit.design.attributes} - {*table.columns} if "slice" in table.computed else set()
-        from_attributes = (
-            {"slice"} - {*table.columns} if table.computed & {*audit.design.attributes} else set()
-        )
-        if table.computed and scored <= table.computed | from_slice | from_attributes:
+        if table.computed and scored <= _computed_columns(table, audit.design):
             return True
     return False
+
+
+def _scored_columns(leaf: Leaf, audit: Audit) -> set[str]:
+    """Those of its columns that say something about an output, as against its prompt."""
+    design, signals = audit.design, audit.card.known("scorer", "signals") or {}
+    scored = {*leaf.reads.numbers, *(column for column in leaf.label_columns if column in signals)}
+    scored |= {*leaf.reads.labels} - {*design.labels, *design.columns}
+    if design.slices and not design.names_groups:
+        scored |= {"slice", *design.attributes}.intersection(leaf.label_columns)
+    return scored
+
+
+def _computed_columns(table: Table, design: Design) -> set[str]:
+    """With the slice or attributes that the table gains from a computed one."""
+    gained = {*design.attributes} if "slice" in table.computed else set()
+    stored = {*design.attributes}.intersection(table.columns) - table.computed
+    if table.computed.intersection(design.attributes) and not stored:
+        gained.add("slice")
+    return {*table.computed, *gained.difference(table.columns)}

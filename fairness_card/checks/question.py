@@ -57,6 +57,7 @@ def answer(document: Document, access: Access, claim: dict[str, Any]) -> Audit:
     audit.problems = in_file + [replace(p, at=audit.card.metrics[claim["metric"]].at) for p in asked]
     for outcome in audit.claims[0].outcomes if audit.claims else ():
         outcome.status = None
+        outcome.notes += [str(outcome.undefined)] if outcome.is_undefined else []
     if audit.claims and not audit.claims[0].is_derivable and not any(p.is_error for p in audit.problems):
         raise CannotRunError(f"the table behind {claim['metric']} is withheld or not there yet")
     return audit
