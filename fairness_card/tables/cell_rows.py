@@ -43,10 +43,12 @@ def read_cell_rows(scan: Scan) -> Cells:
     check_size(rows, scan)
     settle_marks(scan.readers, scan.faults)
     places = np.concatenate(batches)
+    # Each column is taken out as it is used, or a million cells would be held twice.
     labels = {
-        name: Labels(scan.labellers[name].finish(scan.faults), np.concatenate(codes[name])) for name in codes
+        name: Labels(scan.labellers[name].finish(scan.faults), np.concatenate(codes.pop(name)))
+        for name in list(codes)
     }
-    numbers = {name: Numbers.joined(parts[name]) for name in parts}
+    numbers = {name: Numbers.joined(parts.pop(name)) for name in list(parts)}
     sources = {label: Numbers.joined(count_parts[label]) for label in count_parts}
     if "n" in numbers:
         sources = {"n": numbers["n"]}
@@ -62,7 +64,9 @@ def read_cell_rows(scan: Scan) -> Cells:
         numbers = {name: column.take(source_rows) for name, column in numbers.items()}
         numbers["n"] = Numbers(n, np.zeros_like(n), n < 0)
     sums = {
-        name: _sums(scan, Means(name, scan.spec(name), numbers[name], n, places[source_rows], scan.faults))
+        name: _sums(
+            scan, Means(name, scan.spec(name), numbers.pop(name), n, places[source_rows], scan.faults)
+        )
         for name in scan.numbers_wanted()
         if name in numbers and name not in scan.faults.spoiled and not scan.faults.spoiled & set(sources)
     }

@@ -67,7 +67,7 @@ class Means:
 
     @property
     def _present(self) -> Integers:
-        return np.where(self.numbers.missing, 0, self.n)
+        return np.where(self.numbers.missing, 0, self.n) if self.numbers.missing.any() else self.n
 
     def sums(self) -> Sums:
         places = int(self.numbers.places.max(initial=0))

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import pyarrow as pa
+
 from fairness_card.card.views import TableEntry
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.tables.cell_rows import read_cell_rows
@@ -62,6 +64,7 @@ def _read_origin(origin: Origin, entry: TableEntry, needs: Needs, access: Access
             reading = Reading(origin.name, None, (as_problem(error.fault, at, origin.files),))
         else:
             reading = _read_source(source, entry, needs, origin.files, at)
+    pa.default_memory_pool().release_unused()  # Arrow would keep it, and what follows is NumPy's
     problems, found = reading.problems, hashing.result() if hashing else None
     if found and found != stated and not any(problem.rule == "table-not-data" for problem in problems):
         problems = (wrong_hash(paths, stated, found, (*at, "sha256")), *problems)

@@ -80,7 +80,7 @@ def read_sample_rows(scan: Scan) -> Cells:
             tallies, held = [_merged(tallies)], 0
     check_size(rows, scan)
     settle_marks(scan.readers, scan.faults)
-    tally = _merged(tallies)
+    tally, tallies = _merged(tallies), []
     labels = {
         name: Labels(each.finish(scan.faults), tally.keys[name]) for name, each in scan.labellers.items()
     }
@@ -142,7 +142,8 @@ def _sums(scan: Scan, name: str, tally: _Tally, shown: int) -> Sums:
     totals = np.zeros(len(tally.rows), object)
     for position, values in limbs.items():
         totals += values.astype(object) * LIMB ** (position - lowest)
-    present = tally.sums[_N] - tally.sums.get((name, "missing"), 0)
+    n, missing = tally.sums[_N], tally.sums.get((name, "missing"))
+    present = n if missing is None else n - missing
     is_rate = name in scan.needs.rates
     decimals = settled_decimals(scan, name, shown, is_rate)
     if decimals is None or is_rate:
