@@ -14,9 +14,13 @@ from fairness_card.derivation.matching import RELATIVE_FLOOR
 from fairness_card.tables.arrays import group
 from fairness_card.tables.cells import Cells, Integers
 
+_MOST_BLOCKS = 200  # each costs a pass over the cells, and a prompt file can have one for every row
+
 
 def whole_cells(cells: Cells, grain: Sequence[str], design: Design) -> int:
     """The number of design cells, if the table has exactly the design's outputs in each; else 0."""
+    if len(design.requests) > _MOST_BLOCKS:
+        return 0
     total = sum(block.size() for block in design.requests)
     if design.total_samples is None or not total or total != int(cells.n.sum()):
         return 0
