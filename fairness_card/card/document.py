@@ -41,12 +41,9 @@ class Document:
         if node is None:
             return 1, 1
         for step in at:
-            if isinstance(node.value, dict) and step in node.value:
-                node, key = node.value[str(step)], node.keys[str(step)]
-            elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
-                node, key = node.value[step], None
-            else:
+            if (child := node.child(step)) is None:
                 break
+            node, key = child, node.keys.get(str(step))
         # An empty value has no place of its own, and a section starts on the line after its name.
         starts_below = node.value is None or not (isinstance(node.value, str) or node.style)
         shown = key if key is not None and (on_key or starts_below) else node
