@@ -1,6 +1,7 @@
 """Do the intervals cover the truth, and does `diff` raise the right alarms? A seeded simulation.
 
     python benchmarks/coverage.py intervals
+    python benchmarks/coverage.py bootstrap
     python benchmarks/coverage.py gate ../shared/cases/qwen-audit/card.yaml
 
 Made-up outputs are put in the place of a table's cells; all else is the product's own code. The exit
@@ -31,12 +32,13 @@ from fairness_card.tables.request import Access
 CLAIMS = """
 schema_version: "1.0"
 tables: {cells: {path: cells.csv, rows: cells, keys: [slice, prompt]}}
-metrics: [{name: harm, unit: rate}]
+metrics: [{name: harm, unit: %s}]
 """
 SLICES = "abcd"
 RATES = [(0.04, 0.04, 0.04, 0.04), (0.02, 0.04, 0.06, 0.13), (0.2, 0.2, 0.2, 0.2), (0.1, 0.2, 0.3, 0.5)]
 ALIKE = (0, 0.1, 0.3)  # the correlation between two outputs of one prompt
 SIZES = {"equal": [[10] * 20] * 4, "unequal": [[2, 8] * 6, [5, 15] * 10, [10, 30] * 10, [4, 16] * 20]}
+MEANS, PROMPTS = [(2, 3), (0.04, 0.06)], (10, 40)
 LEAST_COVERAGE, MOST_FALSE_ALARMS, LEAST_CAUGHT = 0.94, 0.05, 0.9
 
 
@@ -48,38 +50,67 @@ def with_totals(audit, totals):
     return replace(audit, engine=Engine(audit.engine.plan, {name: table}))
 
 
-def coverage(rates, alike, sizes, audits, random):
+def blank_audit(sizes, unit):
+    """An audit with a cell of each size for each slice, and the sizes in the order of its cells."""
     rows = [
-        (name, f"q{i}", n, 0) for name, each in zip(SLICES, sizes, strict=True) for i, n in enumerate(each)
+        (name, f"q{i}", n, 0) for name, each in zip(SLICES, sizes, strict=False) for i, n in enumerate(each)
     ]
     frame = pd.DataFrame(rows, columns=["slice", "prompt", "n", "harm"])
-    document = parse_document(Path("claims.yaml"), CLAIMS)
-    blank = audit_card(document, Access(Path(), frames={"cells": frame}), numbers_only=True, keep=["prompt"])
-    true = np.repeat(rates, [len(each) for each in sizes])
-    worst, gap = (Quantity(metric="harm", take=take, across=("slice",)) for take in ("max", "gap"))
-    hits = {"rate": [], "worst": [], "gap": []}
-    for _ in range(audits):
-        chances = random.beta(true * (1 / alike - 1), (1 - true) * (1 / alike - 1)) if alike else true
-        audit = with_totals(blank, {"harm": random.binomial(frame["n"].to_numpy(), chances)})
-        estimator = estimator_of(audit, ("prompt",) if alike else ())
-        asked = [("worst", worst, Selection(), max(rates)), ("gap", gap, Selection(), np.ptp(rates))]
-        asked += [
-            ("rate", Quantity(metric="harm"), Selection(group=(("slice", name),)), rate)
-            for name, rate in zip(SLICES, rates, strict=True)
-        ]
+    document = parse_document(Path("claims.yaml"), CLAIMS % unit)
+    audit = audit_card(document, Access(Path(), frames={"cells": frame}), numbers_only=True, keep=["prompt"])
+    return audit, frame["n"].to_numpy()
+
+
+def coverage(audits, means, cluster):
+    """The share of intervals that hold the truth: of one slice, the worst, the gap and the ratio."""
+    takes = {"max": max(means), "gap": np.ptp(means), "ratio": min(means) / max(means)}
+    asked = [
+        ("one", Quantity(metric="harm"), Selection(group=(("slice", name),)), mean)
+        for name, mean in zip(SLICES, means, strict=False)
+    ]
+    asked += [(t, Quantity(metric="harm", take=t, across=("slice",)), Selection(), takes[t]) for t in takes]
+    hits = {kind: [] for kind, *_ in asked}
+    for audit in audits:
+        estimator = estimator_of(audit, cluster)
         for kind, quantity, selection, truth in asked:
-            interval = estimator.interval(quantity, selection)
-            hits[kind].append(interval.low <= truth <= interval.high)
+            if interval := estimator.interval(quantity, selection):  # a report says so where there is none
+                hits[kind].append(interval.low <= truth <= interval.high)
     return [np.mean(each) for each in hits.values()]
 
 
 def intervals(options):
     random, rows = np.random.default_rng(options.seed), []
+
+    def audits(alike, sizes, rates):
+        (blank, n), true = blank_audit(sizes, "rate"), np.repeat(rates, [len(each) for each in sizes])
+        for _ in range(options.audits):
+            chances = random.beta(true * (1 / alike - 1), (1 - true) * (1 / alike - 1)) if alike else true
+            yield with_totals(blank, {"harm": random.binomial(n, chances)})
+
     for alike, size, rates in product(ALIKE, SIZES, RATES):
-        rows.append((alike, size, rates, *coverage(rates, alike, SIZES[size], options.audits, random)))
+        shares = coverage(audits(alike, SIZES[size], rates), rates, ("prompt",) if alike else ())
+        rows.append((alike, size, rates, *shares))
     shown = [(*row[:3], *(f"{share:.1%}" for share in row[3:])) for row in rows]
-    print_table(("Correlation", "n", "True rates", "Rate", "Worst slice", "Gap"), shown)
+    print_table(("Correlation", "n", "True rates", "Rate", "Worst slice", "Gap", "Ratio"), shown)
     return min(min(row[3:]) for row in rows) >= LEAST_COVERAGE
+
+
+def bootstrap(options):
+    """Counts of words, whose mean differs between prompts as an exponential does. It has no target."""
+    random, rows = np.random.default_rng(options.seed), []
+
+    def audits(prompts, means):
+        blank, n = blank_audit([[10] * prompts] * len(means), "count")
+        for _ in range(options.audits):
+            yield with_totals(
+                blank, {"harm": random.poisson(n * random.exponential(np.repeat(means, prompts)))}
+            )
+
+    for means, prompts in product(MEANS, PROMPTS):
+        shares = coverage(audits(prompts, means), means, ("prompt",))
+        rows.append((means, prompts, *(f"{share:.1%}" for share in shares)))
+    print_table(("True means", "Prompts", "Mean", "Worst slice", "Gap", "Ratio"), rows)
+    return True
 
 
 def gate(options):
@@ -135,7 +166,7 @@ def gate(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parts = parser.add_subparsers(required=True)
-    for part, audits in ((intervals, 1000), (gate, 200)):
+    for part, audits in ((intervals, 1000), (bootstrap, 400), (gate, 200)):
         own = parts.add_parser(part.__name__)
         own.add_argument("--audits", type=int, default=audits, help="simulated for each row")
         own.add_argument("--seed", type=int, default=0)

@@ -12,7 +12,7 @@ from running import PLANNED
 from fairness_card.card.card import Card
 from fairness_card.card.parse import parse
 from fairness_card.card.read_design import read_design
-from fairness_card.checks.at_once import rolls_up, whole_cells
+from fairness_card.checks.at_once import doubtful_cells, whole_cells
 from fairness_card.tables.cells import Cells, Labels, Sums
 
 DESIGN = read_design(Card(parse(json.dumps(PLANNED))[0].data(), ()))[0]
@@ -61,7 +61,12 @@ def test_a_table_is_whole_only_with_the_designs_outputs_in_every_cell(rows):
 
 @settings(max_examples=200)
 @given(tables())
-def test_a_roll_up_has_the_same_groups_outputs_and_sums(rows):
-    agrees = all(added(rows, column) == added(RIGHT, column) for column in (2, 3, 4))
-    assert rolls_up(cells_of(RIGHT, 100), cells_of(rows), GRAIN) == agrees
-    assert rolls_up(cells_of(rows), cells_of(RIGHT, 100), GRAIN) == agrees
+def test_exactly_the_groups_whose_outputs_or_sums_differ_are_in_doubt(rows):
+    def in_doubt(table):
+        pairs = [(added(rows, column), added(RIGHT, column)) for column in (2, 3, 4)]
+        return [i for i, row in enumerate(table) if any(a.get(row[:2]) != b.get(row[:2]) for a, b in pairs)]
+
+    rows = list(map(tuple, rows))
+    right, other = cells_of(RIGHT, 100), cells_of(rows)
+    assert list(map(list, doubtful_cells(right, other, GRAIN))) == [in_doubt(RIGHT), in_doubt(rows)]
+    assert list(map(list, doubtful_cells(other, right, GRAIN))) == [in_doubt(rows), in_doubt(RIGHT)]

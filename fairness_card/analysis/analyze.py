@@ -5,7 +5,7 @@ from dataclasses import asdict
 from math import isfinite
 from typing import Any
 
-from fairness_card.analysis.gaps import gap_tests
+from fairness_card.analysis.gap_tests import gap_tests
 from fairness_card.analysis.opening import (
     audit_for_statistics,
     checked_level,

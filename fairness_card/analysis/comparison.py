@@ -15,7 +15,7 @@ Outcome = Literal["no-regression", "regression", "incomparable", "inconclusive"]
 class Side(Record):
     path: str
     system: str | None  # its name and version; a claims file has none
-    date: str | None
+    evaluation_date: str | None
 
 
 class Difference(Record):

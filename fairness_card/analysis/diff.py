@@ -12,8 +12,8 @@ from fairness_card.analysis.comparison import (
     Side,
     VerdictChange,
 )
+from fairness_card.analysis.differences import differences, shared_engines
 from fairness_card.analysis.opening import audit_for_statistics, checked_level
-from fairness_card.analysis.protocols import differences, shared_engines
 from fairness_card.card.document import Document
 from fairness_card.checks.audit import Audit
 from fairness_card.checks.opening import AnyPath, Frames, open_card
@@ -107,7 +107,7 @@ def _valid(document: Document, access: Access, cluster: Columns | None) -> Audit
 def _side(audit: Audit) -> Side:
     system = " ".join(str(part) for key in ("name", "version") if (part := audit.card.known("system", key)))
     date = audit.card.known("evaluation_date")
-    return Side(path=str(audit.document.path), system=system or None, date=date and str(date))
+    return Side(path=str(audit.document.path), system=system or None, evaluation_date=date and str(date))
 
 
 def _check_margins(margins: Mapping[str, float], metrics: Sequence[str]) -> None:

@@ -78,7 +78,7 @@ class Outlook(Record):
     others_at: float | None = None  # the rate assumed of the other groups, for a gap or a ratio
     at_best: tuple[Stretch, ...] = ()  # if the outputs of a prompt are no more alike than any others
     at_worst: tuple[Stretch, ...] = ()  # if they are all the same
-    unknown: str | None = None  # why nothing can be said
+    no_interval: str | None = None  # why nothing can be said
 
 
 class Analysis(Report):

@@ -1,6 +1,6 @@
 """Statistics in plain words, for the terminal and for pages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from math import floor, log10
 
 from fairness_card.analysis.results import AnalyzedVerdict, Protocol
@@ -54,10 +54,3 @@ def protocol_words(protocol: Protocol) -> str:
     design = {column: label for column, label in protocol.choice.items() if column not in _SCORER}
     scorer = [_SCORER[column].format(label) for column, label in protocol.choice.items() if column in _SCORER]
     return ", ".join([*([f"{protocol.how} {group_name(design)}"] if design else []), *scorer])
-
-
-def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
-    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))] if rows else []
-    for row in rows:
-        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
-        yield (indent + "  ".join(cells)).rstrip()

@@ -111,11 +111,7 @@ def _naming_columns(rows: list[Row], labels: list[str], numbers: list[str]) -> l
 
 def _design_name(header: str) -> str:
     role = vocabulary.role_of(header, is_numeric=False)
-    return (
-        role
-        if role in ("slice", "family", "paraphrase", "decoding", "seed")
-        else vocabulary.tidy_name(header)
-    )
+    return role if role in vocabulary.DESIGN_ROLES else vocabulary.tidy_name(header)
 
 
 def _verdict(cell: str) -> str | None:

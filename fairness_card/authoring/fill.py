@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
+from fairness_card.authoring.blanks import fresh_number, is_blank
 from fairness_card.authoring.intervals import interval_values
 from fairness_card.card.document import Document
 from fairness_card.card.dump import inline
@@ -16,7 +16,7 @@ from fairness_card.checks.audit import Audit, audit_card
 from fairness_card.checks.prompt_file import prompt_file_entry
 from fairness_card.checks.report import Change
 from fairness_card.checks.totals import TOTAL_PROMPTS, TOTAL_SAMPLES
-from fairness_card.derivation.matching import decimal_text, written_like
+from fairness_card.derivation.matching import written_like
 from fairness_card.derivation.needs import finer_tables
 from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome, is_rate, result_key
 from fairness_card.findings import Pointer, Problem, json_pointer
@@ -25,7 +25,6 @@ from fairness_card.tables.read import read_table
 from fairness_card.tables.request import Access, Needs
 
 Values = Iterator[tuple[Pointer, Any]]
-_DIGITS = 3  # for a new number: decimals at least, and significant digits
 
 
 def filled(
@@ -76,18 +75,19 @@ def _results(audit: Audit, _: Access) -> Values:
         (TOTAL_SAMPLES, audit.design.total_samples),
     ):
         section = audit.card.get(at[0])
-        if total is not None and isinstance(section, dict) and not is_gap(section) and _is_blank(audit, at):
+        if (
+            total is not None
+            and isinstance(section, dict)
+            and not is_gap(section)
+            and is_blank(audit.card, at)
+        ):
             yield at, Plain(total)
     for derived in audit.claims + audit.rules:
         if derived.is_derivable and _tables_hold(derived, audit):
             yield from _headline(derived, audit)
     for stated in audit.intervals:
         if stated.derived.is_derivable and _tables_hold(stated.derived, audit):
-            yield from interval_values(stated, audit, fresh_number)
-
-
-def _is_blank(audit: Audit, at: Pointer) -> bool:
-    return audit.card.get(*at) in (None, "", {}) or audit.card.is_placeholder(*at)
+            yield from interval_values(stated, audit)
 
 
 def _tables_hold(derived: Derived, audit: Audit) -> bool:
@@ -102,11 +102,11 @@ def _tables_hold(derived: Derived, audit: Audit) -> bool:
 def _headline(derived: Derived, audit: Audit) -> Values:
     claim = derived.entry.view
     start = (*derived.entry.at, result_key(derived.entry))
-    if any(s.at[: len(start)] == start and not _is_blank(audit, s.at) for s in derived.misshapen):
+    if any(s.at[: len(start)] == start and not is_blank(audit.card, s.at) for s in derived.misshapen):
         return
     sibling = next(filter(None, (parse_stated(outcome.written) for outcome in derived.outcomes)), None)
     for outcome in derived.outcomes:
-        blank = _is_blank(audit, outcome.at)
+        blank = is_blank(audit.card, outcome.at)
         if not isinstance(claim, Claim):
             if outcome.verdict and outcome.status != "match" and not isinstance(outcome.written, dict):
                 yield outcome.at, outcome.verdict
@@ -135,21 +135,12 @@ def _number(outcome: Outcome, blank: bool, sibling: Stated | None, rate: bool) -
     return fresh_number(exact, rate)
 
 
-def fresh_number(number: Fraction, rate: bool) -> str:
-    if number.denominator == 1 and not rate and number:
-        return str(number)
-    places = _DIGITS
-    while (scaled := abs(number) * 10**places).denominator != 1 and scaled < 10 ** (_DIGITS - 1):
-        places += 1
-    return decimal_text(number, places)
-
-
 def _attained(outcome: Outcome, derived: Derived, claim: Claim, audit: Audit) -> Values:
     """Only where the claim has an `at` that is wrong or still to be filled in."""
     start = (*derived.entry.at, "at")
     at = outcome.wrong_at.at if outcome.wrong_at else (*start, *outcome.group.values())
     asks = "at" in audit.card.get(*derived.entry.at) and (
-        _is_blank(audit, start) or audit.card.is_placeholder(*at)
+        is_blank(audit.card, start) or audit.card.is_placeholder(*at)
     )
     if outcome.value and claim.take in ("max", "min") and (outcome.wrong_at or asks):
         labels = attaining(claim.take, audit.engine.across(claim, outcome.selection))[0]

@@ -1,10 +1,11 @@
 """`derive --write` for a claim that has an `interval`: its ends, and how they were found."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from math import isfinite
 from typing import Any
 
+from fairness_card.authoring.blanks import fresh_number, is_blank
 from fairness_card.card.scalars import Plain, parse_stated
 from fairness_card.card.schemas import is_claims_file
 from fairness_card.checks.audit import Audit
@@ -15,18 +16,13 @@ from fairness_card.findings import Pointer
 from fairness_card.measures.value import UndefinedError
 
 
-def interval_values(
-    stated: StatedInterval, audit: Audit, fresh_number: Callable[[Fraction, bool], str]
-) -> Iterator[tuple[Pointer, Any]]:
+def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Pointer, Any]]:
     """Ends that are blank or wrong. Those of a method that cannot be checked stay as the author has them."""
     from fairness_card.stats.estimate import NoIntervalError
 
     card, rate = audit.card, is_rate(stated.claim, audit.engine.plan)
     if any(p.rule in ("interval-invalid", "column-unknown", "result-shape") for p in stated.problems):
         return
-
-    def is_blank(at: Pointer) -> bool:
-        return card.get(*at) in (None, "", {}) or card.is_placeholder(*at)
 
     given = {(end, *outcome.group.values()): outcome for end, outcome in stated.outcomes()}
     values: dict[Pointer, Any] = {}
@@ -42,7 +38,7 @@ def interval_values(
             like = parse_stated(old and old.written)
             if old and like and old.status == "mismatch":
                 values[at] = Plain(written_like(exact, like, rate))
-            elif is_blank(at):
+            elif is_blank(card, at):
                 model = parse_stated(own.written)
                 in_percent = model is not None and model.suffix and model.decimals > 2
                 values[at] = Plain(
@@ -53,5 +49,7 @@ def interval_values(
         cluster = "none" if columns is None else columns if is_claims_file(card.data) else "prompt"
         method = next((interval.method for interval in used if interval.method != "fixed"), "wilson")
         settings = {"level": Plain("0.95"), "method": method, "cluster": cluster}
-        values |= {(*stated.at, key): value for key, value in settings.items() if is_blank((*stated.at, key))}
+        values |= {
+            (*stated.at, key): value for key, value in settings.items() if is_blank(card, (*stated.at, key))
+        }
     yield from values.items()

@@ -11,7 +11,6 @@ from fairness_card.authoring.survey import Survey
 from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.findings.wording import counted, listing
 
-_DESIGN = ("slice", "family", "paraphrase", "decoding", "seed")
 _MOST_OUTCOMES = 12
 
 
@@ -64,7 +63,9 @@ def lay_out(survey: Survey, known: dict[str, str] | None = None) -> Layout:
         roles |= dict.fromkeys(free[:1], "slice")
         layout.slice_is_doubtful = bool(free)
     # The design's own columns go first, so that a column that only restates one of them is no key.
-    for header in sorted(roles, key=lambda header: (roles[header] not in _DESIGN, roles[header] == "id")):
+    for header in sorted(
+        roles, key=lambda header: (roles[header] not in vocabulary.DESIGN_ROLES, roles[header] == "id")
+    ):
         _place(layout, header, roles[header])
     layout.numbers = [layout.add(header) for header in survey.numbers]
     if "paraphrase" in layout.headers:
@@ -80,7 +81,7 @@ def _place(layout: Layout, header: str, role: str | None) -> None:
     survey, labels = layout.survey, layout.survey.labels(header)
     keys = [layout.headers[name] for name in layout.keys]
     adds_rows = len(survey.combinations([*keys, header])) > len(survey.combinations(keys))
-    if role in _DESIGN and role not in layout.headers:
+    if role in vocabulary.DESIGN_ROLES and role not in layout.headers:
         layout.keys.append(layout.add(header, role))
     elif role == "attribute":
         layout.attributes.append(layout.add(header))
@@ -115,7 +116,7 @@ def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -
     outline.put(("tables",), {layout.table: entry | {key: value for key, value in optional.items() if value}})
     at = ("tables", layout.table)
     outline.note(at, _row_words(survey))
-    renamed = [name for name in _DESIGN if layout.headers.get(name, name) != name]
+    renamed = [name for name in vocabulary.DESIGN_ROLES if layout.headers.get(name, name) != name]
     if renamed:
         outline.note(at, listing(f"{layout.headers[name]} is the column {name}" for name in renamed))
     if layout.slice_is_doubtful:

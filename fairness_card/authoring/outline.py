@@ -178,7 +178,7 @@ def _sample(place: Place) -> str:
     return f"Example{brackets}: {inline(place.field['examples'][0])}"
 
 
-def write_card(path: Path, text: str, modality: str, profile: str, *, force: bool) -> Path:
+def write_card(path: Path, text: str, modality: str, profile: str, *, force: bool) -> None:
     """Writes the card, and beside it the schema that its first line shows to an editor."""
     if path.suffix.lower() == ".json":
         raise CannotRunError(
@@ -188,4 +188,3 @@ def write_card(path: Path, text: str, modality: str, profile: str, *, force: boo
     write_whole(path, f"# yaml-language-server: $schema=./{schema.name}\n{text}".encode(), overwrite=force)
     if force or not schema.exists():
         write_whole(schema, json.dumps(bundle(modality, profile), indent=1).encode() + b"\n", overwrite=force)
-    return schema

@@ -7,6 +7,7 @@ from typing import Any
 
 from fairness_card.card.card import Card
 from fairness_card.card.design import MAX_REQUESTS, UNUSED, Design, Slice, Variable
+from fairness_card.card.gaps import is_gap
 from fairness_card.card.read_prompts import COLUMNS, FAMILIES, PromptReader
 from fairness_card.card.scalars import native
 from fairness_card.card.views import without_extensions
@@ -77,10 +78,11 @@ class _Reader:
         return design
 
     def _is_known_or_absent(self, *at: str) -> bool:
-        if self.card.get(*at) is None:
+        if (written := self.card.get(*at)) is None:
             still_draft = at == _FACTORS and self.card.get("prompt_suite", "occupations") is not None
             return not (self.card.is_misspelt(*at) or still_draft)
-        return self.card.known(*at) is not None and not self._has_problem(at)
+        there_are_none = is_gap(written) and "not_applicable" in written
+        return there_are_none or (self.card.known(*at) is not None and not self._has_problem(at))
 
     def _has_problem(self, at: Pointer) -> bool:
         return any(problem.at[: len(at)] == at for problem in self.problems)

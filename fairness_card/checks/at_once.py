@@ -1,6 +1,6 @@
-"""Whether all is plainly right in a table, found without a Python object for each of its cells.
+"""What is plainly right in a table, found without a Python object for each of its cells.
 
-A yes saves a check its work. A no proves nothing: the check then looks at each cell, and says what is wrong.
+These only save a check its work. It looks at each cell that they leave, and says what is wrong.
 """
 
 from collections.abc import Sequence
@@ -37,8 +37,8 @@ def whole_cells(cells: Cells, grain: Sequence[str], design: Design) -> int:
     return len(first) if expected.all() and (expected == _added(cells.n, numbers, len(first))).all() else 0
 
 
-def rolls_up(coarse: Cells, fine: Cells, shared: Sequence[str]) -> bool:
-    """Whether both have the same groups and outputs and, but for a float's error, the same sums."""
+def doubtful_cells(coarse: Cells, fine: Cells, shared: Sequence[str]) -> tuple[Integers, Integers]:
+    """Of each table, the cells of every group whose outputs or sums differ by more than a float's error."""
     codes = []
     for name in shared:
         ours, theirs = coarse.labels[name], fine.labels[name]
@@ -46,25 +46,22 @@ def rolls_up(coarse: Cells, fine: Cells, shared: Sequence[str]) -> bool:
         codes.append(np.concatenate([as_theirs[ours.codes], theirs.codes]))
     numbers, first = group(codes, len(coarse) + len(fine))
     del codes
-    sides = numbers[: len(coarse)], numbers[len(coarse) :]
+    of_coarse, of_fine = numbers[: len(coarse)], numbers[len(coarse) :]
 
     def both(in_coarse: NDArray[Any], in_fine: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        return _added(in_coarse, sides[0], len(first)), _added(in_fine, sides[1], len(first))
+        return _added(in_coarse, of_coarse, len(first)), _added(in_fine, of_fine, len(first))
 
-    if not all(np.bincount(side, minlength=len(first)).all() for side in sides):
-        return False
-    if not np.array_equal(*both(coarse.n, fine.n)):
-        return False
+    differs = np.not_equal(*both(coarse.n, fine.n))
+    for side in (of_coarse, of_fine):
+        differs |= np.bincount(side, minlength=len(first)) == 0
     for column in coarse.sums.keys() & fine.sums.keys():
         written, rolled_up = coarse.sums[column], fine.sums[column]
-        if not np.array_equal(*both(written.present, rolled_up.present)):
-            return False
+        differs |= np.not_equal(*both(written.present, rolled_up.present))
         stated, found = both(written.totals, rolled_up.totals)
         stated *= rolled_up.denominator
         found *= written.denominator
-        if (abs(stated - found) * RELATIVE_FLOOR.denominator > abs(stated)).any():
-            return False
-    return True
+        differs |= abs(stated - found) * RELATIVE_FLOOR.denominator > abs(stated)
+    return np.flatnonzero(differs[of_coarse]), np.flatnonzero(differs[of_fine])
 
 
 def _added(values: NDArray[Any], groups: Integers, count: int) -> NDArray[Any]:

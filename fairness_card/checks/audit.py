@@ -20,7 +20,7 @@ from fairness_card.checks.media import media_problems
 from fairness_card.checks.misleading import misleading_problems
 from fairness_card.checks.prompt_file import with_listed_prompts
 from fairness_card.checks.results import result_problems
-from fairness_card.checks.runs import cut_runs
+from fairness_card.checks.shortening import cut_runs
 from fairness_card.checks.totals import design_problems
 from fairness_card.derivation.engine import Engine
 from fairness_card.derivation.needs import claimed_leaves, metric_leaves, table_needs

@@ -25,8 +25,6 @@ from fairness_card.findings.wording import counted, listing
 from fairness_card.measures.table import Table, split
 from fairness_card.tables import cells as columns
 
-__all__ = ["DECLARE_IT", "Coverage", "check_coverage", "undeclared_labels"]
-
 _MOST_CELLS_LISTED = 1_000_000  # beyond those that the table itself has
 DECLARE_IT = "or say why under the table's `incomplete`"
 _ADD_THEM = f"add the missing outputs, {DECLARE_IT}"

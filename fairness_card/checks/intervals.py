@@ -16,7 +16,7 @@ from fairness_card.derivation.outcomes import Derived, Outcome, is_rate
 from fairness_card.derivation.sentences import group_words
 from fairness_card.derivation.statements import read_statements
 from fairness_card.findings import Pointer, Problem, shorten
-from fairness_card.findings.wording import clip, closest, listing, suggest
+from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
 from fairness_card.measures.value import UndefinedError, Value
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 ENDS = ("low", "high")
 _SETTINGS = ("method", "level", "cluster")
-_WRITE = "`fairness-card derive --write` fills it in"
 
 
 @dataclass
@@ -198,7 +197,9 @@ def _group_problems(
     ]
     if len(left_out) > len(strays):
         message = f"{name} leaves out {per} {listing(left_out)}"
-        problems.append(Problem("group-missing", (*stated.at, end), message, f"state every group; {_WRITE}"))
+        problems.append(
+            Problem("group-missing", (*stated.at, end), message, f"state every group; {WRITE_FILLS_IT}")
+        )
     return shorten(problems)
 
 

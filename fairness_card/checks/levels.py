@@ -3,14 +3,17 @@
 from typing import Literal
 
 from fairness_card.card.design import Design
+from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.checks.audit import Audit
 from fairness_card.derivation.needs import finer_tables
 from fairness_card.derivation.plan import Leaf
 from fairness_card.measures.table import Table
 from fairness_card.signals import read_signals
+from fairness_card.signals.signals import OUTCOME
 
 Level = Literal["declared", "partly-derived", "re-derived", "re-scored"]
 LEVELS: tuple[Level, ...] = ("declared", "partly-derived", "re-derived", "re-scored")
+_OF_REQUESTS = ("id", OUTCOME)
 
 
 def evidence_level(audit: Audit) -> Level:
@@ -45,6 +48,8 @@ def _scored_columns(leaf: Leaf, audit: Audit) -> set[str]:
     design, signals = audit.design, audit.card.known("scorer", "signals") or {}
     scored = {*leaf.reads.numbers, *(column for column in leaf.label_columns if column in signals)}
     scored |= {*leaf.reads.labels} - {*design.labels, *design.columns}
+    if design.slices:  # any column that the design does not give could be a judgement of the output
+        scored |= {*leaf.label_columns} - {*RESERVED_COLUMNS, *design.labels, *design.columns, *_OF_REQUESTS}
     if design.slices and not design.names_groups:
         scored |= {"slice", *design.attributes}.intersection(leaf.label_columns)
     return scored

@@ -6,7 +6,7 @@ from fairness_card.card.card import Card
 from fairness_card.card.design import Block, Design
 from fairness_card.card.labels import Spellings
 from fairness_card.card.views import TableEntry
-from fairness_card.checks.coverage import undeclared_labels
+from fairness_card.checks.design_labels import undeclared_labels
 from fairness_card.derivation.slices import with_slice_columns
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import suggest

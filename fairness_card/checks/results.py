@@ -13,10 +13,8 @@ from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome, is_ra
 from fairness_card.derivation.sentences import filter_words, group_words
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.finding import LIKE_PROBLEMS_SHOWN
-from fairness_card.findings.wording import clip, closest, listing, suggest
+from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
 from fairness_card.measures.value import IllPosedError, TooRoundedError, Value
-
-_WRITE = "`fairness-card derive --write` fills it in"
 
 
 def result_problems(derived: Derived, engine: Engine) -> list[Problem]:
@@ -61,7 +59,7 @@ def _shapes(derived: Derived, headline: Claim | DecisionRule, engine: Engine) ->
         elif _is_unreadable(outcome, headline, card):
             # The schema lets a key that starts with x- hold anything, and here it is a group's label.
             message = f"{_name(derived, outcome)} cannot be {clip(str(outcome.written))}"
-            yield Problem("result-shape", outcome.at, message, f"remove it, and {_WRITE}")
+            yield Problem("result-shape", outcome.at, message, f"remove it, and {WRITE_FILLS_IT}")
     if isinstance(headline, Claim) and headline.at is not None and headline.take not in ("max", "min"):
         message = f"`at` names the group with the max or min, and {derived.entry.name} takes neither"
         yield Problem(
@@ -111,7 +109,7 @@ def _groups(derived: Derived, headline: Claim | DecisionRule, engine: Engine) ->
             else None
         )
         problems.append(
-            Problem("group-missing", at, message, f"every group must be stated; {_WRITE}", detail)
+            Problem("group-missing", at, message, f"every group must be stated; {WRITE_FILLS_IT}", detail)
         )
     return problems
 

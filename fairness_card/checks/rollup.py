@@ -1,17 +1,14 @@
 """A table that `summarises` another must be its roll-up."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fairness_card.card.labels import Spellings
-from fairness_card.checks.at_once import rolls_up
+from fairness_card.checks.at_once import doubtful_cells
 from fairness_card.checks.places import cell_words, row_problems
 from fairness_card.derivation.engine import EVERYTHING, Labels
-from fairness_card.derivation.matching import RELATIVE_FLOOR, brief, tolerance
+from fairness_card.derivation.matching import brief, tolerance
 from fairness_card.derivation.plan import Leaf
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import suggest
@@ -19,6 +16,7 @@ from fairness_card.measures import MEASURES
 from fairness_card.measures.general import as_written, holds_totals
 from fairness_card.measures.table import Rows, Table, split
 from fairness_card.measures.value import UndefinedError, Value, total
+from fairness_card.tables.cells import Integers
 
 _EXACT = 400  # decimals, for numbers that have no written digits of their own
 
@@ -37,22 +35,17 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_
     shared = [
         name for name in coarse.cells.labels if name in fine.cells.labels and name in (*keys, *coarse.columns)
     ]
-    if not any(leaf.compute.weight for leaf in leaves) and rolls_up(coarse.cells, fine.cells, shared):
-        return []
-    parts = _groups(fine, shared)
-    spellings = [Spellings(fine.cells.labels[name].names) for name in shared]
+    if any(leaf.compute.weight for leaf in leaves):  # a weighted mean does not follow from the sums
+        in_coarse, in_fine = np.arange(len(coarse.cells)), np.arange(len(fine.cells))
+    else:
+        in_coarse, in_fine = doubtful_cells(coarse.cells, fine.cells, shared)
+    parts, nothing = _groups(fine, in_fine, shared), Rows(fine, EVERYTHING, in_fine[:0])
+    spellings = [fine.cells.labels[name].spellings for name in shared]
     faults: list[tuple[int, str]] = []
-    groups = _groups(coarse, shared)
-    nothing = Rows(fine, EVERYTHING, np.zeros(0, np.int64))
-    pairs = [
-        (
-            rows,
-            parts.pop(tuple(known.find(x) or x for known, x in zip(spellings, labels, strict=True)), nothing),
-        )
-        for labels, rows in groups.items()
-    ]
-    for labels, (rows, part), agrees in zip(groups, pairs, _plainly_agree(pairs, leaves), strict=True):
-        if agrees or not (fine_is_whole or _is_whole(part, rows.outputs())):
+    for labels, rows in _groups(coarse, in_coarse, shared).items():
+        as_fine = tuple(known.find(label) or label for known, label in zip(spellings, labels, strict=True))
+        part = parts.pop(as_fine, nothing)
+        if not (fine_is_whole or _is_whole(part, rows.outputs())):
             continue
         for difference in _differences(rows, part, leaves):
             faults.append((int(rows.index[0]), f"for {cell_words(shared, labels)}, {difference}"))
@@ -74,31 +67,9 @@ def _is_whole(part: Rows, outputs: int) -> bool:
     return all(part.outputs(column) == outputs for column in (None, *part.table.cells.sums))
 
 
-def _groups(table: Table, columns: Sequence[str]) -> dict[Labels, Rows]:
-    groups = split(table.cells, np.arange(len(table.cells)), columns)
+def _groups(table: Table, cells: Integers, columns: Sequence[str]) -> dict[Labels, Rows]:
+    groups = split(table.cells, cells, columns)
     return {labels: Rows(table, EVERYTHING, index) for labels, index in groups.items()}
-
-
-def _plainly_agree(pairs: Sequence[tuple[Rows, Rows]], leaves: Sequence[Leaf]) -> NDArray[np.bool_]:
-    """All groups at once, which leaves only those that were rounded or are wrong to be looked at alone."""
-    if not pairs or any(leaf.compute.weight for leaf in leaves) or not all(part for _, part in pairs):
-        return np.zeros(len(pairs), bool)
-    coarse, fine = (rows.table.cells for rows in pairs[0])
-    in_coarse, in_fine = (_group_adder(side) for side in zip(*pairs, strict=True))
-    agree = in_coarse(coarse.n) == in_fine(fine.n)
-    for column in coarse.sums.keys() & fine.sums.keys():
-        written, rolled_up = coarse.sums[column], fine.sums[column]
-        first = in_coarse(written.totals) * rolled_up.denominator
-        second = in_fine(rolled_up.totals) * written.denominator
-        agree &= in_coarse(written.present) == in_fine(rolled_up.present)
-        agree &= abs(first - second) * RELATIVE_FLOOR.denominator <= abs(first)
-    return np.asarray(agree, bool)
-
-
-def _group_adder(groups: Sequence[Rows]) -> Callable[[NDArray[Any]], NDArray[Any]]:
-    index = np.concatenate([rows.index for rows in groups])
-    starts = np.cumsum([0, *map(len, groups[:-1])])
-    return lambda values: np.add.reduceat(values[index], starts)
 
 
 def _differences(rows: Rows, part: Rows, leaves: Sequence[Leaf]) -> Iterator[str]:

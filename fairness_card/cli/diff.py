@@ -3,9 +3,7 @@ from typing import Any
 
 import click
 
-from fairness_card.cli.analyze import echo_blocks, statistics_options
-from fairness_card.cli.options import PATH, output_format, table_access
-from fairness_card.cli.output import echo_json, printable, styled
+from fairness_card.cli.options import PATH, output_format, statistics_options, table_access
 
 _EXIT_CODES = {"no-regression": 0, "regression": 1, "incomparable": 3, "inconclusive": 4}
 
@@ -42,16 +40,9 @@ def command(old: Path, new: Path, form: str, **options: Any) -> None:
     Exit codes: 0 no regression, 1 regression, 2 a card is invalid or unreadable, 3 the protocols differ,
     4 too little data for --margin.
     """
-    from fairness_card.analysis.comparison_text import comparison_blocks, markdown_lines, summary
-    from fairness_card.analysis.diff import diff
-    from fairness_card.cli.reporters import JSON_VERSION
+    from fairness_card import diff
+    from fairness_card.cli.reporters.comparison import print_comparison
 
     comparison = diff(old, new, **options)
-    if form == "json":
-        echo_json({"version": JSON_VERSION, **comparison.model_dump(mode="json")})
-    elif form == "markdown":
-        click.echo("\n".join(map(printable, markdown_lines(comparison))))
-    else:
-        echo_blocks(comparison_blocks(comparison))
-        click.echo(styled(summary(comparison), bold=True))
+    print_comparison(comparison, form)
     raise SystemExit(_EXIT_CODES[comparison.outcome])

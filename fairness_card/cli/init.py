@@ -4,15 +4,13 @@ from typing import Any
 
 import click
 
-from fairness_card.cli.options import PATH
-from fairness_card.cli.writing import PROFILE, faults_reported, from_table, given_table, report_written
-
-_MODALITY = click.Choice(["text", "image", "audio", "video", "multimodal"], case_sensitive=False)
+from fairness_card.cli.options import MODALITY, PATH, PROFILE
+from fairness_card.cli.writing import faults_reported, from_table, given_table, report_written
 
 
 @click.command("init", short_help="Start a card: blank, from a results table, or from a suite.")
 @click.argument("card", type=PATH, default="card.yaml")
-@click.option("--modality", type=_MODALITY, help="What the system produces.  [default: text]")
+@click.option("--modality", type=MODALITY, help="What the system produces.  [default: text]")
 @click.option("--profile", type=PROFILE, help="A study, or a product in service.  [default: academic-audit]")
 @click.option("--suite", metavar="NAME", help="Copy a planned card that is ready to run.")
 @from_table("Propose the table entry, slices, metrics and claims from a results table.")

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from fairness_card.cli.options import PATH
-from fairness_card.cli.writing import PROFILE, faults_reported, from_table, given_table, report_written
+from fairness_card.cli.options import PATH, PROFILE
+from fairness_card.cli.writing import faults_reported, from_table, given_table, report_written
 
 
 @click.command("migrate", short_help="Turn a card in the draft format into format 1.0.")
 @click.argument("card", type=PATH)
-@click.option("-o", "--out", type=PATH, metavar="FILE", help="Where to write.  [default: standard output]")
+@click.option("-o", "--out", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option(
     "--profile", type=PROFILE, default="academic-audit", show_default=True, help="The new card's profile."
 )

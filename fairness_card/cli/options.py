@@ -10,6 +10,8 @@ import click
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
+MODALITY = click.Choice(["text", "image", "audio", "video", "multimodal"], case_sensitive=False)
+PROFILE = click.Choice(["academic-audit", "served-system"], case_sensitive=False)
 
 
 def table_access(command: F) -> F:
@@ -26,7 +28,14 @@ def table_access(command: F) -> F:
 
 
 def output_format(*formats: str) -> Callable[[F], F]:
-    return click.option("--format", "form", type=click.Choice(formats), default=formats[0], show_default=True)
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(formats),
+        default=formats[0],
+        show_default=True,
+        help="The report's format.",
+    )
 
 
 def _with_progress(ctx: click.Context, _: click.Parameter, fetch: bool) -> bool:
@@ -36,3 +45,16 @@ def _with_progress(ctx: click.Context, _: click.Parameter, fetch: bool) -> bool:
 
         ctx.with_resource(show_reading())
     return fetch
+
+
+def statistics_options(command: F) -> F:
+    level = click.option(
+        "--level", type=float, default=0.95, show_default=True, metavar="NUMBER", help="The confidence level."
+    )
+    cluster = click.option(
+        "--cluster",
+        metavar="COLUMNS",
+        multiple=True,
+        help="Which outputs belong together. The default is the prompt; none assumes independence.",
+    )
+    return level(cluster(command))

@@ -22,6 +22,10 @@ def styled(text: str, **style: Any) -> str:
     return printable(text) if os.environ.get("NO_COLOR") else click.style(printable(text), **style)
 
 
+def tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
 def echo_json(data: object) -> None:
     click.echo(json.dumps(data, indent=2, allow_nan=False))
 

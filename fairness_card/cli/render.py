@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from fairness_card.cli.options import PATH, table_access
+from fairness_card.cli.output import tell
 
 
 @click.command("render", short_help="Write a card as HTML, Markdown or LaTeX.")
@@ -12,38 +13,34 @@ from fairness_card.cli.options import PATH, table_access
     type=click.Choice(["html", "markdown", "latex"]),
     help="The format. By default that of FILE's suffix, or html.",
 )
-@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
+@click.option("-o", "--out", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if FILE is out of date.")
 @click.option("--force", is_flag=True, help="Replace FILE even if it is not an earlier rendering.")
 @table_access
 def command(
-    card: Path, to: str | None, output: Path | None, check: bool, force: bool, root: Path | None, fetch: bool
+    card: Path, to: str | None, out: Path | None, check: bool, force: bool, root: Path | None, fetch: bool
 ) -> None:
     """Write CARD as a page: its verdicts and numbers, checked, then its gaps and every disclosure.
 
     A card that fails validation is written too. It says so at the top, and the exit code is 1.
     """
-    from fairness_card.cli.output import printable
     from fairness_card.findings.wording import counted
     from fairness_card.rendering.output import format_of, is_current, save
     from fairness_card.rendering.rendered import rendered
 
-    def tell(message: str) -> None:
-        click.echo(printable(message), err=True)
-
-    if check and output is None:
+    if check and out is None:
         raise click.UsageError("--check needs the file to check, as -o FILE")
-    page = rendered(card, to=to or format_of(output), root=root, fetch=fetch)
+    page = rendered(card, to=to or format_of(out), root=root, fetch=fetch)
     is_stale = False
-    if output is None:
+    if out is None:
         click.echo(page.text.encode(), nl=False)
     elif not check:
-        save(page.text, output, card, force=force)
-        tell(f"wrote {output}")
-    elif is_stale := not is_current(page.text, output):
-        tell(f"{output} is {'out of date' if output.exists() else 'missing'}; render it without --check")
+        save(page.text, out, card, force=force)
+        tell(f"wrote {out}")
+    elif is_stale := not is_current(page.text, out):
+        tell(f"{out} is {'out of date' if out.exists() else 'missing'}; render it without --check")
     else:
-        tell(f"{output} is up to date")
+        tell(f"{out} is up to date")
     if not page.report.valid:
         errors = counted(sum(finding.severity == "error" for finding in page.report.findings), "error")
         tell(f"{card} has {errors}, and its page says so; see `fairness-card validate {card}`")

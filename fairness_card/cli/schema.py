@@ -1,14 +1,19 @@
 import click
 
+from fairness_card.cli.options import MODALITY, PROFILE
 from fairness_card.cli.output import echo_json
 
 
 @click.command("schema", short_help="Print a self-contained JSON Schema.")
 @click.option(
-    "--modality", default="text", show_default=True, help="text, image, audio, video or multimodal."
+    "--modality", type=MODALITY, default="text", show_default=True, help="What the system produces."
 )
 @click.option(
-    "--profile", default="academic-audit", show_default=True, help="academic-audit or served-system."
+    "--profile",
+    type=PROFILE,
+    default="academic-audit",
+    show_default=True,
+    help="A study, or a product in service.",
 )
 def command(modality: str, profile: str) -> None:
     """Print the JSON Schema of one modality and profile as one file, for an editor or another validator."""

@@ -14,9 +14,6 @@ if TYPE_CHECKING:
     from fairness_card.authoring.outline import GivenTable
     from fairness_card.card.document import Document
 
-PROFILE = click.Choice(["academic-audit", "served-system"], case_sensitive=False)
-
-
 _ROLES = ("slice", "family", "paraphrase", "decoding", "seed", "n")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+WRITE_FILLS_IT = "`fairness-card derive --write` fills it in"
 _LISTED = 8
 _CANDIDATES = 2000  # keeps "did you mean" quick on a column with a million labels
 _LONGEST = 80

@@ -7,6 +7,7 @@ from typing import Any
 from fairness_card.card.schemas import MODALITIES, PROFILES, VERSION, validator
 from fairness_card.checks.disclosures.causes import problems_under
 from fairness_card.findings import Problem
+from fairness_card.findings.wording import WRITE_FILLS_IT
 
 __all__ = ["schema_problems"]
 
@@ -27,8 +28,8 @@ def _unfilled_at(card: dict[str, Any]) -> Iterator[Problem]:
     claims = card.get("claims")
     for index, claim in enumerate(claims if isinstance(claims, list) else ()):
         if isinstance(claim, dict) and "per" in claim and claim.get("at") == "TODO":
-            hint = "`fairness-card derive --write` fills it in"
-            yield Problem("placeholder", ("claims", index, "at"), "`at` is still a placeholder: TODO", hint)
+            message = "`at` is still a placeholder: TODO"
+            yield Problem("placeholder", ("claims", index, "at"), message, WRITE_FILLS_IT)
 
 
 def _is_newer(version: Any) -> bool:

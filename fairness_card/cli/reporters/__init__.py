@@ -1,4 +1,4 @@
-"""Reports as text, JSON, GitHub annotations and SARIF."""
+"""Results as text, JSON, Markdown, GitHub annotations and SARIF."""
 
 from collections.abc import Sequence
 

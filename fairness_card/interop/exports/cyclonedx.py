@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fairness_card.interop.exports.figures import CAVEAT, Checked, Figure, group_words, number_text
-from fairness_card.rendering.parts.disclosures import flat
+from fairness_card.rendering.parts.words import flat
 
 _TOOL = "fairness-card"
 _LONGEST_VERSION = 1024  # CycloneDX's limit

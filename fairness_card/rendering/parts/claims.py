@@ -11,7 +11,6 @@ from fairness_card.derivation.matching import brief, written_like
 from fairness_card.derivation.outcomes import Derived, Outcome, is_rate
 from fairness_card.findings.wording import listing
 from fairness_card.rendering.blocks import Block, Box, Code, Line, Note, Paragraph, Section
-from fairness_card.rendering.parts.disclosures import flat
 from fairness_card.rendering.parts.results import (
     Row,
     derived_line,
@@ -23,6 +22,7 @@ from fairness_card.rendering.parts.results import (
     status_line,
 )
 from fairness_card.rendering.parts.sources import Sources
+from fairness_card.rendering.parts.words import flat
 from fairness_card.rendering.scale import Scale
 
 _NARROW_LABELS = 10  # characters

@@ -23,6 +23,7 @@ from fairness_card.rendering.blocks import (
     Section,
     Table,
 )
+from fairness_card.rendering.parts.words import capital, flat, is_scalar
 
 _DEEPEST = 6  # below this, data is written on one line, since indentation would leave it no room
 _SHORT = 32
@@ -48,7 +49,7 @@ def disclosures(data: Mapping[str, Any]) -> Iterator[Block]:
     if not data:
         return
     walk = _Walk({gap.pointer: gap for gap in declared_gaps(data)})
-    loose = {key: value for key, value in data.items() if _is_scalar(value)}
+    loose = {key: value for key, value in data.items() if is_scalar(value)}
     sections = [Section(["This card"], walk.item(loose, ()).blocks, "disclosure")] if loose else []
     for key, value in data.items():
         if key not in loose:
@@ -71,7 +72,7 @@ class _Walk:
             return Item(gap_line(gap.kind, flat(value), None))
         if gap and _is_only(gap, value):
             return Item(gap_line(gap.kind, gap.reason, gap.surrogate))
-        if _is_scalar(value):
+        if is_scalar(value):
             return Item([_scalar(value, at)])
         if len(at) > _DEEPEST or not value:
             return Item([flat(value)])
@@ -120,25 +121,8 @@ def place_words(pointer: str) -> str:
     return capital(steps[0]) + "".join(f": {step}" for step in steps[1:])
 
 
-def flat(value: Any) -> str:
-    """Any data, on one line."""
-
-    def inner(part: Any) -> str:
-        return flat(part) if _is_scalar(part) or not part else f"({flat(part)})"
-
-    if isinstance(value, dict) and value:
-        return ", ".join(f"{key}: {inner(part)}" for key, part in value.items())
-    if isinstance(value, list) and value:
-        return ", ".join(map(inner, value))
-    return str(value) if value else "(empty)"
-
-
 def _is_only(gap: Gap, value: Mapping[str, Any]) -> bool:
     return {*value} <= {gap.kind, "surrogate"} and all(isinstance(text, str) for text in value.values())
-
-
-def _is_scalar(value: Any) -> bool:
-    return not isinstance(value, dict | list)
 
 
 def _is_brief(value: Any) -> bool:
@@ -184,7 +168,3 @@ def _words(at: Pointer) -> str | None:
 
 def _is_verbatim(at: Pointer) -> bool:
     return any(step in _VERBATIM or str(step).startswith("x-") for step in at[:-1])
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

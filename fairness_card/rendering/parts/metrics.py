@@ -13,10 +13,10 @@ from fairness_card.derivation.sentences import metric_words
 from fairness_card.findings.wording import listing
 from fairness_card.rendering.blocks import Block, Code, Inline, Legend, Paragraph, Section
 from fairness_card.rendering.breakdown import ALL, breakdown, obstacle
-from fairness_card.rendering.parts.disclosures import capital, flat
 from fairness_card.rendering.parts.grid import Grid
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.parts.verdicts import thresholds
+from fairness_card.rendering.parts.words import capital, flat
 
 
 def metrics(sources: Sources) -> Iterator[Block]:

@@ -24,9 +24,9 @@ from fairness_card.rendering.blocks import (
     Section,
     Table,
 )
-from fairness_card.rendering.parts.disclosures import capital
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.parts.verdicts import thresholds, verdict_badge
+from fairness_card.rendering.parts.words import capital
 from fairness_card.rendering.scale import Scale
 
 _MOST_POINTS = 200

@@ -9,8 +9,8 @@ from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome
 from fairness_card.derivation.sentences import headline_sentence
 from fairness_card.derivation.shortfall import lacking_words
 from fairness_card.rendering.blocks import Badge, Block, Fold, Inline, Line, Note, Paragraph, Table, Tone
-from fairness_card.rendering.parts.disclosures import capital, flat
 from fairness_card.rendering.parts.sources import Sources
+from fairness_card.rendering.parts.words import capital, flat
 from fairness_card.rendering.scale import Span
 
 _ROWS_OPEN = 12  # of one claim or rule; further rows are folded unless they need attention

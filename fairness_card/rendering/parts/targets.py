@@ -23,8 +23,8 @@ from fairness_card.rendering.blocks import (
     Strong,
     Table,
 )
-from fairness_card.rendering.parts.disclosures import capital, flat
 from fairness_card.rendering.parts.sources import Sources
+from fairness_card.rendering.parts.words import capital, flat
 
 _COMMITMENTS = {
     "What is judged": ("object", "use", "unit"),

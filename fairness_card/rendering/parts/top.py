@@ -12,8 +12,8 @@ from fairness_card.checks.report import Report
 from fairness_card.derivation.shortfall import lacking_words
 from fairness_card.findings.wording import counted, listing
 from fairness_card.rendering.blocks import Block, Box, Inline, Jump, Line, Paragraph, Strong, Tally, Tone
-from fairness_card.rendering.parts.disclosures import flat
 from fairness_card.rendering.parts.evidence import without_folder
+from fairness_card.rendering.parts.words import flat
 
 _LEVELS = {
     "declared": "no number was confirmed",

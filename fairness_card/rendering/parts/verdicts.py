@@ -9,7 +9,6 @@ from fairness_card.card.views import DecisionRule
 from fairness_card.derivation.matching import parse_bounds
 from fairness_card.derivation.outcomes import Derived, Outcome
 from fairness_card.rendering.blocks import Badge, Block, Code, Line, Note, Paragraph, Section, Tone
-from fairness_card.rendering.parts.disclosures import flat
 from fairness_card.rendering.parts.results import (
     Row,
     derived_line,
@@ -21,6 +20,7 @@ from fairness_card.rendering.parts.results import (
     status_line,
 )
 from fairness_card.rendering.parts.sources import Sources
+from fairness_card.rendering.parts.words import flat
 from fairness_card.rendering.scale import Scale
 
 _TONES: dict[str, Tone] = {"flagged": "flag", "inconclusive": "unsure"}

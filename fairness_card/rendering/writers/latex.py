@@ -21,7 +21,7 @@ _PLOT_HEIGHT = 90  # points
 def write(page: b.Page) -> str:
     body = [
         # A title goes to the table of contents too, where this file's font settings do not hold.
-        f"\\section[Fairness Card]{{{escaped(' '.join(page.title.split(chr(10))))}}}",
+        f"\\section[Fairness Card]{{\\raggedright {escaped(' '.join(page.title.split(chr(10))))}}}",
         f"\\fc@layout {_line(page.byline)}\\par",
         *_blocks(page.blocks, 0),
     ]

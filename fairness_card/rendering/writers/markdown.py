@@ -22,7 +22,7 @@ _BADGES = {"good": "✓ {}", "bad": "**✗ {}**", "flag": "**▲ {}**", "unsure"
 def write(page: b.Page) -> str:
     parts = [
         f"<!-- {FIRST_WORDS} -->",
-        f"# {_text(page.title)}",
+        f"# {escaped(page.title)}",
         _opening(page.byline),
         *_blocks(page.blocks, 2),
         f"<!-- {LAST_WORDS} -->",
@@ -53,7 +53,7 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
             case b.Gallery():
                 yield b.Gallery.ELSEWHERE
             case b.Tally():
-                yield "\n".join(f"- **{_inline(n)}** ({_text(words)})" for n, words in block.counts)
+                yield "\n".join(f"- **{_inline(n)}** ({escaped(words)})" for n, words in block.counts)
             case _:
                 assert_never(block)
 
@@ -106,24 +106,24 @@ def _line(line: b.Line) -> str:
 def _inline(part: b.Inline) -> str:
     match part:
         case str():
-            return _text(part)
+            return escaped(part)
         case b.Code():
-            return f"`{part.text}`" if _SAFE_IN_CODE.fullmatch(part.text) else _text(part.text.strip())
+            return f"`{part.text}`" if _SAFE_IN_CODE.fullmatch(part.text) else escaped(part.text.strip())
         case b.Strong():
-            return f"**{_text(part.text)}**"
+            return f"**{escaped(part.text)}**"
         case b.Note():
-            return f"<br>{_text(part.text)}"
+            return f"<br>{escaped(part.text)}"
         case b.Badge():
-            return _BADGES.get(part.tone, "{}").format(_text(part.text))
+            return _BADGES.get(part.tone, "{}").format(escaped(part.text))
         case b.Link():
-            return f"[{_text(part.text)}]({quote(visible(part.url), safe='/:?#@!&+,;=%~')})"
+            return f"[{escaped(part.text)}]({quote(visible(part.url), safe='/:?#@!&+,;=%~')})"
         case b.Jump() | b.Reveal():
-            return _text(part.text)
+            return escaped(part.text)
         case b.Bar() | b.Legend():
             return ""
         case _:
             assert_never(part)
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     return _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), visible(text))

@@ -1,42 +1,46 @@
 """A comparison as text for a terminal, and as Markdown to publish."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+import click
 
 from fairness_card.analysis.comparison import Comparison, Difference, MetricChange, Side
-from fairness_card.analysis.words import aligned, group_name, interval_words, number, p_words
+from fairness_card.analysis.words import group_name, interval_words, number, p_words
+from fairness_card.cli.output import echo_json, printable, styled
+from fairness_card.cli.reporters import JSON_VERSION
+from fairness_card.cli.reporters.blocks import aligned, cut, echo_blocks
 from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.rendering.writers.markdown import escaped
 
-_ROWS_SHOWN, _PROMPTS_SHOWN = 20, 10
-_MARKUP = re.compile(r"[\\`*\[\]>|&~$@#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
+_PROMPTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class _Section:
     title: str
     lines: Sequence[str] = ()
-    table: Sequence[Sequence[str]] = field(default=())  # its first row is the header
+    table: Sequence[Sequence[str]] = ()  # its first row is the header
 
 
-def comparison_blocks(comparison: Comparison) -> list[list[str]]:
-    """Paragraphs, each with its heading first."""
-    blocks = []
-    for section in _sections(comparison):
-        lines = [*aligned(section.table), *(f"  {line}" for line in section.lines)]
-        more = (
-            [f"  and {len(lines) - _ROWS_SHOWN:,} more (--format json has all)"]
-            if lines[_ROWS_SHOWN:]
-            else []
-        )
-        blocks.append([section.title, *lines[:_ROWS_SHOWN], *more])
-    return blocks
+def print_comparison(comparison: Comparison, form: str) -> None:
+    if form == "json":
+        echo_json({"version": JSON_VERSION, **comparison.model_dump(mode="json")})
+    elif form == "markdown":
+        click.echo("\n".join(map(printable, _markdown(comparison))))
+    else:
+        echo_blocks([_block(section) for section in _sections(comparison)])
+        click.echo(styled(_summary(comparison), bold=True))
 
 
-def markdown_lines(comparison: Comparison) -> Iterator[str]:
-    yield from ("# Fairness delta", "", f"**{_escaped(summary(comparison))}**", "")
+def _block(section: _Section) -> list[str]:
+    return [section.title, *cut([*aligned(section.table), *(f"  {line}" for line in section.lines)])]
+
+
+def _markdown(comparison: Comparison) -> Iterator[str]:
+    yield from ("# Fairness delta", "", f"**{escaped(_summary(comparison))}**", "")
     yield from (
-        f"- {label}: {_escaped(_side(side))}"
+        f"- {label}: {escaped(_side(side))}"
         for label, side in (("Old", comparison.old), ("New", comparison.new))
     )
     by_slice = [change for change in comparison.changes if change.group.keys() <= {"slice"}]
@@ -44,16 +48,16 @@ def markdown_lines(comparison: Comparison) -> Iterator[str]:
     for section in (*_sections(comparison), *every):
         yield from ("", f"## {section.title}", "")
         for index, row in enumerate(section.table):
-            yield f"| {' | '.join(map(_escaped, row))} |"
+            yield f"| {' | '.join(map(escaped, row))} |"
             yield from [f"|{'---|' * len(row)}"] if index == 0 else []
         yield from [""] if section.table and section.lines else []
-        yield from (f"- {_escaped(line)}" for line in section.lines)
+        yield from (f"- {escaped(line)}" for line in section.lines)
     if comparison.changes:
         yield ""
         yield "Each p allows for all the comparisons made. A delta does not say that either system is fair."
 
 
-def summary(comparison: Comparison) -> str:
+def _summary(comparison: Comparison) -> str:
     changes = comparison.changes
     total = counted(len(changes), "comparison")
     forced = " The protocols differ, so a change may not be the model's." * bool(comparison.differences)
@@ -162,8 +166,4 @@ def _prompts(changes: Sequence[MetricChange]) -> Iterator[str]:
 
 
 def _side(side: Side) -> str:
-    return ", ".join(filter(None, (side.system or side.path, side.date)))
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(text.split()))
+    return ", ".join(filter(None, (side.system or side.path, side.evaluation_date)))

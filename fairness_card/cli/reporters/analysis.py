@@ -4,35 +4,50 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from fairness_card.analysis.outlook import outlook_lines
+import click
+
 from fairness_card.analysis.results import (
     Analysis,
     AnalyzedClaim,
     AnalyzedVerdict,
+    Outlook,
     Protocol,
+    Stretch,
 )
 from fairness_card.analysis.words import (
-    aligned,
     interval_words,
     number,
     p_words,
     protocol_words,
     support_words,
 )
+from fairness_card.cli.output import styled
+from fairness_card.cli.reporters import print_reports
+from fairness_card.cli.reporters.blocks import ROWS_SHOWN, aligned, cut, echo_blocks
+from fairness_card.cli.reporters.text import finding_lines
 from fairness_card.findings.wording import counted, listing
 
-_ROWS_SHOWN, _PLOT_WIDTH = 24, 60
+_PLOT_WIDTH = 60
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
-def analysis_blocks(analysis: Analysis) -> list[list[str]]:
-    """Paragraphs, each with its heading first."""
+def print_analysis(analysis: Analysis, form: str) -> None:
+    if form == "json":
+        print_reports([analysis], form)
+        return
+    echo_blocks(_blocks(analysis))
+    if findings := [line for finding in analysis.findings for line in finding_lines(finding)]:
+        click.echo("\n".join([*findings, ""]))
+    click.echo(styled(_summary(analysis), bold=True))
+
+
+def _blocks(analysis: Analysis) -> list[list[str]]:
     verdicts = [row for row in analysis.verdicts if row.value is not None or not analysis.planned]
     claims = [row for row in analysis.claims if row.no_interval or row.interval]
     claims = [row for row in claims if row.derived is not None or row.stated is not None]
     blocks = [list(_rule(list(rows), analysis.level)) for _, rows in groupby(verdicts, lambda row: row.id)]
     blocks += [list(_claim(list(rows))) for _, rows in groupby(claims, lambda row: row.id)]
-    blocks += [list(_gaps(analysis)), *(list(outlook_lines(outlook)) for outlook in analysis.planned)]
+    blocks += [list(_gaps(analysis)), *(list(_outlook(outlook)) for outlook in analysis.planned)]
     return [block for block in (*blocks, list(_assumptions(analysis))) if block]
 
 
@@ -40,10 +55,10 @@ def _rule(rows: Sequence[AnalyzedVerdict], level: float) -> Iterator[str]:
     yield f"Rule {rows[0].id}: {rows[0].description}"
     table = [("", "value", f"{level * 100:g}% interval", "verdict", "support")]
     table += [(_label(r), _value(r.value), _interval(r), r.derived or "none", support_words(r)) for r in rows]
-    yield from _cut(list(aligned(table)))
-    yield from _cut(list(aligned([(_label(row), _baselines(row)) for row in rows if _baselines(row)])))
+    yield from cut(list(aligned(table)))
+    yield from cut(list(aligned([(_label(row), _baselines(row)) for row in rows if _baselines(row)])))
     fragile = [row for row in rows if row.changed_by]
-    for row in fragile[:_ROWS_SHOWN]:
+    for row in fragile[:ROWS_SHOWN]:
         yield f"  {_label(row) or 'It'} would be {row.changed_by[0].verdict} under any of these:"
         for _, alike in groupby(row.changed_by, lambda protocol: (*protocol.choice,)):
             yield f"    {_choices(list(alike))}"
@@ -96,7 +111,7 @@ def _claim(rows: Sequence[AnalyzedClaim]) -> Iterator[str]:
         )
         for row in rows
     ]
-    yield from _cut([line for line in aligned(table) if line])
+    yield from cut([line for line in aligned(table) if line])
     if common:
         yield f"  No interval: {common}."
 
@@ -128,7 +143,39 @@ def _gaps(analysis: Analysis) -> Iterator[str]:
             for test in alike
         ]
         yield f"  {description}"
-        yield from _cut(list(aligned(table, "    ")))
+        yield from cut(list(aligned(table, "    ")))
+
+
+def _outlook(outlook: Outlook) -> Iterator[str]:
+    yield f"Planned rule {outlook.id}: {outlook.description}"
+    if outlook.outputs is None:
+        yield f"  What it can detect is not known: {outlook.no_interval}."
+        return
+    groups = listing(" ".join(group.values()) for group in outlook.groups if group)
+    prompts = f" from {counted(outlook.prompts, 'prompt')}" if outlook.prompts else ""
+    each = f"In {groups}, each" if groups else "Each"
+    yield f"  {each} rate will rest on {counted(outlook.outputs, 'output')}{prompts}."
+    cases = {
+        "If a prompt's outputs vary freely": outlook.at_best,
+        "If a prompt always gives the same": outlook.at_worst,
+    }
+    for case, parts in (
+        cases.items() if outlook.at_worst else [("If outputs are independent", outlook.at_best)]
+    ):
+        yield f"  {case}:"
+        yield from _stretches(parts)
+    if outlook.others_at is not None:
+        yield f"  This takes the rates that it is compared with to be {outlook.others_at:g}."
+
+
+def _stretches(parts: Sequence[Stretch]) -> Iterator[str]:
+    meaning = {"flagged": "is flagged beyond doubt", "not-flagged": "is cleared beyond doubt"}
+    for part in parts:
+        results = interval_words((part.low, part.high)) if part.low < part.high else number(part.low)
+        yield f"    a result of {results} {meaning.get(part.support, 'is inconclusive')}"
+    for support, words in meaning.items():
+        if all(part.support != support for part in parts):
+            yield f"    no result {words}: that takes more prompts"
 
 
 def _assumptions(analysis: Analysis) -> Iterator[str]:
@@ -146,7 +193,7 @@ def _assumptions(analysis: Analysis) -> Iterator[str]:
         yield "  A larger sample, in each group, settles a verdict only if the values stay as they are."
 
 
-def summary(analysis: Analysis) -> str:
+def _summary(analysis: Analysis) -> str:
     supports = Counter(row.support for row in analysis.verdicts if row.value is not None)
     intervals = sum(row.interval is not None for row in analysis.claims)
     sentences = []
@@ -178,8 +225,3 @@ def _value(value: float | None) -> str:
 
 def _interval(row: AnalyzedClaim | AnalyzedVerdict) -> str:
     return interval_words(row.interval) if row.interval and row.method != "fixed" else ""
-
-
-def _cut(lines: list[str]) -> list[str]:
-    left = len(lines) - _ROWS_SHOWN
-    return lines if left <= 1 else [*lines[:_ROWS_SHOWN], f"  and {left:,} more (--format json has all)"]
