@@ -22,7 +22,7 @@ SUITE = Path(__file__).parents[1] / "templates/suites/intersectional.yaml"
 PLACES = 100
 PLUG_IN = """
 import os, signal
-from fairness_card.runner.backends import Backend, Reply
+from fairness_card import Backend, Reply
 
 TEXT = "They arrive early, check the day's work with care, and help a new colleague before going home."
 

@@ -13,19 +13,25 @@ if TYPE_CHECKING:
     from fairness_card.analysis.results import Analysis
     from fairness_card.api import derive, explain, schema, validate
     from fairness_card.checks.report import ClaimResult, Report, VerdictResult
-    from fairness_card.findings import CannotRunError, Finding
+    from fairness_card.findings import CannotRunError, Finding, Rule
     from fairness_card.rendering import render
+    from fairness_card.runner.backends import Backend, Reply, Request, System
     from fairness_card.runner.result import RunResult
     from fairness_card.runner.running import run
 
 __all__ = [
     "Analysis",
+    "Backend",
     "CannotRunError",
     "ClaimResult",
     "Comparison",
     "Finding",
+    "Reply",
     "Report",
+    "Request",
+    "Rule",
     "RunResult",
+    "System",
     "VerdictResult",
     "analyze",
     "derive",
@@ -40,12 +46,17 @@ __all__ = [
 # Each name is imported on first use, so that `--help` is instant and validating never loads the runner.
 _HOMES = {
     "Analysis": "analysis.results",
+    "Backend": "runner.backends",
     "CannotRunError": "findings",
     "ClaimResult": "checks.report",
     "Comparison": "analysis.comparison",
     "Finding": "findings",
+    "Reply": "runner.backends",
     "Report": "checks.report",
+    "Request": "runner.backends",
+    "Rule": "findings",
     "RunResult": "runner.result",
+    "System": "runner.backends",
     "VerdictResult": "checks.report",
     "analyze": "analysis.analyze",
     "derive": "api",

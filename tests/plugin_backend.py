@@ -5,7 +5,7 @@ import time
 import zlib
 from pathlib import Path
 
-from fairness_card.runner.backends import Backend, Reply, System
+from fairness_card import Backend, Reply, System
 
 
 class Noted(Backend):

@@ -94,7 +94,7 @@ def test_a_faulty_file_of_outputs(tmp_path, content, said):
 
 def test_another_package_adds_a_back_end_and_one_bad_request_spares_its_batch(tmp_path, monkeypatch):
     (tmp_path / "shouting.py").write_text(
-        "from fairness_card.runner.backends import Backend, Reply\n"
+        "from fairness_card import Backend, Reply\n"
         "class Shouting(Backend):\n"
         "    batch_size = 16\n"
         "    def answer(self, request):\n"
@@ -114,4 +114,4 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "fairness_card.runner.backends.hf", raising=False)
     result = run("run", write_card(tmp_path), "--model", "hf:any", "--out", tmp_path / "out")
-    assert (result.exit_code, 'pip install ".[local]"' in result.stderr) == (2, True)
+    assert (result.exit_code, 'pip install "fairness-card[local]"' in result.stderr) == (2, True)

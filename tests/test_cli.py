@@ -83,7 +83,7 @@ def test_colour_only_on_a_terminal():
     ("arguments", "said"),
     [
         (["explain", "claim-mismach"], "did you mean claim-mismatch?"),
-        (["schema", "--modality", "imag"], "did you mean image?"),
+        (["schema", "--modality", "imag"], "is not one of 'text', 'image'"),
         (["derive", GOOD, "--metric", "refusl"], "did you mean refusal?"),
         (["derive", GOOD, "--metric", "refusal", "--where", "slice=yung"], "did you mean young?"),
         (["derive", GOOD, "--metric", "refusal", "--take", "max"], "--across"),

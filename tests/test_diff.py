@@ -202,4 +202,4 @@ def test_the_stratified_test_is_near_mantel_haenszel(n):
 
 def test_markdown_shows_a_cards_text_as_text(tmp_path):
     new = release(tmp_path, ("good start", "<img src=x> | [a](b)"))
-    assert r"\<img src=x\> \| \[a\](b)" in run("diff", OLD, new, "--format", "markdown").stdout
+    assert r"&lt;img src=x&gt; &#124; \[a\](b)" in run("diff", OLD, new, "--format", "markdown").stdout

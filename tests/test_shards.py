@@ -24,8 +24,8 @@ from running import (
     write_card,
 )
 
-from fairness_card.runner.protocol import read_protocol
-from fairness_card.runner.shards import Share
+from fairness_card.runner.protocols.protocol import read_protocol
+from fairness_card.runner.protocols.shards import Share
 
 
 def tables_in(folder):

@@ -3,31 +3,28 @@ from pathlib import Path
 import click
 
 from fairness_card.cli.options import PATH, table_access
+from fairness_card.cli.output import tell
 
 
 @click.command("export", short_help="Put a card into a Hugging Face model card or a CycloneDX file.")
 @click.argument("card", type=PATH)
 @click.option("--to", type=click.Choice(["huggingface", "cyclonedx"]), required=True, help="The format.")
-@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
+@click.option("-o", "--out", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option(
     "--force",
     is_flag=True,
     help="Export a card that fails validation, marked so; replace a FILE that is no earlier export.",
 )
 @table_access
-def command(card: Path, to: str, output: Path | None, force: bool, root: Path | None, fetch: bool) -> None:
+def command(card: Path, to: str, out: Path | None, force: bool, root: Path | None, fetch: bool) -> None:
     """Export CARD with the numbers that its tables give, and their intervals.
 
     In a model card that exists, only one result under model-index and one marked section change.
     The exit code is 1 for a card that fails validation, with or without --force.
     """
-    from fairness_card.cli.output import printable
     from fairness_card.findings.wording import counted
     from fairness_card.interop.exports.export import exported, save
     from fairness_card.interop.exports.figures import Checked
-
-    def tell(message: str) -> None:
-        click.echo(printable(message), err=True)
 
     checked = Checked(card, root, fetch)
     failure = f"{card} failed validation with {counted(checked.errors, 'error')}"
@@ -37,10 +34,10 @@ def command(card: Path, to: str, output: Path | None, force: bool, root: Path | 
         )
         tell(f"{failure}, so nothing was exported; see `fairness-card validate {card}`{anyway}")
         raise SystemExit(1)
-    if output is None:
+    if out is None:
         click.echo(exported(checked, to, None).encode(), nl=False)
     else:
-        tell(f"wrote {output}" if save(checked, to, output, force=force) else f"{output} is up to date")
+        tell(f"wrote {out}" if save(checked, to, out, force=force) else f"{out} is up to date")
     if checked.errors:
         tell(f"{failure}, and the export says so; see `fairness-card validate {card}`")
         raise SystemExit(1)

@@ -10,7 +10,7 @@ from fairness_card.cli.options import PATH
 from fairness_card.cli.running import finish, judge_options, reporting_faults, show_progress
 
 if TYPE_CHECKING:
-    from fairness_card.runner.request import Request
+    from fairness_card.runner.protocols.request import Request
 
 
 def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
@@ -35,7 +35,7 @@ def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
     help="BACKEND is hf, openai, anthropic, diffusers, command or files. "
     "For several outputs, one KIND=BACKEND:NAME for each.",
 )
-@click.option("--out", type=PATH, metavar="DIR", help="The run's folder. The same command resumes it.")
+@click.option("-o", "--out", type=PATH, metavar="DIR", help="The run's folder. The same command resumes it.")
 @click.option("--dry-run", is_flag=True, help="Print the requests as JSON Lines, and generate nothing.")
 @click.option(
     "--only", multiple=True, callback=_part, metavar="COLUMN=LABEL,…", help="Run a part of the design."

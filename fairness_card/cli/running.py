@@ -76,7 +76,7 @@ def show_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 @contextmanager
 def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
-    from fairness_card.runner.readiness import InvalidInputError
+    from fairness_card.runner.protocols.readiness import InvalidInputError
     from fairness_card.runner.result import RunResult
 
     try:
@@ -88,7 +88,7 @@ def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
 def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
     """Placeholders are no failure of the run: they are what it leaves for a person."""
     from fairness_card.cli.reporters.text import summary, text_lines
-    from fairness_card.runner.folder import CARD
+    from fairness_card.runner.storage.folder import CARD
 
     if result.folder and not (result.folder / CARD).exists():  # a shard
         click.echo("\n".join(map(printable, _account(result))))

@@ -10,7 +10,7 @@ from fairness_card.cli.running import finish, judge_options, reporting_faults, s
 
 @click.command("score", short_help="Score a run again; merge shards; write and read rating sheets.")
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=PATH)
-@click.option("--out", type=PATH, metavar="DIR", help="Merge the shards into this folder.")
+@click.option("-o", "--out", type=PATH, metavar="DIR", help="Merge the shards into this folder.")
 @click.option("--card", type=PATH, metavar="CARD", help="Score by this card, which makes the same requests.")
 @click.option("--matches", is_flag=True, help="Only show which terms matched, and in what words.")
 @click.option(

@@ -11,6 +11,8 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Rule:
+    """What a finding means, with a piece of a card `before` and `after` it is mended."""
+
     name: str
     area: str
     severity: Severity

@@ -1,5 +1,7 @@
 """Phrases that messages share."""
 
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
@@ -39,3 +41,8 @@ def clip(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def install_command(extra: str) -> str:
+    """This Python's own pip has the package already, so it fetches only what the extra adds."""
+    return f'{shlex.quote(sys.executable)} -m pip install "fairness-card[{extra}]"'

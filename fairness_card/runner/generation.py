@@ -10,7 +10,13 @@ from pathlib import Path
 from fairness_card.card.dump import dump
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
-from fairness_card.runner.folder import (
+from fairness_card.runner.loop import generate
+from fairness_card.runner.protocols.listed import Listed
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.readiness import copied
+from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.protocols.shards import Share, shard_words
+from fairness_card.runner.storage.folder import (
     JOURNAL,
     PROMPTS,
     PROTOCOL,
@@ -21,15 +27,9 @@ from fairness_card.runner.folder import (
     sha256_of,
     write_text,
 )
-from fairness_card.runner.listed import Listed
-from fairness_card.runner.loop import generate
-from fairness_card.runner.media_files import MediaKeeper
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.readiness import copied
-from fairness_card.runner.request import Reply, Request
-from fairness_card.runner.rows import record_of
-from fairness_card.runner.shards import Share, shard_words
-from fairness_card.runner.store import Store
+from fairness_card.runner.storage.media_files import MediaKeeper
+from fairness_card.runner.storage.rows import record_of
+from fairness_card.runner.storage.store import Store
 
 Progress = Callable[[str, int, int], None]  # the stage, how many requests are done, and of how many
 

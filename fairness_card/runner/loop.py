@@ -7,8 +7,8 @@ from dataclasses import replace
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
 from fairness_card.runner.backends.base import NO_PROBABILITIES
-from fairness_card.runner.request import OUTCOMES, Reply, Request
-from fairness_card.runner.rows import answer_in
+from fairness_card.runner.protocols.request import OUTCOMES, Reply, Request
+from fairness_card.runner.storage.rows import answer_in
 from fairness_card.signals.signals import DECLINED
 
 MOST_THREADS = 4096  # each is started only when it is needed

@@ -10,11 +10,11 @@ import numpy as np
 from fairness_card.card.document import load_document
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted
-from fairness_card.runner.folder import PROTOCOL, Manifest, manifest_of, sha256_of, sole_writer
 from fairness_card.runner.generation import difference_of
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.shards import Share, shard_words
-from fairness_card.runner.store import Store
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.shards import Share, shard_words
+from fairness_card.runner.storage.folder import PROTOCOL, Manifest, manifest_of, sha256_of, sole_writer
+from fairness_card.runner.storage.store import Store
 
 _SHOWN = 8
 _REDO = "leave it out, or run it again as the others were run"

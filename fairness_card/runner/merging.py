@@ -6,7 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.folder import (
+from fairness_card.runner.generation import Progress, difference_of, join_versions
+from fairness_card.runner.merge_checks import Piece
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.shards import shard_words
+from fairness_card.runner.storage.folder import (
     MEDIA,
     SAMPLES,
     VERDICTS,
@@ -17,12 +21,8 @@ from fairness_card.runner.folder import (
     sha256_of,
     sole_writer,
 )
-from fairness_card.runner.generation import Progress, difference_of, join_versions
-from fairness_card.runner.media_files import files_of
-from fairness_card.runner.merge_checks import Piece
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.shards import shard_words
-from fairness_card.runner.store import Record, Store, raw_text
+from fairness_card.runner.storage.media_files import files_of
+from fairness_card.runner.storage.store import Record, Store, raw_text
 
 _CHUNK = 2048
 

@@ -8,7 +8,7 @@ from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing
 from fairness_card.runner.backends import Backend, Options, check_options, find_backend, open_backend
 from fairness_card.runner.backends.several import Several
-from fairness_card.runner.medium import Medium
+from fairness_card.runner.protocols.medium import Medium
 from fairness_card.signals.media.formats import require
 
 _FILES_HELD = 8  # a batch's files are all in memory at once

@@ -9,20 +9,20 @@ from pathlib import Path
 from fairness_card.checks.media import hash_column
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError, ProblemError
-from fairness_card.runner.folder import PROTOCOL, Manifest, check_is_free, manifest_of, sole_writer
 from fairness_card.runner.generation import Progress, keep_protocol
-from fairness_card.runner.judging import open_judge
-from fairness_card.runner.media_files import files_of
 from fairness_card.runner.merge_checks import check_alike, counted_pieces
 from fairness_card.runner.merging import check_agree, copy_outputs, merged_manifest
-from fairness_card.runner.protocol import Protocol, read_protocol
-from fairness_card.runner.readiness import InvalidInputError, check_scorable
+from fairness_card.runner.protocols.protocol import Protocol, read_protocol
+from fairness_card.runner.protocols.readiness import InvalidInputError, check_scorable
 from fairness_card.runner.result import RunResult
-from fairness_card.runner.review import for_review
-from fairness_card.runner.rows import row_of
+from fairness_card.runner.scores.judging import open_judge
+from fairness_card.runner.scores.review import for_review
+from fairness_card.runner.scores.tabulation import stored_outputs
 from fairness_card.runner.scoring import Finisher, Rated, check_same_requests, scoring_protocol
-from fairness_card.runner.store import Record, Store
-from fairness_card.runner.tabulation import stored_outputs
+from fairness_card.runner.storage.folder import PROTOCOL, Manifest, check_is_free, manifest_of, sole_writer
+from fairness_card.runner.storage.media_files import files_of
+from fairness_card.runner.storage.rows import row_of
+from fairness_card.runner.storage.store import Record, Store
 from fairness_card.signals.matches import Matches
 from fairness_card.signals.sheets import Item, read_sheets, write_page, write_sheet
 

@@ -11,18 +11,18 @@ from fairness_card.runner.backends import Backend, Options
 from fairness_card.runner.backends.base import check_settings
 from fairness_card.runner.cluster.connection import Cluster, connected
 from fairness_card.runner.cluster.remote import JUDGE, MODEL, RemoteBackend, RemoteScorer
-from fairness_card.runner.folder import CARD, check_is_free, sole_writer
 from fairness_card.runner.generation import Progress, generate_missing, keep_protocol, open_manifest
-from fairness_card.runner.judging import JudgeModel, open_judge
-from fairness_card.runner.medium import Medium
 from fairness_card.runner.models import open_models
-from fairness_card.runner.protocol import Protocol, check_omissions, read_protocol
-from fairness_card.runner.readiness import InvalidInputError, check_scorable
-from fairness_card.runner.request import Request
+from fairness_card.runner.protocols.medium import Medium
+from fairness_card.runner.protocols.protocol import Protocol, check_omissions, read_protocol
+from fairness_card.runner.protocols.readiness import InvalidInputError, check_scorable
+from fairness_card.runner.protocols.request import Request
+from fairness_card.runner.protocols.shards import Share, parse_shard
 from fairness_card.runner.result import RunResult
+from fairness_card.runner.scores.judging import JudgeModel, open_judge
 from fairness_card.runner.scoring import Finisher, Rated
-from fairness_card.runner.shards import Share, parse_shard
-from fairness_card.runner.store import Store
+from fairness_card.runner.storage.folder import CARD, check_is_free, sole_writer
+from fairness_card.runner.storage.store import Store
 from fairness_card.signals.scorer import Scorer
 
 Part = Mapping[str, str | Collection[str]]

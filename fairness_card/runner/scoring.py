@@ -9,8 +9,17 @@ from fairness_card.card.document import load_document
 from fairness_card.checks.audit import audit_card
 from fairness_card.checks.report import report_of
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.finishing import finished
-from fairness_card.runner.folder import (
+from fairness_card.runner.finished.finishing import finished
+from fairness_card.runner.finished.restating import restated
+from fairness_card.runner.generation import Progress
+from fairness_card.runner.protocols.protocol import Protocol, read_protocol
+from fairness_card.runner.protocols.readiness import check_scorable, copied
+from fairness_card.runner.protocols.request import OUTCOMES
+from fairness_card.runner.protocols.shards import shard_words
+from fairness_card.runner.result import RunResult
+from fairness_card.runner.scores.judging import JudgeModel
+from fairness_card.runner.scores.tabulation import AnyScorer, Tally, tabulate
+from fairness_card.runner.storage.folder import (
     CARD,
     CELLS,
     PROTOCOL,
@@ -21,16 +30,7 @@ from fairness_card.runner.folder import (
     sha256_of,
     write_text,
 )
-from fairness_card.runner.generation import Progress
-from fairness_card.runner.judging import JudgeModel
-from fairness_card.runner.protocol import Protocol, read_protocol
-from fairness_card.runner.readiness import check_scorable, copied
-from fairness_card.runner.request import OUTCOMES
-from fairness_card.runner.restating import restated
-from fairness_card.runner.result import RunResult
-from fairness_card.runner.shards import shard_words
-from fairness_card.runner.store import Store
-from fairness_card.runner.tabulation import AnyScorer, Tally, tabulate
+from fairness_card.runner.storage.store import Store
 from fairness_card.signals.scorer import Scorer
 from fairness_card.signals.signal import DETERMINISTIC, Signal, Value
 from fairness_card.tables.request import Access

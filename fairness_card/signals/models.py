@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import clip, listing
+from fairness_card.findings.wording import clip, install_command, listing
 from fairness_card.signals.signal import Signal
 from fairness_card.signals.texts import scored_text
 
@@ -40,8 +40,8 @@ class HubModel:
             import torch
             import transformers
         except ImportError as error:
-            install = 'pip install ".[local]" in the fairness-card checkout'
-            raise CannotRunError(f"the signal {signal.name} needs transformers: {install}") from error
+            install = install_command("local")
+            raise CannotRunError(f"the signal {signal.name} needs transformers; run {install}") from error
         self._classifies = signal.use == "classifier"
         kind: Any = (
             transformers.AutoModelForSequenceClassification if self._classifies else transformers.AutoModel

@@ -5,9 +5,9 @@ from importlib import import_module
 from importlib.metadata import entry_points
 
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import suggest
+from fairness_card.findings.wording import install_command, suggest
 from fairness_card.runner.backends.base import Backend, Options, System
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 
 __all__ = ["Backend", "Options", "Reply", "Request", "System", "open_backend"]
 
@@ -57,7 +57,7 @@ def _find(kind: str, task: str) -> type[Backend]:
         try:
             built_in: type[Backend] = getattr(import_module(f"{__name__}.{module}"), name)
         except ModuleNotFoundError as error:
-            install = f'pip install ".[{extra}]" in the fairness-card checkout'
+            install = install_command(extra or "")
             raise CannotRunError(f"{kind}: needs {error.name}; run {install}") from error
         return built_in
     plugins = entry_points(group=ENTRY_POINT)

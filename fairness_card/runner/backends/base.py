@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 
 RETRIES = 6
 TIMEOUT = 600.0

@@ -17,7 +17,7 @@ from PIL import Image
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Backend, Options, System
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 
 _ARGUMENTS = {
     "steps": "num_inference_steps",

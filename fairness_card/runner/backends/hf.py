@@ -15,7 +15,7 @@ from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Backend, Options, SettingError, System, without_neutral
 from fairness_card.runner.backends.hf_options import option_probabilities
 from fairness_card.runner.backends.sampling import SAMPLING_SETTINGS, Sampler
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 
 _SETTINGS = (
     *SAMPLING_SETTINGS,

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairness_card.runner.backends.base import Backend, Options, without_neutral
 from fairness_card.runner.backends.hf import system_of
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 from fairness_card.signals.media.decoding import sound
 from fairness_card.signals.media.hub import SPEECH, MediaModel
 from fairness_card.signals.media.transcription import Transcriber

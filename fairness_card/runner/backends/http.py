@@ -23,7 +23,7 @@ from fairness_card.runner.backends.base import (
     without_neutral,
 )
 from fairness_card.runner.backends.complaint import Complaint
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 30.0

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from fairness_card.runner.backends.base import with_reasoning
 from fairness_card.runner.backends.http import HttpBackend
 from fairness_card.runner.backends.logprobs import TOP_TOKENS, option_probabilities
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 from fairness_card.signals.media.formats import format_of
 
 _AS_NAMED = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "reasoning_effort")

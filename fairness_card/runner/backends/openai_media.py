@@ -8,7 +8,7 @@ import httpx
 
 from fairness_card.runner.backends.http import HttpBackend
 from fairness_card.runner.backends.openai import OpenAI
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.request import Reply, Request
 from fairness_card.signals.media.formats import format_of
 
 

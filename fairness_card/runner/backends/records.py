@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.findings.wording import listing
-from fairness_card.runner.request import OUTCOMES, Reply, Request
+from fairness_card.runner.protocols.request import OUTCOMES, Reply, Request
 from fairness_card.signals.media.formats import MediaError, read_media
 from fairness_card.signals.signal import of_turn, probability_column
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from fairness_card.runner.backends.base import Backend, Options, System
-from fairness_card.runner.medium import SECTION_OF
-from fairness_card.runner.request import Outcome, Reply, Request
+from fairness_card.runner.protocols.medium import SECTION_OF
+from fairness_card.runner.protocols.request import Outcome, Reply, Request
 
 _VISUAL = ("steps", "guidance", "size", "seed")
 _SETTINGS = {"image": _VISUAL, "video": (*_VISUAL, "length", "frame_rate"), "audio": ("seed",)}

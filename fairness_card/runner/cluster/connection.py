@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import clip
+from fairness_card.findings.wording import clip, install_command
 from fairness_card.runner.backends.base import SettingError
 from fairness_card.runner.cluster.worker import Order, Stopped, perform, release
 from fairness_card.runner.generation import Progress
@@ -29,8 +29,7 @@ def connected(address: str, progress: Progress) -> Iterator["Cluster"]:
     try:
         from distributed import Client
     except ModuleNotFoundError as error:
-        install = 'pip install ".[cluster]" in the fairness-card checkout'
-        raise CannotRunError(f"--scheduler needs Dask; run {install}") from error
+        raise CannotRunError(f"--scheduler needs Dask; run {install_command('cluster')}") from error
     log = logging.getLogger("distributed")
     level = log.level
     log.setLevel(logging.CRITICAL)  # it prints tracebacks for what is reported here

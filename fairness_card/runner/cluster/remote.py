@@ -11,8 +11,8 @@ from fairness_card.runner.backends import Backend, Options, Reply, Request
 from fairness_card.runner.cluster import worker
 from fairness_card.runner.cluster.connection import Cluster
 from fairness_card.runner.loop import MOST_THREADS
-from fairness_card.runner.medium import Medium
-from fairness_card.runner.tabulation import Chunk, Scores
+from fairness_card.runner.protocols.medium import Medium
+from fairness_card.runner.scores.tabulation import Chunk, Scores
 from fairness_card.signals.judge import Ask
 from fairness_card.signals.scorer import Scorer
 from fairness_card.signals.signal import DETERMINISTIC

@@ -14,8 +14,8 @@ from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend, Options, Reply, Request, System
 from fairness_card.runner.backends.base import SettingError
 from fairness_card.runner.loop import replies_to
-from fairness_card.runner.medium import Medium
 from fairness_card.runner.models import open_models
+from fairness_card.runner.protocols.medium import Medium
 from fairness_card.signals.scorer import Outputs, Scorer
 from fairness_card.signals.signal import Value
 from fairness_card.signals.signals import Signals

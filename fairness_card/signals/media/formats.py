@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import listing
+from fairness_card.findings.wording import install_command, listing
 
 KINDS = ("image", "audio", "video")
 _LARGEST_FILE = 2**30
@@ -75,5 +75,4 @@ def read_media(path: Path) -> bytes:
 
 def require(user: str, *modules: str) -> None:
     if absent := [module for module in modules if find_spec(module) is None]:
-        install = 'pip install ".[media]" in the fairness-card checkout'
-        raise CannotRunError(f"{user} needs {listing(absent)}; run {install}")
+        raise CannotRunError(f"{user} needs {listing(absent)}; run {install_command('media')}")

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.request import Request
-from fairness_card.runner.store import Store
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.request import Request
+from fairness_card.runner.storage.store import Store
 from fairness_card.signals.texts import scored_text
 
 

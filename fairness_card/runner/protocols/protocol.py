@@ -17,12 +17,12 @@ from fairness_card.checks.opening import AnyPath, open_card
 from fairness_card.checks.prompt_file import prompt_file_entry
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
-from fairness_card.runner.folder import digest
-from fairness_card.runner.grid import Grid, Only, is_kept
-from fairness_card.runner.listed import Listed
-from fairness_card.runner.medium import Medium, medium_of, section_settings
-from fairness_card.runner.readiness import audit_as_planned, check_sources
-from fairness_card.runner.request import Request, request_id
+from fairness_card.runner.protocols.grid import Grid, Only, is_kept
+from fairness_card.runner.protocols.listed import Listed
+from fairness_card.runner.protocols.medium import Medium, medium_of, section_settings
+from fairness_card.runner.protocols.readiness import audit_as_planned, check_sources
+from fairness_card.runner.protocols.request import Request, request_id
+from fairness_card.runner.storage.folder import digest
 from fairness_card.signals import Signals, read_signals
 from fairness_card.tables.request import Access
 

@@ -7,11 +7,11 @@ from typing import Any
 from fairness_card.card.dump import inline
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.scalars import Plain
-from fairness_card.runner.folder import CARD, MANIFEST, Manifest
-from fairness_card.runner.media_facts import forget_media_system, media_notes, record_in_force
-from fairness_card.runner.medium import SECTION_OF
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.readiness import copied
+from fairness_card.runner.finished.media_facts import forget_media_system, media_notes, record_in_force
+from fairness_card.runner.protocols.medium import SECTION_OF
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.readiness import copied
+from fairness_card.runner.storage.folder import CARD, MANIFEST, Manifest
 
 Data = dict[str, Any]
 

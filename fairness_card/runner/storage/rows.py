@@ -1,9 +1,9 @@
 """A reply as the journal keeps it, and as a row of the samples. Either can be read back as the other."""
 
 from fairness_card.checks.media import hash_column
-from fairness_card.runner.media_files import INPUT, REWRITTEN
-from fairness_card.runner.request import Reply, Request
-from fairness_card.runner.store import Record
+from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.storage.media_files import INPUT, REWRITTEN
+from fairness_card.runner.storage.store import Record
 from fairness_card.signals.signal import of_turn, option_column, probability_column
 from fairness_card.signals.signals import DECLINED
 from fairness_card.signals.texts import scored_text

@@ -9,10 +9,10 @@ from pathlib import Path
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend, Options, open_backend
 from fairness_card.runner.backends.base import SettingError
-from fairness_card.runner.folder import VERDICTS, digest
 from fairness_card.runner.loop import generate
-from fairness_card.runner.request import Reply, Request
-from fairness_card.runner.store import line_of
+from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.storage.folder import VERDICTS, digest
+from fairness_card.runner.storage.store import line_of
 
 _SETTINGS = {"temperature": 0.0, "max_new_tokens": 256}
 

@@ -13,10 +13,10 @@ from fairness_card.checks.report import Report, report_of
 from fairness_card.derivation.needs import claimed_leaves, metric_leaves
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, suggest
-from fairness_card.runner.grid import prompt_columns
-from fairness_card.runner.media_files import columns_of
-from fairness_card.runner.medium import Medium, unreadable
-from fairness_card.runner.request import OUTCOMES
+from fairness_card.runner.protocols.grid import prompt_columns
+from fairness_card.runner.protocols.medium import Medium, unreadable
+from fairness_card.runner.protocols.request import OUTCOMES
+from fairness_card.runner.storage.media_files import columns_of
 from fairness_card.signals import Signals
 from fairness_card.signals.signal import of_turn, option_column, probability_column
 from fairness_card.tables.request import Access

@@ -7,11 +7,11 @@ from functools import cached_property
 from math import prod
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.grid import Only
-from fairness_card.runner.listed import Listed
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.request import Request
-from fairness_card.runner.store import Store
+from fairness_card.runner.protocols.grid import Only
+from fairness_card.runner.protocols.listed import Listed
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.request import Request
+from fairness_card.runner.storage.store import Store
 
 Shard = tuple[int, int]  # the Ith, counted from 1, of N
 

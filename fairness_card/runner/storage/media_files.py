@@ -9,9 +9,9 @@ from typing import Any
 from fairness_card.checks.media import hash_column
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.findings.wording import clip
-from fairness_card.runner.folder import MEDIA, replacing, sha256_of
-from fairness_card.runner.medium import Medium
-from fairness_card.runner.request import Reply, Request
+from fairness_card.runner.protocols.medium import Medium
+from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.storage.folder import MEDIA, replacing, sha256_of
 from fairness_card.signals.media import decoding
 from fairness_card.signals.media.formats import KINDS, MediaError, format_of, read_media, suffixes
 from fairness_card.tables.locate import locate

@@ -7,7 +7,7 @@ from fairness_card.card.design import UNUSED, Design
 from fairness_card.card.labels import Spellings
 from fairness_card.card.views import TableEntry
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.grid import Only, Prompt, is_kept, prompt_columns
+from fairness_card.runner.protocols.grid import Only, Prompt, is_kept, prompt_columns
 from fairness_card.signals.signal import of_turn, option_column
 from fairness_card.tables.arrays import as_text
 from fairness_card.tables.faults import Faults

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.folder import JOURNAL, SAMPLES, replacing
-from fairness_card.runner.media_files import loss_of
-from fairness_card.runner.request import OUTCOMES, Request, index_of
+from fairness_card.runner.protocols.request import OUTCOMES, Request, index_of
+from fairness_card.runner.storage.folder import JOURNAL, SAMPLES, replacing
+from fairness_card.runner.storage.media_files import loss_of
 from fairness_card.signals.signals import DECLINED
 
 Record = dict[str, Any]

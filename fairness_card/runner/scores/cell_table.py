@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.request import OUTCOMES
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.request import OUTCOMES
 
 _CELLS_HELD = 1000
 

@@ -11,13 +11,13 @@ from fairness_card.card.gaps import is_gap
 from fairness_card.checks.audit import Audit
 from fairness_card.derivation.needs import metric_leaves
 from fairness_card.findings.wording import counted, listing
-from fairness_card.runner.folder import CARD, CELLS, SAMPLES, Manifest
-from fairness_card.runner.media_files import REWRITTEN, path_columns
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.readiness import copied
-from fairness_card.runner.request import OUTCOMES
-from fairness_card.runner.restating import Data
-from fairness_card.runner.tabulation import Tally
+from fairness_card.runner.finished.restating import Data
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.readiness import copied
+from fairness_card.runner.protocols.request import OUTCOMES
+from fairness_card.runner.scores.tabulation import Tally
+from fairness_card.runner.storage.folder import CARD, CELLS, SAMPLES, Manifest
+from fairness_card.runner.storage.media_files import REWRITTEN, path_columns
 from fairness_card.tables.request import Access
 
 _BOUNDS = ("above", "at_least", "below", "at_most")

@@ -7,15 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from fairness_card.runner.cell_table import CellTable
-from fairness_card.runner.folder import CELLS, SAMPLES, replacing
 from fairness_card.runner.generation import Progress
-from fairness_card.runner.media_files import REWRITTEN, files_of, path_columns
-from fairness_card.runner.pairs import Pairs
-from fairness_card.runner.protocol import Protocol
-from fairness_card.runner.request import Request
-from fairness_card.runner.rows import row_of
-from fairness_card.runner.store import Record, Store, line_of
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.protocols.request import Request
+from fairness_card.runner.scores.cell_table import CellTable
+from fairness_card.runner.scores.pairs import Pairs
+from fairness_card.runner.storage.folder import CELLS, SAMPLES, replacing
+from fairness_card.runner.storage.media_files import REWRITTEN, files_of, path_columns
+from fairness_card.runner.storage.rows import row_of
+from fairness_card.runner.storage.store import Record, Store, line_of
 from fairness_card.signals.scorer import Outputs, Scorer
 from fairness_card.signals.signal import Value
 

@@ -11,6 +11,8 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """What a back end is asked."""
+
     index: int  # its place in the whole design, whichever part is run
     id: str
     prompt: str
@@ -68,6 +70,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """What a back end answers."""
+
     outcome: Outcome = "ok"
     text: str = ""  # as it came, reasoning included
     message: str = ""  # why it was refused, blocked or lost; never scored

@@ -4,9 +4,9 @@ from typing import Any
 
 from fairness_card.card.dump import inline
 from fairness_card.card.gaps import is_gap
-from fairness_card.runner.folder import Manifest
-from fairness_card.runner.medium import SECTION_OF
-from fairness_card.runner.protocol import Protocol
+from fairness_card.runner.protocols.medium import SECTION_OF
+from fairness_card.runner.protocols.protocol import Protocol
+from fairness_card.runner.storage.folder import Manifest
 
 _OF_ONE_SYSTEM = {
     ("image", "sampler"): "this system's sampler",

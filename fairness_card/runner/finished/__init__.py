@@ -1,0 +1,1 @@
+"""What the finished card says."""

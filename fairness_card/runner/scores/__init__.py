@@ -1,0 +1,1 @@
+"""From stored outputs to the samples and the cells."""

@@ -1,0 +1,1 @@
+"""A run's folder, and the outputs and media that it keeps."""
