@@ -88,4 +88,5 @@ nav:
       - Statistics: reference/statistics.md
       - Rendering: reference/rendering.md
       - Benchmarks: reference/benchmarks.md
+  - Versions: versions.md
   - Contributing: contributing.md
