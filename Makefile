@@ -9,7 +9,7 @@ demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/intersectional/card.yaml
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Needs Chromium, pdflatex and a network: it downloads small models.
 test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow
@@ -31,6 +31,7 @@ bench: $(VENV)/.with-test $(VENV)/.with-test-slow
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# Python compiles the few modules that are used, in less time than pip takes for them all.
 $(VENV)/.with-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
 	touch $@

@@ -292,6 +292,40 @@ def test_an_outcome_that_no_request_had_may_be_left_out(check):
         assert rules(check(table, claim, tables__cells=RAW)) == ["label-unknown"]
 
 
+def test_rows_chosen_by_a_stored_judgement_are_not_rescored(check):
+    table = samples().replace("text\n", "text,quality\n").replace(".\n", ".,good\n")
+    assert check(table, {"value": 0}, tables__cells=RAW).evidence == "re-scored"
+    assert (
+        check(table, {"where": {"quality": "good"}, "value": 0}, tables__cells=RAW).evidence == "re-derived"
+    )
+
+
+@pytest.mark.parametrize("key", ["prompt_suite__variables", "prompt_suite__factors"])
+def test_the_prompts_are_still_counted_where_there_are_said_to_be_no_factors(check, key):
+    doubled = {"prompt_suite__total_prompts": 8, "reproducibility__total_samples": 32}
+    report = check(
+        CELLS.replace(",4,", ",8,"), {"value": 0.125}, **doubled, **{key: {"not_applicable": "None."}}
+    )
+    assert "total-mismatch" in rules(report)
+
+
+@pytest.mark.parametrize("switch", [False, "no", "None", 0, True])
+def test_a_switch_in_place_of_a_reason_lifts_no_check(check, switch):
+    short = without(CELLS, "old,F2")
+    for report in (
+        check(CELLS, {"value": 0.9, "asserted": switch}),
+        check(short, {"value": 0}, tables__cells__incomplete=switch),
+        check({}, {"value": 0.9}, tables__cells={"withheld": switch}),
+    ):
+        assert "value-invalid" in rules(report)
+    assert check(short, {"value": 0}, tables__cells__incomplete="No answers came for one prompt.").valid
+
+
+def test_a_table_that_is_there_cannot_pass_as_withheld(check):
+    assert check({}, {"value": 0.9}, tables__cells__withheld="It is private.").valid
+    assert rules(check(CELLS, {"value": 0.9}, tables__cells__withheld="It is private.")) == ["key-conflict"]
+
+
 def test_a_slice_is_rescored_only_if_each_of_its_attributes_is(check):
     def evidence(slices, columns):
         age = {"use": "label", "labels": {"young": ["teen"], "old": ["elder"]}}

@@ -18,10 +18,11 @@ from fairness_card.derivation.needs import as_read, finer_tables
 from fairness_card.derivation.plan import Leaf
 from fairness_card.derivation.shortfall import Shortfall, lacking_words
 from fairness_card.derivation.slices import with_slice_columns
-from fairness_card.findings import Problem
+from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import counted, suggest
 from fairness_card.measures.table import Table
 from fairness_card.signals.signals import OUTCOME
+from fairness_card.tables.locate import locate
 from fairness_card.tables.read import read_table
 from fairness_card.tables.request import Access, Needs, Reading
 
@@ -54,6 +55,11 @@ def gather_evidence(
     for name, entry in card.tables.items():
         if entry.view is not None and (entry.view.withheld is None or name in access.frames):
             _read(evidence, name, entry.view, needs[name], design, access)
+        elif entry.view is not None and _is_there(entry.view, access):
+            # Reading it could put private rows on a page, and to pass it would leave its numbers unchecked.
+            message = f"the table {name} is said to be withheld, but its file is here"
+            hint = "remove `withheld` to have its numbers checked, or remove `path`"
+            evidence.problems.append(Problem("key-conflict", ("tables", name, "withheld"), message, hint))
     evidence.problems = [problem for problem in evidence.problems if not _is_echo(problem, card, evidence)]
     read = dict(evidence.tables)
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
@@ -78,6 +84,13 @@ def gather_evidence(
             evidence.problems += _too_coarse(coverage.table, expected)
     evidence.problems += _unknown_finer_tables(card)
     return evidence
+
+
+def _is_there(entry: TableEntry, access: Access) -> bool:
+    try:
+        return bool(entry.path and locate(entry.path, access, (), folder=True))
+    except ProblemError:
+        return False  # as it should be, for a table that is withheld
 
 
 def _read(

@@ -57,6 +57,8 @@ def invalid(place: Place, keyword: str, schema: Schema) -> Fault:
         return place.fault("value-invalid", message, f"add to it{place.sample}")
     if schema is place.bundled["$defs"].get("common.number"):
         return _not_a_number(place, "write it like 0.230, 23% or 6.0 pp")
+    if schema is place.bundled["$defs"].get("common.reason"):
+        return _needs(place, "a reason", "say why in words, or remove the key if it does not apply")
     if schema is place.bundled["$defs"].get("common.sha256"):
         return _needs(place, "a SHA-256 hash", "give the 64 hexadecimal digits that `sha256sum FILE` prints")
     return _needs(place, "in the form that the standard gives it", f"correct it{place.sample}")
