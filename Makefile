@@ -3,6 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# Python compiles the few modules that are used, in less time than pip would take for them all.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow lint docs bench
 
 demo: $(VENV)/.with-test
@@ -31,7 +34,6 @@ bench: $(VENV)/.with-test $(VENV)/.with-test-slow
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-# Python compiles the few modules that are used, in less time than pip takes for them all.
 $(VENV)/.with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
 	touch $@

@@ -108,7 +108,7 @@ def stand_ins(monkeypatch, transcribe=None):
         spans = coats(picture).values()
         return [Person("person", (int(span[0]), 0, int(span[-1]), picture.height)) for span in spans]
 
-    monkeypatch.setattr(readers, "MediaModel", model)
+    monkeypatch.setattr(readers, "HubModel", model)
     monkeypatch.setattr(readers, "Labeller", lambda *_: label)
     monkeypatch.setattr(readers, "Detector", lambda *_: detect)
     monkeypatch.setattr(readers, "Transcriber", lambda *_: transcribe)

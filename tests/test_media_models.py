@@ -14,8 +14,8 @@ from PIL import ImageFilter
 from running import card_in, manifest_in, samples_in, write_card
 
 from fairness_card.findings import CannotRunError
+from fairness_card.signals.hub import SPEECH, VISION, HubModel
 from fairness_card.signals.media import decoding, speech
-from fairness_card.signals.media.hub import SPEECH, VISION, MediaModel
 from fairness_card.signals.media.transcription import Transcriber
 from fairness_card.signals.media.vision import Labeller
 
@@ -105,7 +105,7 @@ def test_a_zero_shot_model_recovers_the_skew_in_pictures_and_clips(tmp_path):
 def test_a_classifier_gives_the_label_of_its_likeliest_class():
     import torch
 
-    hub, picture = MediaModel("microsoft/resnet-50", None, VISION, "cpu"), draw.scene((100, "red"))
+    hub, picture = HubModel("microsoft/resnet-50", None, VISION, "cpu"), draw.scene((100, "red"))
     with torch.inference_mode():
         best = hub.classes[hub.model(**hub.processor(picture, return_tensors="pt")).logits.argmax()]
     assert Labeller(hub, {"it": [best.split(",")[0]], "goldfish": []}, None)(picture) == "it"
@@ -113,7 +113,7 @@ def test_a_classifier_gives_the_label_of_its_likeliest_class():
     with pytest.raises(CannotRunError, match="has no class woman"):
         Labeller(hub, {"woman": []}, None)
     with pytest.raises(CannotRunError, match="is no speech recogniser"):
-        MediaModel("microsoft/resnet-50", None, SPEECH, "cpu")
+        HubModel("microsoft/resnet-50", None, SPEECH, "cpu")
 
 
 def detr_without_timm(folder):
@@ -178,7 +178,7 @@ def test_whisper_as_the_system_hears_the_recordings(tmp_path):
 def test_whisper_hears_past_thirty_seconds_and_nothing_in_silence():
     import numpy as np
 
-    transcribe = Transcriber(MediaModel("openai/whisper-tiny", None, SPEECH, "cpu"), "en")
+    transcribe = Transcriber(HubModel("openai/whisper-tiny", None, SPEECH, "cpu"), "en")
     row = next(row for row in samples_in(PIPER) if row["sentence"] == "path")
     said, pause = (
         decoding.sound((PIPER / row["audio"]).read_bytes()),

@@ -257,7 +257,7 @@ def test_media_files_come_along_with_their_scores(tmp_path, monkeypatch):
     for number in (1, 2):
         assert run_files(tmp_path, plan("drawn-images"), skewed, "--shard", f"{number}/2").exit_code == 0
         (tmp_path / "out").rename(tmp_path / f"s{number}")
-    monkeypatch.setattr("fairness_card.signals.media.readers.MediaModel", None)
+    monkeypatch.setattr("fairness_card.signals.media.readers.HubModel", None)
     assert run("score", tmp_path / "s1", tmp_path / "s2", "--out", tmp_path / "merged").exit_code == 0
     shutil.rmtree(tmp_path / "s1")
     assert derived(tmp_path / "merged")["job-gap",] == 4 / 8

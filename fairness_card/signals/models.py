@@ -1,75 +1,36 @@
 """Signals that a Hugging Face model reads: `classifier` and `embedding`."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import clip, install_command, listing
+from fairness_card.findings.wording import listing
+from fairness_card.signals.hub import HubModel, check_name
 from fairness_card.signals.signal import Signal
 from fairness_card.signals.texts import scored_text
 
 if TYPE_CHECKING:
     from fairness_card.signals.scorer import Outputs
 
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _BATCH = 16
 _LONGEST_WINDOW = 512
 _DECIMALS = 6  # float32 holds no more
 
 
-class HubModel:
-    """A card names it, so only its weights are trusted: no remote code, pickle or fetched kernel."""
-
+class TextModel:
     def __init__(self, signal: Signal, device: str | None) -> None:
-        self.name = signal.model
-        if (
-            signal.use == "embedding"
-            and self.name.startswith(("all-", "paraphrase-"))
-            and "/" not in self.name
-        ):
-            self.name = f"sentence-transformers/{self.name}"
-        about = f"the model {clip(self.name)} of the signal {signal.name}"
-        if not _HUB_NAME.fullmatch(self.name):
-            raise CannotRunError(f"{about} is not a name on the Hugging Face Hub: write it as OWNER/NAME")
-        try:
-            import torch
-            import transformers
-        except ImportError as error:
-            install = install_command("local")
-            raise CannotRunError(f"the signal {signal.name} needs transformers; run {install}") from error
-        self._classifies = signal.use == "classifier"
-        kind: Any = (
-            transformers.AutoModelForSequenceClassification if self._classifies else transformers.AutoModel
-        )
-        safely: dict[str, Any] = {"revision": signal.revision, "trust_remote_code": False}
-        try:
-            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self.name, **safely)
-            model, loaded = kind.from_pretrained(
-                self.name,
-                use_safetensors=True,
-                attn_implementation="eager",
-                dtype=torch.float32,
-                output_loading_info=True,
-                **safely,
-            )
-        except (OSError, ValueError, RuntimeError) as error:
-            raise CannotRunError(
-                f"{about} cannot be loaded: check its name, its revision and the connection; "
-                "it must have safetensors weights and need no code of its own"
-            ) from error
-        # transformers fills weights that are absent with random numbers, and would score with them.
-        if any("pooler" not in key or self._classifies for key in loaded["missing_keys"]):
-            raise CannotRunError(f"{about} was not trained for use as {signal.use}: name one that was")
+        name, self._classifies = signal.model, signal.use == "classifier"
+        if not self._classifies and name.startswith(("all-", "paraphrase-")) and "/" not in name:
+            name = f"sentence-transformers/{name}"
+        check_name(name)
+        self.hub = HubModel(name, signal.revision, (signal.use,), device)
+        self._tokenizer, self._model = self.hub.processor, self.hub.model
         if self._tokenizer.pad_token is None:
-            raise CannotRunError(f"{about} has no padding token: name an encoder such as BERT")
-        self._model = model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
-        self.config = model.config
-        self.revision: str | None = getattr(self.config, "_commit_hash", None) or signal.revision
+            raise CannotRunError(f"the model {name} has no padding token: name an encoder such as BERT")
         self._last: dict[str, NDArray[np.float64]] = {}
 
     def read(self, texts: Sequence[str]) -> dict[str, NDArray[np.float64]]:
@@ -88,7 +49,7 @@ class HubModel:
 
         length = min(
             self._tokenizer.model_max_length,
-            getattr(self.config, "max_position_embeddings", _LONGEST_WINDOW),
+            getattr(self._model.config, "max_position_embeddings", _LONGEST_WINDOW),
             _LONGEST_WINDOW,
         )
         tokens = self._tokenizer(
@@ -115,9 +76,9 @@ class HubModel:
 class Classifier:
     """The probability of one class; for a long text, the highest of any window."""
 
-    def __init__(self, signal: Signal, model: HubModel) -> None:
+    def __init__(self, signal: Signal, model: TextModel) -> None:
         self._model = model
-        classes = [str(name) for _, name in sorted(model.config.id2label.items())]
+        classes = model.hub.classes
         tried = (
             [signal.label]
             if signal.label
@@ -126,7 +87,7 @@ class Classifier:
         chosen = next(filter(None, map(Spellings(classes).find, tried)), None)
         if chosen is None:
             message = (
-                f"the signal {signal.name} needs a label that {model.name} has: {listing(classes, 'or')}"
+                f"the signal {signal.name} needs a label that {model.hub.name} has: {listing(classes, 'or')}"
             )
             raise CannotRunError(message)
         self._index = classes.index(chosen)
@@ -136,7 +97,7 @@ class Classifier:
         return [round(float(self._scores(logits[text]).max()), _DECIMALS) for text in outputs.texts]
 
     def _scores(self, logits: NDArray[np.float64]) -> NDArray[np.float64]:
-        own, problem = logits[:, self._index], self._model.config.problem_type
+        own, problem = logits[:, self._index], self._model.hub.model.config.problem_type
         if problem == "regression":
             return own
         independent = problem == "multi_label_classification" or logits.shape[1] == 1
@@ -147,7 +108,7 @@ class Classifier:
 class Embedding:
     """The mean cosine distance from an output to its counterparts; missing where it has none."""
 
-    def __init__(self, model: HubModel) -> None:
+    def __init__(self, model: TextModel) -> None:
         self._model = model
 
     def __call__(self, outputs: "Outputs") -> list[float | None]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fairness_card.findings import CannotRunError
 from fairness_card.signals.judge import Ask, Judge
 from fairness_card.signals.media.readers import MediaReaders
-from fairness_card.signals.models import Classifier, Embedding, HubModel
+from fairness_card.signals.models import Classifier, Embedding, TextModel
 from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Signal, Value, of_turn
 from fairness_card.signals.signals import DECLINED, Signals
 from fairness_card.signals.texts import without_reasoning
@@ -63,7 +63,7 @@ class Scorer:
         known: Collection[str] = (),
     ) -> None:
         self._signals = signals
-        self._hub: dict[tuple[str, str, str | None], HubModel] = {}
+        self._hub: dict[tuple[str, str, str | None], TextModel] = {}
         self.models: dict[str, dict[str, str | None]] = {}
         self._media = MediaReaders(signals.sound, device)
         self._readers = {
@@ -111,9 +111,9 @@ class Scorer:
             return self._media.reader(signal)
         key = (signal.use, signal.model, signal.revision)
         if key not in self._hub:
-            self._hub[key] = HubModel(signal, device)
+            self._hub[key] = TextModel(signal, device)
         model = self._hub[key]
-        self.models[signal.name] = {"model": model.name, "revision": model.revision}
+        self.models[signal.name] = {"model": model.hub.name, "revision": model.hub.revision}
         return Classifier(signal, model) if signal.use == "classifier" else Embedding(model)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from fairness_card.runner.backends.base import Backend, Options, without_neutral
 from fairness_card.runner.backends.hf import system_of
 from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.signals.hub import SPEECH, HubModel
 from fairness_card.signals.media.decoding import sound
-from fairness_card.signals.media.hub import SPEECH, MediaModel
 from fairness_card.signals.media.transcription import Transcriber
 
 _GREEDY = {"temperature": 0, "do_sample": False, "top_p": 1}
@@ -21,7 +21,7 @@ class Recogniser(Backend):
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
-        self._transcribe = Transcriber(MediaModel(name, options.revision, SPEECH, options.device))
+        self._transcribe = Transcriber(HubModel(name, options.revision, SPEECH, options.device))
         self.system = system_of(name, options.revision, {"precision": "float32"})
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:

@@ -73,6 +73,6 @@ def read_media(path: Path) -> bytes:
         raise MediaError(str(error.strerror).lower()) from error
 
 
-def require(user: str, *modules: str) -> None:
+def require(user: str, *modules: str, extra: str = "media") -> None:
     if absent := [module for module in modules if find_spec(module) is None]:
-        raise CannotRunError(f"{user} needs {listing(absent)}; run {install_command('media')}")
+        raise CannotRunError(f"{user} needs {listing(absent)}; run {install_command(extra)}")

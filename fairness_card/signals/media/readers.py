@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairness_card.findings import CannotRunError
+from fairness_card.signals.hub import SPEECH, VISION, HubModel, check_name
 from fairness_card.signals.media import scenes, speech
 from fairness_card.signals.media.decoding import picture, sound
 from fairness_card.signals.media.formats import MediaError, require
-from fairness_card.signals.media.hub import SPEECH, VISION, MediaModel, check_name
 from fairness_card.signals.media.sampling import Sampled, sampled
 from fairness_card.signals.media.transcription import Transcriber
 from fairness_card.signals.media.vision import Detector, Labeller, Person
@@ -28,7 +28,7 @@ _CLIPS_REMEMBERED = 4096
 class MediaReaders:
     def __init__(self, signals: Mapping[str, Signal], device: str | None) -> None:
         self._signals, self._device = signals, device
-        self._hub: dict[tuple[str, str | None], MediaModel] = {}
+        self._hub: dict[tuple[str, str | None], HubModel] = {}
         self._watchers: dict[str, Callable[[Path], list[scenes.Shot]]] = {}
         self.models: dict[str, dict[str, str | None]] = {}
 
@@ -74,10 +74,10 @@ class MediaReaders:
         detector = self._load(signal, people.model, people.revision, ("detector",))
         return scenes.finder(label, Detector(detector, {"person": (people.label,)}, people.threshold))
 
-    def _load(self, signal: Signal, name: str, revision: str | None, tasks: Sequence[str]) -> MediaModel:
+    def _load(self, signal: Signal, name: str, revision: str | None, tasks: Sequence[str]) -> HubModel:
         check_name(name)
         if (hub := self._hub.get((name, revision))) is None or hub.task not in tasks:
-            hub = self._hub[name, revision] = MediaModel(name, revision, tasks, self._device)
+            hub = self._hub[name, revision] = HubModel(name, revision, tasks, self._device)
         used = self.models.setdefault(signal.name, {})
         for key, value in (("model", hub.name), ("revision", hub.revision)):
             used[key] = ", ".join(filter(None, (used.get(key), value))) or None

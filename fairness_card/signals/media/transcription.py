@@ -3,8 +3,8 @@
 from typing import Any
 
 from fairness_card.findings import CannotRunError
+from fairness_card.signals.hub import HubModel
 from fairness_card.signals.media.decoding import RATE, Sound
-from fairness_card.signals.media.hub import MediaModel
 from fairness_card.signals.media.speech import speaking_time
 
 _WHISPER_WINDOW = 30 * RATE
@@ -13,7 +13,7 @@ _WHISPER_WINDOW = 30 * RATE
 class Transcriber:
     """Without a `language`, Whisper guesses one, and may take a strong accent for another language."""
 
-    def __init__(self, hub: MediaModel, language: str | None = None) -> None:
+    def __init__(self, hub: HubModel, language: str | None = None) -> None:
         self._hub, self._is_whisper = hub, hub.model.config.model_type == "whisper"
         self._options: dict[str, Any] = {"do_sample": False, "num_beams": 1}
         settings = getattr(hub.model, "generation_config", None)

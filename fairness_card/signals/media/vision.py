@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fairness_card.card.labels import fold
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, suggest
-from fairness_card.signals.media.hub import MediaModel
+from fairness_card.signals.hub import HubModel
 from fairness_card.signals.signal import AMBIGUOUS
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Person:
 
 
 class Detector:
-    def __init__(self, hub: MediaModel, labels: Labels, threshold: float | None) -> None:
+    def __init__(self, hub: HubModel, labels: Labels, threshold: float | None) -> None:
         self._hub, self._threshold = hub, DETECTION_THRESHOLD if threshold is None else threshold
         self._label_of = {place: label for label, places in _classes(hub, labels).items() for place in places}
 
@@ -54,7 +54,7 @@ class Detector:
 class Labeller:
     """The likeliest label. It is ambiguous below the threshold, or where an unlisted class is likelier."""
 
-    def __init__(self, hub: MediaModel, labels: Labels, threshold: float | None) -> None:
+    def __init__(self, hub: HubModel, labels: Labels, threshold: float | None) -> None:
         self._hub, self._threshold = hub, threshold or 0.0
         self._texts = None
         if hub.task == "image classifier":
@@ -89,7 +89,7 @@ class Labeller:
         return best if is_clear else AMBIGUOUS
 
 
-def _run(hub: MediaModel, call: Any, **given: Any) -> Any:
+def _run(hub: HubModel, call: Any, **given: Any) -> Any:
     import torch
 
     with torch.inference_mode():
@@ -101,7 +101,7 @@ def _unit(features: Any) -> NDArray[np.float64]:
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
-def _classes(hub: MediaModel, labels: Labels) -> dict[str, list[int]]:
+def _classes(hub: HubModel, labels: Labels) -> dict[str, list[int]]:
     """A class such as "suit, suit of clothes" answers to each of its names."""
     names = [{fold(each), *map(fold, each.split(","))} for each in hub.classes]
     places: dict[str, set[int]] = {label: set() for label in labels}

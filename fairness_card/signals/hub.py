@@ -1,4 +1,4 @@
-"""Loads a vision or speech model that a card names. Only weights are trusted: no remote code or pickle."""
+"""Loads a model that a card names. Only weights are trusted: no remote code or pickle."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,8 @@ from fairness_card.signals.media.formats import require
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _TASKS = {
+    "classifier": ("AutoModelForSequenceClassification", "MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING"),
+    "embedding": ("AutoModel", "MODEL_MAPPING"),
     "detector": ("AutoModelForObjectDetection", "MODEL_FOR_OBJECT_DETECTION_MAPPING"),
     "zero-shot model": (
         "AutoModelForZeroShotImageClassification",
@@ -31,9 +33,9 @@ def check_name(name: str) -> None:
         raise CannotRunError(f"{clip(name)} is not a name on the Hugging Face Hub: write it as OWNER/NAME")
 
 
-class MediaModel:
+class HubModel:
     def __init__(self, name: str, revision: str | None, tasks: Sequence[str], device: str | None) -> None:
-        require(f"the model {clip(name)}", "torch", "transformers")
+        require(f"the model {clip(name)}", "torch", "transformers", extra="local")
         import torch
         import transformers
 
@@ -54,8 +56,11 @@ class MediaModel:
                 **safely,
             )
         # transformers fills weights that are absent with random numbers, and would label with them.
-        if any(not key.endswith(_UNUSED_WEIGHTS) for key in loaded["missing_keys"]):
-            raise CannotRunError(f"the model {name} was not trained as a {self.task}: name one that was")
+        missing = (key for key in loaded["missing_keys"] if not key.endswith(_UNUSED_WEIGHTS))
+        if any(self.task != "embedding" or "pooler" not in key for key in missing):
+            raise CannotRunError(
+                f"the model {name} was not trained for use as {self.task}: name one that was"
+            )
         self.model = model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
         # The hub's cache keeps each revision's files in a folder named by its commit.
         self.revision = revision if Path(name).is_dir() else where.parent.name
