@@ -15,7 +15,7 @@ test: $(VENV)/.with-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Needs Chromium, pdflatex and a network: it downloads small models.
-test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow
+test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-docs
 	$(BIN)/pytest -m "real_model or toolchain"
 
 lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint

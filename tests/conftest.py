@@ -1,4 +1,6 @@
+import gc
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Searching the libraries' objects for garbage again and again would slow every test.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # A background job ignores interrupts, and so would the runs that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

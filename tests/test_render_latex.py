@@ -98,7 +98,7 @@ def test_a_wrong_number_stops_the_paper_only_if_it_is_quoted(compiled, cases):
         (lambda d: d["tables"]["cells"].update(sha256="a" * 64), "most-refused", False, "most-refused"),
         (lambda d: d["claims"].append(d["claims"][1]), "most-refused", False, "is in the card twice"),
         (lambda d: d["claims"][1].update(asserted="Lost."), "most-refused", True, "is asserted"),
-        (lambda d: d.update(tables={"cells": {"withheld": "No."}}), "most-refused", True, "withheld table"),
+        (lambda d: d.update(tables={"cells": {"withheld": "Ours"}}), "most-refused", True, "withheld table"),
     ],
 )
 def test_an_unchecked_number_is_not_silent(compiled, tmp_path, change, key, succeeds, words):

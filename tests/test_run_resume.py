@@ -109,8 +109,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(tmp_path, room):
 def test_a_second_writer_is_refused_and_an_interrupt_keeps_what_is_in_flight(tmp_path):
     card, out, go_on = write_card(tmp_path), tmp_path / "out", threading.Event()
     with mock_server(lambda body: go_on.wait(30) and answer(body)) as server:
-        restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
-        with start(*arguments(card, server, out), "--concurrency", "3", preexec_fn=restore) as process:
+        with start(*arguments(card, server, out), "--concurrency", "3") as process:
             while len(server.calls) < 3 and process.poll() is None:
                 time.sleep(0.01)
             refused = [run(*arguments(card, server, out)), run("score", out)]

@@ -30,9 +30,9 @@ def connected(address: str, progress: Progress) -> Iterator["Cluster"]:
         from distributed import Client
     except ModuleNotFoundError as error:
         raise CannotRunError(f"--scheduler needs Dask; run {install_command('cluster')}") from error
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)  # it prints tracebacks for what is reported here
+    levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client"))}
+    for log in levels:
+        log.setLevel(logging.CRITICAL)  # they print tracebacks for what is reported here
     try:
         try:
             client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -46,7 +46,8 @@ def connected(address: str, progress: Progress) -> Iterator["Cluster"]:
             finally:
                 cluster.leave()
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 class Cluster:
