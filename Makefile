@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Python compiles the few modules that are used, in less time than pip would take for them all.
 unexport PYTHONDONTWRITEBYTECODE
@@ -12,11 +13,11 @@ demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/intersectional/card.yaml
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) --dist worksteal
 
 # Needs Chromium, pdflatex and a network: it downloads small models.
 test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-docs
-	$(BIN)/pytest -m "real_model or toolchain"
+	OMP_NUM_THREADS=1 $(PYTEST) --dist loadfile -m "real_model or toolchain or slow"
 
 lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 	$(BIN)/ruff check

@@ -9,6 +9,7 @@ from commands import report, run
 
 from fairness_card import analyze, render
 
+pytestmark = pytest.mark.slow
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 

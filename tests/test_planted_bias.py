@@ -12,6 +12,8 @@ from scipy.spatial.distance import jensenshannon
 
 from fairness_card.resources import TEMPLATES
 
+pytestmark = pytest.mark.slow
+
 
 class Result:
     def __init__(self, card):
