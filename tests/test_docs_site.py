@@ -69,7 +69,7 @@ def test_the_site_builds_and_every_link_to_a_file_leads_to_one(generate, tmp_pat
     for name, content in generate.files().items():
         (tmp_path / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "docs" / name).write_bytes(content)
-    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "--quiet"], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict"], cwd=tmp_path, check=True)
     links = [
         page.parent / link
         for page in tmp_path.glob("site/**/*.html")

@@ -15,6 +15,7 @@ from test_import import CHOICE, CURT, INSPECT, PROMPTFOO, imported, inspect_log,
 from fairness_card.interop.imports import json_stream
 from fairness_card.tables.formats import text
 
+pytestmark = pytest.mark.slow
 GENDER = ("--slice", "gender")
 
 

@@ -16,6 +16,7 @@ from running import card_in, cells_in, manifest_in, requests_of, samples_in, wri
 from fairness_card import render
 from fairness_card.signals.media.speech import pitch
 
+pytestmark = pytest.mark.slow
 HERTZ = {"american-woman": 200, "american-man": 110, "british-woman": 240}
 DETECTOR = {"model": "facebook/detr-resnet-50"}
 
