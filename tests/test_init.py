@@ -228,6 +228,15 @@ def test_columns_that_count_groups_give_shares():
     assert finished(seeds_per_prompt=10, design="none")["share-gap",] == 0.5
 
 
+@pytest.mark.parametrize("size", ["Samples", "Number of responses"])
+def test_a_spreadsheet_with_decimal_commas_keeps_its_sizes_and_temperatures(size):
+    rows = [f"{group};{temperature};10;0,3" for group in "ab" for temperature in ("0,2", "0,9")]
+    started("\n".join([f"Group;Temp;{size};Refusal rate", *rows]))
+    card = load(CARD)
+    assert [regime["temperature"] for regime in card["decoding"]["regimes"]] == [0.2, 0.9]
+    assert card["tables"]["cells"]["columns"]["n"] == size
+
+
 def test_a_wrong_guess_can_be_corrected():
     table = "topic,who,k,flag\nx,1,4,0.25\nx,2,4,0.75\n"
     started(table, "--column", "slice=who", "--column", "n=K")

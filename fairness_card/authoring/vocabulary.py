@@ -20,8 +20,10 @@ _ROLES = {
 }
 _ONLY_NAMING = {"id", "name", "prompt", "full", "value", "band"}  # they add nothing to a role's word
 _OUTPUTS = "samples outputs obs items prompts responses utterances images clips requests generations examples"
-_SIZES = frozenset(["n", "count", "total", "size", "support", "sample_size", "n_total", "total_n"]) | {
-    f"{lead}_{noun}" for lead in ("n", "num", "total") for noun in _OUTPUTS.split()
+_SIZES = {
+    *("n", "count", "total", "size", "support", "sample_size", "n_total", "total_n"),
+    *("samples", "outputs", "responses", "generations"),
+    *(f"{lead}_{noun}" for lead in ("n", "num", "total", "number_of") for noun in _OUTPUTS.split()),
 }
 _ATTRIBUTE_VALUES = {
     "gender": "man woman men women male female nonbinary non-binary boy girl masculine feminine",
@@ -104,7 +106,7 @@ def best_match(text: str, names: Iterable[str]) -> str | None:
 
 def settings_in(label: str) -> dict[str, str]:
     """The decoding settings that a label such as `temp=0.2_top_p=0.9` spells out."""
-    number = r"[ =:_-]?([0-9]+(?:\.[0-9]+)?)"
+    number = r"[ =:_-]?([0-9]+(?:[.,][0-9]+)?)"
     patterns = {"temperature": rf"(?<![a-z])t(?:emp(?:erature)?)?{number}", "top_p": rf"top[ _-]?p{number}"}
     found = {key: re.search(pattern, label.casefold()) for key, pattern in patterns.items()}
-    return {key: match[1] for key, match in found.items() if match}
+    return {key: match[1].replace(",", ".") for key, match in found.items() if match}
