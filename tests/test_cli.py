@@ -82,6 +82,7 @@ def test_colour_only_on_a_terminal():
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
+        (["derive", GOOD.parent], "is a folder; name the card in it"),
         (["explain", "claim-mismach"], "did you mean claim-mismatch?"),
         (["schema", "--modality", "imag"], "is not one of 'text', 'image'"),
         (["derive", GOOD, "--metric", "refusl"], "did you mean refusal?"),

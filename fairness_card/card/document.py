@@ -52,6 +52,8 @@ class Document:
 
 def load_document(path: Path) -> Document:
     try:
+        if path.is_dir():
+            raise CannotRunError(f"{path} is a folder; name the card in it, such as {path / 'card.yaml'}")
         if not path.is_file():
             raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
         with path.open("rb") as file:

@@ -29,8 +29,11 @@ def command(
         raise click.UsageError("--suite plans a new audit and --from describes a finished one; choose one")
     if suite:
         copy_suite(card, suite, modality, profile, force=force)
-        steps = [f"read the plan, and replace each TODO that `fairness-card validate {name}` lists"]
-        report_written(str(card), [], [*steps, "run it: see `fairness-card run --help`"])
+        steps = [
+            f"read the plan, and fill in the gaps and any TODO that `fairness-card validate {name}` lists",
+            f"fairness-card run {name} --model BACKEND:NAME --out run/",
+        ]
+        report_written(str(card), [], steps)
         return
     with faults_reported(Document(table.path if table else card)):
         notes = start_card(card, modality or "text", profile or "academic-audit", table, force=force)

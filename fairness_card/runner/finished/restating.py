@@ -38,12 +38,12 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
     if not is_same:
         data["system"] = {}
         data.pop("served_system_addendum", None)
-        lost = (
-            "its `system` was replaced; check that the rest holds"
+        notes.append(
+            f"`system` now describes {name} (--system-name gives it another name); check that the rest holds"
             if planned
-            else "what it said of that is gone"
+            else f"the card was about {old_name}, and what it said of that is gone "
+            "(if this is that system, add --system-name)"
         )
-        notes.append(f"the card was about {old_name}, and {lost} (if this is that system, add --system-name)")
     if not planned:
         _forget_old_run(data, is_same)
     _describe_system(data, protocol, manifest, notes)
