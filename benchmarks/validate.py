@@ -3,7 +3,7 @@
     python benchmarks/validate.py ../shared/cases/qwen-audit/card.yaml --frictionless PROGRAM
 
 It needs that card with its tables, check-jsonschema (the `test` extra) and frictionless. Give frictionless an
-environment of its own: `python -m venv /tmp/peer && /tmp/peer/bin/pip install frictionless`.
+environment of its own: `python -m venv .venv/peer && .venv/peer/bin/pip install frictionless`.
 """
 
 import argparse
