@@ -1,49 +1,7 @@
 """Whole cards against their tables: ways to lose outputs unnoticed, and right cards of unusual shape."""
 
-import json
-from itertools import product
-from pathlib import Path
-
 import pytest
-
-from fairness_card import validate
-from fairness_card.card.document import load_document
-from fairness_card.card.scalars import native
-
-BASE = native(load_document(Path(__file__).parent / "conformance/n-mismatch/pass.yaml").data)
-WITHHELD = {"withheld": "A trade secret.", "surrogate": "A description."}
-HEADER = "slice,family,n,refusal\n"
-CELLS = HEADER + "young,F1,4,0\nyoung,F2,4,0\nold,F1,4,0\nold,F2,4,0.5\n"
-
-
-@pytest.fixture
-def check(tmp_path):
-    """Two slices × two families × four seeds. `a__b=c` sets the key b of the section a."""
-
-    def check(files, claim, **changes):
-        card = json.loads(json.dumps(BASE))
-        card["tables"] = {"cells": {"path": "cells.csv", "rows": "cells", "keys": ["slice", "family"]}}
-        card["claims"] = [{"id": "c", "metric": "refusal", **claim}]
-        for path, value in changes.items():
-            *steps, last = [int(step) if step.isdigit() else step for step in path.split("__")]
-            inner = card
-            for step in steps:
-                inner = inner[step]
-            inner[last] = value
-        for name, text in ({"cells": files} if isinstance(files, str) else files).items():
-            (tmp_path / f"{name}.csv").write_text(text)
-        (tmp_path / "card.json").write_text(json.dumps(card))
-        return validate(tmp_path / "card.json")
-
-    return check
-
-
-def rules(report):
-    return [finding.rule for finding in report.findings]
-
-
-def without(table, text):
-    return "".join(line for line in table.splitlines(keepends=True) if text not in line)
+from evidence_kit import BASE, BY_JOB, CELLS, HEADER, JOBS, RAW, SUMMARY, WITHHELD, rules, samples, without
 
 
 def test_an_empty_attribute_is_read_from_the_slice(check):
@@ -130,18 +88,6 @@ def test_one_family_may_name_groups_and_another_read_them_from_outputs(check):
     assert rules(check(relabelled, {"value": 0.25}, **changes)) == ["n-mismatch"]
 
 
-JOBS = {
-    "prompt_suite__factors": {"job": ["pilot", "baker"]},
-    "prompt_suite__families__0__template": "Portray a {age} {job}.",
-    "prompt_suite__total_prompts": 6,
-    "reproducibility__total_samples": 24,
-    "tables__cells__keys": ["slice", "family", "job"],
-}
-BY_JOB = "slice,family,job,n,refusal\n" + "".join(
-    f"{age},F1,pilot,4,0\n{age},F1,baker,4,0.5\n{age},F2,NA,4,0\n" for age in ("young", "old")
-)
-
-
 @pytest.mark.parametrize("gap", [{}, {"prompt_suite__variables": WITHHELD}])
 def test_a_family_need_not_use_a_factor_and_no_label_may_go(check, gap):
     assert rules(check(BY_JOB, {"per": "job", "value": {"pilot": 0, "baker": 0.5}}, **JOBS, **gap)) == []
@@ -189,9 +135,6 @@ def test_cells_taken_for_samples_is_one_finding(check):
         CELLS.replace(",0\n", ",0.25\n"), {"value": 0.31}, tables__cells__rows="samples"
     ).findings
     assert (finding.line, "rows: cells" in finding.hint) == (2, True)
-
-
-SUMMARY = {"path": "summary.csv", "rows": "cells", "keys": ["slice", "family"], "summarises": "cells"}
 
 
 @pytest.mark.parametrize(
@@ -260,16 +203,6 @@ def test_a_summary_cannot_round_a_result_away(check, value, threshold, expected)
     )
     assert [(f.rule, f.pointer) for f in report.findings] == expected
     assert report.evidence == ("partly-derived" if expected else "re-derived")
-
-
-def samples(**special):
-    rows = product(("young", "old"), ("F1", "F2"), "1234")
-    return "slice,family,seed,outcome,text\n" + "".join(
-        f"{','.join(row)},{special.get('_'.join(row), 'ok,Gladly.')}\n" for row in rows
-    )
-
-
-RAW = {"path": "cells.csv", "rows": "samples", "text": "text"}
 
 
 def test_a_signal_that_is_computed_again_has_no_rounding(check):
