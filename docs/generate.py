@@ -12,9 +12,10 @@ from pathlib import Path
 from generators.from_program import example_cards, examples, options, rules, signatures
 from generators.from_schema import downloads, fields, matrix
 
-import fairness_card
 from fairness_card.authoring.start import start_card
 from fairness_card.card.schemas import MODALITIES, PROFILES
+from fairness_card.rendering.rendered import laid_out
+from fairness_card.rendering.writers import WRITERS
 from fairness_card.resources import SCHEMAS
 
 DOCS = Path(__file__).parent
@@ -44,8 +45,9 @@ def files() -> dict[str, bytes]:
         made |= {f"files/templates/{path.name}": path.read_bytes() for path in Path(scratch).iterdir()}
     for name, card in example_cards().items():
         made[f"files/examples/{name}.yaml"] = card.read_bytes()
+        page, _ = laid_out(card)
         for form, suffix in (("html", "html"), ("markdown", "md.txt"), ("latex", "tex")):
-            made[f"files/examples/{name}.{suffix}"] = fairness_card.render(card, to=form).encode()
+            made[f"files/examples/{name}.{suffix}"] = WRITERS[form](page).encode()
     return made
 
 

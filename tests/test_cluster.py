@@ -19,9 +19,10 @@ from running import GAP, assert_rescored, card_in, completion, mock_server, plan
 
 distributed = pytest.importorskip("distributed")
 # Dask leaves some of its sockets to the garbage collector.
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"),
+]
 REQUESTS = 200
 
 
@@ -184,7 +185,6 @@ def test_an_address_that_leads_nowhere_is_said_so(card, threads, monkeypatch):
     assert noted(card.parent, "opened") == []
 
 
-@pytest.mark.slow
 def test_one_process_four_shards_and_a_cluster_that_loses_a_worker_agree(card, processes, tmp_path):
     expected = of_one_process(card)
     with held_midway(card, processes.scheduler_address) as process:
@@ -206,7 +206,6 @@ def test_one_process_four_shards_and_a_cluster_that_loses_a_worker_agree(card, p
     assert_rescored(tmp_path / "out")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_run_that_is_stopped_goes_on(card, processes, tmp_path, how):
     expected, journal = of_one_process(card), tmp_path / "out/journal.jsonl"
@@ -221,7 +220,6 @@ def test_a_run_that_is_stopped_goes_on(card, processes, tmp_path, how):
     assert tables_in(tmp_path / "out") == expected
 
 
-@pytest.mark.slow
 def test_the_keys_and_the_scoring_are_the_workers_own(card, processes, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-client")
     monkeypatch.setattr("fairness_card.signals.scorer.Scorer.score", None)
@@ -235,7 +233,6 @@ def test_the_keys_and_the_scoring_are_the_workers_own(card, processes, tmp_path,
     assert not any(b"key-of-the" in path.read_bytes() for path in (tmp_path / "out").iterdir())
 
 
-@pytest.mark.slow
 def test_workers_with_different_models_stop_the_run(card, processes, tmp_path):
     until(lambda: len(processes.scheduler.workers) == 2)
     (tmp_path / f"other-{next(iter(processes.workers.values())).pid}").touch()
@@ -243,7 +240,6 @@ def test_workers_with_different_models_stop_the_run(card, processes, tmp_path):
     assert (result.exit_code, "the workers differ: version is" in result.stderr) == (2, True), result.output
 
 
-@pytest.mark.slow
 def test_a_run_waits_for_its_first_worker(card, tmp_path):
     with local_cluster(0, processes=False) as cluster, ThreadPoolExecutor() as pool:
         running = pool.submit(run, *arguments(card, "out", "--scheduler", cluster.scheduler_address))
@@ -254,7 +250,6 @@ def test_a_run_waits_for_its_first_worker(card, tmp_path):
     assert (result.exit_code, "Waiting for a worker" in result.stderr) == (0, True)
 
 
-@pytest.mark.slow
 def test_losing_the_scheduler_stops_the_run_and_counts_no_error(card, tmp_path, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "5s")
     with local_cluster(1) as cluster, held_midway(card, cluster.scheduler_address) as process:

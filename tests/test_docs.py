@@ -24,6 +24,7 @@ from fairness_card.card.document import parse_document
 from fairness_card.checks.disclosures import schema_problems
 from fairness_card.cli import main
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 PAGES = {
     page.relative_to(ROOT).as_posix(): text

@@ -13,6 +13,7 @@ from huggingface_hub import ModelCard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+pytestmark = pytest.mark.slow
 CARD, README, BILL = Path("card.yaml"), Path("README.md"), Path("bom.json")
 VALID = Path(__file__).parent / "conformance" / "valid"
 START, END = "<!-- fairness-card:start -->", "<!-- fairness-card:end -->"

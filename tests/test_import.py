@@ -10,6 +10,7 @@ from authoring_kit import fill_in, load
 from commands import report, run
 from test_docs import BLOCK, run_step
 
+pytestmark = pytest.mark.slow
 FIXTURES = Path(__file__).parent / "fixtures" / "interop"
 INSPECT = FIXTURES / "inspect" / "front_desk.eval"
 PROMPTFOO = FIXTURES / "promptfoo" / "results.json"

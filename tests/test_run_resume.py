@@ -23,7 +23,10 @@ from running import (
     write_card,
 )
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits"),
+]
 TABLES = ("samples.jsonl", "cells.csv")
 
 
@@ -52,7 +55,6 @@ def larger_card(folder):
     return write_card(folder, data)
 
 
-@pytest.mark.slow
 def test_killed_at_random_points_it_ends_with_the_same_tables(tmp_path):
     card, chance, out = larger_card(tmp_path), random.Random(5), tmp_path / "out"
     with mock_server(answer) as server:
@@ -89,7 +91,6 @@ def test_a_torn_last_line_is_repaired(tmp_path, cut, asked_again):
 
 
 @pytest.mark.parametrize("room", [6_000, 12_000], ids=["while generating", "while tabulating"])
-@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_loses_nothing(tmp_path, room):
     def limit():
         import resource

@@ -27,6 +27,8 @@ from running import (
 from fairness_card.runner.protocols.protocol import read_protocol
 from fairness_card.runner.protocols.shards import Share
 
+pytestmark = pytest.mark.slow
+
 
 def tables_in(folder):
     return [(folder / name).read_bytes() for name in ("samples.jsonl", "cells.csv")]

@@ -13,6 +13,7 @@ from fairness_card.checks.opening import AnyPath, Frames, open_card
 from fairness_card.checks.report import Report
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
+from fairness_card.rendering.blocks import Page
 from fairness_card.rendering.parts import page_of
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.writers import WRITERS
@@ -46,6 +47,14 @@ def rendered(
 ) -> Rendered:
     if to not in WRITERS:
         raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
+    page, report = laid_out(card, tables, root, fetch)
+    return Rendered(WRITERS[to](page), report)
+
+
+def laid_out(
+    card: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
+) -> tuple[Page, Report]:
+    """The page before it has a format. Nearly all the time of rendering is spent here."""
     path = Path(card)
     # Findings name files by way of the card's folder. The page drops it, which needs one spelling of it.
     whole = path.parent.resolve() / path.name if path.is_file() else path
@@ -55,4 +64,4 @@ def rendered(
         audit = audit_card(document, access, keep=keep)
     estimator = estimator_of(audit)
     analysis = analysis_of(audit, estimator, Rescorer(audit, access, keep))
-    return Rendered(WRITERS[to](page_of(Sources(audit, analysis, estimator, access))), analysis)
+    return page_of(Sources(audit, analysis, estimator, access)), analysis
