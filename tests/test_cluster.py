@@ -17,7 +17,7 @@ from media_kit import derived, plan, run_files, skewed, stand_ins
 from plugin_backend import noted
 from running import GAP, assert_rescored, card_in, completion, mock_server, planned, write_card
 
-distributed = pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed", reason="`make test-slow` installs Dask, and runs these")
 # Dask leaves some of its sockets to the garbage collector.
 pytestmark = [
     pytest.mark.slow,
