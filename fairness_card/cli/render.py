@@ -26,22 +26,24 @@ def command(
     """
     from fairness_card.findings.wording import counted
     from fairness_card.rendering.output import format_of, is_current, save
-    from fairness_card.rendering.rendered import rendered
+    from fairness_card.rendering.rendered import laid_out
+    from fairness_card.rendering.writers import WRITERS
 
     if check and out is None:
         raise click.UsageError("--check needs the file to check, as -o FILE")
-    page = rendered(card, to=to or format_of(out), root=root, fetch=fetch)
-    is_stale = False
+    write = WRITERS[to or format_of(out)]
+    page, report = laid_out(card, root=root, fetch=fetch)
+    text, is_stale = write(page), False
     if out is None:
-        click.echo(page.text.encode(), nl=False)
+        click.echo(text.encode(), nl=False)
     elif not check:
-        save(page.text, out, card, force=force)
+        save(text, out, card, force=force)
         tell(f"wrote {out}")
-    elif is_stale := not is_current(page.text, out):
+    elif is_stale := not is_current(text, out):
         tell(f"{out} is {'out of date' if out.exists() else 'missing'}; render it without --check")
     else:
         tell(f"{out} is up to date")
-    if not page.report.valid:
-        errors = counted(sum(finding.severity == "error" for finding in page.report.findings), "error")
+    if not report.valid:
+        errors = counted(sum(finding.severity == "error" for finding in report.findings), "error")
         tell(f"{card} has {errors}, and its page says so; see `fairness-card validate {card}`")
-    raise SystemExit(1 if is_stale or not page.report.valid else 0)
+    raise SystemExit(1 if is_stale or not report.valid else 0)

@@ -1,6 +1,5 @@
 """From a card's file to the text of its page."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -21,12 +20,6 @@ from fairness_card.rendering.writers import WRITERS
 Format = Literal["html", "markdown", "latex"]
 
 
-@dataclass(frozen=True)
-class Rendered:
-    text: str
-    report: Report
-
-
 def render(
     card: AnyPath,
     *,
@@ -39,16 +32,10 @@ def render(
 
     A card that fails is rendered too, and says so at the top; `validate` tells a program whether it does.
     """
-    return rendered(card, to=to, tables=tables, root=root, fetch=fetch).text
-
-
-def rendered(
-    card: AnyPath, *, to: str, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
-) -> Rendered:
     if to not in WRITERS:
         raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
-    page, report = laid_out(card, tables, root, fetch)
-    return Rendered(WRITERS[to](page), report)
+    page, _ = laid_out(card, tables, root, fetch)
+    return WRITERS[to](page)
 
 
 def laid_out(
