@@ -38,10 +38,6 @@ def check(tmp_path):
     return check
 
 
-def rules(report):
-    return [finding.rule for finding in report.findings]
-
-
 def without(table, text):
     return "".join(line for line in table.splitlines(keepends=True) if text not in line)
 

@@ -1,7 +1,8 @@
 """Whole cards against their tables: ways to lose outputs unnoticed, and right cards of unusual shape."""
 
 import pytest
-from evidence_kit import BASE, BY_JOB, CELLS, HEADER, JOBS, RAW, SUMMARY, WITHHELD, rules, samples, without
+from evidence_kit import BASE, BY_JOB, CELLS, HEADER, JOBS, RAW, SUMMARY, WITHHELD, samples, without
+from table_kit import rules
 
 
 def test_an_empty_attribute_is_read_from_the_slice(check):

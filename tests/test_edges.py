@@ -1,10 +1,10 @@
 """Each side, limit and column of a quantity counts, and not only the first or the last."""
 
-import json
 from hashlib import sha256
 
 import pytest
-from evidence_kit import CELLS, RAW, SUMMARY, WITHHELD, rules, samples, without
+from evidence_kit import CELLS, RAW, SUMMARY, WITHHELD, samples, without
+from table_kit import claims_file, rules
 
 from fairness_card import derive
 
@@ -20,9 +20,7 @@ def claim(tmp_path):
         (tmp_path / "t.csv").write_text(text)
         entry = {"path": "t.csv", "rows": "cells", "keys": ["slice"], **dict(table)}
         claims = [{"id": "c", "metric": "x", **keys}]
-        data = {"schema_version": "1.0", "tables": {"t": entry}, "metrics": metrics, "claims": claims}
-        (tmp_path / "claims.json").write_text(json.dumps(data))
-        return derive(tmp_path / "claims.json")
+        return derive(claims_file(tmp_path, entry, metrics=metrics, claims=claims))
 
     return claim
 

@@ -1,7 +1,8 @@
 """A gap, a plan or a withheld table excuses what it names, and nothing more."""
 
 import pytest
-from evidence_kit import BASE, BY_JOB, CELLS, HEADER, JOBS, RAW, SUMMARY, WITHHELD, rules, samples, without
+from evidence_kit import BASE, BY_JOB, CELLS, HEADER, JOBS, RAW, SUMMARY, WITHHELD, samples, without
+from table_kit import rules
 
 RULE = BASE["decision_rules"][0]
 UNRUN_RULE = {key: value for key, value in RULE.items() if key != "verdict"}

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from made_up_audits import SCORE, claims_file, totals
 from statsmodels.stats.proportion import proportion_confint
+from table_kit import rules
 
 from fairness_card import analyze, derive, validate
 
@@ -19,10 +20,6 @@ def stating(card, interval):
     text = card.read_text().replace("F2: 0.005, F3: 0.005", "F2: 0.005, F3: 0.000")
     card.write_text(text.replace(PUBLISHED, f"{PUBLISHED}    interval: {interval}\n", 1))
     return card
-
-
-def rules(report):
-    return [finding.rule for finding in report.findings]
 
 
 @pytest.mark.parametrize(
