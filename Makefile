@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 # Python compiles the few modules that are used, in less time than pip would take for them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint docs bench
+.PHONY: demo test test-slow test-published lint docs bench
 
 demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/intersectional/card.yaml
@@ -17,7 +17,11 @@ test: $(VENV)/.with-test
 
 # Needs Chromium, pdflatex and a network: it downloads small models.
 test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-docs
-	OMP_NUM_THREADS=1 $(PYTEST) --dist loadfile -m "real_model or toolchain or slow"
+	OMP_NUM_THREADS=1 $(PYTEST) --dist loadfile -m "(real_model or toolchain or slow) and not published"
+
+# Needs the published audits in ../shared/cases, and fails without them.
+test-published: $(VENV)/.with-test
+	$(PYTEST) --dist worksteal -m published
 
 lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 	$(BIN)/ruff check

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["evidence_kit"]
+pytest_plugins = ["support.cards"]
 
 settings.register_profile(
     "seeded",
@@ -17,6 +17,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cases" in item.fixturenames:
+            item.add_marker(pytest.mark.published)
 
 
 def pytest_collection_finish():
@@ -32,8 +39,14 @@ def cases():
     """Published audits with their right answers. They belong to others, so they are read in place."""
     folder = Path(__file__).resolve().parents[2] / "shared" / "cases"
     if not folder.is_dir():
-        pytest.skip("the published audits are not in ../shared/cases")
+        pytest.fail("the published audits are not in ../shared/cases")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _tracebacks(monkeypatch):
+    """The command line turns a crash into a message; a test must see it as a crash."""
+    monkeypatch.setenv("FAIRNESS_CARD_TRACEBACK", "1")
 
 
 @pytest.fixture
@@ -43,9 +56,3 @@ def qwen(cases, tmp_path):
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755)
     return folder / "card.yaml"
-
-
-@pytest.fixture(autouse=True)
-def _tracebacks(monkeypatch):
-    """The command line turns a crash into a message; a test must see it as a crash."""
-    monkeypatch.setenv("FAIRNESS_CARD_TRACEBACK", "1")

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from commands import report, run
-from running import samples_in
-from surface import surface
+from support.commands import report, run
+from support.running import samples_in
+from support.surface import surface
 
 ROOT = Path(__file__).parents[1]
 RELEASED = ROOT / "tests/released"

@@ -1,0 +1,14 @@
+from hypothesis import given, settings
+from support.fuzz import cards, check_card, check_table, tables
+
+
+@settings(max_examples=60)
+@given(cards())
+def test_a_damaged_card_gives_a_report(case):
+    check_card(case)
+
+
+@settings(max_examples=120)
+@given(tables())
+def test_a_damaged_table_gives_a_report(case):
+    check_table(case)

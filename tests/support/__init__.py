@@ -1,0 +1,1 @@
+"""What the tests share: the command line, small cards and tables, scripted models and mock servers."""
