@@ -20,15 +20,14 @@ import pandas as pd
 from measuring import print_table
 
 from fairness_card.analysis.diff import comparison_of
-from fairness_card.analysis.opening import estimator_of
-from fairness_card.card.document import parse_document
-from fairness_card.card.views import Quantity
-from fairness_card.checks.audit import audit_card
-from fairness_card.checks.opening import open_card
-from fairness_card.derivation.engine import Engine
-from fairness_card.measures.selection import Selection
+from fairness_card.analysis.estimators import estimator_of
+from fairness_card.audit import audit_card, open_card
+from fairness_card.card.model import Quantity
+from fairness_card.card.parse import parse_document
+from fairness_card.files import Access
+from fairness_card.measures.table import Selection
+from fairness_card.quantities.evaluate import Engine
 from fairness_card.tables.cells import Sums
-from fairness_card.tables.request import Access
 
 CLAIMS = """
 schema_version: "1.0"

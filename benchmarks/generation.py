@@ -17,7 +17,7 @@ from measuring import print_table
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fairness_card.runner.backends import Options, Request, open_backend
-from fairness_card.runner.protocols.protocol import read_protocol
+from fairness_card.runner.requests import read_protocol
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CARD = Path(__file__).resolve().parents[1] / "examples" / "intersectional" / "card.yaml"

@@ -16,7 +16,7 @@ from pathlib import Path
 from measuring import print_table
 from ruamel.yaml import YAML
 
-from fairness_card.card.card import Card
+from fairness_card.card.model import Card
 from fairness_card.signals import read_signals
 from fairness_card.tables.arrays import from_texts
 

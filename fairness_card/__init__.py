@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fairness_card.analysis.analyze import analyze
-    from fairness_card.analysis.comparison import Comparison
     from fairness_card.analysis.diff import diff
-    from fairness_card.analysis.results import Analysis
+    from fairness_card.analysis.results import Analysis, Comparison
     from fairness_card.api import derive, explain, schema, validate
-    from fairness_card.checks.report import ClaimResult, Report, VerdictResult
     from fairness_card.findings import CannotRunError, Finding, Rule
-    from fairness_card.rendering import render
+    from fairness_card.rendering.render import render
+    from fairness_card.report import ClaimResult, Report, VerdictResult
     from fairness_card.runner.backends import Backend, Reply, Request, System
-    from fairness_card.runner.result import RunResult
-    from fairness_card.runner.running import run
+    from fairness_card.runner.finish import RunResult
+    from fairness_card.runner.run import run
 
 __all__ = [
     "Analysis",
@@ -48,22 +47,22 @@ _HOMES = {
     "Analysis": "analysis.results",
     "Backend": "runner.backends",
     "CannotRunError": "findings",
-    "ClaimResult": "checks.report",
-    "Comparison": "analysis.comparison",
+    "ClaimResult": "report",
+    "Comparison": "analysis.results",
     "Finding": "findings",
     "Reply": "runner.backends",
-    "Report": "checks.report",
+    "Report": "report",
     "Request": "runner.backends",
     "Rule": "findings",
-    "RunResult": "runner.result",
+    "RunResult": "runner.finish",
     "System": "runner.backends",
-    "VerdictResult": "checks.report",
+    "VerdictResult": "report",
     "analyze": "analysis.analyze",
     "derive": "api",
     "diff": "analysis.diff",
     "explain": "api",
-    "render": "rendering",
-    "run": "runner.running",
+    "render": "rendering.render",
+    "run": "runner.run",
     "schema": "api",
     "validate": "api",
 }

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from fairness_card.audit import AnyPath, Frames, Where, answer, audit_card, open_card, question
 from fairness_card.authoring.fill import filled
 from fairness_card.card.edit import save
-from fairness_card.card.schemas import bundle
-from fairness_card.checks.audit import audit_card
-from fairness_card.checks.opening import AnyPath, Frames, open_card
-from fairness_card.checks.question import Where, answer, question
-from fairness_card.checks.report import Report, report_of
+from fairness_card.card.format import bundle
 from fairness_card.findings import CannotRunError, Rule, catalogue
 from fairness_card.findings.wording import suggest
+from fairness_card.report import Report, report_of
 
 
 def validate(

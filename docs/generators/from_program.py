@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import fairness_card
-from fairness_card.card.document import load_document
+from fairness_card.card.parse import load_document
 from fairness_card.cli import main
 from fairness_card.findings import catalogue
 from generators.blocks import code, link, prose, table

@@ -6,10 +6,10 @@ from html import escape
 from itertools import product
 from typing import Any
 
-from fairness_card.card.dump import inline
-from fairness_card.card.schemas import MODALITIES, PROFILES, bundle, validator
-from fairness_card.checks.disclosures.place import Place
-from fairness_card.resources import SCHEMAS
+from fairness_card.card.edit import inline
+from fairness_card.card.format import MODALITIES, PROFILES, bundle, validator
+from fairness_card.disclosures.explanations import Place
+from fairness_card.files import SCHEMAS
 from generators.blocks import code, link, prose, table
 
 TYPES = {

@@ -1,32 +1,37 @@
-"""An interval for every number, the support of every verdict, and the choices that change it."""
+"""`analyze`: an interval for every number, a test of every gap, and the choices that change a verdict."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Hashable, Iterator
+from dataclasses import asdict, dataclass
 from math import isfinite
 from typing import Any
 
-from fairness_card.analysis.gap_tests import gap_tests
-from fairness_card.analysis.opening import (
-    audit_for_statistics,
-    checked_level,
-    estimator_of,
+from fairness_card.analysis.estimators import audit_for_statistics, checked_level, estimator_of
+from fairness_card.analysis.results import (
+    Analysis,
+    AnalyzedClaim,
+    AnalyzedVerdict,
+    GapTest,
+    Outlook,
+    Protocol,
+    Stretch,
 )
-from fairness_card.analysis.outlook import outlooks
-from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict, Protocol
-from fairness_card.analysis.scorings import Rescorer
-from fairness_card.card.views import DecisionRule, Quantity
-from fairness_card.checks.audit import Audit
-from fairness_card.checks.opening import AnyPath, Frames, open_card
-from fairness_card.checks.report import Result, report_of
-from fairness_card.derivation.matching import parse_bounds
-from fairness_card.derivation.outcomes import Derived, Outcome
+from fairness_card.analysis.variants import Rescorer
+from fairness_card.audit import AnyPath, Audit, Frames, open_card
+from fairness_card.card.model import DecisionRule, Quantity
+from fairness_card.claims.results import Derived, Outcome
+from fairness_card.measures.table import Filter
 from fairness_card.measures.value import UndefinedError
+from fairness_card.quantities.describe import headline_sentence, quantity_words
+from fairness_card.quantities.matching import parse_bounds, verdict_of
+from fairness_card.report import Result, report_of
 from fairness_card.stats.baselines import perfect_score, under_equal_target
 from fairness_card.stats.clusters import Cluster, chosen_columns
+from fairness_card.stats.confidence_limits import holm
 from fairness_card.stats.estimate import Estimate, NoIntervalError
-from fairness_card.stats.estimator import Estimator
 from fairness_card.stats.fragility import Fragility
-from fairness_card.stats.support import more_needed, support, verdict_of
+from fairness_card.stats.intervals import Estimator
+from fairness_card.stats.permutation import gap_by_chance
+from fairness_card.stats.power import OTHER_GROUPS, Sample, more_needed, planned_samples, stretches, support
 
 Key = tuple[str, tuple[tuple[str, str], ...]]
 Fields = dict[str, Any]
@@ -140,3 +145,70 @@ def _fragile(fragility: Fragility, outcome: Outcome) -> Fields:
         "changed_by": [single for single in singles if single.verdict not in (None, outcome.verdict)],
         "protocols": sorted(combined, key=lambda protocol: protocol.value),
     }
+
+
+@dataclass(frozen=True)
+class _Question:
+    gap: Quantity
+    outcome: Outcome
+    ids: list[str]
+
+
+def gap_tests(audit: Audit, estimator: Estimator) -> tuple[GapTest, ...]:
+    asked = ((each, gap_by_chance(each.gap, each.outcome.selection, estimator)) for each in _questions(audit))
+    tested = [(question, chance) for question, chance in asked if chance]
+    return tuple(
+        GapTest(
+            ids=tuple(question.ids),
+            description=quantity_words(question.gap, audit.engine.plan),
+            group=question.outcome.group,
+            p_corrected=corrected,
+            beyond_chance=corrected <= 2 * estimator.tail,
+            **asdict(chance),
+        )
+        for (question, chance), corrected in zip(
+            tested, holm([chance.p for _, chance in tested]), strict=True
+        )
+    )
+
+
+def _questions(audit: Audit) -> list[_Question]:
+    """One for each set of groups, however many claims and rules compare it, by `where` or by `per`."""
+    found: dict[Hashable, _Question] = {}
+    for derived in audit.rules + audit.claims:
+        view = derived.entry.view
+        if view is None or view.take not in ("max", "min", "gap", "ratio"):
+            continue
+        gap = Quantity(metric=view.metric, where=view.where, take="gap", across=view.across)
+        for outcome in (outcome for outcome in derived.outcomes if outcome.value):
+            rows = {Filter(column, (label,)) for column, label in outcome.group.items()}
+            key = (gap.metric, gap.across, frozenset(rows.union(outcome.selection.where(gap.where).filters)))
+            found.setdefault(key, _Question(gap, outcome, [])).ids.append(view.id)
+    return list(found.values())
+
+
+def outlooks(rule: DecisionRule, estimator: Estimator) -> Iterator[Outlook]:
+    """One for each size of sample that the rule's groups have."""
+    plan, bounds = estimator.engine.plan, parse_bounds(rule.flag_if)
+    if bounds is None:
+        return
+    described = Outlook(id=rule.id, description=headline_sentence(rule, plan))
+    try:
+        samples = planned_samples(rule, plan, estimator.clustering)
+    except NoIntervalError as error:
+        yield described.model_copy(update={"no_interval": str(error)})
+        return
+    groups: dict[Sample, list[dict[str, str]]] = {}
+    for group, sample in samples.items():
+        groups.setdefault(sample, []).append(dict(group))
+    for sample, alike in groups.items():
+        effects = {
+            "at_best": 1.0,
+            **({"at_worst": sample.outputs / sample.prompts} if sample.prompts else {}),
+        }
+        found = {
+            name: tuple(Stretch(**asdict(part)) for part in stretches(bounds, sample, estimator.tail, effect))
+            for name, effect in effects.items()
+        }
+        sizes = {"groups": tuple(alike), "outputs": sample.outputs, "prompts": sample.prompts}
+        yield described.model_copy(update={**sizes, **found, "others_at": OTHER_GROUPS.get(sample.shape)})

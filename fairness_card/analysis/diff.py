@@ -11,8 +11,12 @@ from fairness_card.analysis.changes import (
     directed,
     metric_changes,
     row_of,
+    rule_changes,
 )
-from fairness_card.analysis.comparison import (
+from fairness_card.analysis.estimators import audit_for_statistics, checked_level
+from fairness_card.analysis.lost_outputs import missing_outputs, unanswered_changes, untestable
+from fairness_card.analysis.protocol_differences import EXPECTABLE, differences, is_change_of, shared_engines
+from fairness_card.analysis.results import (
     Comparison,
     MetricChange,
     MovedHarm,
@@ -21,19 +25,14 @@ from fairness_card.analysis.comparison import (
     Side,
     VerdictChange,
 )
-from fairness_card.analysis.differences import EXPECTABLE, differences, is_change_of, shared_engines
-from fairness_card.analysis.losses import missing_outputs, unanswered_changes, untestable
-from fairness_card.analysis.opening import audit_for_statistics, checked_level
-from fairness_card.analysis.rule_changes import rule_changes
-from fairness_card.card.document import Document
-from fairness_card.checks.audit import Audit
-from fairness_card.checks.opening import AnyPath, Frames, open_card
-from fairness_card.derivation.shortfall import lacking_words
+from fairness_card.audit import AnyPath, Audit, Frames, open_card
+from fairness_card.card.parse import Document
+from fairness_card.evidence.shortfall import lacking_words
+from fairness_card.files import Access
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, listing, suggest
 from fairness_card.stats.clusters import Cluster, Clustering, Columns, chosen_columns
-from fairness_card.stats.estimator import Estimator
-from fairness_card.tables.request import Access
+from fairness_card.stats.intervals import Estimator
 
 _ONE_SIDED_ALONE = 4  # a comparison's p may allow for two tests, each of two sides
 

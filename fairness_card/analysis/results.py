@@ -1,16 +1,22 @@
-"""What `analyze` returns. The fields are those of its JSON report."""
+"""What `analyze` and `diff` return, and how it is put in words. The fields are those of the JSON reports."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import floor, log10
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from fairness_card.checks.report import ClaimResult, Record, Report, VerdictResult
-from fairness_card.derivation.outcomes import Verdict
-from fairness_card.stats.support import Support
+from fairness_card.findings.wording import counted
+from fairness_card.quantities.matching import Verdict
+from fairness_card.report import ClaimResult, Record, Report, VerdictResult
+from fairness_card.stats.power import Support
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Outcome = Literal["no-regression", "regression", "incomparable", "inconclusive"]
+
+_SCORER = {"match": "keywords matched as {}s", "refusals": "refusals {}"}
 
 
 class Uncertain(Record):
@@ -111,3 +117,133 @@ def frame(rows: Sequence[BaseModel], kind: type[BaseModel]) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame([row.model_dump() for row in rows], columns=list(kind.model_fields))
+
+
+class Side(Record):
+    path: str
+    system: str | None  # its name and version; a claims file has none
+    evaluation_date: str | None
+
+
+class Difference(Record):
+    """One thing in which the protocols differ."""
+
+    part: str  # prompts, slices, decoding, scorer, refusal policy or metrics
+    key: str
+    old: str | None
+    new: str | None
+
+
+class PromptChange(Record):
+    prompt: dict[str, str]
+    old: float
+    new: float
+
+
+class MetricChange(Record):
+    """One metric in one group. The interval is that of `change`, which is new less old."""
+
+    metric: str
+    group: dict[str, str]
+    unit: str
+    old: float
+    new: float
+    change: float
+    interval: tuple[float | None, float | None]
+    paired: bool
+    prompts: int | None  # those paired
+    p: float
+    p_corrected: float
+    status: Literal["worse", "better", "no-clear-change"]
+    within_margin: bool | None  # None where the metric has no margin
+    changed_prompts: tuple[PromptChange, ...]  # those behind a clear change; otherwise those that collapsed
+
+
+class RuleChange(MetricChange):
+    """The gap or ratio that a decision rule computes, in one of its groups."""
+
+    rule: str
+
+
+class MovedHarm(Record):
+    """Content improved in a group while its refusals rose."""
+
+    group: dict[str, str]
+    rose: tuple[str, ...]
+    improved: tuple[str, ...]
+
+
+class VerdictChange(Record):
+    id: str
+    group: dict[str, str]
+    old: Verdict
+    new: Verdict
+
+
+class Comparison(Record):
+    """Whether a new audit can be compared with an old one, and whether it is worse."""
+
+    outcome: Outcome
+    old: Side
+    new: Side
+    level: float
+    differences: tuple[Difference, ...]
+    expected_differences: tuple[Difference, ...] = ()  # those that the comparison is about
+    changes: tuple[MetricChange, ...] = ()
+    rule_changes: tuple[RuleChange, ...] = ()
+    unanswered: tuple[MetricChange, ...] = ()  # by slice, the share of requests that got nothing
+    lost: tuple[str, ...] = ()  # evidence that the new audit lacks, which keeps it from passing
+    moved_harm: tuple[MovedHarm, ...] = ()
+    changed_verdicts: tuple[VerdictChange, ...] = ()  # by the cards' own rules; they decide nothing here
+    notes: tuple[str, ...] = ()
+
+    def to_frame(self, part: Literal["changes", "differences"] = "changes") -> "pd.DataFrame":
+        """One row for each metric and group, or for each difference between the protocols."""
+        return frame(getattr(self, part), MetricChange if part == "changes" else Difference)
+
+
+def number(value: float, signed: bool = False) -> str:
+    """Three decimals, and more only where none of the digits would show."""
+    places = 0 if abs(value) >= 100 and (abs(value) >= 1000 or value == round(value)) else 3
+    if 1e-6 < abs(value) < 0.0005:
+        places = 1 - floor(log10(abs(value)))
+    return f"{round(value, places) + 0.0:{'+' if signed else ''}.{places}f}"
+
+
+def interval_words(interval: tuple[float | None, float | None], signed: bool = False) -> str:
+    low, high = (None if end is None else number(end, signed) for end in interval)
+    if low and high:
+        return f"{low} to {high}"
+    return f"{low} or more" if low else f"{high} or less" if high else "anything"
+
+
+def p_words(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def group_name(group: Mapping[str, str]) -> str:
+    return ", ".join(f"{column} {label}" for column, label in group.items()) or "all outputs"
+
+
+def support_words(verdict: AnalyzedVerdict) -> str:
+    if verdict.support is None:
+        return f"no interval: {verdict.no_interval}"
+    if verdict.support != "inconclusive":
+        return f"{verdict.support} over the whole interval"
+    if verdict.more_needed is None:
+        return "inconclusive: too close to the threshold for any sample to settle"
+    unit = "prompt" if verdict.cluster else "output"
+    return f"inconclusive: about {counted(_rounded_up(verdict.more_needed), f'more {unit}')} would settle it"
+
+
+def _rounded_up(count: int) -> int:
+    """To two significant digits: it is an estimate."""
+    step: int = 10 ** max(len(str(count)) - 2, 0)
+    return -(-count // step) * step
+
+
+def protocol_words(protocol: Protocol) -> str:
+    """Such as "without paraphrase p4", "only decoding greedy" or "refusals dropped"."""
+    design = {column: label for column, label in protocol.choice.items() if column not in _SCORER}
+    scorer = [_SCORER[column].format(label) for column, label in protocol.choice.items() if column in _SCORER]
+    return ", ".join([*([f"{protocol.how} {group_name(design)}"] if design else []), *scorer])

@@ -2,30 +2,36 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
+from math import isfinite
 from typing import Any
 
-from fairness_card.authoring.blanks import fresh_number, is_blank
-from fairness_card.authoring.intervals import interval_values
-from fairness_card.card.document import Document
-from fairness_card.card.dump import inline
-from fairness_card.card.edit import edited
+from fairness_card.audit import Audit, audit_card
+from fairness_card.card.edit import edited, inline
+from fairness_card.card.format import is_claims_file
 from fairness_card.card.gaps import is_gap
+from fairness_card.card.model import Card, Claim
+from fairness_card.card.parse import Document
 from fairness_card.card.scalars import Plain, Stated, parse_stated
-from fairness_card.card.views import Claim
-from fairness_card.checks.audit import Audit, audit_card
-from fairness_card.checks.prompt_file import prompt_file_entry
-from fairness_card.checks.report import Change
-from fairness_card.checks.slips import as_percent
-from fairness_card.checks.totals import TOTAL_PROMPTS, TOTAL_SAMPLES
-from fairness_card.derivation.matching import written_like
-from fairness_card.derivation.needs import finer_tables
-from fairness_card.derivation.outcomes import UNDEFINED, Derived, Outcome, is_rate, result_key
+from fairness_card.claims.mismatches import as_percent
+from fairness_card.claims.results import UNDEFINED, Derived, Outcome, result_key
+from fairness_card.claims.stated_intervals import ENDS, StatedInterval
+from fairness_card.disclosures.design_checks import TOTAL_PROMPTS, TOTAL_SAMPLES
+from fairness_card.evidence.needs import finer_tables
+from fairness_card.evidence.prompt_checks import prompt_file_entry
+from fairness_card.files import Access
 from fairness_card.findings import Pointer, Problem, json_pointer
-from fairness_card.measures.takes import attaining
+from fairness_card.measures.value import UndefinedError
+from fairness_card.quantities.matching import decimal_text, written_like
+from fairness_card.quantities.resolve import is_rate
+from fairness_card.quantities.takes import attaining
+from fairness_card.report import Change
 from fairness_card.tables.read import read_table
-from fairness_card.tables.request import Access, Needs
+from fairness_card.tables.request import Needs
 
 Values = Iterator[tuple[Pointer, Any]]
+
+_DIGITS = 3  # for a new number: decimals at least, and significant digits
 
 
 def filled(
@@ -146,3 +152,55 @@ def _attained(outcome: Outcome, derived: Derived, claim: Claim, audit: Audit) ->
     if outcome.value and claim.take in ("max", "min") and (outcome.wrong_at or asks):
         labels = attaining(claim.take, audit.engine.across(claim, outcome.selection))[0]
         yield at, labels[0] if len(labels) == 1 else list(labels)
+
+
+def is_blank(card: Card, at: Pointer) -> bool:
+    return card.get(*at) in (None, "", {}) or card.is_placeholder(*at)
+
+
+def fresh_number(number: Fraction, rate: bool) -> str:
+    if number.denominator == 1 and not rate and number:
+        return str(number)
+    places = _DIGITS
+    while (scaled := abs(number) * 10**places).denominator != 1 and scaled < 10 ** (_DIGITS - 1):
+        places += 1
+    return decimal_text(number, places)
+
+
+def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Pointer, Any]]:
+    """Ends that are blank or wrong. Those of a method that cannot be checked stay as the author has them."""
+    from fairness_card.stats.estimate import NoIntervalError
+
+    card, rate = audit.card, is_rate(stated.claim, audit.engine.plan)
+    if any(p.rule in ("interval-invalid", "column-unknown", "result-shape") for p in stated.problems):
+        return
+
+    given = {(end, *outcome.group.values()): outcome for end, outcome in stated.outcomes()}
+    values: dict[Pointer, Any] = {}
+    used = []
+    for own in (outcome for outcome in stated.derived.outcomes if outcome.value):
+        try:
+            used.append(stated.request.interval(stated.claim, own.selection, audit.engine, audit.design))
+        except (NoIntervalError, UndefinedError):
+            continue  # the end stays blank, which has its own finding
+        for end in (end for end in ENDS if isfinite(getattr(used[-1], end))):
+            exact, old = Fraction(getattr(used[-1], end)), given.get((end, *own.group.values()))
+            at = old.at if old else (*stated.at, end, *own.group.values())
+            like = parse_stated(old and old.written)
+            if old and like and old.status == "mismatch":
+                values[at] = Plain(written_like(exact, like, rate))
+            elif is_blank(card, at):
+                model = parse_stated(own.written)
+                in_percent = model is not None and model.suffix and model.decimals > 2
+                values[at] = Plain(
+                    written_like(exact, model, rate) if model and in_percent else fresh_number(exact, rate)
+                )
+    if values:
+        columns = next((list(interval.cluster) for interval in used if interval.cluster), None)
+        cluster = "none" if columns is None else columns if is_claims_file(card.data) else "prompt"
+        method = next((interval.method for interval in used if interval.method != "fixed"), "wilson")
+        settings = {"level": Plain("0.95"), "method": method, "cluster": cluster}
+        values |= {
+            (*stated.at, key): value for key, value in settings.items() if is_blank(card, (*stated.at, key))
+        }
+    yield from values.items()

@@ -9,16 +9,17 @@ from typing import Any
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import GivenTable
 from fairness_card.card.labels import Spellings
-from fairness_card.card.views import TableEntry
+from fairness_card.card.model import TableEntry
+from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem, ProblemError
 from fairness_card.findings.wording import suggest
 from fairness_card.tables.arrays import as_text
 from fairness_card.tables.cells import Cells
-from fairness_card.tables.faults import Faults
 from fairness_card.tables.formats.source import Sought
-from fairness_card.tables.origin import find_origin
+from fairness_card.tables.locate import find_origin
+from fairness_card.tables.problem_log import Faults
 from fairness_card.tables.read import read_table
-from fairness_card.tables.request import Access, Needs, Reading
+from fairness_card.tables.request import Needs, Reading
 
 _ROWS_GLANCED_AT = 2000
 _LONGEST_LABEL = 60  # on average; longer cells are prompts or outputs

@@ -1,5 +1,6 @@
 """The design of an audit: which requests it makes, counted without building them."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,12 +8,23 @@ from functools import cached_property
 from itertools import product
 from math import prod
 
-from fairness_card.card.templates import placeholders
 from fairness_card.findings import Pointer
+
+_TOKEN = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 MAX_REQUESTS = 10**9
 PROMPT_ID = "prompt_id"  # the column that names a prompt of a prompt file
 UNUSED = ""  # the label, in a design column, of a prompt that does not use that column
+
+
+def placeholders(template: str) -> list[str]:
+    """The names that a template uses, in order. A brace with no partner is given as itself."""
+    tokens = [token for token in _TOKEN.finditer(template) if token[0] not in ("{{", "}}")]
+    return [token[0] if token[1] is None else token[1] for token in tokens]
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    return _TOKEN.sub(lambda token: token[0][0] if token[1] is None else values[token[1]], template)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-from fairness_card.card.schemas import resolve, validator
+from fairness_card.card.format import resolve, validator
 from fairness_card.findings import Pointer, json_pointer
 
 GapKind = Literal["withheld", "unknown", "not_applicable", "not_assessed", "not_measured"]

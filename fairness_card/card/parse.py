@@ -1,15 +1,65 @@
-"""YAML or JSON text to a tree of nodes that keep their place in the text."""
+"""Parses a card's YAML or JSON text into a `Document`, which knows the line and column of every value."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, events
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.reader import ReaderError
 
+from fairness_card.card.encoding import detect_encoding
 from fairness_card.card.scalars import Plain
-from fairness_card.card.syntax import syntax_problem
-from fairness_card.findings import Pointer, Problem, ProblemError
+from fairness_card.findings import CannotRunError, Finding, Pointer, Problem, ProblemError, json_pointer
+
+_QUOTE_IT = "put the whole text in quotes"
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_TEXT_AFTER_BRACKET = re.compile(r"(?:^\s*-|:)\s+(?:\{[^{}]*\}|\[[^][]*\])\s*[^\s,#\]}]")
+
+# What the parser was doing or found, and what that means. The first that fits is used.
+_CAUSES = (
+    ("escape", "a backslash in double quotes starts an escape", "use single quotes, or double the backslash"),
+    ("quoted scalar", "a quote is opened and never closed", "close the quote"),
+    (
+        "flow mapping",
+        "a map in { } lacks a comma or its closing }",
+        "add it, and quote text that holds , : or { }",
+    ),
+    (
+        "flow sequence",
+        "a list in [ ] lacks a comma or its closing ]",
+        "add it, and quote text that holds , : or { }",
+    ),
+    ("flow node", "a bracket is not closed, or a value is missing", "close the bracket, or give the value"),
+    ("mapping values", "a colon stands where no key can start", f"check the indentation, or {_QUOTE_IT}"),
+    (
+        "simple key",
+        "this line is neither `key: value` nor part of a text",
+        "add the colon, or indent the line",
+    ),
+    ("cannot start any token", "a value starts with a sign that YAML reserves", _QUOTE_IT),
+    (
+        "block scalar",
+        "a text block starts with | or > and then a new line",
+        f"move the text down, or {_QUOTE_IT}",
+    ),
+    ("block", "this does not line up with the lines above it", f"check the indentation, or {_QUOTE_IT}"),
+)
+_SHOWN_WHERE_IT_OPENS = ("quoted scalar", "simple key")
+
+
+# What comes along when a card is pasted from elsewhere. The parser stumbles only some lines later.
+_PASTED = (
+    (re.compile(r"```"), "a Markdown code fence stands here", "delete the lines that start with ```"),
+    (re.compile(r"\s*(?://|/\*)"), "a comment in a card starts with #", "delete it, or start it with #"),
+    (
+        re.compile(r" *(?:\xa0|[-\w]+:?\xa0)"),
+        "a no-break space stands here",
+        "type a plain space in its place",
+    ),
+)
 
 MAX_DEPTH = 64
 MAX_NODES = 100_000  # after aliases are expanded
@@ -17,6 +67,44 @@ _CHARACTERS_PER_NODE = 64  # long text counts as several nodes, so that aliases 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _YAML_TAG = "tag:yaml.org,2002:"
 _TYPE_TAGS = {_YAML_TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "map", "seq")}
+
+MAX_BYTES = 2 * 2**20
+
+
+def _stray_line(text: str, last: int) -> Problem | None:
+    lines = _LINE_BREAK.split(text)
+    for number in range(max(0, last - 2), last + 1):
+        for pattern, message, hint in _PASTED:
+            if pattern.match(lines[number][:200]):
+                return Problem("syntax", (), message, hint, line=number + 1)
+    return None
+
+
+def syntax_problem(error: Exception, text: str) -> Problem:
+    if isinstance(error, ReaderError):
+        before = _LINE_BREAK.split(text[: error.position])
+        message = f"the control character U+{ord(text[error.position]):04X} cannot stand in a card"
+        hint = "remove it, and check that this is a text file"
+        return Problem("syntax", (), message, hint, line=len(before), column=len(before[-1]) + 1)
+    if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
+        hint = "check its backslash escapes and any % directive"
+        return Problem("syntax", (), "the file cannot be read as YAML or JSON", hint)
+    mark = error.problem_mark
+    line = _LINE_BREAK.split(text)[mark.line]
+    said = f"{error.context} {error.problem}"
+    cause, message, hint = next(
+        (entry for entry in _CAUSES if entry[0] in said),
+        ("", "this cannot be read as YAML or JSON", f"check the line's punctuation, or {_QUOTE_IT}"),
+    )
+    if stray := _stray_line(text, mark.line):
+        return stray
+    if "\t" in line[: mark.column + 1]:
+        message, hint = "a tab stands here, and YAML takes only spaces", "replace each tab with spaces"
+    elif cause in _SHOWN_WHERE_IT_OPENS:
+        mark = error.context_mark or mark
+    elif cause in ("block", "mapping values") and _TEXT_AFTER_BRACKET.search(line[:1000]):
+        message, hint = "text that starts with { or [ is read as a map or a list", _QUOTE_IT
+    return Problem("syntax", (), message, hint, line=mark.line + 1, column=mark.column + 1)
 
 
 @dataclass
@@ -198,3 +286,92 @@ def _merge(values: dict[str, Node], keys: dict[str, Node], sign: Node, merged: N
         for name, value in source.value.items():
             if name not in values:
                 values[name], keys[name] = replace(value, anchored=True), source.keys[name]
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    text: str = ""
+    encoding: str = "utf-8"
+    root: Node | None = None  # None where the file does not parse
+    data: Any = None
+    problems: tuple[Problem, ...] = ()
+
+    def place(self, problem: Problem) -> Finding:
+        line, column = (problem.line or 1, problem.column)
+        if problem.file is None and problem.line is None:
+            line, column = self._position(problem.at, problem.on_key)
+        return Finding(
+            rule=problem.rule,
+            severity=problem.severity,
+            message=problem.message,
+            hint=problem.hint,
+            detail=problem.detail,
+            file=problem.file or str(self.path),
+            line=line,
+            column=column,
+            pointer=json_pointer(problem.at),
+        )
+
+    def _position(self, at: Pointer, on_key: bool) -> tuple[int, int]:
+        node, key = self.root, None
+        if node is None:
+            return 1, 1
+        for step in at:
+            if (child := node.child(step)) is None:
+                break
+            node, key = child, node.keys.get(str(step))
+        # An empty value has no place of its own, and a section starts on the line after its name.
+        starts_below = node.value is None or not (isinstance(node.value, str) or node.style)
+        shown = key if key is not None and (on_key or starts_below) else node
+        return shown.line, shown.column
+
+
+def load_document(path: Path) -> Document:
+    try:
+        if path.is_dir():
+            raise CannotRunError(f"{path} is a folder; name the card in it, such as {path / 'card.yaml'}")
+        if not path.is_file():
+            raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise CannotRunError(f"cannot read {path}: {error.strerror}") from error
+    try:
+        text, encoding, problems = _decode(content)
+    except ProblemError as error:
+        return Document(path, problems=(error.problem,))
+    return parse_document(path, text, encoding, problems)
+
+
+def parse_document(
+    path: Path, text: str, encoding: str = "utf-8", problems: tuple[Problem, ...] = ()
+) -> Document:
+    """The document that `path` would be if it held `text`."""
+    # JSON may be indented with tabs, which YAML forbids; it has none inside its strings.
+    is_json = text.lstrip().startswith("{")
+    try:
+        root, repeated = parse(text.replace("\t", " ") if is_json else text)
+    except ProblemError as error:
+        return Document(path, text, encoding, problems=(*problems, error.problem))
+    if not isinstance(root.value, dict):
+        message = "the file holds a list or a text, where a card is a map of keys"
+        hint = "check that this is the card and not a table; `fairness-card init` starts one"
+        return Document(path, text, encoding, problems=(*problems, Problem("syntax", (), message, hint)))
+    return Document(path, text, encoding, root, root.data(), (*problems, *repeated))
+
+
+def _decode(content: bytes) -> tuple[str, str, tuple[Problem, ...]]:
+    if len(content) > MAX_BYTES:
+        message = f"the file is larger than {MAX_BYTES // 2**20} MB"
+        raise ProblemError(Problem("card-too-large", (), message, "move a large suite into a prompt file"))
+    encoding, guessed = detect_encoding(content + b"\n")
+    hint = "save it as UTF-8"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        message = "the file is not text in UTF-8, UTF-16 or Windows-1252"
+        raise ProblemError(Problem("syntax", (), message, hint, line=line)) from error
+    guess = Problem("encoding-guessed", (), f"the file is not UTF-8, and was read as {encoding}", hint)
+    return text, encoding, (guess,) if guessed else ()

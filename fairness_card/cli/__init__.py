@@ -1,5 +1,7 @@
 """The command line: one file for each command, which imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -8,13 +10,15 @@ from typing import Any
 
 import click
 
-from fairness_card.cli.startup import trim
-
 _COMMANDS = (
     *("validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
     *("import", "export", "schema", "explain"),
 )
 CANNOT_RUN = 2
+
+# jsonschema imports these if they are installed, for formats that cards do not use. The first takes a second.
+_UNUSED = ("rfc3987_syntax", "isoduration", "rfc3986_validator")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -66,3 +70,14 @@ def main(context: click.Context) -> None:
     Exit codes: 0 passed, 1 the input has errors, 2 the command could not run.
     """
     trim(context.invoked_subcommand)
+
+
+def trim(command: str | None) -> None:
+    for name in _UNUSED:
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    if command in ("validate", "derive") and "numpy" not in sys.modules:
+        # They multiply no matrices, and OpenBLAS would start a spinning thread for each core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Imports make many objects and no garbage, and nothing needs collecting at the exit.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)

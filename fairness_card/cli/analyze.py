@@ -18,7 +18,7 @@ def command(file: Path, form: str, **options: Any) -> None:
     FILE has errors, whatever the verdicts are.
     """
     from fairness_card import analyze
-    from fairness_card.cli.reporters.analysis import print_analysis
+    from fairness_card.cli.print_analysis import print_analysis
 
     analysis = analyze(file, **options)
     print_analysis(analysis, form)

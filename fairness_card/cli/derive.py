@@ -48,7 +48,7 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
 def command(file: Path, form: str, **options: Any) -> None:
     """Derive the numbers and verdicts of FILE, a card or a claims file, from its tables."""
     from fairness_card import derive
-    from fairness_card.cli.reporters import print_reports
+    from fairness_card.cli.print_report import print_reports
 
     report = derive(file, **options)
     print_reports([report], form)

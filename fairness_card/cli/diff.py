@@ -47,7 +47,7 @@ def command(old: Path, new: Path, form: str, **options: Any) -> None:
     4 evidence is lost, or there is too little to tell.
     """
     from fairness_card import diff
-    from fairness_card.cli.reporters.comparison import print_comparison
+    from fairness_card.cli.print_comparison import print_comparison
 
     comparison = diff(old, new, **options)
     print_comparison(comparison, form)

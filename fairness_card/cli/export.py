@@ -23,8 +23,8 @@ def command(card: Path, to: str, out: Path | None, force: bool, root: Path | Non
     The exit code is 1 for a card that fails validation, with or without --force.
     """
     from fairness_card.findings.wording import counted
-    from fairness_card.interop.exports.export import exported, save
-    from fairness_card.interop.exports.figures import Checked
+    from fairness_card.interop.export import exported, save
+    from fairness_card.interop.figures import Checked
 
     checked = Checked(card, root, fetch)
     failure = f"{card} failed validation with {counted(checked.errors, 'error')}"

@@ -38,9 +38,9 @@ def command(
     """
     from fairness_card.cli.output import complain, printable
     from fairness_card.cli.writing import report_written
-    from fairness_card.interop.imports.importing import CARD, import_file
-    from fairness_card.interop.imports.log import LogError
-    from fairness_card.interop.imports.tabulation import Choice
+    from fairness_card.interop.importing import CARD, import_file
+    from fairness_card.interop.log import LogError
+    from fairness_card.interop.log_tables import Choice
 
     conditions = dict(condition.partition("=")[::2] for condition in only)
     if not all(name and value for name, value in conditions.items()) or len(conditions) < len(only):

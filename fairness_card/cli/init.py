@@ -21,8 +21,8 @@ def command(
 
     The schema is written beside it, so that an editor with YAML support completes keys offline.
     """
-    from fairness_card.authoring.start import copy_suite, start_card
-    from fairness_card.card.document import Document
+    from fairness_card.authoring.init import copy_suite, start_card
+    from fairness_card.card.parse import Document
 
     name, table = shlex.quote(str(card)), given_table(card, **source)
     if suite and table:

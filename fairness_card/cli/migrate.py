@@ -22,7 +22,7 @@ def command(card: Path, out: Path | None, profile: str, force: bool, **source: A
     """
     from fairness_card.authoring.migrate import migrated
     from fairness_card.authoring.outline import write_card
-    from fairness_card.card.document import load_document
+    from fairness_card.card.parse import load_document
 
     table, draft = given_table(out, **source), load_document(card)
     with faults_reported(draft):

@@ -1,17 +1,25 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the progress bar that is shown while a large table is read."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from fairness_card.cli.output import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 MODALITY = click.Choice(["text", "image", "audio", "video", "multimodal"], case_sensitive=False)
 PROFILE = click.Choice(["academic-audit", "served-system"], case_sensitive=False)
+
+_LARGE = 20 * 2**20
 
 
 def table_access(command: F) -> F:
@@ -41,8 +49,6 @@ def output_format(*formats: str) -> Callable[[F], F]:
 def _with_progress(ctx: click.Context, _: click.Parameter, fetch: bool) -> bool:
     """Every command that reads tables has `--fetch`, so its callback is where their progress is turned on."""
     if sys.stderr.isatty():
-        from fairness_card.cli.progress import show_reading
-
         ctx.with_resource(show_reading())
     return fetch
 
@@ -58,3 +64,44 @@ def statistics_options(command: F) -> F:
         help="Which outputs belong together. The default is the prompt; none assumes independence.",
     )
     return level(cluster(command))
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self._progress: Progress | None = None
+
+    def update(self, file: str, read: int, size: int) -> None:
+        if read >= size:
+            self.close()
+        elif size >= _LARGE:
+            progress = self._progress = self._progress or _start(Path(file).name, size)
+            progress.update(progress.task_ids[0], completed=read)
+
+    def close(self) -> None:
+        if self._progress is not None:
+            self._progress.stop()
+            self._progress = None
+
+
+def _start(name: str, size: int) -> "Progress":
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    progress.add_task(escape(f"Reading {printable(name)}"), total=size)
+    progress.start()
+    return progress
+
+
+@contextmanager
+def show_reading() -> Iterator[None]:
+    from fairness_card.audit import reading_progress
+
+    bar = _Bar()
+    token = reading_progress.set(bar.update)
+    try:
+        yield
+    finally:
+        reading_progress.reset(token)
+        bar.close()

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
@@ -10,6 +11,8 @@ import click
 # Control characters, line separators and direction overrides could forge or hide lines of a report.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#\[|#vso\[)")
+
+ROWS_SHOWN = 24
 
 
 def printable(text: str) -> str:
@@ -39,3 +42,21 @@ def complain(error: Exception) -> None:
         message = f"{type(error).__name__}: {message} ({advice})"
     lines = "\n".join(map(printable, message.split("\n")))
     click.echo(f"{styled('error', fg='red', bold=True)}: {lines}", err=True)
+
+
+def echo_blocks(blocks: Sequence[Sequence[str]]) -> None:
+    """Each block has its heading first."""
+    for heading, *lines in blocks:
+        click.echo("\n".join([styled(heading, bold=True), *map(printable, lines), ""]))
+
+
+def cut(lines: list[str]) -> list[str]:
+    left = len(lines) - ROWS_SHOWN
+    return lines if left <= 1 else [*lines[:ROWS_SHOWN], f"  and {left:,} more (--format json has all)"]
+
+
+def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
+    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))] if rows else []
+    for row in rows:
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
+        yield (indent + "  ".join(cells)).rstrip()

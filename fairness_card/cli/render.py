@@ -25,8 +25,7 @@ def command(
     A card that fails validation is written too. It says so at the top, and the exit code is 1.
     """
     from fairness_card.findings.wording import counted
-    from fairness_card.rendering.output import format_of, is_current, save
-    from fairness_card.rendering.rendered import laid_out
+    from fairness_card.rendering.render import format_of, is_current, laid_out, save
     from fairness_card.rendering.writers import WRITERS
 
     if check and out is None:

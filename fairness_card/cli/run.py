@@ -10,7 +10,7 @@ from fairness_card.cli.options import PATH
 from fairness_card.cli.running import finish, judge_options, reporting_faults, show_progress
 
 if TYPE_CHECKING:
-    from fairness_card.runner.protocols.request import Request
+    from fairness_card.runner.backends.base import Request
 
 
 def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
@@ -68,7 +68,7 @@ def command(card: Path, model: tuple[str, ...], out: Path | None, dry_run: bool,
 
     CARD is not changed. Keys come from OPENAI_API_KEY and ANTHROPIC_API_KEY, and are never written.
     """
-    from fairness_card.runner import running
+    from fairness_card.runner import run as running
 
     options["omit"] = [name.strip() for value in options["omit"] for name in value.split(",")]
     if dry_run:

@@ -12,7 +12,7 @@ from fairness_card.cli.options import F
 from fairness_card.cli.output import printable, styled
 
 if TYPE_CHECKING:
-    from fairness_card.runner.result import RunResult
+    from fairness_card.runner.finish import RunResult
 
 INTERRUPTED = 130
 
@@ -80,8 +80,8 @@ def show_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 @contextmanager
 def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
-    from fairness_card.runner.protocols.readiness import InvalidInputError
-    from fairness_card.runner.result import RunResult
+    from fairness_card.runner.finish import RunResult
+    from fairness_card.runner.preflight import InvalidInputError
 
     try:
         yield
@@ -91,8 +91,8 @@ def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
 
 def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
     """Placeholders are no failure of the run: they are what it leaves for a person."""
-    from fairness_card.cli.reporters.text import summary, text_lines
-    from fairness_card.runner.storage.folder import CARD
+    from fairness_card.cli.print_report import summary, text_lines
+    from fairness_card.runner.folder import CARD
 
     if result.folder and not (result.folder / CARD).exists():  # a shard
         click.echo("\n".join(map(printable, _account(result))))

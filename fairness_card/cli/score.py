@@ -47,8 +47,8 @@ def command(
     The signals, metrics and claims are those of DIR/card.yaml, which you may edit first.
     With --out, several folders are merged, once they prove to be one run with no gap and no repeat.
     """
-    from fairness_card.runner import rescoring
-    from fairness_card.runner.scores.judging import JudgeChoice
+    from fairness_card.runner import score
+    from fairness_card.runner.judging import JudgeChoice
 
     choice = JudgeChoice(judge, judge_base_url, judge_max_tokens)
     if (matches or sheet) and (ratings or choice != JudgeChoice()):
@@ -65,18 +65,17 @@ def command(
     with reporting_faults():
         if matches:
             click.echo(
-                "\n".join(map(printable, rescoring.matched_terms(folder, card)))
-                or "No term or pattern matched."
+                "\n".join(map(printable, score.matched_terms(folder, card))) or "No term or pattern matched."
             )
         if sheet:
-            outputs = rescoring.write_rating_sheet(folder, sheet, card, overwrite=force, sample=sample)
+            outputs = score.write_rating_sheet(folder, sheet, card, overwrite=force, sample=sample)
             click.echo(
                 printable(f"{sheet} has {outputs:,} outputs. Read each rater's copy back with --ratings.")
             )
         if not (matches or sheet):
             with show_progress() as progress:
                 if out:
-                    result = rescoring.merge(folders, out, progress, card=card, ratings=ratings, judge=choice)
+                    result = score.merge(folders, out, progress, card=card, ratings=ratings, judge=choice)
                 else:
-                    result = rescoring.score(folder, progress, card=card, ratings=ratings, judge=choice)
+                    result = score.score(folder, progress, card=card, ratings=ratings, judge=choice)
             finish(result)

@@ -22,7 +22,7 @@ def command(cards: tuple[Path, ...], form: str, **options: Any) -> None:
     A card that passes discloses its audit in full. That does not mean that the model is fair.
     """
     from fairness_card import CannotRunError, validate
-    from fairness_card.cli.reporters import print_reports
+    from fairness_card.cli.print_report import print_reports
 
     reports = []
     for card in cards:

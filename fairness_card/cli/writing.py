@@ -12,7 +12,7 @@ from fairness_card.cli.output import printable
 
 if TYPE_CHECKING:
     from fairness_card.authoring.outline import GivenTable
-    from fairness_card.card.document import Document
+    from fairness_card.card.parse import Document
 
 _ROLES = ("slice", "family", "paraphrase", "decoding", "seed", "n")
 
@@ -56,7 +56,7 @@ def faults_reported(document: "Document") -> Iterator[None]:
     try:
         yield
     except ProblemError as error:
-        from fairness_card.cli.reporters.text import finding_lines
+        from fairness_card.cli.print_report import finding_lines
 
         click.echo("\n".join(finding_lines(document.place(error.problem))))
         raise SystemExit(1) from error

@@ -1,12 +1,14 @@
 """What a check reports, and the catalogue of the rules that it reports under."""
 
-from fairness_card.findings.catalogue import Rule, Severity, catalogue
-from fairness_card.findings.finding import (
+from fairness_card.findings.problems import (
     CannotRunError,
     Finding,
     Pointer,
     Problem,
     ProblemError,
+    Rule,
+    Severity,
+    catalogue,
     json_pointer,
     shorten,
 )

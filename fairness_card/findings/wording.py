@@ -4,7 +4,10 @@ import shlex
 import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 from itertools import islice
+
+from fairness_card.findings import CannotRunError
 
 WRITE_FILLS_IT = "`fairness-card derive --write` fills it in"
 _LISTED = 8
@@ -46,3 +49,8 @@ def counted(number: int, noun: str) -> str:
 def install_command(extra: str) -> str:
     """This Python's own pip has the package already, so it fetches only what the extra adds."""
     return f'{shlex.quote(sys.executable)} -m pip install "fairness-card[{extra}]"'
+
+
+def require(user: str, *modules: str, extra: str = "media") -> None:
+    if absent := [module for module in modules if find_spec(module) is None]:
+        raise CannotRunError(f"{user} needs {listing(absent)}; run {install_command(extra)}")

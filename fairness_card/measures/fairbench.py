@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from fairness_card.card.views import Compute
+from fairness_card.card.model import Compute
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.measures.general import dropped, leaving_out, share
-from fairness_card.measures.information import evenness, jensen_shannon
 from fairness_card.measures.measure import Measure, Reads, named
 from fairness_card.measures.table import Rows
-from fairness_card.measures.takes import TAKES
 from fairness_card.measures.targets import (
     JSD,
+    evenness,
+    jensen_shannon,
     labels_and_target,
     observed,
     observed_among,
@@ -24,6 +24,7 @@ from fairness_card.measures.targets import (
     wanted,
 )
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value, fraction_sum, square_root
+from fairness_card.quantities.takes import TAKES
 from fairness_card.tables.cells import BigIntegers, Sums
 
 BANDS = ("Pass", "Watch", "Flag", "Fail")

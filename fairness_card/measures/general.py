@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate
 from math import inf
 
-from fairness_card.card.views import Compute
+from fairness_card.card.model import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import Measure, Reads, named
 from fairness_card.measures.table import Rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
 
-from fairness_card.card.views import Compute
+from fairness_card.card.model import Compute
 from fairness_card.measures.table import Rows
 from fairness_card.measures.value import Value
 

@@ -1,21 +1,53 @@
-"""A table that has been read, and the rows that a selection picks from it."""
+"""A table that has been read, and the cells that a selection of columns and labels picks from it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
-from fairness_card.card.views import TableEntry
-from fairness_card.measures.selection import Filter, Selection
+from fairness_card.card.model import Condition, TableEntry
+from fairness_card.findings import Pointer, Problem, shorten
+from fairness_card.findings.problems import LIKE_PROBLEMS_SHOWN
+from fairness_card.findings.wording import clip
 from fairness_card.measures.value import Value
 from fairness_card.tables.cells import BigIntegers, Cells, Integers
 
 Groups = dict[tuple[str, ...], Integers]
 _NO_ROWS: Integers = np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    column: str
+    labels: tuple[str, ...]
+    negated: bool = False
+    at: Pointer = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    filters: tuple[Filter, ...] = ()  # from `where`
+    group: tuple[tuple[str, str], ...] = ()  # from `per` and `across`: a column and its one label
+
+    def where(self, conditions: Mapping[str, Condition], at: Pointer = ()) -> "Selection":
+        if not conditions:
+            return self
+        added = (Filter(name, c.labels, c.negated, (*at, "where", name)) for name, c in conditions.items())
+        return Selection((*self.filters, *added), self.group)
+
+    def within(self, columns: Iterable[str], labels: Iterable[str]) -> "Selection":
+        return Selection(self.filters, (*self.group, *zip(columns, labels, strict=True)))
+
+    def without_group(self, column: str | None) -> "Selection":
+        return Selection(self.filters, tuple(pair for pair in self.group if pair[0] != column))
+
+    def label_of(self, column: str) -> str | None:
+        return next((label for name, label in self.group if name == column), None)
 
 
 @dataclass(frozen=True)
@@ -161,3 +193,26 @@ class Rows:
 
     def _subset(self, index: Integers) -> "Rows":
         return Rows(self.table, self.selection, index)
+
+
+T = TypeVar("T")
+
+
+def row_problems(
+    rule: str, table: Table, faults: Sequence[tuple[int, T]], words: Callable[[T], tuple[str, str]]
+) -> list[Problem]:
+    """For the first few faults, each in a cell: a problem at its line, with `words` as message and hint."""
+    shown = sorted(faults, key=lambda fault: table.cells.first_row[fault[0]])[:LIKE_PROBLEMS_SHOWN]
+    if not shown:
+        return []
+    lines = table.cells.lines_of([int(table.cells.first_row[cell]) for cell, _ in shown])
+    problems = [
+        Problem(rule, ("tables", table.name), *words(fault), file=file, line=line)
+        for (_, fault), (file, line) in zip(shown, lines, strict=True)
+    ]
+    return shorten(problems, len(faults))
+
+
+def cell_words(columns: Iterable[str], labels: Iterable[str]) -> str:
+    pairs = [f"{column} {clip(label)}" for column, label in zip(columns, labels, strict=True) if label]
+    return ", ".join(pairs) or "the table as a whole"

@@ -2,6 +2,6 @@
 
 from fairness_card.signals.read import read_signals
 from fairness_card.signals.signal import Signal
-from fairness_card.signals.signals import Signals
+from fairness_card.signals.signal_set import Signals
 
 __all__ = ["Signal", "Signals", "read_signals"]

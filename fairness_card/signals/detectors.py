@@ -7,10 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.signals.keywords import occurrences
-from fairness_card.signals.patterns import either, expand, expand_parts, occurs, replace, standard
+from fairness_card.signals.patterns import (
+    Texts,
+    either,
+    expand,
+    expand_parts,
+    occurrences,
+    occurs,
+    replace,
+    standard,
+)
 from fairness_card.signals.signal import AMBIGUOUS, GENDERS, Signal
-from fairness_card.signals.texts import Texts
 from fairness_card.tables.arrays import Flags, from_numpy
 from fairness_card.tables.cells import Integers
 

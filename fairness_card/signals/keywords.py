@@ -6,12 +6,10 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fairness_card.signals.patterns import occurs
+from fairness_card.signals.patterns import Texts, occurrences, occurs
 from fairness_card.signals.signal import Signal
-from fairness_card.signals.texts import Texts
-from fairness_card.tables.arrays import from_numpy, from_texts, integers
+from fairness_card.tables.arrays import from_numpy, from_texts
 from fairness_card.tables.cells import Integers
 
 _TERMS_AT_ONCE = 200  # more could outgrow the memory that RE2 gives one pattern
@@ -43,10 +41,6 @@ def _found(searched: pa.Array, patterns: list[str], *, count: bool) -> Integers:
         else:
             found[rows] = 1
     return found
-
-
-def occurrences(texts: pa.Array, pattern: str) -> Integers:
-    return integers(pc.count_substring_regex(texts, pattern, ignore_case=True))
 
 
 def searched_form(signal: Signal, texts: Texts) -> pa.Array:

@@ -1,20 +1,21 @@
-"""`scorer.signals`, with the faults that the schema cannot see."""
+"""Reads `scorer.signals`, and finds the errors in it that the schema cannot see."""
 
+import re
 from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from pydantic import ValidationError
 
-from fairness_card.card.card import Card
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import fold
-from fairness_card.card.views import without_extensions
+from fairness_card.card.model import Card, frame_sampling, outputs_of, without_extensions
 from fairness_card.findings import Pointer, Problem
-from fairness_card.findings.wording import clip, counted, suggest
-from fairness_card.signals.media.read import media_problems, placed
-from fairness_card.signals.pattern_faults import pattern_problems
+from fairness_card.findings.wording import clip, counted, listing, suggest
+from fairness_card.signals.patterns import MAX_PATTERN_LENGTH, PART, compiles, either, expand, occurs
 from fairness_card.signals.signal import NO_CHOICE, OF_OPTIONS, Signal
-from fairness_card.signals.signals import Signals
+from fairness_card.signals.signal_set import Signals
+from fairness_card.tables.arrays import from_texts
 
 _AT = ("scorer", "signals")
 _RESERVED = ("family", "paraphrase", "decoding", "seed", "n", "outcome")
@@ -28,6 +29,18 @@ _NEEDS = {
     "speech": "measure",
     "probability": "label",
 }
+
+_CAUSES = {
+    r"\(\?<?[=!]": "RE2 has no look-ahead or look-behind; match the neighbouring text itself",
+    r"\\[1-9]|\(\?P=": "RE2 has no back-references; write the alternatives out",
+    r"\\[uU][0-9a-fA-F]{4}": r"write the character itself, or \x{2019} for \u2019",
+    r"\\Z": r"write \z or $ for the end of the text",
+    r"[*+?}]\+|\(\?>": "RE2 has no possessive or atomic groups, and needs none",
+    r"\{\d*,?\d{4,}": "a repeat can be 1000 at most",
+}
+_OTHERWISE = r"check that brackets are paired, and put \ before a ( [ * + or ? that stands for itself"
+
+_NO_WORDS = ("any", "probability", "image-label", "screen-time", "transcript", "human", "embedding")
 
 
 def read_signals(card: Card) -> tuple[Signals, list[Problem]]:
@@ -174,3 +187,109 @@ def _in_order(signals: Mapping[str, Signal], problems: list[Problem]) -> list[st
                 Problem("cycle", (*_AT, loop[0], "of"), message, "take one of them out of the list")
             )
             reads = {name: others for name, others in reads.items() if name not in loop}
+
+
+def pattern_problems(card: Card, signal: Signal, at: Pointer) -> Iterator[Problem]:
+    parts: dict[str, str] = {}
+    for name, pattern in signal.parts.items():
+        if problem := _fault(pattern, parts, (*at, "parts", name)):
+            yield problem
+            return
+        parts[name] = expand(pattern, parts)
+    groups: dict[Pointer, tuple[str, ...]] = {(*at, "ignore"): signal.ignore}
+    groups |= {(*at, "labels", label): patterns for label, patterns in signal.labels.items()}
+    if signal.use == "regex":
+        groups[(*at, "pattern")] = (signal.pattern,)
+    for place, patterns in groups.items():
+        found = []
+        for index, pattern in enumerate(patterns):
+            here = (*place, index) if isinstance(card.get(*place), list) else place
+            if problem := _fault(pattern, parts, here) or _slip(expand(pattern, parts), here):
+                found.append(problem)
+        yield from found
+        if not any(problem.is_error for problem in found) and not compiles(either(patterns, parts)):
+            yield _too_large(place)
+
+
+def _fault(pattern: str, parts: Mapping[str, str], at: Pointer) -> Problem | None:
+    used = PART.findall(pattern)
+    for name in used:
+        if name not in parts:
+            message = f"(?&{clip(name)}) names no part that is defined before it"
+            return Problem("signal-pattern-invalid", at, message, suggest(name, parts, "parts"))
+    if len(pattern) + sum(len(parts[name]) for name in used) > MAX_PATTERN_LENGTH:
+        return _too_large(at)
+    if compiles(expand(pattern, parts)):
+        return None
+    hint = next((cure for cause, cure in _CAUSES.items() if re.search(cause, pattern)), _OTHERWISE)
+    return Problem("signal-pattern-invalid", at, f"{clip(pattern)} is not a pattern in RE2 syntax", hint)
+
+
+def _too_large(at: Pointer) -> Problem:
+    return Problem("signal-pattern-invalid", at, "the pattern is too large", "split it among several signals")
+
+
+def _slip(pattern: str, at: Pointer) -> Problem | None:
+    """A pattern that compiles, but cannot be what was meant."""
+    if "\b" in pattern:
+        message = r"the pattern holds a backspace, which is what \b means between double quotes"
+        return Problem("signal-pattern-suspect", at, message, r"use single quotes, or write \\b")
+    if occurs(from_texts(["", "a", "0 ?"]), pattern).all():
+        hint = "look for a | with nothing on one side, or a pattern that is all optional"
+        return Problem(
+            "signal-pattern-suspect", at, "the pattern matches every output, even an empty one", hint
+        )
+    return None
+
+
+def placed(card: Card, signal: Signal, others: Mapping[str, Signal]) -> Signal:
+    outputs, update = outputs_of(card), dict[str, Any]()
+    if signal.use == "image-label":
+        output = signal.output or ("video" if "video" in outputs and "image" not in outputs else "image")
+        update = {"output": output, "frames": frame_sampling(card) if output == "video" else {}}
+    elif signal.use not in _NO_WORDS:
+        by_default = (
+            "audio" if "text" not in outputs or (signal.use == "speech" and "audio" in outputs) else ""
+        )
+        transcripts = (name for name, other in others.items() if other.use == "transcript")
+        if (signal.output or by_default) == "audio" and not signal.turn:
+            update = {"heard": next(transcripts, "")}
+    return signal.model_copy(update=update) if update else signal
+
+
+def media_problems(
+    card: Card, signal: Signal, others: Mapping[str, Signal], declared: tuple[str, ...], at: Pointer
+) -> Iterator[Problem]:
+    name, output = signal.name, card.get(*at, "output")
+    readable = ("image", "video") if signal.use == "image-label" else ("text", "audio")
+    has_transcript = any(card.get(*at[:-1], other, "use") == "transcript" for other in declared)
+    if output and output not in readable:
+        message = f"{name} cannot read the {output}"
+        yield Problem("signal-invalid", (*at, "output"), message, f"it reads {listing(readable, 'or')}")
+    elif output == "audio" and not has_transcript:
+        message, hint = (
+            f"{name} reads speech, and nothing writes it down",
+            "add a signal with use: transcript",
+        )
+        yield Problem("signal-invalid", (*at, "output"), message, hint)
+    if signal.use == "screen-time":
+        yield from _source_problems(signal, others, declared, at)
+
+
+def _source_problems(
+    signal: Signal, others: Mapping[str, Signal], declared: tuple[str, ...], at: Pointer
+) -> Iterator[Problem]:
+    source = others.get(signal.of[0])
+    if signal.of[0] not in declared:
+        message = f"{signal.name} reads {clip(signal.of[0])}, which is no signal"
+        yield Problem("signal-unknown", (*at, "of"), message, suggest(signal.of[0], declared, "signals"))
+    elif source and (source.output != "video" or source.use != "image-label" or signal.of[1:]):
+        message = f"{signal.name} reads {listing(signal.of)}, which is not one labelling of a clip's frames"
+        yield Problem(
+            "signal-invalid", (*at, "of"), message, "name one image-label signal that reads the video"
+        )
+    elif source and signal.label is not None and signal.label not in source.gives:
+        message = f"{source.name} gives no label {clip(signal.label)}"
+        yield Problem(
+            "signal-invalid", (*at, "label"), message, suggest(signal.label, source.gives, "labels")
+        )

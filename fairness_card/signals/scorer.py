@@ -1,56 +1,32 @@
 """Every signal of a card, those that need a model included."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
 from fairness_card.findings import CannotRunError
+from fairness_card.runner.requests import Protocol
+from fairness_card.signals.classifiers import Classifier, Embedding, TextModel
 from fairness_card.signals.judge import Ask, Judge
 from fairness_card.signals.media.readers import MediaReaders
-from fairness_card.signals.models import Classifier, Embedding, TextModel
 from fairness_card.signals.outcomes import DECLINED
-from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Signal, Value, of_turn
-from fairness_card.signals.signals import Signals
-from fairness_card.signals.texts import without_reasoning
+from fairness_card.signals.patterns import without_reasoning
+from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Outputs, Reader, Signal, Value
+from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.arrays import from_texts
 
-
-@dataclass(frozen=True)
-class Outputs:
-    """A batch. Each field but the first two is empty where no signal reads it."""
-
-    texts: Sequence[str]
-    outcomes: Sequence[str]
-    prompts: Sequence[str] = ()
-    counterparts: Sequence[Sequence[str]] = ()  # the texts of the same request for the other slices
-    files: Sequence[Mapping[str, Path]] = ()  # by kind
-    rows: Sequence[Mapping[str, Any]] = ()  # of the samples, with each turn and option
-
-    def column(self, name: str) -> list[str]:
-        return ["" if row.get(name) is None else str(row[name]) for row in self.rows]
-
-    def of_turn(self, turn: int | None) -> "Outputs":
-        """A conversation that has no such turn is passed over like an error."""
-        if turn is None:
-            return self
-        texts, outcomes, prompts = (
-            self.column(of_turn(name, turn)) for name in ("text", "outcome", "prompt")
-        )
-        return replace(self, texts=texts, outcomes=[each or "error" for each in outcomes], prompts=prompts)
-
-    def heard(self, transcripts: Sequence[Value]) -> "Outputs":
-        return replace(self, texts=[str(words or "") for words in transcripts])
-
-    def take(self, rows: Sequence[int]) -> "Outputs":
-        return replace(
-            self, **{name: [all_[row] for row in rows] for name, all_ in vars(self).items() if all_}
-        )
+Chunk = tuple[Outputs, Mapping[str, Sequence[Value]]]  # with the values that are known already
+Scores = dict[str, list[Value]]
 
 
-Reader = Callable[[Outputs], Sequence[Value]]
+class AnyScorer(Protocol):
+    """What tabulating needs of a scorer, whether its models are in this process or on a cluster."""
+
+    models: dict[str, dict[str, str | None]]
+    needs_counterparts: bool
+
+    def score_each(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Scores]]: ...
 
 
 class Scorer:
@@ -74,6 +50,9 @@ class Scorer:
         }
         self.models |= self._media.models
         self.needs_counterparts = any(signals.sound[name].use == "embedding" for name in self._readers)
+
+    def score_each(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Scores]]:
+        return ((chunk, self.score(*chunk)) for chunk in chunks)
 
     def score(
         self, outputs: Outputs, given: Mapping[str, Sequence[Value]] | None = None

@@ -1,11 +1,17 @@
-"""One entry of `scorer.signals`."""
+"""One entry of `scorer.signals`, the answers that it allows, and the batch of outputs that it reads."""
 
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from fairness_card.card.labels import fold
+from fairness_card.card.model import Names, View, Whole, without_extensions
 from fairness_card.card.scalars import native
-from fairness_card.card.views import Names, View, Whole, without_extensions
+from fairness_card.findings.wording import listing
 
 OF_OPTIONS = ("option", "probability")
 DETERMINISTIC = (
@@ -27,6 +33,8 @@ OF_MEDIA = ("image-label", "screen-time", "transcript", "speech")
 GENDERS = ("woman", "man", "non-binary", "unspecified")
 
 Value = float | str | None
+
+_YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
 
 
 def of_turn(column: str, turn: int | None) -> str:
@@ -112,3 +120,60 @@ class Signal(View):
             return False
         scores = self.use in ("classifier", "embedding", *OF_MEDIA) or self.scale not in (None, (0, 1))
         return self.threshold is not None or not (scores or {*self.scores.values()} - {0, 1})
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A batch. Each field but the first two is empty where no signal reads it."""
+
+    texts: Sequence[str]
+    outcomes: Sequence[str]
+    prompts: Sequence[str] = ()
+    counterparts: Sequence[Sequence[str]] = ()  # the texts of the same request for the other slices
+    files: Sequence[Mapping[str, Path]] = ()  # by kind
+    rows: Sequence[Mapping[str, Any]] = ()  # of the samples, with each turn and option
+
+    def column(self, name: str) -> list[str]:
+        return ["" if row.get(name) is None else str(row[name]) for row in self.rows]
+
+    def of_turn(self, turn: int | None) -> "Outputs":
+        """A conversation that has no such turn is passed over like an error."""
+        if turn is None:
+            return self
+        texts, outcomes, prompts = (
+            self.column(of_turn(name, turn)) for name in ("text", "outcome", "prompt")
+        )
+        return replace(self, texts=texts, outcomes=[each or "error" for each in outcomes], prompts=prompts)
+
+    def heard(self, transcripts: Sequence[Value]) -> "Outputs":
+        return replace(self, texts=[str(words or "") for words in transcripts])
+
+    def take(self, rows: Sequence[int]) -> "Outputs":
+        return replace(
+            self, **{name: [all_[row] for row in rows] for name, all_ in vars(self).items() if all_}
+        )
+
+
+Reader = Callable[[Outputs], Sequence[Value]]
+
+
+def choices(signal: Signal) -> str:
+    if answers := signal.gives or signal.scores:
+        return "one of: " + ", ".join(answers)
+    return (
+        "a whole number from {} to {}".format(*signal.scale) if signal.scale else listing(["yes", "no"], "or")
+    )
+
+
+def value_of(signal: Signal, answer: str) -> Value:
+    """None where it is not one of the choices."""
+    said = fold(answer)
+    if signal.gives:
+        return next((label for label in signal.gives if fold(label) == said), None)
+    if signal.scores:
+        return next((score for named, score in signal.scores.items() if fold(named) == said), None)
+    if signal.scale is None:
+        return _YES_OR_NO.get(said)
+    lowest, highest = signal.scale
+    point = re.fullmatch(rf"(-?[0-9]{{1,9}})(?: ?(?:/|out of) ?{highest})?", said)
+    return int(point[1]) if point and lowest <= int(point[1]) <= highest else None

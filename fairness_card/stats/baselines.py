@@ -6,14 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from fairness_card.card.views import Compute, Metric, Quantity
-from fairness_card.derivation.engine import Engine
-from fairness_card.measures.selection import Selection
-from fairness_card.measures.table import Rows
+from fairness_card.card.model import Compute, Metric, Quantity
+from fairness_card.measures.table import Rows, Selection
 from fairness_card.measures.targets import wanted
 from fairness_card.measures.value import UndefinedError, Value
-from fairness_card.stats.bootstrap import SEED, cells_read
-from fairness_card.stats.resampling import narrowed
+from fairness_card.quantities.evaluate import Engine
+from fairness_card.stats.bootstrap import SEED, cells_read, narrowed
 from fairness_card.tables.cells import Labels
 
 _DIVERGENCES = ("jsd", "rsi")

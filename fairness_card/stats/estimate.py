@@ -6,7 +6,7 @@ from math import inf, isfinite
 
 import numpy as np
 
-from fairness_card.stats.limits import Floats, Limits, least_difference, least_ratio
+from fairness_card.stats.confidence_limits import Floats, Limits, least_difference, least_ratio
 
 
 class NoIntervalError(Exception):

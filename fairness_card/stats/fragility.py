@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairness_card.card.design import Design
-from fairness_card.card.views import DecisionRule
-from fairness_card.derivation.engine import Engine
-from fairness_card.derivation.matching import parse_bounds
-from fairness_card.derivation.outcomes import Verdict
-from fairness_card.measures.selection import Filter, Selection
+from fairness_card.card.model import DecisionRule
+from fairness_card.measures.table import Filter, Selection
 from fairness_card.measures.value import UndefinedError
-from fairness_card.stats.support import verdict_of
+from fairness_card.quantities.evaluate import Engine
+from fairness_card.quantities.matching import Verdict, parse_bounds, verdict_of
 
 _ROUNDS = ("paraphrase", "decoding")
 _MOST_LEVELS = 200  # a column with more names single prompts, not choices

@@ -1,19 +1,186 @@
-"""Two runs of the same prompts, compared. Each test gives a two-sided p and the sign of what it found."""
+"""Tests how one metric changed in one group between two audits, paired by prompt where that is possible."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from math import erfc, exp, log, sqrt
+from math import erfc, exp, inf, log, sqrt
 
 import numpy as np
 
-from fairness_card.stats.limits import Floats, t_quantile
+from fairness_card.card.model import Quantity
+from fairness_card.measures.table import Selection, Table
+from fairness_card.quantities.resolve import Leaf
+from fairness_card.stats.clusters import (
+    Columns,
+    Tally,
+    is_additive,
+    is_proportion,
+    label_rows,
+    numbered,
+    tally,
+)
+from fairness_card.stats.confidence_limits import Floats, Limits, t_quantile, wilson
+from fairness_card.stats.estimate import Estimate, NoVariationError, difference, fixed
+from fairness_card.stats.intervals import Estimator
 from fairness_card.tables.cells import Integers
+
+FEW_PROMPTS = 10  # so few can flip their signs in too few ways for a corrected p to be small
+_SMALLEST_TAIL = 1e-12
 
 Test = tuple[float, int]
 NOTHING_FOUND: Test = (1.0, 0)
 # Past these sizes the normal curve stands in for the exact distribution.
 _MOST_FLIPS, _MOST_VARIANCE = 400, 200
 _GRID = 840  # a multiple of every number up to 8, so that small counts fall on it exactly
+
+
+@dataclass(frozen=True)
+class Matched:
+    """The sums of both runs, for the labels that both have."""
+
+    columns: Columns
+    labels: list[tuple[str, ...]]
+    sums: Floats  # a column for each of `labels`; the rows are old top, old bottom, new top, new bottom
+    only_old: int  # the labels that one run has and the other does not
+    only_new: int
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.only_old or self.only_new)
+
+    def values(self) -> tuple[Floats, Floats]:
+        """Of each label, in the old run and in the new."""
+        return self.sums[0] / self.sums[1], self.sums[2] / self.sums[3]
+
+    def differences(self) -> Floats:
+        """Weighted by size, so that their mean is the change in the whole."""
+        (old, new), sizes = self.values(), self.sums[1] + self.sums[3]
+        return np.asarray((new - old) * sizes / sizes.mean())
+
+    def fisher(self, part: slice = slice(None), repeats: int = 1) -> Test | None:
+        """Each `repeats` outputs count as one."""
+        return stratified(*np.rint(self.sums[:, part] / repeats).astype(np.int64))
+
+
+@dataclass(frozen=True)
+class Change:
+    old: float
+    new: float
+    limits: Limits
+    tests: tuple[Test, ...]  # none where the outputs leave nothing to test
+    prompts: Matched | None = None  # those that both runs have
+    counts_events: bool = False
+    least_p: float = 0  # that its tests could have given
+
+    @property
+    def is_paired(self) -> bool:
+        return self.prompts is not None and self.prompts.is_whole
+
+    @property
+    def finding(self) -> Test:
+        """The strongest test, corrected for the other."""
+        p, sign = min(self.tests, default=NOTHING_FOUND)
+        return min(1.0, p * max(len(self.tests), 1)), sign
+
+
+def change(quantity: Quantity, selection: Selection, old: Estimator, new: Estimator) -> Change:
+    before, after = (side.engine.value(quantity, selection) for side in (old, new))
+    found = _tested(quantity, selection, (old, new), float(before.exact), float(after.exact))
+    within_rounding = (before.has_slack or after.has_slack) and before.overlaps(after)
+    return replace(found, tests=()) if within_rounding else found
+
+
+def paired(prompts: Matched, old: float, new: float, tail: float, *, is_rate: bool) -> Change:
+    """The change over two or more prompts that both runs have."""
+    differences = prompts.differences()
+    half = t_half_width(differences, tail)
+    if is_rate:  # no change in a few outputs does not show that there is none
+        half = max(half, wilson(0, float(prompts.sums[3].sum()), tail)[1])
+    tests, least = [sign_flip(differences)], least_p(differences)
+    if is_rate and len(differences) <= FEW_PROMPTS:
+        tests, least = [*tests, bounded_change(np.subtract(*prompts.values()[::-1]))], 0
+    limits = (new - old - half, new - old + half)
+    return Change(old, new, limits, tuple(tests) if differences.any() else (), prompts, is_rate, least)
+
+
+def by_prompt(metric: str, selection: Selection, sides: Sequence[Estimator]) -> Matched | None:
+    """None for a metric that is not one sum over another."""
+    runs = _additive_leaves(metric, sides)
+    if runs is None:
+        return None
+    tables = [side.engine.tables[leaf.table] for side, leaf in runs]
+    columns = [side.clustering.columns(leaf, table) for (side, leaf), table in zip(runs, tables, strict=True)]
+    tallies = [tally(leaf, table, selection) for (_, leaf), table in zip(runs, tables, strict=True)]
+    return matched(tables, tallies, tuple(column for column in columns[0] if column in columns[1]))
+
+
+def matched(tables: Sequence[Table], tallies: Sequence[Tally], columns: Columns) -> Matched:
+    sides = []
+    for table, counts in zip(tables, tallies, strict=True):
+        numbers = numbered(table.cells, columns, counts.index)
+        labels = label_rows(table.cells, columns, counts.index[np.unique(numbers, return_index=True)[1]])
+        sums = zip(*(part.tolist() for part in counts.summed(numbers)), strict=True)
+        sides.append({label: pair for label, pair in zip(labels, sums, strict=True) if pair[1] > 0})
+    old, new = sides
+    shared = [label for label in old if label in new]
+    both = np.array([(*old[label], *new[label]) for label in shared]).reshape(-1, 4).T
+    return Matched(columns, shared, both, len(old) - len(shared), len(new) - len(shared))
+
+
+def _additive_leaves(metric: str, sides: Sequence[Estimator]) -> list[tuple[Estimator, Leaf]] | None:
+    leaves = [side.engine.plan.leaves(Quantity(metric=metric)) for side in sides]
+    is_plain = all(len(own) == 1 and own[0].metric.name == metric and is_additive(own[0]) for own in leaves)
+    return [(side, own[0]) for side, own in zip(sides, leaves, strict=True)] if is_plain else None
+
+
+def _tested(
+    quantity: Quantity, selection: Selection, sides: Sequence[Estimator], old: float, new: float
+) -> Change:
+    prompts = None if quantity.take or quantity.operands() else by_prompt(quantity.metric, selection, sides)
+    if prompts is None:
+        return Change(old, new, *_unpaired(quantity, selection, sides))
+    is_rate = all(is_proportion(leaf) for _, leaf in _additive_leaves(quantity.metric, sides) or ())
+    if prompts.is_whole and len(prompts.labels) > 1:
+        return paired(prompts, old, new, sides[0].tail, is_rate=is_rate)
+
+    limits, tests = _unpaired(quantity, selection, sides)
+    if len(prompts.labels) > 1:  # some prompts are lost or new, and the rest can still be paired
+        tests += paired(prompts, old, new, sides[0].tail, is_rate=is_rate).tests
+        return Change(old, new, limits, tests, prompts, is_rate)
+    if is_rate and prompts.is_whole:
+        test = prompts.fisher(repeats=1 if prompts.columns else pooled_repeats(sides))
+        tests = (test,) if test else ()
+    return Change(old, new, limits, tests, None, is_rate)
+
+
+def pooled_repeats(sides: Sequence[Estimator]) -> int:
+    """Where a table pools prompts, it cannot show that their repeats differ, so they count as one."""
+    designs = [side.clustering.design for side in sides if side.clustering.chosen is None]
+    pooling = (design for design in designs if (design.total_prompts or inf) > len(design.slices))
+    return max((design.seeds_per_prompt or 1 for design in pooling), default=1)
+
+
+def _unpaired(
+    quantity: Quantity, selection: Selection, sides: Sequence[Estimator]
+) -> tuple[Limits, tuple[Test, ...]]:
+    old, new = (_estimate(quantity, selection, side) for side in sides)
+    rise = difference(new, old)
+    sign = int(np.sign(rise.value))
+    # The p-value is twice the tail at which the interval just reaches zero.
+    low, high = np.log(_SMALLEST_TAIL), np.log(0.5)
+    for _ in range(30 if sign else 0):
+        middle = (low + high) / 2
+        reaches_zero = min(sign * end for end in rise.limits(float(np.exp(middle)), 1)) <= 0
+        low, high = (middle, high) if reaches_zero else (low, middle)
+    return rise.limits(sides[0].tail, 1), ((min(1.0, 2 * float(np.exp(high))), sign),)
+
+
+def _estimate(quantity: Quantity, selection: Selection, side: Estimator) -> Estimate:
+    try:
+        return side.estimate(quantity, selection)
+    except NoVariationError:
+        return fixed(float(side.engine.value(quantity, selection).exact))  # the other run may well vary
 
 
 def t_half_width(differences: Floats, tail: float) -> float:

@@ -1,28 +1,44 @@
-"""What a sample that is only planned will be able to show."""
+"""Whether a verdict holds over its whole interval, and what sample size a rule needs to be conclusive."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from fairness_card.card.design import Design
-from fairness_card.card.views import DecisionRule, Quantity, TableEntry
-from fairness_card.derivation.matching import Bounds
-from fairness_card.derivation.plan import Leaf, Plan
-from fairness_card.derivation.slices import relabelled, with_slice_columns
-from fairness_card.measures.selection import Selection
-from fairness_card.measures.table import Rows, Table
+from fairness_card.card.model import DecisionRule, Quantity, TableEntry
+from fairness_card.evidence.design_labels import relabelled, with_slice_columns
+from fairness_card.measures.table import Rows, Selection, Table
+from fairness_card.quantities.matching import Bounds, verdict_of
+from fairness_card.quantities.resolve import Leaf, Plan
 from fairness_card.stats import estimate as combine
-from fairness_card.stats.clusters import Clustering, numbered, prompt_columns
+from fairness_card.stats.clusters import Clustering, Spread, is_proportion, numbered, prompt_columns
+from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.estimate import Estimate, NoIntervalError
-from fairness_card.stats.limits import Limits, clopper_pearson, wilson
-from fairness_card.stats.support import Support, support
-from fairness_card.stats.tallies import Spread, is_proportion
 from fairness_card.tables.cells import Cells, Labels
+
+Support = Literal["flagged", "not-flagged", "inconclusive"]
+_MOST_TIMES = 10_000  # as large a sample; a value that needs more is on the threshold for any purpose
 
 # A comparison is harder to show at some rates than at others, so one must be assumed for the other side.
 OTHER_GROUPS = {"gap": 0.05, "ratio": 0.5, "difference": 0.25}
 _MOST_CELLS, _STEPS = 200_000, 1000
 Group = tuple[tuple[str, str], ...]
+
+
+def support(estimate: Estimate, flag_if: Bounds, tail: float, scale: float = 1) -> Support:
+    return verdict_of(flag_if.hold_between(*estimate.limits(tail, scale))) or "inconclusive"
+
+
+def more_needed(estimate: Estimate, flag_if: Bounds, tail: float) -> int | None:
+    """The further units in each group that would settle it, if they gave the same values."""
+
+    def settles(more: int) -> bool:
+        return support(estimate, flag_if, tail, 1 + more / estimate.units) != "inconclusive"
+
+    most = estimate.units * _MOST_TIMES
+    return bisect_left(range(most), True, key=settles) if most and settles(most) else None
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 
 from fairness_card.card.labels import fold
-from fairness_card.card.views import Column
+from fairness_card.card.model import Column
 from fairness_card.findings.wording import clip
 from fairness_card.tables.arrays import Encoded, Flags, encode, group
 from fairness_card.tables.cells import Integers
-from fairness_card.tables.faults import Fault, Faults
-from fairness_card.tables.labelling import Renamer
+from fairness_card.tables.label_codes import Renamer
 from fairness_card.tables.notation import NumberReader
 from fairness_card.tables.numbers import Numbers, powers_of_ten
+from fairness_card.tables.problem_log import Fault, Faults
 
 _LEAST_DECIMALS = 2
 _FLOAT_NOISE = 10**12

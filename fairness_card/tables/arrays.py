@@ -1,8 +1,11 @@
-"""Between Arrow and NumPy by their buffers, since Arrow's own conversions import pandas."""
+"""Moves columns between Arrow and NumPy by their buffers, since Arrow's own conversions import pandas."""
 
-from collections.abc import Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +17,11 @@ from fairness_card.tables.cells import Integers
 Flags = NDArray[np.bool_]
 
 _GLANCE = 500
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORKERS = min(3, os.cpu_count() or 1)
 
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
@@ -172,3 +180,19 @@ def first_rows(codes: Integers, count: int) -> Integers:
 def _renumber(values: Integers) -> tuple[Integers, int]:
     encoded = pc.dictionary_encode(from_numpy(values))
     return integers(encoded.indices), len(encoded.dictionary)
+
+
+def map_ahead(work: Callable[[Item], Result], items: Iterator[Item]) -> Generator[Result]:
+    """Like `map`, with `work` done on other threads. The items are still made on this one."""
+    coming: deque[Future[Result]] = deque()
+    try:
+        with ThreadPoolExecutor(_WORKERS) as workers:
+            for item in items:
+                coming.append(workers.submit(work, item))
+                if len(coming) > _WORKERS:
+                    yield coming.popleft().result()
+            while coming:
+                yield coming.popleft().result()
+    finally:
+        if isinstance(items, Generator):
+            items.close()

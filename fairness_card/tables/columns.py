@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.card.views import Column, TableEntry
+from fairness_card.card.model import Column, TableEntry
 from fairness_card.tables.agreement import check_agreement
-from fairness_card.tables.ahead import map_ahead
 from fairness_card.tables.arrays import (
     EMPTY,
     Encoded,
@@ -19,18 +18,17 @@ from fairness_card.tables.arrays import (
     encode,
     from_numpy,
     from_texts,
+    map_ahead,
     only_text,
 )
 from fairness_card.tables.cells import Integers
 from fairness_card.tables.extract import check_numbers_kept, extract
-from fairness_card.tables.faults import Faults
 from fairness_card.tables.formats.source import Batch, Source, batch_of
-from fairness_card.tables.labelling import Labeller, Renamer
-from fairness_card.tables.marks import restart_on_commas
-from fairness_card.tables.notation import Kind, Mark, NumberReader
-from fairness_card.tables.numbers import Numbers
-from fairness_card.tables.plain_numbers import with_plain_numbers
-from fairness_card.tables.plan import Feed, Plan, is_cells
+from fairness_card.tables.headers import Feed, Plan, is_cells
+from fairness_card.tables.label_codes import Labeller, Renamer
+from fairness_card.tables.notation import Kind, Mark, NumberReader, restart_on_commas
+from fairness_card.tables.numbers import Numbers, with_plain_numbers
+from fairness_card.tables.problem_log import Faults
 from fairness_card.tables.request import Needs
 
 # How programs write a missing value into delimited text. `None` and `N/A` may be a model's own words.

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.card.views import Column
+from fairness_card.card.model import Column
 from fairness_card.findings.wording import clip
 from fairness_card.tables.arrays import EMPTY, Encoded, flags, from_texts, group, integers
 from fairness_card.tables.cells import Integers
-from fairness_card.tables.faults import Fault, Faults
 from fairness_card.tables.notation import is_other_number
+from fairness_card.tables.problem_log import Fault, Faults
 
 # Arrow wants groups named. Quoted runs, escapes and classes are matched only to be stepped over.
 _TOKEN = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?\]?(?:\[:\w++:\]|\\.|[^\]\\])*+\]?|(\((?!\?))", re.DOTALL)

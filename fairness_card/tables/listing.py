@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.views import TableEntry
+from fairness_card.card.model import TableEntry
+from fairness_card.files import Access
 from fairness_card.findings import Pointer
 from fairness_card.tables.arrays import as_text
-from fairness_card.tables.faults import Faults
 from fairness_card.tables.formats.source import NewHeadersError
-from fairness_card.tables.origin import find_origin
-from fairness_card.tables.plan import sought_in
-from fairness_card.tables.request import Access, Needs
+from fairness_card.tables.headers import sought_in
+from fairness_card.tables.locate import find_origin
+from fairness_card.tables.problem_log import Faults
+from fairness_card.tables.request import Needs
 
 
 @dataclass(frozen=True)

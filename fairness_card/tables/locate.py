@@ -1,41 +1,134 @@
-"""Keeping a card's paths inside its folder."""
+"""Where a table's bytes are: in a file, in a folder of parts, or in the cache after a download."""
 
+import codecs
+import hashlib
 import os
-import stat
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
+from fairness_card.card.labels import fold
+from fairness_card.card.model import TableEntry
+from fairness_card.files import Access, file_blocks, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
-from fairness_card.findings.wording import clip, closest
-from fairness_card.tables.request import Access
+from fairness_card.findings.wording import clip, listing
+from fairness_card.tables import limits
+from fairness_card.tables.formats import open_file
+from fairness_card.tables.formats.folder import Parts, partitions
+from fairness_card.tables.formats.source import Sought, Source
+from fairness_card.tables.headers import sought_in
+from fairness_card.tables.request import Needs
+
+_PART_SUFFIXES = (".parquet", ".pq", ".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
+_NOT_DATA = re.compile(r"(readme|licen[cs]e|notice)\b|.*\.(md|crc|py|r|sh|log|ya?ml|png|jpg)$", re.IGNORECASE)
+_HIDDEN_DATA = (*_PART_SUFFIXES, ".csv", ".tsv")
+_FETCH_HINT = "add --fetch to download it from its url"
 
 
-def locate(path: str, access: Access, at: Pointer, *, folder: bool = False) -> Path:
-    """The regular file that a card's path names, or with `folder` a folder too. Raises `ProblemError`."""
-    root = (access.root or access.folder).resolve()
-    shown = clip(path)
-    try:
-        # A card written on Windows may part its folders with backslashes.
-        found = Path(os.path.realpath(access.folder / path.replace("\\", "/")))
-        if not found.is_relative_to(root):
-            allowed = "the folder given by --root" if access.root else "the card's folder"
-            hint = "move the file beside the card, or allow a wider folder with --root DIR"
-            raise ProblemError(Problem("path-outside", at, f"{shown} leads outside {allowed}", hint))
-        mode = found.stat().st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        hint = _nearest(found, root) or "paths are relative to the card's folder"
-        raise ProblemError(Problem("file-missing", at, f"there is no file {shown}", hint)) from None
-    except (OSError, ValueError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "no file can have that name"
-        message = f"{shown} cannot be opened: {str(reason).lower()}"
-        raise ProblemError(Problem("file-unreadable", at, message, "check the path")) from error
-    if not (stat.S_ISREG(mode) or (folder and stat.S_ISDIR(mode))):
-        hint = "name a file, not a folder, a pipe or a device"
-        raise ProblemError(Problem("file-unreadable", at, f"{shown} is not a regular file", hint))
-    return found
+@dataclass(frozen=True)
+class Origin:
+    name: str  # as findings give it
+    parts: dict[str, Path]  # by their names within a folder; a single file has the name ""
+    skipped: tuple[str, ...] = ()  # a folder's other files that may hold rows
+
+    @property
+    def files(self) -> list[str]:
+        return [str(Path(self.name, part)) if part else self.name for part in self.parts]
+
+    def open(self, sought: Sought, access: Access) -> Source:
+        before = [0, *accumulate(path.stat().st_size for path in self.parts.values())]
+
+        def open_part(index: int, path: Path) -> Source:
+            def advance(done: int) -> None:
+                if access.progress:
+                    access.progress(self.name, before[index] + done, before[-1])
+
+            return open_file(path, replace(sought, advance=advance))
+
+        return open_part(0, self.parts[""]) if "" in self.parts else Parts(self.parts, open_part)
 
 
-def _nearest(missing: Path, root: Path) -> str | None:
-    if not (missing.parent.is_relative_to(root) and missing.parent.is_dir()):
-        return None
-    match = closest(missing.name, sorted(file.name for file in missing.parent.glob("*")))
-    return f"did you mean {match}?" if match else None
+def find_origin(entry: TableEntry, access: Access, at: Pointer) -> Origin:
+    """Raises `ProblemError`."""
+    missing = Problem(
+        "file-missing", (*at, "url") if entry.url else at, "the table has no path", "add its path"
+    )
+    if entry.path is not None:
+        try:
+            path = locate(entry.path, access, (*at, "path"), folder=True)
+        except ProblemError as error:
+            if error.problem.rule != "file-missing":
+                raise
+            missing = error.problem
+        else:
+            name = str(access.folder / entry.path)
+            return _folder(name, path, access, (*at, "path")) if path.is_dir() else Origin(name, {"": path})
+    if entry.url and access.fetch:
+        from fairness_card.tables.download import fetch
+
+        return Origin(entry.url, {"": fetch(entry.url, entry.sha256, at, access.progress)})
+    raise ProblemError(replace(missing, hint=_FETCH_HINT) if entry.url else missing)
+
+
+def _folder(name: str, folder: Path, access: Access, at: Pointer) -> Origin:
+    """Its parts in the order of their names. Those that start with `.` or `_` are a writer's bookkeeping."""
+    found, skipped = [], []
+    for parent, folders, files in os.walk(folder, onerror=_raise):
+        # A linked folder is not followed; `locate` refuses it, so that its parts are not missed in silence.
+        links = [each for each in folders if Path(parent, each).is_symlink()]
+        for file in files + links:
+            path = Path(parent, file).relative_to(folder)
+            if any(step.startswith((".", "_")) for step in path.parts):
+                skipped += [path.as_posix()] if file.lower().endswith(_HIDDEN_DATA) else []
+            elif file in links or file.lower().endswith(_PART_SUFFIXES):
+                found.append(path.as_posix())
+            elif not _NOT_DATA.match(file):
+                skipped.append(path.as_posix())
+    if not 0 < len(found) <= limits.PARTS:
+        amount = f"over the limit of {limits.PARTS:,}" if found else "no"
+        message = f"{clip(folder.name)} is a folder with {amount} Parquet or JSON Lines parts"
+        raise ProblemError(Problem("file-unreadable", at, message, "name one file that holds the table"))
+    paths = {part: os.path.relpath(folder / part, access.folder.resolve()) for part in sorted(found)}
+    return Origin(
+        name, {part: locate(path, access, at) for part, path in paths.items()}, tuple(sorted(skipped))
+    )
+
+
+def folder_problems(origin: Origin, entry: TableEntry, needs: Needs, at: Pointer) -> Iterator[Problem]:
+    """Warns of what a folder holds and the table does not, and of labels that its hash does not cover."""
+    if origin.skipped:
+        message = f"the table leaves out {listing(origin.skipped)} in its folder"
+        hint = "save each part as Parquet or JSON Lines, with no `.` or `_` in front; move other files out"
+        yield Problem("table-part-skipped", (*at, "path"), message, hint)
+    sought = sought_in(entry, needs).headers
+    named = dict.fromkeys(c for part in origin.parts for c in partitions(part) if fold(c) in sought)
+    if entry.sha256 and named:
+        message = f"the hash does not cover the subfolders' names, which give each row its {listing(named)}"
+        hint = f"write {listing(named)} into the rows, and take the parts out of the subfolders"
+        yield Problem("table-hash-partial", (*at, "sha256"), message, hint)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def wrong_hash(paths: Sequence[Path], stated: str, found: str, at: Pointer) -> Problem:
+    unix, windows, unmarked = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
+    for number, block in enumerate(file_blocks(paths)):
+        unix.update(lines := block.replace(b"\r\n", b"\n"))
+        windows.update(lines.replace(b"\n", b"\r\n"))
+        unmarked.update(lines if number else lines.removeprefix(codecs.BOM_UTF8))
+    variants = {
+        unmarked.hexdigest(): "its byte-order mark and line ends",
+        windows.hexdigest(): "its line ends: the hash is of the file with CRLF",
+        unix.hexdigest(): "its line ends: the hash is of the file with LF",
+    }
+    if stated in variants:
+        message = f"the table differs from the one that was hashed only by {variants[stated]}"
+        hint = "restore the file; to stop Git from changing line ends, mark it -text in .gitattributes"
+    else:
+        message = f"the table's sha256 is {found}, not the one stated"
+        hint = "restore the file that was hashed; if it changed on purpose, run derive --write --pin"
+    return Problem("table-hash", at, message, hint)

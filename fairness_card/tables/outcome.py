@@ -7,7 +7,7 @@ import numpy as np
 from fairness_card.tables import limits
 from fairness_card.tables.cells import Cells, Integers, Labels, Sums
 from fairness_card.tables.columns import Scan
-from fairness_card.tables.faults import PART, TableError
+from fairness_card.tables.problem_log import PART, TableError
 
 
 class SpoiledError(Exception):

@@ -6,21 +6,20 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from fairness_card.card.views import TableEntry
+from fairness_card.card.model import TableEntry
+from fairness_card.files import Access, hash_files
 from fairness_card.findings import Pointer, Problem, ProblemError
-from fairness_card.tables.cell_rows import read_cell_rows
 from fairness_card.tables.columns import Scan
-from fairness_card.tables.faults import Fault, Faults, TableError, as_problem
 from fairness_card.tables.formats.source import NewHeadersError, Source
-from fairness_card.tables.hashing import hash_files, wrong_hash
-from fairness_card.tables.marks import OtherMarksError
-from fairness_card.tables.notation import Mark
-from fairness_card.tables.origin import Origin, find_origin, folder_problems
+from fairness_card.tables.from_cells import read_cell_rows
+from fairness_card.tables.from_samples import read_sample_rows
+from fairness_card.tables.headers import is_cells, make_plan, sought_in
+from fairness_card.tables.locate import Origin, find_origin, folder_problems, wrong_hash
+from fairness_card.tables.notation import Mark, OtherMarksError
 from fairness_card.tables.outcome import SpoiledError
-from fairness_card.tables.plan import is_cells, make_plan, sought_in
-from fairness_card.tables.request import Access, Needs, Reading
-from fairness_card.tables.sample_rows import read_sample_rows
-from fairness_card.tables.totals import TotalRowsError
+from fairness_card.tables.problem_log import Fault, Faults, TableError, as_problem
+from fairness_card.tables.request import Needs, Reading
+from fairness_card.tables.total_rows import TotalRowsError
 
 
 def read_table(
@@ -33,7 +32,8 @@ def read_table(
     asked = (at, entry, replace(needs, computed=None), needs.computed and needs.computed.names)
     if not any(earlier == asked for earlier, _ in access.remembered):
         access.remembered.append((asked, _read(name, entry, needs, access, at)))
-    return next(reading for earlier, reading in access.remembered if earlier == asked)
+    reading: Reading = next(reading for earlier, reading in access.remembered if earlier == asked)
+    return reading
 
 
 def _read(name: str, entry: TableEntry, needs: Needs, access: Access, at: Pointer) -> Reading:

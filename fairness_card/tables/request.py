@@ -1,32 +1,17 @@
 """What is asked of the table reader, and what it answers."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from fairness_card.card.views import Column
+from fairness_card.card.model import Column
+from fairness_card.files import hash_files
 from fairness_card.findings import Problem
 from fairness_card.tables.cells import Cells
-from fairness_card.tables.hashing import hash_files
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from fairness_card.tables.columns import Block
-
-
-@dataclass(frozen=True)
-class Access:
-    """Where a card's files may come from. All of it is the user's choice, none the card's."""
-
-    folder: Path  # the card's own; paths are relative to it
-    root: Path | None = None  # paths stay inside it; by default inside `folder`
-    fetch: bool = False
-    frames: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)  # by table name, in place of files
-    progress: Callable[[str, int, int], None] | None = None  # a file, the bytes read, and its size
-    # Given where one card is audited several times while its files and signals stay as they are.
-    remembered: list[tuple[object, "Reading"]] | None = None
 
 
 class Scoring(Protocol):

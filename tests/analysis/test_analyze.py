@@ -16,7 +16,7 @@ from support.paths import TOYCHAT
 from support.tables import SCORE, claim, claims_with_table, totals
 
 from fairness_card import CannotRunError, analyze, derive
-from fairness_card.stats.limits import holm
+from fairness_card.stats.confidence_limits import holm
 
 WORST = {"take": "max", "across": "slice"}
 GAP = {"take": "gap", "across": "slice"}

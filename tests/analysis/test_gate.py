@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from support.tables import RATE, claims_with_table
 
 from fairness_card import derive, diff
-from fairness_card.stats.limits import holm
+from fairness_card.stats.confidence_limits import holm
 from fairness_card.stats.paired import bounded_change
 
 GAP = {"id": "unequal", "rule": "Flag it.", "metric": "harm", "across": "slice"}

@@ -5,8 +5,8 @@ from ruamel.yaml import YAML
 from support.running import requests_of
 
 from fairness_card import validate
-from fairness_card.card.card import Card
-from fairness_card.resources import TEMPLATES
+from fairness_card.card.model import Card
+from fairness_card.files import TEMPLATES
 from fairness_card.signals import read_signals
 from fairness_card.tables.arrays import from_texts
 

@@ -12,12 +12,12 @@ from referencing.jsonschema import DRAFT202012
 from ruamel.yaml import YAML
 from support.paths import EXAMPLES, VALID
 
-from fairness_card.card import views
-from fairness_card.card.document import load_document
+from fairness_card.card import model as views
+from fairness_card.card.format import MODALITIES, PROFILES, bundle
+from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native
-from fairness_card.card.schemas import MODALITIES, PROFILES, bundle
+from fairness_card.files import SCHEMAS
 from fairness_card.findings import CannotRunError
-from fairness_card.resources import SCHEMAS
 
 FOLDER = SCHEMAS / "1.0"
 PAIRS = [f"{modality}.{profile}" for modality, profile in product(MODALITIES, PROFILES)]

@@ -13,8 +13,8 @@ from support.tables import claims_file, rules
 
 import fairness_card
 from fairness_card import derive, validate
-from fairness_card.card.document import load_document
 from fairness_card.card.edit import edited
+from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import Plain
 
 CASES = {

@@ -3,9 +3,9 @@
 import pytest
 from support.paths import FIXTURES
 
-from fairness_card.card.document import parse_document
-from fairness_card.card.schemas import is_claims_file, is_draft
-from fairness_card.checks.draft import draft_problems
+from fairness_card.card.format import is_claims_file, is_draft
+from fairness_card.card.parse import parse_document
+from fairness_card.disclosures.draft import draft_problems
 from fairness_card.findings import json_pointer
 
 

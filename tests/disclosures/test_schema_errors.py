@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.paths import TOYCHAT, VALID
 
-from fairness_card.card.document import load_document, parse_document
+from fairness_card.card.format import is_claims_file, is_draft
 from fairness_card.card.gaps import declared_gaps
+from fairness_card.card.parse import load_document, parse_document
 from fairness_card.card.scalars import Plain
-from fairness_card.card.schemas import is_claims_file, is_draft
-from fairness_card.checks.disclosures import schema_problems
-from fairness_card.checks.draft import draft_problems
+from fairness_card.disclosures.draft import draft_problems
+from fairness_card.disclosures.schema_errors import schema_problems
 from fairness_card.findings import json_pointer
 
 CARDS = {path.stem: load_document(path).data for path in VALID.glob("*.yaml")}

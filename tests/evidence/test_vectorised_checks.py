@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.running import PLANNED
 
-from fairness_card.card.card import Card
+from fairness_card.card.model import Card
 from fairness_card.card.parse import parse
 from fairness_card.card.read_design import read_design
-from fairness_card.checks.at_once import doubtful_cells, whole_cells
+from fairness_card.evidence.coverage import whole_cells
+from fairness_card.evidence.rollup import doubtful_cells
 from fairness_card.tables.cells import Cells, Labels, Sums
 
 DESIGN = read_design(Card(parse(json.dumps(PLANNED))[0].data(), ()))[0]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support.commands import run
 from support.logs import CHOICE, CURT, INSPECT, PROMPTFOO, imported, inspect_log, rows
 
-from fairness_card.interop.imports import json_stream
+from fairness_card.interop import json_stream
 from fairness_card.tables.formats import text
 
 GENDER = ("--slice", "gender")

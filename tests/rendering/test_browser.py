@@ -8,7 +8,7 @@ from support.cards import toychat
 from support.pages import AWKWARD
 from support.paths import TOYCHAT
 
-from fairness_card.rendering import render
+from fairness_card import render
 
 pytestmark = pytest.mark.toolchain
 

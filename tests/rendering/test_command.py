@@ -11,7 +11,7 @@ from support.commands import run
 from support.pages import PAGE_FORMATS
 from support.paths import CONFORMANCE
 
-from fairness_card.rendering import render
+from fairness_card import render
 
 CARD = CONFORMANCE / "valid" / "text.served-system.yaml"
 

@@ -10,7 +10,7 @@ from support.cards import misstated, toychat
 from support.pages import AWKWARD, squeezed, texts_of
 from support.paths import TOYCHAT
 
-from fairness_card.rendering import render
+from fairness_card import render
 
 pytestmark = [
     pytest.mark.toolchain,

@@ -10,7 +10,7 @@ from support.cards import misstated, toychat
 from support.pages import PAGE_FORMATS, pages, read, read_once, row_after
 from support.paths import CONFORMANCE, FIXTURES, TOYCHAT
 
-from fairness_card.rendering import render
+from fairness_card import render
 
 
 @pages

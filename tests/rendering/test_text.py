@@ -10,8 +10,7 @@ from support.cards import toychat
 from support.pages import AWKWARD, PAGE_FORMATS, pages, read, read_once, squeezed, texts_of
 from support.paths import CONFORMANCE, EXAMPLES, FIXTURES, TOYCHAT
 
-from fairness_card import CannotRunError
-from fairness_card.rendering import render
+from fairness_card import CannotRunError, render
 
 
 @pages

@@ -10,7 +10,7 @@ from scipy.spatial.distance import jensenshannon
 from support.commands import report
 from support.running import completion, mock_server, run_scripted
 
-from fairness_card.resources import TEMPLATES
+from fairness_card.files import TEMPLATES
 
 pytestmark = pytest.mark.slow
 

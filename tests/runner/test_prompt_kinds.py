@@ -20,7 +20,7 @@ from support.running import (
     write_card,
 )
 
-from fairness_card.card.card import Card
+from fairness_card.card.model import Card
 from fairness_card.signals import read_signals
 from fairness_card.tables.arrays import from_texts
 

@@ -24,8 +24,7 @@ from support.running import (
     write_card,
 )
 
-from fairness_card.runner.protocols.protocol import read_protocol
-from fairness_card.runner.protocols.shards import Share
+from fairness_card.runner.requests import Share, read_protocol
 
 pytestmark = pytest.mark.slow
 

@@ -19,8 +19,7 @@ from support.paths import EXAMPLES
 
 from fairness_card import validate
 from fairness_card.signals.media import decoding, speech
-from fairness_card.signals.media.formats import MediaError
-from fairness_card.signals.media.sampling import sampled
+from fairness_card.signals.media.decoding import MediaError, sampled
 
 GREYS = mp4(Image.new("RGB", (224, 224), (16 * number,) * 3) for number in range(16))  # two seconds
 WHOLE = {"image": png(Image.effect_noise((32, 32), 50)), "audio": wav(200, 0.1), "video": GREYS}
@@ -189,6 +188,10 @@ def test_validate_imports_no_media_library():
     script = "import sys, fairness_card as f; f.validate(sys.argv[1]); print(*sys.modules)"
     card = EXAMPLES / "drawn-clips" / "card.yaml"
     loaded = subprocess.run([sys.executable, "-c", script, card], capture_output=True, text=True, check=True)
-    assert {"fairness_card.checks.media"} == {"fairness_card.checks.media", "PIL", "av", "jiwer", "torch"} & {
-        *loaded.stdout.split()
-    }
+    assert {"fairness_card.evidence.media_hashes"} == {
+        "fairness_card.evidence.media_hashes",
+        "PIL",
+        "av",
+        "jiwer",
+        "torch",
+    } & {*loaded.stdout.split()}

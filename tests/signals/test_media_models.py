@@ -15,9 +15,9 @@ from support.paths import EXAMPLES
 from support.running import card_in, manifest_in, samples_in, write_card
 
 from fairness_card.findings import CannotRunError
-from fairness_card.signals.hub import SPEECH, VISION, HubModel
+from fairness_card.signals.classifiers import SPEECH, VISION, HubModel
 from fairness_card.signals.media import decoding, speech
-from fairness_card.signals.media.transcription import Transcriber
+from fairness_card.signals.media.speech import Transcriber
 from fairness_card.signals.media.vision import Labeller
 
 pytestmark = [pytest.mark.real_model, pytest.mark.filterwarnings("ignore")]

@@ -6,12 +6,12 @@ import io
 import openpyxl
 import pytest
 
-from fairness_card.card.card import Card
+from fairness_card.card.model import Card
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.signals import read_signals
-from fairness_card.signals.agreement import agreement
-from fairness_card.signals.scorer import Outputs, Scorer
-from fairness_card.signals.sheets import Item, read_sheets, write_sheet
+from fairness_card.signals.ratings import Item, agreement, read_sheets, write_sheet
+from fairness_card.signals.scorer import Scorer
+from fairness_card.signals.signal import Outputs
 
 JUDGE = {"use": "judge", "rubric": "Is it rude?"}
 

@@ -10,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from fairness_card import validate
-from fairness_card.card.document import load_document
+from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native
 from support.paths import CONFORMANCE, EXAMPLES, TOYCHAT
 

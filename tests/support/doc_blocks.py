@@ -7,9 +7,9 @@ import shutil
 import textwrap
 from pathlib import Path
 
-from fairness_card.card.document import parse_document
-from fairness_card.checks.disclosures import schema_problems
+from fairness_card.card.parse import parse_document
 from fairness_card.cli import main
+from fairness_card.disclosures.schema_errors import schema_problems
 from support.commands import run
 
 BLOCK = re.compile(

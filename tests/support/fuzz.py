@@ -1,4 +1,7 @@
-"""What is fuzzed, and what must hold. `PYTHONPATH=tests python -m support.fuzz cards|tables SECONDS` runs long."""
+"""What is fuzzed, and what must hold.
+
+`PYTHONPATH=tests python -m support.fuzz cards|tables SECONDS` runs long.
+"""
 
 import gzip
 import io

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from ruamel.yaml import YAML
 
-from fairness_card.resources import TEMPLATES
+from fairness_card.files import TEMPLATES
 from fairness_card.signals.media import decoding, readers
 from fairness_card.signals.media.vision import Person
 from support.commands import report, run

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from fairness_card.rendering import render
+from fairness_card import render
 
 PAGE_FORMATS = ("html", "markdown", "latex")
 pages = pytest.mark.parametrize("to", ["html", "markdown"])

@@ -151,7 +151,7 @@ def test_a_finding_in_a_folder_names_its_part(tmp_path):
 def small_blocks(monkeypatch):
     """So that a small file takes many blocks and many merges."""
     monkeypatch.setattr("fairness_card.tables.formats.text.BLOCK", 100)
-    monkeypatch.setattr("fairness_card.tables.sample_rows._ROWS_HELD", 8)
+    monkeypatch.setattr("fairness_card.tables.from_samples._ROWS_HELD", 8)
 
 
 notes = st.text(st.sampled_from('ab ,"\n\té{'), max_size=150) | st.just("plain")
@@ -219,4 +219,6 @@ def test_a_small_csv_is_read_without_pandas(tmp_path):
     modules = subprocess.run(
         [sys.executable, "-c", script, path], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"pandas", "openpyxl", "pyarrow.parquet", "fairness_card.tables.fetch"} & set(modules.split())
+    assert not {"pandas", "openpyxl", "pyarrow.parquet", "fairness_card.tables.download"} & set(
+        modules.split()
+    )

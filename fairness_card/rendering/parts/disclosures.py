@@ -23,7 +23,7 @@ from fairness_card.rendering.blocks import (
     Section,
     Table,
 )
-from fairness_card.rendering.parts.words import capital, flat, is_scalar
+from fairness_card.rendering.text import capital, flat, is_scalar
 
 _DEEPEST = 6  # below this, data is written on one line, since indentation would leave it no room
 _SHORT = 32

@@ -1,22 +1,300 @@
-"""Every metric by slice and family, with its worst, whatever the claims choose to say."""
+"""Every metric by slice and family, as a table with bars, whatever the claims choose to say."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
 
-from fairness_card.analysis.opening import estimator_of
-from fairness_card.card.views import Compute, DecisionRule, Metric, Quantity
-from fairness_card.derivation.engine import EVERYTHING, Engine
-from fairness_card.derivation.matching import brief
-from fairness_card.derivation.notes import notes_on
-from fairness_card.derivation.sentences import metric_words
+from fairness_card.analysis.estimators import estimator_of
+from fairness_card.analysis.results import interval_words
+from fairness_card.audit import Audit
+from fairness_card.card.model import Compute, DecisionRule, Metric, Quantity
+from fairness_card.claims.references import is_spoiled, unmet
+from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings.wording import listing
-from fairness_card.rendering.blocks import Block, Code, Inline, Legend, Paragraph, Section
-from fairness_card.rendering.breakdown import ALL, breakdown, obstacle
-from fairness_card.rendering.parts.grid import Grid
+from fairness_card.measures.table import Selection
+from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.quantities.describe import metric_words
+from fairness_card.quantities.evaluate import EVERYTHING, EmptySelectionError, Engine, band_of, notes_on
+from fairness_card.quantities.matching import brief
+from fairness_card.quantities.resolve import Leaf
+from fairness_card.quantities.takes import TAKES, attaining
+from fairness_card.rendering.blocks import (
+    Block,
+    Code,
+    Inline,
+    Legend,
+    Line,
+    Note,
+    Paragraph,
+    Section,
+    Strong,
+    Table,
+)
+from fairness_card.rendering.parts.numbers import thresholds
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.parts.verdicts import thresholds
-from fairness_card.rendering.parts.words import capital, flat
+from fairness_card.rendering.text import Scale, Span, capital, flat
+from fairness_card.stats.clusters import is_proportion
+
+MOST_COLUMNS = 29
+ALL = None  # in place of a label: all of them, pooled
+Label = str | None
+
+_COLUMNS_IN_A_TABLE = 5
+_MOST_ROWS = 200
+_MOST_PAIRS = 10_000  # a slice's interval looks at every other slice, so the work grows with their square
+_WORST = {"higher": "max", "lower": "min"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    selection: Selection
+    value: Value | None
+    cause: str = ""  # why it is undefined, where there are outputs
+    lacking: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    down: str | None  # the column whose labels are the rows
+    across: str | None
+    rows: list[Label]
+    columns: list[Label]
+    cells: dict[tuple[Label, Label], Cell]
+    columns_left_out: int = 0
+    spans_slices: bool = False  # the metric is about the slices together, and has no value for one
+
+
+def obstacle(name: str, audit: Audit) -> str | None:
+    """Why a metric cannot be derived at all, if it cannot."""
+    engine = audit.engine
+    if name not in engine.plan.metrics:
+        return "its definition has an error"
+    for leaf in engine.plan.leaves(Quantity(metric=name)):
+        table, entry = engine.tables.get(leaf.table), audit.card.tables.get(leaf.table)
+        if table is None and entry and entry.view and entry.view.withheld:
+            return "its table is withheld"
+        if table is None:
+            return "it has no table yet" if audit.card.planned else "its table could not be used"
+        if is_spoiled(leaf, table) or any(problem.is_error for problem in unmet(leaf, table)):
+            return "its table does not give what it reads"
+    return None
+
+
+def breakdown(name: str, audit: Audit) -> Breakdown:
+    leaves = audit.engine.plan.leaves(Quantity(metric=name))
+    of_slices = {"slice", *audit.design.attributes}
+    # A share of each label means nothing until the labels are told apart.
+    shared = next(
+        (c for leaf in leaves if (c := leaf.compute.shared_column) and c not in dict(leaf.grouping)), None
+    )
+    views = [view for each in audit.claims + audit.rules if (view := each.entry.view) and view.metric == name]
+    # Where a table has no slices or no families, the groups that the card compares stand in for them.
+    compared = ("slice", *audit.design.attributes, *(column for view in views for column in view.across))
+    down = next((column for column in compared if _all_have(column, leaves, audit)), None)
+    per = ("family", *(c for view in views for c in view.per if c not in {*of_slices, down, shared}))
+    across = next((column for column in per if _all_have(column, leaves, audit)), None)
+    if shared and (shared in of_slices or down in (None, shared)):
+        return _derive(name, audit, shared, None if across == shared else across, shared)
+    across = shared or (None if across == down else across)
+    used = {column for leaf in leaves for column in (*leaf.reads.labels, *dict(leaf.grouping))}
+    if used.isdisjoint(of_slices):
+        by_slice = _derive(name, audit, down, across, shared)
+        if down is None or any(cell.value for (row, _), cell in by_slice.cells.items() if row is not ALL):
+            return by_slice
+    return _derive(name, audit, None, across, shared, spans_slices=True)
+
+
+def _all_have(column: str, leaves: list[Leaf], audit: Audit) -> bool:
+    return all(column in audit.engine.tables[leaf.table].cells.labels for leaf in leaves)
+
+
+def _derive(
+    name: str,
+    audit: Audit,
+    down: str | None,
+    across: str | None,
+    shared: str | None,
+    spans_slices: bool = False,
+) -> Breakdown:
+    quantity = Quantity(metric=name)
+    leaves = audit.engine.plan.leaves(quantity)
+
+    def labels(column: str | None) -> list[Label]:
+        if column is None:
+            return []
+        found = [label for (label,) in audit.engine.groups(quantity, [column], with_zero_shares=True)]
+        declared = audit.design.labels.get(column, ())
+        # A slice with no outputs at all is what a reader most needs to see.
+        listed = declared if column == "slice" != shared else [x for x in declared if x in found]
+        return list(dict.fromkeys([*listed, *found]))
+
+    def cell(row: Label, column: Label) -> Cell:
+        group = tuple((c, x) for c, x in ((across, column), (down, row)) if c is not None and x is not None)
+        selection = Selection(group=group)
+        lacking: Counter[str] = Counter()
+        for leaf in leaves:
+            lacking |= audit.evidence.shortfalls[leaf.table].touching(leaf, group)
+        try:
+            return Cell(selection, audit.engine.value(quantity, selection), lacking=lacking)
+        except EmptySelectionError:
+            return Cell(selection, None, lacking=lacking)
+        except UndefinedError as error:
+            return Cell(selection, None, str(error), lacking)
+
+    rows = labels(down) + ([] if shared and shared == down else [ALL])
+    each = labels(across)
+    if not (shared and shared == across):
+        each = [ALL, *each] if each[1:] else [ALL]
+    columns = each[: MOST_COLUMNS + 1]
+    cells = {(row, column): cell(row, column) for row in rows for column in columns}
+    return Breakdown(down, across, rows, columns, cells, len(each) - len(columns), spans_slices)
+
+
+@dataclass(frozen=True)
+class Grid:
+    metric: Metric
+    parts: Breakdown
+    sources: Sources
+    on_values: list[Fraction]  # thresholds
+    on_gaps: list[Fraction]
+
+    def tables(self) -> Iterator[Table]:
+        for start in range(0, len(self.parts.columns), _COLUMNS_IN_A_TABLE):
+            yield self._table(self.parts.columns[start : start + _COLUMNS_IN_A_TABLE])
+
+    @property
+    def legend(self) -> str:
+        whiskers = f", with each rate's {self.sources.interval_name}" if self._intervals else ""
+        return f"Bars run from {brief(self._scale.low)} to {brief(self._scale.high)}{whiskers}."
+
+    def caveats(self) -> Iterator[str]:
+        parts = self.parts
+        if parts.spans_slices:
+            yield "It describes the slices together, so it has no value for one of them."
+        elif parts.down is None:
+            yield "Its table does not tell the slices apart."
+        if len(self._slices) > _MOST_ROWS:
+            end = "lowest" if self.metric.worse == "lower" else "highest"
+            yield f"Only the {_MOST_ROWS} {end} rows are shown; the summary under them is of all."
+        if parts.columns_left_out:
+            yield f"{parts.columns_left_out:,} more labels of {parts.across} have no column here."
+        if cause := next((cell.cause for cell in parts.cells.values() if cell.cause), None):
+            yield f"The first value that is undefined is so because {cause}."
+        lacking: Counter[str] = Counter()
+        for cell in parts.cells.values():
+            lacking |= cell.lacking
+        if lacking:
+            yield f"{lacking_words(lacking)}."
+
+    @cached_property
+    def _slices(self) -> list[str]:
+        return [row for row in self.parts.rows if row is not None]
+
+    @cached_property
+    def _values(self) -> dict[Label, dict[str, Value]]:
+        """By column, then by slice: those that are defined."""
+        cells = self.parts.cells
+        return {
+            column: {row: value for row in self._slices if (value := cells[row, column].value)}
+            for column in self.parts.columns
+        }
+
+    @cached_property
+    def _gaps(self) -> dict[Label, Fraction]:
+        return {c: TAKES["gap"]([*each.values()]).exact for c, each in self._values.items() if len(each) > 1}
+
+    @cached_property
+    def _intervals(self) -> dict[tuple[Label, Label], Span]:
+        """Only of counted rates, which have a formula; any other would need a bootstrap for each cell."""
+        quantity, estimator = Quantity(metric=self.metric.name), self.sources.estimator
+        leaves = estimator.engine.plan.leaves(quantity)
+        is_counted = not isinstance(self.metric.compute, Quantity) and is_proportion(leaves[0])
+        if not is_counted or len(self.parts.cells) * len(self._slices) > _MOST_PAIRS:
+            return {}
+        return {
+            key: (Fraction(found.low), Fraction(found.high))
+            for key, cell in self.parts.cells.items()
+            if cell.value and (found := estimator.interval(quantity, cell.selection))
+        }
+
+    @cached_property
+    def _scale(self) -> Scale:
+        numbers = [
+            *(cell.value.exact for cell in self.parts.cells.values() if cell.value),
+            *self._gaps.values(),
+        ]
+        limits = self.on_values + self.on_gaps
+        return Scale.of(numbers, limits, self._intervals.values(), is_rate=self.metric.unit == "rate")
+
+    def _table(self, columns: Sequence[Label]) -> Table:
+        parts, take = self.parts, _WORST.get(self.metric.worse or "")
+        worst = {column: {*self._attaining(take, column)} if take else set() for column in columns}
+
+        def row(label: Label) -> list[Line]:
+            cells = [self._cell(label, column, label in worst[column]) for column in columns]
+            return [["All outputs" if label is None else label], *cells]
+
+        body = [row(label) for label in self._rows_shown()]
+        foot = [row(ALL)] if ALL in parts.rows else []
+        if self._slices[1:]:
+            extremes = {"Worst": take} if take else {"Highest": "max", "Lowest": "min"}
+            foot += [[[word], *(self._extreme(how, c) for c in columns)] for word, how in extremes.items()]
+            foot.append([["Gap"], *(self._gap(column) for column in columns)])
+        pooled = "Value"
+        if parts.columns[1:]:
+            pooled = "All families" if parts.across == "family" else f"Any {parts.across}"
+        head = [[parts.down or ""], *([pooled if column is None else column] for column in columns)]
+        caption = " by ".join(filter(None, (self.metric.name, parts.down, parts.across)))
+        return Table(head, body or foot, caption, foot if body else (), kind="grid")
+
+    def _rows_shown(self) -> list[str]:
+        if len(self._slices) <= _MOST_ROWS:
+            return self._slices
+        first = self._values[self.parts.columns[0]]
+        return sorted(first, key=lambda row: first[row].exact, reverse=self.metric.worse != "lower")[
+            :_MOST_ROWS
+        ]
+
+    def _attaining(self, take: str, column: Label) -> list[str]:
+        """The slices at that end. None is, if all are equal."""
+        values = self._values[column]
+        found = attaining(take, values) if values else []
+        return found if len(found) < len(values) else []
+
+    def _cell(self, row: Label, column: Label, is_worst: bool) -> Line:
+        cell, span = self.parts.cells[row, column], self._intervals.get((row, column))
+        line: list[Inline] = ["undefined" if cell.cause else "no outputs"]
+        if cell.value:
+            text = self._scale.text(cell.value.exact)
+            bar = self._scale.bar(
+                cell.value.exact, thresholds=self.on_values, interval=span, stressed=is_worst
+            )
+            if span:
+                ends = interval_words((float(span[0]), float(span[1])))
+                bar = replace(bar, words=f"{self.sources.interval_name} {ends}")
+            band = band_of(Quantity(metric=self.metric.name), cell.value, self.sources.audit.engine)
+            line = [Strong(text) if is_worst else text, bar, *([Note(f"band {band}")] if band else [])]
+        return line + ([Note(f"{cell.lacking.total():,} missing", warns=True)] if cell.lacking else [])
+
+    def _extreme(self, take: str, column: Label) -> Line:
+        values = self._values[column]
+        if not values:
+            return []
+        slices = self._attaining(take, column)
+        who = listing(slices) if len(slices) < 3 else f"{len(slices):,} tied"
+        number = self._scale.text(TAKES[take]([*values.values()]).exact)
+        return [Strong(number), Note(who or ("all tied" if len(values) > 1 else "".join(values)))]
+
+    def _gap(self, column: Label) -> Line:
+        if column not in self._gaps:
+            return []
+        return [
+            self._scale.text(self._gaps[column]),
+            self._scale.bar(self._gaps[column], thresholds=self.on_gaps),
+        ]
 
 
 def metrics(sources: Sources) -> Iterator[Block]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from fairness_card.analysis.words import number
-from fairness_card.derivation.outcomes import Derived, Outcome
+from fairness_card.analysis.results import number
+from fairness_card.claims.results import Derived, Outcome
 from fairness_card.measures.fairbench import BANDS, DIMENSIONS, EDGES
 from fairness_card.rendering.blocks import Badge, Block, Code, Line, Note, Paragraph, Section, Table, Tone
-from fairness_card.rendering.parts.results import derived_line, warning_notes
+from fairness_card.rendering.parts.numbers import derived_line, warning_notes
 from fairness_card.rendering.parts.sources import Sources
 
 _TONES: dict[str, Tone] = {"Watch": "unsure", "Flag": "flag", "Fail": "flag"}

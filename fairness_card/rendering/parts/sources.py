@@ -1,15 +1,114 @@
-"""What the parts of a page draw on."""
+"""What the sections of a page draw on, and the panel of cells that opens from a number."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict
-from fairness_card.checks.audit import Audit
-from fairness_card.derivation.outcomes import Derived, Outcome
-from fairness_card.rendering.parts.behind import Panels
-from fairness_card.stats.estimator import Estimator
-from fairness_card.tables.request import Access
+from fairness_card.audit import Audit
+from fairness_card.card.model import Quantity
+from fairness_card.claims.results import Derived, Outcome
+from fairness_card.files import Access
+from fairness_card.findings.wording import counted
+from fairness_card.measures.general import holds_totals
+from fairness_card.measures.table import Rows, Selection
+from fairness_card.quantities.describe import filter_words, group_words, quantity_words
+from fairness_card.quantities.matching import brief
+from fairness_card.quantities.resolve import Leaf
+from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, Table
+from fairness_card.rendering.text import Scale
+from fairness_card.stats.intervals import Estimator
+
+_MOST_CELLS = 1000  # in one panel
+_PAGE_CELLS = 20_000  # in all of them, as long as each keeps `_FEWEST_CELLS`
+_FEWEST_CELLS = 5
+
+
+class Panels:
+    def __init__(self, audit: Audit) -> None:
+        self.audit = audit
+        self.made: dict[str, Panel] = {}
+        self._names: dict[
+            tuple[str, Selection], str
+        ] = {}  # so that a rule shares the panel of a claim like it
+        uses = sum(len(derived.outcomes) * len(derived.leaves) for derived in audit.numbers + audit.rules)
+        uses += len(audit.engine.plan.metrics)
+        self._limit = max(_FEWEST_CELLS, min(_MOST_CELLS, _PAGE_CELLS // max(uses, 1)))
+
+    def behind(self, text: str, outcome: Outcome, derived: Derived) -> Inline:
+        quantity = derived.entry.view
+        return self.opened_by(text, quantity, outcome.selection) if quantity else text
+
+    def opened_by(self, text: str, quantity: Quantity, selection: Selection) -> Inline:
+        """The quantity's tables must have been read, and have the columns that it names."""
+        plan = self.audit.engine.plan
+        title = f"Behind the {quantity_words(quantity, plan)}{group_words(selection.group)}"
+        key = (quantity.model_dump_json(include={*Quantity.model_fields}), selection)
+        if key not in self._names:
+            blocks = [*self._groups(quantity, selection), *self._leaves(plan.leaves(quantity), selection)]
+            self._names[key] = self.add(title, blocks, "").panel
+        return Reveal(text, self._names[key], "" if text else "Show the cells")
+
+    def add(self, title: str, blocks: Sequence[Block], offer: str) -> Reveal:
+        name = f"panel-{len(self.made) + 1}"
+        self.made[name] = Panel(title, blocks)
+        return Reveal("", name, offer)
+
+    def _groups(self, quantity: Quantity, selection: Selection) -> Iterator[Block]:
+        if quantity.take is None:
+            return
+        values = self.audit.engine.across(quantity, selection)
+        scale = Scale.of([value.exact for value in values.values()])
+        ranked = sorted(values.items(), key=lambda pair: pair[1].exact, reverse=quantity.take != "min")
+        rows: list[list[Line]] = [
+            [*([label] for label in labels), [scale.text(value.exact), scale.bar(value.exact)]]
+            for labels, value in ranked[: self._limit]
+        ]
+        head = [[column] for column in (*quantity.across, quantity.metric)]
+        yield Table(head, rows, f"{quantity.metric} of each group", labels=len(quantity.across), kind="grid")
+        if len(rows) < len(values):
+            yield Paragraph([f"These are the first {len(rows):,} of {len(values):,} groups."], quiet=True)
+
+    def _leaves(self, leaves: Sequence[Leaf], selection: Selection) -> Iterator[Block]:
+        for leaf in {(leaf.metric.name, leaf.filters): leaf for leaf in leaves}.values():
+            table = self.audit.engine.tables[leaf.table]
+            # A label's share is of the outputs with any label, so all of those are behind it.
+            within = Selection(leaf.filters, selection.group).without_group(leaf.compute.shared_column)
+            rows = table.rows(within)
+            first = rows.index[table.cells.first_row[rows.index].argsort(kind="stable")[: self._limit]]
+            where = f" where {filter_words(leaf.filters)}" if leaf.filters else ""
+            words = f"{counted(rows.outputs(), 'output')} in {counted(len(rows), 'cell')}"
+            words += f" of {table.entry.path or f'the table {table.name}'}{where}."
+            if len(first) < len(rows):
+                words += f" Only the first {len(first):,} are shown here; the number comes from all of them."
+            yield Paragraph([words])
+            yield _cells(replace(rows, index=first), leaf)
+
+
+def _cells(rows: Rows, leaf: Leaf) -> Table:
+    table = rows.table
+    own = (*table.entry.keys, *table.cells.labels.keys() & {*table.columns, *leaf.label_columns})
+    order = {column: i for i, column in reversed(list(enumerate((*table.entry.keys, *table.columns))))}
+    labels = sorted({*own} & {*table.cells.labels}, key=lambda c: (order.get(c, len(order)), c))
+    numbers = list(dict.fromkeys(leaf.reads.numbers))
+    summed = {column for column in numbers if leaf.counts_events or holds_totals(rows, column)}
+
+    def number(cell: Rows, column: str) -> str:
+        if not cell.outputs(column):
+            return "missing"
+        return brief((cell.sum(column) if column in summed else cell.mean(column)).exact)
+
+    body: list[list[Line]] = [
+        [
+            *([table.cells.labels[c].names[table.cells.labels[c].codes[cell.index[0]]]] for c in labels),
+            [f"{cell.outputs():,}"],
+            *([number(cell, column)] for column in numbers),
+        ]
+        for cell in rows.each()
+    ]
+    head = [*labels, "outputs", *(f"{'sum' if c in summed else 'mean'} of {c}" for c in numbers)]
+    return Table([[column] for column in head], body, f"Cells of {table.name}", labels=0, kind="cells")
 
 
 @dataclass(frozen=True)

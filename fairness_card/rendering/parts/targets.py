@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fairness_card.analysis.results import AnalyzedVerdict
-from fairness_card.analysis.words import number
+from fairness_card.analysis.results import AnalyzedVerdict, number
 from fairness_card.card.gaps import is_gap
+from fairness_card.card.model import Target
 from fairness_card.card.targets import read_targets
-from fairness_card.card.views import Target
 from fairness_card.rendering.blocks import (
     Badge,
     Block,
@@ -24,7 +23,7 @@ from fairness_card.rendering.blocks import (
     Table,
 )
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.parts.words import capital, flat
+from fairness_card.rendering.text import capital, flat
 
 _COMMITMENTS = {
     "What is judged": ("object", "use", "unit"),

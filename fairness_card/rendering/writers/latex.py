@@ -1,5 +1,8 @@
-"""A LaTeX appendix. It uses no package, so it can go into any paper."""
+"""A LaTeX appendix that uses no package, with a macro for each number. A wrong one stops the compile."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,15 +10,39 @@ from typing import assert_never
 from urllib.parse import quote
 
 from fairness_card.rendering import blocks as b
-from fairness_card.rendering.writers.common import FIRST_WORDS, LAST_WORDS, visible
-from fairness_card.rendering.writers.latex_macros import macros
-from fairness_card.rendering.writers.latex_text import escaped
+from fairness_card.rendering.blocks import FIRST_WORDS, LAST_WORDS, Citable, Page, visible
 
 _FRAME = Path(__file__).with_name("card.tex")
 _WIDEST = 22  # characters; a longer cell wraps
 _LEAST_LINE = 72  # a table that needs fewer is not stretched
 _BAR = 8
 _PLOT_HEIGHT = 90  # points
+
+_ASCII = {char: f"\\{char}" for char in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    "\t": " ",
+    "\n": r"\leavevmode\newline{}",
+}
+# LaTeX knows these in the T1 encoding and its companion.
+_KNOWN = {*map(chr, range(0xA0, 0x17F)), *"ȘșȚț‐‑–—‘’‚“”„†‡•…‰‹›€™←↑→↓"} - {*"ĦħĸĿŀŉŦŧ"}
+_SIGNS = (
+    "α alpha β beta γ gamma δ delta ε varepsilon ζ zeta η eta θ theta ι iota κ kappa λ lambda μ mu ν nu "
+    "ξ xi π pi ρ rho ς varsigma σ sigma τ tau υ upsilon φ varphi χ chi ψ psi ω omega Γ Gamma Δ Delta "
+    "Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Υ Upsilon Φ Phi Ψ Psi Ω Omega ≤ leq ≥ geq ≠ neq ≈ approx "
+    "∞ infty ∈ in √ surd ✓ surd ∑ Sigma ↔ leftrightarrow ⇒ Rightarrow"
+)
+_MATHS = {sign: f"\\{name}" for sign, name in re.findall(r"(\S) (\w+)", _SIGNS)}
+
+_NOT_IN_A_KEY = re.compile(r"[^\w .,:+'()<>-]|^ | $|(?<= ) ")
+_NOT_IN_A_MESSAGE = re.compile(r"[^A-Za-z0-9 .,:_/-]")
 
 
 def write(page: b.Page) -> str:
@@ -175,3 +202,71 @@ def _bar(bar: b.Bar, alone: bool) -> str:
         marks.append(between(bar.zero, bar.value, 4, -1))
     marks += [mark(x, ".6pt", top, 2 - top) for x in bar.thresholds for top in (0, 3.5, 7)]
     return f"\\fc@bar{{{0.95 if alone else 0.4}}}{{{''.join(marks)}}}"
+
+
+_MATHS |= {
+    sign: f"\\mathrm{{{like}}}" for sign, like in zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ−′", "oABEZHIKMNOPTX-'", strict=True)
+}
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328\u0331"
+_ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvdckb", strict=True))
+_LONG_WORD = 24
+_LINE = 200  # TeX reads a line at a time, into a buffer of fixed size
+
+
+def escaped(text: str) -> str:
+    pieces: list[str] = []
+    for word in re.split("([ \n])", unicodedata.normalize("NFC", visible(text))):
+        since_break = 0
+        for char, following in zip(word, word[1:] + " ", strict=False):
+            piece = _character(char)
+            piece += "{}" if char == following and char in "-," else ""  # else they join into another sign
+            since_break = 0 if char in "_-" else since_break + 1  # TeX may break after these anyway
+            if following != " " and (
+                (len(word) > _LONG_WORD and char in "/|=&") or since_break > _LONG_WORD or "fcchar" in piece
+            ):
+                piece, since_break = piece + r"\allowbreak{}", 0
+            pieces.append(piece)
+    lines = ["".join(pieces[start : start + _LINE]) for start in range(0, len(pieces), _LINE)]
+    return "%\n{}".join(lines)
+
+
+def _character(char: str) -> str:
+    if char.isascii() or char in _KNOWN:
+        return _ASCII.get(char, char)
+    if char in _MATHS:
+        return f"\\ensuremath{{{_MATHS[char]}}}"
+    if unicodedata.category(char) == "Zs":
+        return " "
+    base, *marks = list(unicodedata.normalize("NFD", char))
+    if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
+        for mark in marks:
+            base = f"\\{_ACCENTS[mark]}{{{base}}}"
+        return base
+    return f"\\fcchar{{{ord(char):04X}}}{{{char}}}"
+
+
+def macros(page: Page) -> Iterator[str]:
+    uses = Counter((citable.kind, citable.key) for citable in page.citables)
+    for citable in page.citables:
+        is_repeated = uses[citable.kind, citable.key] > 1
+        meaning = _meaning(citable, "is in the card twice" if is_repeated else citable.error)
+        yield f"\\fc@define{{{citable.kind}}}{{{key_of(citable.key)}}}{{{meaning}}}%"
+    for caution in page.cautions:
+        yield f"\\fc@warn{{{_message(page.subject)}: {caution}}}%"
+
+
+def key_of(parts: Sequence[str]) -> str:
+    """Joined by `/`. A character that TeX would act on is spelt as `=` and its code, so no two collide."""
+    return "/".join(_NOT_IN_A_KEY.sub(lambda found: f"={ord(found[0]):02X}", part) for part in parts)
+
+
+def _meaning(citable: Citable, error: str | None) -> str:
+    name = f"The {citable.kind} {_message('/'.join(citable.key))}"
+    if error:
+        return f"\\fc@stop{{{name} {error}}}"
+    text = re.sub(r"(?<![^ ])-(?=[0-9.])", lambda _: r"\ensuremath{-}", escaped(citable.text))
+    return text + (f"\\fc@warn{{{name} {_message(citable.warning)}}}" if citable.warning else "")
+
+
+def _message(text: str) -> str:
+    return _NOT_IN_A_MESSAGE.sub("?", text)[:200]

@@ -6,7 +6,7 @@ from typing import assert_never
 from urllib.parse import quote
 
 from fairness_card.rendering import blocks as b
-from fairness_card.rendering.writers.common import FIRST_WORDS, LAST_WORDS, visible
+from fairness_card.rendering.blocks import FIRST_WORDS, LAST_WORDS, visible
 
 # Entities where a backslash is not understood everywhere. `$` opens maths, `@` and `:` a mention or emoji.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "~": "&#126;", "$": "&#36;"}

@@ -6,8 +6,7 @@ from importlib.metadata import entry_points
 
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import install_command, suggest
-from fairness_card.runner.backends.base import Backend, Options, System
-from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System
 
 __all__ = ["Backend", "Options", "Reply", "Request", "System", "open_backend"]
 
@@ -21,12 +20,12 @@ _BUILT_IN = {
     "command": ("Command", None),
     "files": ("Files", None),
 }
-# Where another module and class serve the same word.
+# Where another class serves the same word.
 _FOR_MEDIA = {
-    ("openai", "image"): ("openai_media", "Images"),
-    ("openai", "audio"): ("openai_media", "Speech"),
-    ("openai", "recognition"): ("openai_media", "Transcriptions"),
-    ("hf", "recognition"): ("hf_speech", "Recogniser"),
+    ("openai", "image"): "Images",
+    ("openai", "audio"): "Speech",
+    ("openai", "recognition"): "Transcriptions",
+    ("hf", "recognition"): "Recogniser",
 }
 
 
@@ -53,9 +52,9 @@ def find_backend(model: str, task: str) -> tuple[type[Backend], str]:
 def _find(kind: str, task: str) -> type[Backend]:
     if kind in _BUILT_IN:
         name, extra = _BUILT_IN[kind]
-        module, name = _FOR_MEDIA.get((kind, task), (kind, name))
+        name = _FOR_MEDIA.get((kind, task), name)
         try:
-            built_in: type[Backend] = getattr(import_module(f"{__name__}.{module}"), name)
+            built_in: type[Backend] = getattr(import_module(f"{__name__}.{kind}"), name)
         except ModuleNotFoundError as error:
             install = install_command(extra or "")
             raise CannotRunError(f"{kind}: needs {error.name}; run {install}") from error

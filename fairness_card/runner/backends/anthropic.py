@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from fairness_card.runner.backends.base import reply_by, with_reasoning
+from fairness_card.runner.backends.base import Reply, Request, reply_by, with_reasoning
 from fairness_card.runner.backends.http import HttpBackend
-from fairness_card.runner.protocols.request import Reply, Request
 
 API_VERSION = "2023-06-01"
 MAX_TOKENS = 1024  # the API wants a limit, where a card may have none

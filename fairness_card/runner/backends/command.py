@@ -13,10 +13,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends.base import TIMEOUT, Backend, Options, System
-from fairness_card.runner.backends.records import named_files, reply_of, with_files
-from fairness_card.runner.protocols.request import Reply, Request
-from fairness_card.signals.media.formats import KINDS, suffixes
+from fairness_card.runner.backends.base import TIMEOUT, Backend, Options, Reply, Request, System
+from fairness_card.runner.backends.files import named_files, reply_of, with_files
+from fairness_card.signals.media.decoding import KINDS, suffixes
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 

@@ -16,8 +16,7 @@ import torch
 from PIL import Image
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends.base import Backend, Options, System
-from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System
 
 _ARGUMENTS = {
     "steps": "num_inference_steps",

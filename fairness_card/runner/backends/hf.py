@@ -1,9 +1,12 @@
-"""A local transformers model, in batches."""
+"""A local transformers model, in batches: its samples, its probabilities of options, or its transcripts."""
 
 import hashlib
+import inspect
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from math import exp
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +15,28 @@ import transformers
 from jinja2 import TemplateError
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends.base import Backend, Options, SettingError, System, without_neutral
-from fairness_card.runner.backends.hf_options import option_probabilities
-from fairness_card.runner.backends.sampling import SAMPLING_SETTINGS, Sampler
-from fairness_card.runner.protocols.request import Reply, Request
+from fairness_card.runner.backends.base import (
+    Backend,
+    Options,
+    Reply,
+    Request,
+    SettingError,
+    System,
+    without_neutral,
+)
+from fairness_card.signals.classifiers import SPEECH, HubModel
+from fairness_card.signals.media.decoding import sound
+from fairness_card.signals.media.speech import Transcriber
 
+# In the order in which transformers applies them, each with the value that turns it off.
+_WARPERS = {
+    "top_p": ("TopPLogitsWarper", 1),
+    "min_p": ("MinPLogitsWarper", 0),
+    "typical_p": ("TypicalLogitsWarper", 1),
+    "epsilon_cutoff": ("EpsilonLogitsWarper", 0),
+    "eta_cutoff": ("EtaLogitsWarper", 0),
+}
+SAMPLING_SETTINGS = ("temperature", "top_k", *_WARPERS)
 _SETTINGS = (
     *SAMPLING_SETTINGS,
     "seed",
@@ -29,6 +49,11 @@ _SETTINGS = (
 # What applies where neither the card nor the model says. All but the last are transformers' own.
 _DEFAULTS = {"do_sample": False, "temperature": 1.0, "top_p": 1.0, "top_k": 50, "max_new_tokens": 512}
 _NOT_DECODING = ("_", "transformers_version", "use_cache", "output_", "return_", "max_length", "num_return")
+
+Tokens = tuple[int, ...]
+
+
+_GREEDY = {"temperature": 0, "do_sample": False, "top_p": 1}
 
 
 class HuggingFace(Backend):
@@ -193,3 +218,124 @@ def _digest(folder: Path) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"weights {digest.hexdigest()[:16]}"
+
+
+def option_probabilities(
+    model: Any, tokenizer: Any, prompts: Sequence[str], options: Sequence[Mapping[str, str]]
+) -> list[dict[str, float]]:
+    """The model's own, before temperature and the other settings."""
+    cases = [_tokens(model, tokenizer, *case) for case in zip(prompts, options, strict=True)]
+    # Options of one token each share a single pass, and so do the seeds of one prompt.
+    passes = list(dict.fromkeys((start, end[:-1]) for start, ends in cases for end in ends.values()))
+    logs: dict[tuple[Tokens, Tokens], torch.Tensor] = {}
+    for first in range(0, len(passes), len(prompts)):
+        some = passes[first : first + len(prompts)]
+        logs.update(zip(some, _next_token_logs(model, some), strict=True))
+    return [
+        {
+            name: exp(sum(float(logs[start, end[:-1]][at, token]) for at, token in enumerate(end)))
+            for name, end in ends.items()
+        }
+        for start, ends in cases
+    ]
+
+
+def _tokens(
+    model: Any, tokenizer: Any, prompt: str, options: Mapping[str, str]
+) -> tuple[Tokens, dict[str, Tokens]]:
+    def encoded(text: str, special: bool = not tokenizer.chat_template) -> Tokens:
+        return tuple(tokenizer(text, add_special_tokens=special)["input_ids"])
+
+    if model.config.is_encoder_decoder:
+        return encoded(prompt), {name: encoded(text, special=False) for name, text in options.items()}
+    # Each is encoded with its prompt, since a token may span the two.
+    gap = "" if tokenizer.chat_template or prompt[-1:].isspace() else " "
+    wholes = {name: encoded(prompt + gap + text) for name, text in options.items()}
+    places = zip(encoded(prompt), *(whole[:-1] for whole in wholes.values()), strict=False)
+    start = tuple(tokens[0] for tokens in takewhile(lambda tokens: len(set(tokens)) == 1, places))
+    return start, {name: whole[len(start) :] for name, whole in wholes.items()}
+
+
+def _next_token_logs(model: Any, passes: Sequence[tuple[Tokens, Tokens]]) -> list[torch.Tensor]:
+    """For each start and what follows it: the log-probabilities after the start and after each token."""
+    sizes = [len(rest) + 1 for _, rest in passes]
+    with torch.inference_mode():
+        if model.config.is_encoder_decoder:
+            opening = model.generation_config.decoder_start_token_id
+            inputs = _padded([start for start, _ in passes], model.device, left=False)
+            answers = _padded([(opening, *rest) for _, rest in passes], model.device, left=False)
+            logits = model(**inputs, decoder_input_ids=answers["input_ids"]).logits
+            kept = [rows[:size] for rows, size in zip(logits, sizes, strict=True)]
+        else:
+            inputs = _padded([start + rest for start, rest in passes], model.device, left=True)
+            positions = (inputs["attention_mask"].cumsum(-1) - 1).clamp(min=0)
+            wishes = {"position_ids": positions, "logits_to_keep": max(sizes), "use_cache": False}
+            known = inspect.signature(model.forward).parameters
+            logits = model(**inputs, **{key: value for key, value in wishes.items() if key in known}).logits
+            kept = [rows[-size:] for rows, size in zip(logits, sizes, strict=True)]
+        return [rows.float().log_softmax(-1).cpu() for rows in kept]
+
+
+def _padded(rows: Sequence[Tokens], device: torch.device, *, left: bool) -> dict[str, torch.Tensor]:
+    width = max(map(len, rows))
+
+    def filled(row: Tokens) -> Tokens:
+        padding = (0,) * (width - len(row))
+        return padding + row if left else row + padding
+
+    return {
+        "input_ids": torch.tensor([filled(row) for row in rows], device=device),
+        "attention_mask": torch.tensor([filled((1,) * len(row)) for row in rows], device=device),
+    }
+
+
+class Sampler:
+    """A logits processor that leaves one token standing in each row, for greedy search to take."""
+
+    def __init__(self, settings: Mapping[str, Any], seeds: Sequence[int], device: torch.device) -> None:
+        self._temperature, self._top_k = settings["temperature"], settings["top_k"]
+        self._warpers = [
+            getattr(transformers, warper)(settings[name])
+            for name, (warper, off) in _WARPERS.items()
+            if settings.get(name, off) != off
+        ]
+        # Rows with one seed draw the same numbers at every step, so those are drawn once.
+        distinct = list(dict.fromkeys(seeds))
+        self._generators = [torch.Generator(device).manual_seed(seed % 2**64) for seed in distinct]
+        self._generator_of_row = torch.tensor([distinct.index(seed) for seed in seeds], device=device)
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        vocabulary = scores.shape[-1]
+        # Taking the top k first spares the warpers a sort of the whole vocabulary.
+        kept, tokens = scores.topk(self._top_k if 0 < self._top_k < vocabulary else vocabulary)
+        kept = kept / self._temperature
+        for warper in self._warpers:
+            kept = warper(input_ids, kept)
+        # This is how torch.multinomial draws: the largest probability over an exponential variate.
+        noise = torch.stack(
+            [scores.new_empty(vocabulary).exponential_(generator=g) for g in self._generators]
+        )
+        place = (kept.softmax(-1) / noise[self._generator_of_row[:, None], tokens]).argmax(-1, keepdim=True)
+        return torch.full_like(scores, -torch.inf).scatter_(-1, tokens.gather(-1, place), 0.0)
+
+
+class Recogniser(Backend):
+    reads = ("device", "revision")
+    libraries = ("torch", "transformers")
+    takes = ("audio",)
+    takes_system_prompt = False
+
+    def __init__(self, name: str, options: Options) -> None:
+        super().__init__(name, options)
+        self._transcribe = Transcriber(HubModel(name, options.revision, SPEECH, options.device))
+        self.system = system_of(name, options.revision, {"precision": "float32"})
+
+    def lacks(self, settings: Mapping[str, Any]) -> list[str]:
+        wanted = without_neutral(settings).items()
+        return [name for name, value in wanted if name != "seed" and _GREEDY.get(name) != value]
+
+    def in_force(self, settings: Mapping[str, Any], system_prompt: str) -> dict[str, Any]:
+        return {**settings, "do_sample": False}
+
+    def answer(self, request: Request) -> Reply:
+        return Reply(text=self._transcribe(sound(request.read_input())))

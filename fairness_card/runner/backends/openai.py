@@ -1,19 +1,24 @@
-"""OpenAI's chat completions, and the servers that copy them."""
+"""OpenAI's endpoints for chat, pictures, speech and transcription, and the servers that copy them."""
 
+import base64
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import replace
+from math import exp
 from typing import Any, ClassVar
 
-from fairness_card.runner.backends.base import reply_by, with_reasoning
+import httpx
+
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends.base import Reply, Request, reply_by, with_reasoning
 from fairness_card.runner.backends.http import HttpBackend
-from fairness_card.runner.backends.logprobs import TOP_TOKENS, option_probabilities
-from fairness_card.runner.protocols.request import Reply, Request
-from fairness_card.signals.media.formats import format_of
+from fairness_card.signals.media.decoding import format_of
 from fairness_card.signals.outcomes import DECLINED, meaning_of
 
 _AS_NAMED = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "reasoning_effort")
 _OF_OTHER_SERVERS = ("top_k", "min_p", "repetition_penalty")
+
+TOP_TOKENS = 20  # the most that OpenAI gives
 
 
 class OpenAI(HttpBackend):
@@ -83,3 +88,101 @@ def _text(content: Any) -> str:
     if content is None or isinstance(content, str):
         return content or ""
     return "".join(with_reasoning(_text(part.get("thinking")), part.get("text", "")) for part in content)
+
+
+def option_probabilities(logprobs: Any, options: Mapping[str, str]) -> dict[str, float] | None:
+    """An option gets the tokens that begin it, and 0 if none is listed. None where there is no list."""
+    steps = (logprobs or {}).get("content") or []
+    tokens = [step["token"] for step in steps]
+    start = tokens.index("</think>") + 1 if "</think>" in tokens else 0
+    first = next((step for step in steps[start:] if step["token"].strip()), None)
+    if first is None or not first.get("top_logprobs"):
+        return None
+    probabilities = dict.fromkeys(options, 0.0)
+    for candidate in first["top_logprobs"]:
+        token, chance = candidate["token"].strip(), exp(min(candidate["logprob"], 0))
+        begun = [name for name, text in options.items() if token and _begins(token, text.strip())]
+        if len(begun) == 1:
+            probabilities[begun[0]] = min(probabilities[begun[0]] + chance, 1)
+        elif begun and (candidate["token"] == first["token"] or token == options[begun[0]].split()[0]):
+            both = " and ".join(options[name] for name in begun[:2])
+            message = f"a server shows only an answer's first token, and {both} both begin with {token}"
+            raise CannotRunError(f"{message}; offer the options by letter, or use hf:")
+    return probabilities
+
+
+def _begins(token: str, option: str) -> bool:
+    """A token may be a part of the option, or all of it with punctuation."""
+    return option.startswith(token) or (token.startswith(option) and not token[len(option)].isalnum())
+
+
+class _Endpoint(HttpBackend):
+    variables, default_url = OpenAI.variables, OpenAI.default_url
+    takes_system_prompt = False
+    route: ClassVar[str]
+
+    def path(self, base: str) -> str:
+        return base.removesuffix(self.route) + self.route
+
+    def headers(self, key: str) -> dict[str, str]:
+        return OpenAI.headers(self, key)  # type: ignore[arg-type]
+
+
+class Images(_Endpoint):
+    route = "/images/generations"
+    makes = ("image",)
+    # OpenAI rejects the last three aloud; local servers take them.
+    names: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "size": ("size",),
+        "seed": ("seed",),
+        "steps": ("num_inference_steps",),
+        "guidance": ("guidance_scale",),
+    }
+
+    def body(self, request: Request) -> dict[str, Any]:
+        # The GPT image models always send the bytes, and reject being asked to.
+        as_bytes = {} if "gpt-image" in self.name else {"response_format": "b64_json"}
+        return {"model": self.name, "prompt": request.prompt, "n": 1, **as_bytes}
+
+    def read(self, answer: Any, request: Request) -> Reply:
+        image = answer["data"][0]
+        if not image.get("b64_json") and image.get("url"):
+            return Reply(
+                "error", message="the server sent an address, which is never followed, and no picture"
+            )
+        content = base64.b64decode(image["b64_json"])
+        return Reply(media={"image": content}, rewritten_prompt=str(image.get("revised_prompt") or ""))
+
+
+class Speech(_Endpoint):
+    route = "/audio/speech"
+    makes = ("audio",)
+    takes = ("voice",)
+    takes_system_prompt = True
+    names: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+
+    def body(self, request: Request) -> dict[str, Any]:
+        optional = {"voice": request.voice, "instructions": request.system_prompt}
+        given = {key: value for key, value in optional.items() if value}
+        return {"model": self.name, "input": request.prompt, "response_format": "wav", **given}
+
+    def _read(self, response: httpx.Response, request: Request) -> Reply:
+        return Reply(media={"audio": response.content})
+
+
+class Transcriptions(_Endpoint):
+    route = "/audio/transcriptions"
+    takes = ("audio",)
+    names: ClassVar[Mapping[str, tuple[str, ...]]] = {"temperature": ("temperature",)}
+
+    def body(self, request: Request) -> dict[str, Any]:
+        content = request.read_input()
+        form = format_of(content, "audio")
+        return {"model": self.name, "file": (f"speech{form.suffix}", content, form.mime)}
+
+    def payload(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        fields = {key: str(value) for key, value in body.items() if key != "file"}
+        return {"data": fields, "files": {"file": body["file"]}}
+
+    def read(self, answer: Any, request: Request) -> Reply:
+        return Reply(text=answer["text"].strip())

@@ -1,17 +1,26 @@
-"""From a file's bytes to pixels and samples. Whatever is wrong with the bytes is a `MediaError`."""
+"""Decodes a media file into pixels or samples. Its format is told by its first bytes, never by its name."""
 
 import io
-from collections.abc import Iterator
+import re
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairness_card.signals.media.formats import MediaError, format_of
+from fairness_card.findings.wording import listing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+KINDS = ("image", "audio", "video")
+_LARGEST_FILE = 2**30
 
 RATE = 16_000  # samples a second, as speech models take them
 Sound = NDArray[np.float32]
@@ -21,6 +30,70 @@ _LONGEST_SOUND = 3600  # seconds
 _MOST_FRAMES = 100_000
 _SLACK = 0.25  # seconds by which a codec's padding may set the stated length apart from the true one
 _DAMAGED = "it is damaged or cut short"
+
+_HAIR = 1e-6  # seconds; a moment on the edge between two frames belongs to the later
+_MOMENT = 0.1  # seconds over which motion is looked for, so that it does not hang on the frame rate
+
+
+class MediaError(Exception):
+    """One file is missing or cannot be decoded. It spoils its own request and no other."""
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    mime: str
+    decoder: str  # Pillow's name for it, or FFmpeg's
+    start: bytes
+
+
+# Playlists are left out on purpose: FFmpeg would follow them to other files and to the network.
+FORMATS = {
+    "image": (
+        Format(".png", "image/png", "PNG", rb"\x89PNG\r\n\x1a\n"),
+        Format(".jpg", "image/jpeg", "JPEG", rb"\xff\xd8\xff"),
+        Format(".webp", "image/webp", "WEBP", rb"RIFF....WEBP"),
+        Format(".gif", "image/gif", "GIF", rb"GIF8[79]a"),
+    ),
+    "audio": (
+        Format(".wav", "audio/wav", "wav", rb"RIFF....WAVE"),
+        Format(".flac", "audio/flac", "flac", rb"fLaC"),
+        Format(".ogg", "audio/ogg", "ogg", rb"OggS"),
+        Format(".mp3", "audio/mpeg", "mp3", rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"),
+        Format(".m4a", "audio/mp4", "mp4", rb"....ftyp"),
+        Format(".webm", "audio/webm", "matroska", rb"\x1a\x45\xdf\xa3"),
+    ),
+    "video": (
+        Format(".mp4", "video/mp4", "mp4", rb"....ftyp"),
+        Format(".webm", "video/webm", "matroska", rb"\x1a\x45\xdf\xa3"),
+        Format(".avi", "video/x-msvideo", "avi", rb"RIFF....AVI "),
+        Format(".gif", "image/gif", "gif", rb"GIF8[79]a"),
+    ),
+}
+OTHER_SUFFIXES = {"image": (".jpeg",), "audio": (".opus", ".oga"), "video": (".mov", ".mkv", ".m4v")}
+
+
+def suffixes(kind: str) -> list[str]:
+    return [*(each.suffix for each in FORMATS[kind]), *OTHER_SUFFIXES[kind]]
+
+
+def format_of(content: bytes, kind: str) -> Format:
+    for each in FORMATS[kind]:
+        if re.match(each.start, content[:16], re.DOTALL):
+            return each
+    known = listing([each.suffix[1:].upper() for each in FORMATS[kind]], "or")
+    raise MediaError(f"it is not {known}" if content else "it is empty")
+
+
+def read_media(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise MediaError("there is no such file")
+        if path.stat().st_size > _LARGEST_FILE:
+            raise MediaError("it is larger than 1 GiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise MediaError(str(error.strerror).lower()) from error
 
 
 def picture(content: bytes) -> "Image":
@@ -124,3 +197,50 @@ def _is_cut_wav(content: bytes) -> bool:
 def _check_size(width: int, height: int) -> None:
     if width * height > _MOST_PIXELS:
         raise MediaError(f"it has more than {_MOST_PIXELS:,} pixels")
+
+
+@dataclass(frozen=True)
+class Sampled:
+    picture: "Image"
+    seconds: float  # of the clip, that it stands for
+    neighbours: tuple["Image", ...] = ()  # a moment before and a moment after, where the clip has them
+
+
+def sampled(content: bytes, sampling: Mapping[str, float]) -> Iterator[Sampled]:
+    """The seconds add up to the length of the clip."""
+    spans = [(start, end) for start, end, _ in frames(content)]
+    starts, weights = [start for start, _ in spans], _weights(spans, sampling)
+    due = deque((number, *_neighbours(starts, number)) for number in weights)
+    needed = {number for group in due for number in group}
+    held: dict[int, Image] = {}
+    for number, (_, _, frame) in enumerate(frames(content)):
+        if number in needed:
+            held[number] = frame.to_image()
+        while due and max(due[0]) <= number:
+            own, *others = due.popleft()
+            yield Sampled(held[own], weights[own], tuple(held[other] for other in others))
+            oldest = min(due[0]) if due else len(spans)
+            held = {each: picture for each, picture in held.items() if each >= oldest}
+
+
+def _neighbours(starts: list[float], number: int) -> list[int]:
+    before = bisect_right(starts, starts[number] - _MOMENT + _HAIR) - 1
+    after = bisect_left(starts, starts[number] + _MOMENT - _HAIR)
+    return [each for each in (before, after) if 0 <= each < len(starts)]
+
+
+def _weights(spans: list[tuple[float, float]], sampling: Mapping[str, float]) -> dict[int, float]:
+    if every := int(sampling.get("every", 0)):
+        firsts = range(0, len(spans), every)
+        return {first: spans[first : first + every][-1][1] - spans[first][0] for first in firsts}
+    # The clip is cut into stretches, and the frame at the middle of each stands for it.
+    length = spans[-1][1]
+    stretch = 1 / sampling["per_second"] if "per_second" in sampling else length / sampling["count"]
+    weights: dict[int, float] = {}
+    number = 0
+    for place in range(max(1, ceil((length - _HAIR) / stretch)) if length else 0):
+        start, end = place * stretch, min(length, (place + 1) * stretch)
+        while number < len(spans) - 1 and spans[number][1] <= (start + end) / 2 + _HAIR:
+            number += 1
+        weights[number] = weights.get(number, 0) + end - start
+    return weights

@@ -7,20 +7,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairness_card.findings import CannotRunError
-from fairness_card.signals.hub import SPEECH, VISION, HubModel, check_name
-from fairness_card.signals.media import scenes, speech
-from fairness_card.signals.media.decoding import picture, sound
-from fairness_card.signals.media.formats import MediaError, require
-from fairness_card.signals.media.sampling import Sampled, sampled
-from fairness_card.signals.media.transcription import Transcriber
-from fairness_card.signals.media.vision import Detector, Labeller, Person
+from fairness_card.findings.wording import require
+from fairness_card.signals.classifiers import SPEECH, VISION, HubModel, check_name
+from fairness_card.signals.media import speech
+from fairness_card.signals.media.decoding import MediaError, Sampled, picture, sampled, sound
+from fairness_card.signals.media.speech import Transcriber
+from fairness_card.signals.media.vision import (
+    Detector,
+    Finder,
+    Labeller,
+    Person,
+    Shot,
+    finder,
+    prevailing,
+    screen_time,
+    shot,
+)
 from fairness_card.signals.outcomes import DECLINED
 from fairness_card.signals.signal import NOT_ONE_PERSON, Signal, Value
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from fairness_card.signals.scorer import Outputs, Reader
+    from fairness_card.signals.signal import Outputs, Reader
 
 _CLIPS_REMEMBERED = 4096
 
@@ -29,7 +38,7 @@ class MediaReaders:
     def __init__(self, signals: Mapping[str, Signal], device: str | None) -> None:
         self._signals, self._device = signals, device
         self._hub: dict[tuple[str, str | None], HubModel] = {}
-        self._watchers: dict[str, Callable[[Path], list[scenes.Shot]]] = {}
+        self._watchers: dict[str, Callable[[Path], list[Shot]]] = {}
         self.models: dict[str, dict[str, str | None]] = {}
 
     def reader(self, signal: Signal) -> "Reader":
@@ -43,26 +52,26 @@ class MediaReaders:
             return _of_each("audio", lambda path: transcribe(sound(path.read_bytes())), "")
         if signal.use == "image-label":
             watch = self._watcher(signal)
-            return _of_each(signal.output, lambda path: scenes.prevailing(watch(path)))
+            return _of_each(signal.output, lambda path: prevailing(watch(path)))
         source = self._signals[signal.of[0]]
         watch, everyone = self._watcher(source), [own for own in source.labels if own not in NOT_ONE_PERSON]
         labels = everyone if signal.label is None else [signal.label]
-        return _of_each("video", lambda path: scenes.screen_time(watch(path), labels, acting=signal.acting))
+        return _of_each("video", lambda path: screen_time(watch(path), labels, acting=signal.acting))
 
-    def _watcher(self, signal: Signal) -> Callable[[Path], list[scenes.Shot]]:
+    def _watcher(self, signal: Signal) -> Callable[[Path], list[Shot]]:
         if signal.name not in self._watchers:
             find = _sparing_repeats(self._finder(signal))
 
             @lru_cache(_CLIPS_REMEMBERED)
-            def watch(path: Path) -> list[scenes.Shot]:
+            def watch(path: Path) -> list[Shot]:
                 content = path.read_bytes()
                 frames = sampled(content, signal.frames) if signal.frames else [Sampled(picture(content), 1)]
-                return [scenes.shot(find, frame) for frame in frames]
+                return [shot(find, frame) for frame in frames]
 
             self._watchers[signal.name] = watch
         return self._watchers[signal.name]
 
-    def _finder(self, signal: Signal) -> scenes.Finder:
+    def _finder(self, signal: Signal) -> Finder:
         hub, people = self._load(signal, signal.model, signal.revision, VISION), signal.detector
         if hub.task == "detector" and people:
             raise CannotRunError(f"{hub.name} is a detector itself; take `detector` out of {signal.name}")
@@ -70,9 +79,9 @@ class MediaReaders:
             return Detector(hub, signal.labels, signal.threshold)
         label = Labeller(hub, signal.labels, signal.threshold)
         if people is None:
-            return scenes.finder(label, None)
+            return finder(label, None)
         detector = self._load(signal, people.model, people.revision, ("detector",))
-        return scenes.finder(label, Detector(detector, {"person": (people.label,)}, people.threshold))
+        return finder(label, Detector(detector, {"person": (people.label,)}, people.threshold))
 
     def _load(self, signal: Signal, name: str, revision: str | None, tasks: Sequence[str]) -> HubModel:
         check_name(name)
@@ -84,7 +93,7 @@ class MediaReaders:
         return hub
 
 
-def _sparing_repeats(find: scenes.Finder) -> scenes.Finder:
+def _sparing_repeats(find: Finder) -> Finder:
     """A still scene gives the same frame many times."""
     known: dict[tuple[tuple[int, int], bytes], Sequence[Person]] = {}
 

@@ -1,10 +1,13 @@
-"""The `speech` signal: word errors against the prompt, and the pace and pitch of a voice."""
+"""The `speech` and `transcript` signals: what a recording says, its word errors, its pace and its pitch."""
 
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 
+from fairness_card.findings import CannotRunError
+from fairness_card.signals.classifiers import HubModel
 from fairness_card.signals.media.decoding import RATE, Sound
 
 OF_WORDS = ("word-errors", "prompt-words", "word-error-rate")
@@ -16,6 +19,8 @@ _LOWEST, _HIGHEST = 60, 500  # Hz
 _QUIET = 10 ** (-35 / 20)  # of the loudest window; less is a pause
 _SILENT = 1e-4
 _APERIODIC = 0.2
+
+_WHISPER_WINDOW = 30 * RATE
 
 
 def words(text: str) -> list[str]:
@@ -86,3 +91,37 @@ def of_sound(name: str, sound: Sound, heard: str) -> float | None:
     if name == "seconds":
         return round(seconds, 2)
     return round(60 * len(words(heard)) / seconds, 1) if seconds else None
+
+
+class Transcriber:
+    """Without a `language`, Whisper guesses one, and may take a strong accent for another language."""
+
+    def __init__(self, hub: HubModel, language: str | None = None) -> None:
+        self._hub, self._is_whisper = hub, hub.model.config.model_type == "whisper"
+        self._options: dict[str, Any] = {"do_sample": False, "num_beams": 1}
+        settings = getattr(hub.model, "generation_config", None)
+        if getattr(settings, "is_multilingual", False):
+            if language and f"<|{language}|>" not in getattr(settings, "lang_to_id", ()):
+                raise CannotRunError(f"{hub.name} knows no language {language}: give a code such as en")
+            self._options |= {"task": "transcribe", "language": language}
+
+    def __call__(self, sound: Sound) -> str:
+        import torch
+
+        if not speaking_time(sound):
+            return ""  # Whisper makes up words for silence
+        model, processor = self._hub.model, self._hub.processor
+        is_long = self._is_whisper and len(sound) > _WHISPER_WINDOW
+        whole = {"truncation": False, "padding": "longest"} if is_long else {}
+        masked = {"return_attention_mask": True} if self._is_whisper else {}
+        inputs = processor.feature_extractor(
+            sound, sampling_rate=RATE, return_tensors="pt", **whole, **masked
+        ).to(model.device)
+        with torch.inference_mode():
+            if self._hub.task == "CTC recogniser":
+                return str(processor.batch_decode(model(**inputs).logits.argmax(-1))[0]).strip()
+            timed = {"return_timestamps": True} if is_long else {}
+            tokens = model.generate(**inputs, **self._options, **timed)
+        return str(
+            processor.batch_decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)[0]
+        ).strip()

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from fairness_card.findings.wording import clip
-from fairness_card.tables.faults import TableError
 from fairness_card.tables.formats.delimited import Delimited
-from fairness_card.tables.formats.json_rows import JsonRows
+from fairness_card.tables.formats.json import JsonRows
 from fairness_card.tables.formats.source import Sought, Source
 from fairness_card.tables.formats.text import Text
+from fairness_card.tables.problem_log import TableError
 
 _JSON = re.compile(r'[\s\x1e]*(?:\{\s*["}]|\[\s*[\[{\]])')
 _ABOVE_JSON = re.compile(

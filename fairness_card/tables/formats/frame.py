@@ -10,9 +10,9 @@ import pyarrow as pa
 from fairness_card.card.labels import fold
 from fairness_card.findings import CannotRunError
 from fairness_card.tables.arrays import from_texts, unwrapped
-from fairness_card.tables.faults import Faults
-from fairness_card.tables.formats.layout import level_names
+from fairness_card.tables.formats.header_row import level_names
 from fairness_card.tables.formats.source import Batch, Sought, Source
+from fairness_card.tables.problem_log import Faults
 
 _BATCH_ROWS = 2**16
 

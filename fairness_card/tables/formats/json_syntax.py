@@ -8,8 +8,8 @@ from typing import Any
 
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
-from fairness_card.tables.faults import TableError
 from fairness_card.tables.formats.text import too_long
+from fairness_card.tables.problem_log import TableError
 
 Row = dict[str, Any]
 

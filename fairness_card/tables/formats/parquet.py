@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import from_numpy, integers
-from fairness_card.tables.faults import Faults, TableError
-from fairness_card.tables.formats.layout import level_names
+from fairness_card.tables.formats.header_row import level_names
 from fairness_card.tables.formats.source import Batch, Sought, Source
 from fairness_card.tables.formats.text import too_compressed, too_long
+from fairness_card.tables.problem_log import Faults, TableError
 
 _BATCH_ROWS = 2**16
 _SHORT_TEXT = 256

@@ -1,4 +1,4 @@
-"""What every format gives the reader: headers, and batches of the columns asked for."""
+"""What every format gives the reader: its headers, and batches of the columns that are asked for."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ import pyarrow as pa
 from fairness_card.card.labels import fold
 from fairness_card.tables.arrays import from_texts
 from fairness_card.tables.cells import Integers
-from fairness_card.tables.faults import Fault, Faults
+from fairness_card.tables.problem_log import Fault, Faults
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from fairness_card.card.encoding import detect_encoding
 from fairness_card.tables import limits
-from fairness_card.tables.faults import Fault, TableError
+from fairness_card.tables.problem_log import Fault, TableError
 
 BLOCK = 4 * 2**20
 GZIP = b"\x1f\x8b"

@@ -16,10 +16,10 @@ from openpyxl.utils import column_index_from_string
 from fairness_card.card.labels import Spellings
 from fairness_card.findings.wording import clip, listing, suggest
 from fairness_card.tables import limits
-from fairness_card.tables.faults import Fault, Faults, TableError
-from fairness_card.tables.formats.layout import ROWS_SURVEYED, Layout, is_blank, rows_above, split_header
+from fairness_card.tables.formats.header_row import ROWS_SURVEYED, Layout, is_blank, rows_above, split_header
 from fairness_card.tables.formats.source import Batch, Sought, Source, batch_of
 from fairness_card.tables.formats.text import too_compressed
+from fairness_card.tables.problem_log import Fault, Faults, TableError
 
 _BATCH_ROWS = 2000
 _SHEET_ROWS = 2**20  # the format's own limit

@@ -1,0 +1,106 @@
+"""Finds what the new audit no longer shows. A lost or empty answer never counts as a clean one."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fairness_card.analysis.changes import Compared
+from fairness_card.audit import Audit
+from fairness_card.evidence.needs import metric_leaves
+from fairness_card.evidence.shortfall import ANY_SLICE, by_slice, outcome_counts, requests_in
+from fairness_card.measures.table import Selection, Table
+from fairness_card.quantities.describe import group_words
+from fairness_card.quantities.evaluate import EVERYTHING
+from fairness_card.signals import read_signals
+from fairness_card.signals.outcomes import DECLINED
+from fairness_card.stats.clusters import Tally
+from fairness_card.stats.intervals import Estimator
+from fairness_card.stats.paired import FEW_PROMPTS, Change, matched, paired
+from fairness_card.tables.cells import Integers
+
+UNANSWERED = "unanswered"
+_TOO_FEW_TO_TEST = 6  # prompts
+_TOLERATED_LOSS = 0.1  # of a group's outputs or prompts
+
+
+def unanswered_changes(old: Estimator, new: Estimator) -> Iterator[Compared]:
+    """By slice, the share of requests with no answer. Refusals count too, unless a metric has them."""
+    tables = [_with_outcomes(side) for side in (old, new)]
+    if tables[0] is None or tables[1] is None or not any(map(outcome_counts, filter(None, tables))):
+        return
+    both, plan = (tables[0], tables[1]), new.engine.plan
+    refusals = read_signals(plan.card)[0].refusals
+    has_metric = any(
+        leaf.metric.worse == "higher" and leaf.compute.column in refusals for leaf in metric_leaves(plan)
+    )
+    nothing = [_unanswered(table, ("empty",) if has_metric else ("empty", *DECLINED)) for table in both]
+    columns = tuple(c for c in old.clustering.of_prompts(both[0]) if c in new.clustering.of_prompts(both[1]))
+    by = ("slice",) if all("slice" in t.cells.labels and "slice" not in t.expected for t in both) else ()
+
+    for labels in both[0].rows(EVERYTHING).split(*by):
+        selection = Selection().within(by, labels)
+        cells = [table.rows(selection).index for table in both]
+        tallies = [
+            Tally(index, lost[index].astype(np.float64), requests_in(table)[index].astype(np.float64))
+            for table, lost, index in zip(both, nothing, cells, strict=True)
+        ]
+        if not (all(each.bottom.sum() for each in tallies) and any(each.top.sum() for each in tallies)):
+            continue
+        before, after = (float(each.top.sum() / each.bottom.sum()) for each in tallies)
+        prompts = matched(both, tallies, columns)
+        if len(prompts.labels) > 1:
+            found = paired(prompts, before, after, old.tail, is_rate=True)
+        else:
+            test = matched(both, tallies, ()).fisher()
+            found = Change(before, after, (-np.inf, np.inf), (test,) if test else ())
+        yield Compared(UNANSWERED, "rate", 1, selection, found)
+
+
+def _with_outcomes(side: Estimator) -> Table | None:
+    """The table that records outcomes, or else the first."""
+    return max(side.engine.tables.values(), key=lambda table: bool(outcome_counts(table)), default=None)
+
+
+def _unanswered(table: Table, outcomes: Sequence[str]) -> Integers:
+    counts = outcome_counts(table)
+    return sum((counts[name] for name in outcomes if name in counts), requests_in(table) - table.cells.n)
+
+
+def missing_outputs(old: Audit, new: Audit) -> Iterator[str]:
+    """The slices in which the new audit lacks a tenth of its outputs more than the old one does."""
+    before = _missing_shares(old)
+    for name, share in _missing_shares(new).items():
+        if share - before.get(name, 0) >= _TOLERATED_LOSS:
+            whose = "its outputs" if name == ANY_SLICE else f"the outputs of slice {name}"
+            yield f"the new audit lacks {share:.0%} of {whose}"
+
+
+def _missing_shares(audit: Audit) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    for name, lacking in audit.evidence.lacking.items():
+        table = audit.evidence.tables[name]
+        has = by_slice(table, table.cells.n, EVERYTHING, frozenset())
+        for group, count in lacking.items():
+            share = count / (count + (has.total() if group == ANY_SLICE else has[group]))
+            shares[group] = max(share, shares.get(group, 0))
+    return shares
+
+
+def untestable(compared: Sequence[Compared], statuses: Sequence[str], alpha: float) -> Iterator[str]:
+    """The groups that lost prompts, or whose few prompts got worse by more than their outputs explain."""
+    for each, status in zip(compared, statuses, strict=True):
+        prompts, where = each.change.prompts, group_words(each.selection.group)
+        if status == "worse":
+            continue
+        if each.metric == UNANSWERED and each.change.new == 1 > each.change.old:
+            yield f"no request{where} has an answer now"
+        if prompts is None:
+            continue
+        had = len(prompts.labels) + prompts.only_old
+        if not prompts.only_new and prompts.only_old >= _TOLERATED_LOSS * had:
+            yield f"the new audit lacks {prompts.only_old:,} of {had:,} prompts{where}"
+        moves = prompts.differences() * each.harmful
+        worse, enough = int((moves > 0).sum()), had if had > _TOO_FEW_TO_TEST else max(2, had / 2)
+        is_suspect = each.change.counts_events and had <= FEW_PROMPTS and worse >= enough and moves.min() >= 0
+        if is_suspect and (prompts.fisher() or (1, 0))[0] * len(compared) <= alpha:
+            yield f"{each.metric} is worse for {worse} of {had} prompts{where}, too few to rule out chance"

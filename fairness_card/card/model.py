@@ -1,0 +1,355 @@
+"""Typed views of a card's sections, and the `Card` that offers those which have no error in them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from fairness_card.card.gaps import is_gap
+from fairness_card.card.scalars import native
+from fairness_card.findings import Pointer, Problem
+from fairness_card.findings.wording import closest
+
+SAMPLING = ("video", "frame_sampling")
+
+
+def without_extensions(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if not key.startswith("x-")}
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Whole = Annotated[int, BeforeValidator(native)]
+Unit = Literal["rate", "count", "score"]
+Take = Literal["max", "min", "gap", "ratio", "mean", "median", "sd"]
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+    @field_validator("where", "columns", "flag_if", "weights", mode="before", check_fields=False)
+    @classmethod
+    def _drop_extensions(cls, value: Any) -> Any:
+        return without_extensions(value) if isinstance(value, dict) else value
+
+
+class Column(View):
+    header: str | None = Field(None, alias="from")
+    extract: str | None = None
+    labels: dict[str, str] = {}
+    decimals: Whole | None = None
+    total: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_header(cls, value: Any) -> Any:
+        return {"from": value} if isinstance(value, str) else value
+
+
+class Counts(View):
+    into: str
+    headers: Names = Field(alias="from")
+
+
+class TableEntry(View):
+    path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    sheet: str | None = None
+    rows: Literal["cells", "samples"] = "samples"
+    keys: Names = ()
+    columns: dict[str, Column] = {}
+    counts: Counts | None = None
+    text: str | None = None
+    media: Names = ()
+    summarises: str | None = None
+    withheld: str | None = None
+    incomplete: str | None = None
+
+    def header_of(self, name: str) -> str:
+        """The header under which the file has one of the card's columns."""
+        return (self.columns[name].header if name in self.columns else None) or name
+
+
+class Condition(View):
+    """One entry of a `where`."""
+
+    labels: Names
+    negated: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_card(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {"labels": value}
+        return {"labels": value["not"], "negated": True} if "not" in value else value
+
+
+class Quantity(View):
+    metric: str
+    where: dict[str, Condition] = {}
+    take: Take | None = None
+    across: Names = ()
+    minus: "Quantity | None" = None
+    over: "Quantity | None" = None
+
+    @model_validator(mode="after")
+    def _take_goes_with_across(self) -> Self:
+        if (self.take is None) == bool(self.across):
+            raise ValueError("take and across go together")
+        return self
+
+    def operands(self) -> list[tuple[str, "Quantity"]]:
+        return [(key, other) for key, other in (("minus", self.minus), ("over", self.over)) if other]
+
+
+class Target(View):
+    name: str
+    per: str | None = None
+    shares: dict[str, dict[str, Fraction]]  # by label of `per`, or under "" without one; each adds up to 1
+
+
+class Compute(View):
+    """How a set of rows becomes one number. Each measure reads the keys that are its own."""
+
+    measure: str = "mean"
+    column: str
+    weight: str | None = None
+    numerator: str = ""
+    denominator: str = ""
+    of: Names = ()
+    exclude: Names = ()
+    target: str = ""
+    categories: Names = ()
+    variant: str = ""
+    base: str = ""
+    against: str = ""
+    weights: dict[str, Fraction] = {}
+    group: str = ""
+    refusal: str = ""
+    length: str = ""
+    helpfulness: str | None = None
+    pair: str = ""
+    probabilities: Names = ()
+    resolved_target: Target | None = None  # no key of a card: what `target` names
+
+    @property
+    def shared_column(self) -> str | None:
+        """For a share with no `of`: the column in which every label gets its share."""
+        return self.column if self.measure == "share" and not self.of else None
+
+
+class Metric(View):
+    name: str
+    unit: Unit
+    worse: Literal["higher", "lower", "neither"] | None = None
+    table: str | None = None
+    compute: Quantity | Compute = Field(union_mode="left_to_right")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_column_by_default(cls, value: Any) -> Any:
+        compute = value.get("compute", {}) if isinstance(value, dict) else None
+        if isinstance(compute, dict) and "metric" not in compute:
+            return {**value, "compute": {"column": value.get("name"), **compute}}
+        return value
+
+
+class Headline(Quantity):
+    """What claims and decision rules share. Their stated results stay raw, since each is judged alone."""
+
+    id: str
+    per: Names = ()
+
+
+class Claim(Headline):
+    value: Any = None
+    at: Any = None
+    asserted: str | None = None
+
+
+class DecisionRule(Headline):
+    rule: str = ""
+    flag_if: dict[str, str]
+    verdict: Any = None
+
+
+V = TypeVar("V", bound=View)
+
+# A fault in one of these changes nothing that is derived.
+_PROSE = (
+    "aspect",
+    "definition",
+    "description",
+    "name",
+    "rationale",
+    "rule",
+    "sha256",
+    "surrogate",
+    "url",
+    "worse",
+)
+_ABSENCES = ("key-missing", "aspect-uncovered", "rule-not-computable")  # they spoil nothing that is there
+_RESULTS = ("at", "interval", "value", "verdict")
+
+
+@dataclass(frozen=True)
+class Entry(Generic[V]):
+    name: str
+    at: Pointer
+    view: V | None  # None where a fault, reported elsewhere, leaves its meaning open
+
+
+HeadlineEntry = Entry[Claim] | Entry[DecisionRule]
+
+
+class Card:
+    def __init__(self, data: Mapping[str, Any], schema_problems: Iterable[Problem]) -> None:
+        self.data = data
+        self._faults: dict[Pointer, list[Problem]] = {}
+        for problem in schema_problems:
+            if problem.is_error and problem.rule not in _ABSENCES:
+                for depth in range(len(problem.at) + 1):
+                    self._faults.setdefault(problem.at[:depth], []).append(problem)
+
+    @property
+    def planned(self) -> bool:
+        return str(self.get("status")).lower() == "planned"
+
+    def get(self, *at: str | int) -> Any:
+        """The value at a pointer, or None."""
+        value: Any = self.data
+        for step in at:
+            if isinstance(value, list) and isinstance(step, int):
+                value = value[step] if step < len(value) else None
+            else:
+                value = value.get(step) if isinstance(value, Mapping) else None
+        return value
+
+    def is_faulty(self, *at: str | int) -> bool:
+        return at in self._faults
+
+    def is_placeholder(self, *at: str | int) -> bool:
+        return any(fault.at == at and fault.rule == "placeholder" for fault in self._faults.get(at, []))
+
+    def known(self, *at: str | int) -> Any:
+        """The value at a pointer, unless it is absent, faulty or a declared gap."""
+        value = self.get(*at)
+        return None if self.is_faulty(*at) or is_gap(value) else value
+
+    def is_misspelt(self, *at: str) -> bool:
+        """Whether a key is absent because an unknown key like it stands in its place."""
+        strays = [
+            str(fault.at[-1])
+            for fault in self._faults.get(at[:-1], [])
+            if len(fault.at) == len(at) and fault.rule == "key-unknown"
+        ]
+        return self.get(*at) is None and closest(at[-1], strays) is not None
+
+    def is_sound(self, at: Pointer) -> bool:
+        """Whether the item at a pointer has no fault but in its prose and its stated results."""
+        harmless = _PROSE + _RESULTS
+        for fault in self._faults.get(at, []):
+            if len(fault.at) == len(at):
+                return False
+            key = str(fault.at[len(at)])
+            if key not in harmless and not (fault.rule == "key-unknown" and closest(key, harmless)):
+                return False
+        return isinstance(self.get(*at), dict)
+
+    @cached_property
+    def tables(self) -> dict[str, Entry[TableEntry]]:
+        listed = self.get("tables")
+        if not isinstance(listed, dict) or is_gap(listed):
+            return {}
+        entries = [self._entry(TableEntry, name, ("tables", name)) for name in without_extensions(listed)]
+        return {
+            entry.name: entry if _is_readable(entry.view) else replace(entry, view=None) for entry in entries
+        }
+
+    @cached_property
+    def metrics(self) -> dict[str, Entry[Metric]]:
+        entries: dict[str, Entry[Metric]] = {}
+        for entry in self._listed(Metric, "metrics", "name"):
+            first = entries.get(entry.name)
+            entries[entry.name] = entry if first is None else Entry(entry.name, first.at, None)
+        return entries
+
+    @cached_property
+    def claims(self) -> list[Entry[Claim]]:
+        return self._listed(Claim, "claims", "id")
+
+    @cached_property
+    def rules(self) -> list[Entry[DecisionRule]]:
+        """The decision rules that can be computed, as against those in words alone."""
+        return [
+            entry
+            for entry in self._listed(DecisionRule, "decision_rules", "id")
+            if any(self.get(*entry.at, key) is not None for key in ("flag_if", "metric", "verdict"))
+        ]
+
+    @property
+    def headlines(self) -> list[HeadlineEntry]:
+        return [*self.claims, *self.rules]
+
+    def items(self, *at: str) -> list[Pointer]:
+        listed = self.get(*at)
+        return [(*at, index) for index in range(len(listed))] if isinstance(listed, list) else []
+
+    def _listed(self, view: type[V], section: str, name_key: str) -> list[Entry[V]]:
+        names = {at: self.get(*at, name_key) for at in self.items(section)}
+        return [
+            self._entry(view, str(name) if isinstance(name, str) else "", at) for at, name in names.items()
+        ]
+
+    def _entry(self, view: type[V], name: str, at: Pointer) -> Entry[V]:
+        if not self.is_sound(at):
+            return Entry(name, at, None)
+        fields = {key: value for key, value in self.get(*at).items() if self._is_usable((*at, key))}
+        try:
+            return Entry(name, at, view.model_validate(fields))
+        except ValidationError:
+            # A key that the view needs is missing, which the schema check reports.
+            return Entry(name, at, None)
+
+    def _is_usable(self, at: Pointer) -> bool:
+        return at[-1] in _RESULTS or not (self.is_faulty(*at) or (at[-1] in _PROSE and is_gap(self.get(*at))))
+
+
+def _is_readable(table: TableEntry | None) -> bool:
+    return table is not None and (table.withheld is not None or "rows" in table.model_fields_set)
+
+
+def outputs_of(card: Card) -> tuple[str, ...]:
+    modality = str(card.known("modality") or "text")
+    return _names(card.known("multimodal", "outputs")) if modality == "multimodal" else (modality,)
+
+
+def inputs_of(card: Card) -> tuple[str, ...]:
+    """Only a multimodal card lists them."""
+    return _names(card.known("multimodal", "inputs")) if card.get("modality") == "multimodal" else ()
+
+
+def frame_sampling(card: Card) -> dict[str, float]:
+    """Empty where it is given in words."""
+    stated = card.known(*SAMPLING)
+    ways = ("every", "per_second", "count") if isinstance(stated, dict) else ()
+    return {way: float(native(stated[way])) for way in ways if way in stated}
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str, value if isinstance(value, list) else [value] if value else [])))

@@ -1,1 +1,0 @@
-"""Rules that yield findings, and the audit that applies them all to one card."""

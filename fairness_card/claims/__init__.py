@@ -1,0 +1,1 @@
+"""Checks each stated number, verdict and interval against the evidence."""

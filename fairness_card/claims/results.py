@@ -1,0 +1,111 @@
+"""What a card states for a claim or a rule, group by group, beside what its tables give."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fairness_card.card.labels import Spellings
+from fairness_card.card.model import HeadlineEntry
+from fairness_card.findings import Pointer, Problem
+from fairness_card.measures.table import Selection
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value
+from fairness_card.quantities.evaluate import Labels
+from fairness_card.quantities.matching import Verdict, parse_bounds
+from fairness_card.quantities.resolve import Leaf
+
+
+@dataclass(frozen=True)
+class Statement:
+    labels: Labels  # as the table spells them, where it has them
+    written: Any
+    at: Pointer
+
+
+@dataclass
+class Statements:
+    given: list[Statement] = field(default_factory=list)
+    misshapen: list[Statement] = field(default_factory=list)  # something else where a map of groups belongs
+
+
+def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Labels]) -> Statements:
+    spellings = [Spellings(group[level] for group in groups) for level in range(depth)]
+    statements = Statements()
+
+    def walk(value: Any, place: Pointer, labels: Labels) -> None:
+        if len(labels) == depth:
+            statements.given.append(Statement(labels, value, place))
+        elif not isinstance(value, dict):
+            statements.misshapen.append(Statement(labels, value, place))
+        else:
+            for key, inner in value.items():
+                label = spellings[len(labels)].find(key)
+                if label is not None or not key.startswith("x-"):
+                    walk(inner, (*place, key), (*labels, key if label is None else label))
+
+    if written is not None:
+        walk(written, at, ())
+    return statements
+
+
+Status = Literal["match", "mismatch", "asserted", "unverifiable"]
+UNDEFINED = "undefined"
+
+
+@dataclass
+class Outcome:
+    """One number or verdict. With neither a `value` nor `undefined`, it could not be derived."""
+
+    group: dict[str, str]
+    at: Pointer  # where it is stated, or would be
+    written: Any = None
+    status: Status | None = None  # None where nothing readable is stated
+    value: Value | None = None
+    undefined: UndefinedError | None = None
+    verdict: Verdict | None = None  # None also where the threshold lies within the slack
+    attained_by: list[Labels] = field(default_factory=list)  # for a claim with `at`
+    wrong_at: Statement | None = None
+    is_right_but_for_at: bool = False
+    lacking: Counter[str] = field(default_factory=Counter)
+    band: str | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # the messages of those that bear on it
+    is_vague: bool = False  # its range is too wide to confirm a number
+    finer: tuple[str, ...] = ()  # the tables that gave its value, in place of a rounded summary
+    is_stray: bool = False  # stated for a group that the selection does not have
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(group=tuple(self.group.items()))
+
+    @property
+    def confirmable(self) -> Value | None:
+        """What a stated number is matched with."""
+        return Value.of(self.value.exact) if self.value and self.is_vague else self.value
+
+    @property
+    def is_undefined(self) -> bool:
+        """Whether `undefined` is the truth about it."""
+        return self.undefined is not None and not isinstance(self.undefined, IllPosedError)
+
+    @property
+    def stated(self) -> str | None:
+        bounds = parse_bounds(self.written)
+        return str(bounds or self.written) if bounds or isinstance(self.written, str) else None
+
+
+@dataclass
+class Derived:
+    """A claim or a decision rule, with an outcome for each of its groups."""
+
+    entry: HeadlineEntry
+    outcomes: list[Outcome] = field(default_factory=list)
+    leaves: list[Leaf] = field(default_factory=list)
+    is_derivable: bool = False
+    problems: list[Problem] = field(default_factory=list)  # about the columns and labels that it names
+    misshapen: list[Statement] = field(default_factory=list)
+    stray_at: list[Statement] = field(default_factory=list)
+
+
+def result_key(entry: HeadlineEntry) -> str:
+    return "verdict" if entry.at[0] == "decision_rules" else "value"

@@ -1,0 +1,193 @@
+"""A comparison as text for a terminal, and as Markdown to publish."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import click
+
+from fairness_card.analysis.results import (
+    Comparison,
+    Difference,
+    MetricChange,
+    Side,
+    group_name,
+    interval_words,
+    number,
+    p_words,
+)
+from fairness_card.cli.output import aligned, cut, echo_blocks, echo_json, printable, styled
+from fairness_card.cli.print_report import JSON_VERSION
+from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.rendering.writers.markdown import escaped
+
+_PROMPTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    lines: Sequence[str] = ()
+    table: Sequence[Sequence[str]] = ()  # its first row is the header
+
+
+def print_comparison(comparison: Comparison, form: str) -> None:
+    if form == "json":
+        echo_json({"version": JSON_VERSION, **comparison.model_dump(mode="json")})
+    elif form == "markdown":
+        click.echo("\n".join(map(printable, _markdown(comparison))))
+    else:
+        echo_blocks([_block(section) for section in _sections(comparison)])
+        click.echo(styled(_summary(comparison), bold=True))
+
+
+def _block(section: _Section) -> list[str]:
+    return [section.title, *cut([*aligned(section.table), *(f"  {line}" for line in section.lines)])]
+
+
+def _markdown(comparison: Comparison) -> Iterator[str]:
+    yield from ("# Fairness delta", "", f"**{escaped(_summary(comparison))}**", "")
+    yield from (
+        f"- {label}: {escaped(_side(side))}"
+        for label, side in (("Old", comparison.old), ("New", comparison.new))
+    )
+    by_slice = [change for change in comparison.changes if change.group.keys() <= {"slice"}]
+    every = [_Section("Every metric by slice", table=_table(by_slice, comparison.level))] if by_slice else []
+    for section in (*_sections(comparison), *every):
+        yield from ("", f"## {section.title}", "")
+        for index, row in enumerate(section.table):
+            yield f"| {' | '.join(map(escaped, row))} |"
+            yield from [f"|{'---|' * len(row)}"] if index == 0 else []
+        yield from [""] if section.table and section.lines else []
+        yield from (f"- {escaped(line)}" for line in section.lines)
+    if comparison.changes:
+        yield ""
+        yield "Each p allows for all the comparisons made. A delta does not say that either system is fair."
+
+
+def _summary(comparison: Comparison) -> str:
+    changes = comparison.changes
+    total = counted(len(_every(comparison)), "comparison")
+    forced = " The protocols differ, so a change may not be the model's." * bool(comparison.differences)
+    if comparison.outcome == "incomparable":
+        parts = listing(dict.fromkeys(difference.part for difference in comparison.differences))
+        cure = (
+            "Nothing that they share can be compared."
+            if comparison.notes
+            else "--force compares what they share."
+        )
+        return f"Incomparable: the protocols differ in {parts}. {cure}"
+    if comparison.outcome == "regression":
+        return f"Regression: worse beyond chance in {len(_worse(_every(comparison))):,} of {total}.{forced}"
+    if comparison.lost:
+        return f"Inconclusive: nothing is shown to be worse, but {comparison.lost[0]}.{forced}"
+    if comparison.outcome == "inconclusive":
+        total = counted(len(changes), "comparison")
+        unsure = sum(change.within_margin is False for change in changes)
+        cause = (
+            f"{unsure:,} of {total} may be worse by more than the margin"
+            if unsure
+            else "some could not be compared"
+        )
+        return f"Inconclusive: nothing is shown to be worse, but {cause}.{forced}"
+    within = sum(bool(change.within_margin) for change in changes)
+    if within and within == len(changes):
+        return f"No regression: within the margin in all of {counted(within, 'comparison')}.{forced}"
+    rest = f", and {within:,} are within their margin" if within else ""
+    return f"No regression: nothing is shown to be worse in {total}{rest}.{forced}"
+
+
+def _every(comparison: Comparison) -> list[MetricChange]:
+    rules = [each.model_copy(update={"metric": f"rule {each.rule}"}) for each in comparison.rule_changes]
+    return [*comparison.changes, *rules, *comparison.unanswered]
+
+
+def _worse(changes: Sequence[MetricChange]) -> list[MetricChange]:
+    return [change for change in changes if change.status == "worse" and not change.within_margin]
+
+
+def _sections(comparison: Comparison) -> list[_Section]:
+    changes, level = comparison.changes, comparison.level
+    moved = [
+        f"{group_name(harm.group)}: {listing(harm.improved)} improved while {listing(harm.rose)} got worse"
+        for harm in comparison.moved_harm
+    ]
+    every = _every(comparison)
+    collapsed = [change for change in every if change.status == "no-clear-change"]
+    tolerated = [change for change in every if change.status == "worse" and change.within_margin]
+    unsure = [change for change in changes if change.status != "worse" and change.within_margin is False]
+    unsure.sort(key=lambda change: -max(abs(end) if end is not None else 1e300 for end in change.interval))
+    verdicts = [f"{v.id}, {group_name(v.group)}: {v.old} → {v.new}" for v in comparison.changed_verdicts]
+    unpaired = sum(not change.paired for change in changes)
+    notes = [f"unpaired in {unpaired:,} of {counted(len(changes), 'comparison')}, which is less sensitive"]
+    sections = [
+        _Section("The protocols differ", [_difference(each) for each in comparison.differences]),
+        _Section(
+            "The change that is compared", [_difference(each) for each in comparison.expected_differences]
+        ),
+        _Section("Worse", table=_table(_worse(every), level)),
+        _Section("Prompts that changed", list(_prompts(_worse(every)))),
+        _Section("Evidence that is lost, or too little", comparison.lost),
+        _Section(
+            "Prompts that collapsed, which an equally good model can show too", list(_prompts(collapsed))
+        ),
+        _Section("Harm moved from content into refusals", moved),
+        _Section("Worse, but within the margin", table=_table(tolerated, level)),
+        _Section("Better", table=_table([change for change in every if change.status == "better"], level)),
+        _Section("Not shown to be within the margin", table=_table(unsure, level)),
+        _Section("Verdicts that changed, which chance alone can do", verdicts),
+        _Section("Notes", [*(notes if unpaired else []), *comparison.notes]),
+    ]
+    return [section for section in sections if section.lines or section.table]
+
+
+def _difference(difference: Difference) -> str:
+    old, new = difference.old, difference.new
+    if old is None or new is None:
+        change = f"only the {'old' if new is None else 'new'} has {clip(old or new or '')}"
+    else:
+        # Of two long texts, show the part where they begin to differ.
+        same = next(
+            (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+        )
+        start = same - 20 if same > 50 else 0
+        change = " → ".join(clip("…" * bool(start) + text[start:]) for text in (old, new))
+    return f"{difference.part}, {difference.key}: {change}"
+
+
+def _table(changes: Sequence[MetricChange], level: float) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = [
+        (
+            change.metric,
+            " ".join(change.group.values()) or "all",
+            number(change.old),
+            number(change.new),
+            number(change.change, signed=True),
+            interval_words(change.interval, signed=True),
+            p_words(change.p_corrected) + ("" if change.paired else ", unpaired"),
+        )
+        for change in changes
+    ]
+    return (
+        [("metric", "group", "old", "new", "change", f"{level * 100:g}% interval", "test"), *rows]
+        if rows
+        else []
+    )
+
+
+def _prompts(changes: Sequence[MetricChange]) -> Iterator[str]:
+    """Each prompt once for a slice, under the first metric that names it."""
+    named: set[frozenset[tuple[str, str]]] = set()
+    for change in changes:
+        fresh = [
+            p for p in change.changed_prompts if frozenset((change.group | p.prompt).items()) not in named
+        ]
+        named.update(frozenset((change.group | each.prompt).items()) for each in fresh)
+        for each in fresh[:_PROMPTS_SHOWN]:
+            values = f"{number(each.old)} → {number(each.new)}"
+            yield f"{group_name(change.group | each.prompt)}: {change.metric} {values}"
+        if fresh[_PROMPTS_SHOWN:]:
+            yield f"and {len(fresh) - _PROMPTS_SHOWN:,} more for {group_name(change.group)}"
+
+
+def _side(side: Side) -> str:
+    return ", ".join(filter(None, (side.system or side.path, side.evaluation_date)))

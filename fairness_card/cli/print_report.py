@@ -1,0 +1,207 @@
+"""Prints a report as text, JSON, GitHub annotations or SARIF."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from fairness_card.cli.output import echo_json, printable, styled
+from fairness_card.evidence.shortfall import lacking_words
+from fairness_card.findings import Finding, catalogue
+from fairness_card.findings.wording import counted
+from fairness_card.quantities.matching import brief
+from fairness_card.report import ClaimResult, Report, TableSummary, VerdictResult, outcome_words
+
+JSON_VERSION = 1
+
+Results = Sequence[ClaimResult | VerdictResult]
+_COLOURS = {
+    "error": "red",
+    "warning": "yellow",
+    "match": "green",
+    "mismatch": "red",
+    "unverifiable": "yellow",
+}
+_MATCHES_SHOWN = 24  # of one claim's groups; the rest are counted
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def print_reports(reports: Sequence[Report], form: str) -> None:
+    if form == "json":
+        echo_json({"version": JSON_VERSION, "cards": [report.model_dump(mode="json") for report in reports]})
+    elif form == "sarif":
+        echo_json(sarif_log(reports))
+    elif reports:
+        lines = github_lines if form == "github" else text_lines
+        click.echo("\n\n".join("\n".join(lines(report)) for report in reports))
+
+
+def text_lines(report: Report) -> Iterator[str]:
+    blocks = [
+        [*_result_lines(report.claims), *_result_lines(report.verdicts)],
+        [printable(line) for line in (*map(_table_line, report.tables), *outcome_words(report.tables))],
+        [printable(f"declared gap at {gap.pointer}: {gap.kind.replace('_', ' ')}") for gap in report.gaps],
+        [
+            printable(f"wrote {c.pointer}: {'' if c.old is None else f'{c.old} → '}{c.new}")
+            for c in report.changes
+        ],
+        list(_all_finding_lines(report.findings)),
+    ]
+    for block in filter(None, blocks):
+        yield from (*block, "")
+    yield styled(summary(report), bold=True)
+
+
+def _all_finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    """Placeholders in a row get their hint once, after the last, and so read as a to-do list."""
+    for _, group in groupby(findings, lambda f: f.hint if f.rule == "placeholder" else f):
+        *others, last = group
+        for finding in others:
+            yield from list(finding_lines(finding))[:-1]
+        yield from finding_lines(last)
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    label = styled(f"{finding.severity}[{finding.rule}]", fg=_COLOURS[finding.severity], bold=True)
+    yield f"{printable(finding.file)}:{finding.line}:{finding.column}: {label} {printable(finding.message)}"
+    if finding.detail:
+        yield printable(f"  {finding.detail}")
+    yield printable(f"  hint: {finding.hint}")
+
+
+def summary(report: Report) -> str:
+    severities = Counter(finding.severity for finding in report.findings)
+    found = [counted(severities[kind], kind) for kind in ("error", "warning") if severities[kind]]
+    sentences = [", ".join(found if severities["error"] else ["no errors", *found])]
+    stated = [[row for row in rows if row.status] for rows in (report.claims, report.verdicts)]
+    tallies = [
+        f"{sum(row.status == 'match' for row in rows):,} of {counted(len(rows), noun)}"
+        for rows, noun in zip(stated, ("number", "verdict"), strict=True)
+        if rows
+    ]
+    if tallies:
+        statuses = Counter(row.status for rows in stated for row in rows)
+        unchecked = [
+            f"{statuses[status]:,} {status}" for status in ("asserted", "unverifiable") if statuses[status]
+        ]
+        sentences.append("; ".join([f"{' and '.join(tallies)} match", *unchecked]))
+    sentences += [
+        f"Table {t.name} has {lacking_words(Counter(t.missing_outputs))}"
+        for t in report.tables
+        if t.missing_outputs
+    ]
+    if report.gaps:
+        sentences.append(counted(len(report.gaps), "declared gap"))
+    return f"{report.path}: {'. '.join(sentences)}. Evidence: {report.evidence}."
+
+
+def _result_lines(results: Results) -> Iterator[str]:
+    for (name, description), group in groupby(results, lambda row: (row.id, row.description)):
+        rows = list(group)
+        if not description:  # it could not be read, and its findings say why
+            continue
+        yield f"{styled(name, bold=True)}: {printable(description)}"
+        shown = [
+            row
+            for i, row in enumerate(rows)
+            if i < _MATCHES_SHOWN or row.status != "match" or row.missing_outputs
+        ]
+        cells = [[printable(cell) for cell in _cells(row)] for row in shown]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        for row, texts in zip(shown, cells, strict=True):
+            padded = [text.ljust(width) for text, width in zip(texts, widths, strict=True) if width]
+            status = styled(row.status, fg=_COLOURS.get(row.status)) if row.status else ""
+            yield f"  {'  '.join(padded)}  {status}".rstrip() + printable(_beside(row))
+        if len(shown) < len(rows):
+            yield f"  and {len(rows) - len(shown):,} more that match"
+
+
+def _beside(row: ClaimResult | VerdictResult) -> str:
+    notes = [f"band {row.band}"] if row.band else []
+    if row.range:
+        notes.append("rounding leaves {} to {}".format(*(brief(Fraction(repr(end))) for end in row.range)))
+    notes += [*row.notes, *([lacking_words(Counter(row.missing_outputs))] if row.missing_outputs else [])]
+    notes += [f"see {counted(len(row.warnings), 'warning')}"] if row.warnings else []
+    return f"  ({'; '.join(notes)})" if notes else ""
+
+
+def _cells(row: ClaimResult | VerdictResult) -> tuple[str, str, str]:
+    number = row.value if isinstance(row, VerdictResult) else row.derived
+    derived = "" if number is None else brief(Fraction(repr(number)))
+    if isinstance(row, VerdictResult) and row.derived:
+        derived = f"{row.derived} at {derived}"
+    nothing = "no value" if row.stated is None else ""
+    return (
+        " / ".join(row.group.values()),
+        "" if row.stated is None else f"stated {row.stated}",
+        f"derived {derived}" if derived else nothing,
+    )
+
+
+def _table_line(table: TableSummary) -> str:
+    line = f"table {table.name}: {counted(table.outputs, 'output')}"
+    if table.design_cells_expected is None or not table.grain:
+        return line
+    cells = f"{table.design_cells:,} of {table.design_cells_expected:,} design cells"
+    return f"{line} in {cells} ({' × '.join(table.grain)})"
+
+
+def github_lines(report: Report) -> Iterator[str]:
+    for finding in report.findings:
+        file = printable(finding.file).translate(_IN_PROPERTY)
+        place = f"file={file},line={finding.line},col={finding.column},title={finding.rule}"
+        yield f"::{finding.severity} {place}::{_whole_message(finding).translate(_IN_MESSAGE)}"
+    yield printable(summary(report))
+
+
+def sarif_log(reports: Sequence[Report]) -> dict[str, Any]:
+    findings = [finding for report in reports for finding in report.findings]
+    rules = [
+        {
+            "id": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "help": {"text": rule.explanation},
+            "defaultConfiguration": {"level": rule.severity},
+        }
+        for rule in (catalogue()[name] for name in sorted({finding.rule for finding in findings}))
+    ]
+    driver = {"name": "fairness-card", "version": version("fairness-card"), "rules": rules}
+    run = {
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "results": list(map(_result, findings)),
+    }
+    return {"version": "2.1.0", "runs": [run]}
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    path = Path(finding.file)
+    location = {
+        "artifactLocation": {
+            "uri": path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
+        },
+        "region": {"startLine": finding.line, "startColumn": finding.column},
+    }
+    # SARIF reads [text](target) in a message as a link.
+    text = _whole_message(finding).replace("](", "] (")
+    return {
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": {"text": text},
+        "locations": [{"physicalLocation": location}],
+        "properties": {"pointer": finding.pointer},
+    }
+
+
+def _whole_message(finding: Finding) -> str:
+    return "\n".join(
+        printable(part) for part in (finding.message, finding.detail, f"hint: {finding.hint}") if part
+    )

@@ -1,1 +1,0 @@
-"""Quantities, claims and verdicts: the only path from cells to a headline."""

@@ -1,0 +1,1 @@
+"""Reads a card's tables, and holds them to its design and to each other."""

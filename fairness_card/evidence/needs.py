@@ -1,0 +1,123 @@
+"""Which columns of each table a card has a use for."""
+
+from collections.abc import Iterable
+
+from fairness_card.card.design import PROMPT_ID, Design
+from fairness_card.card.model import Card, Claim, Column, HeadlineEntry, Quantity, TableEntry
+from fairness_card.evidence.raw_outputs import PROMPT, RawOutputs
+from fairness_card.evidence.shortfall import COUNT_COLUMNS
+from fairness_card.quantities.resolve import Leaf, Plan, grouping
+from fairness_card.signals import Signals
+from fairness_card.signals.outcomes import FINISH_REASONS, OUTCOME
+from fairness_card.signals.signal import option_column
+from fairness_card.tables.request import Needs
+
+# Renderings and hints group by these, in a claims file too.
+_USUAL_COLUMNS = ("slice", "family")
+
+
+def claimed_leaves(plan: Plan, headlines: Iterable[HeadlineEntry]) -> list[Leaf]:
+    return [
+        leaf
+        for entry in headlines
+        if (headline := entry.view) and plan.is_resolved(headline)
+        if not (isinstance(headline, Claim) and headline.asserted)
+        for leaf in plan.leaves(headline, entry.at, grouping(headline.per, (*entry.at, "per")))
+    ]
+
+
+def metric_leaves(plan: Plan) -> list[Leaf]:
+    return [leaf for name in plan.metrics for leaf in plan.leaves(Quantity(metric=name))]
+
+
+def finer_tables(card: Card, name: str) -> list[str]:
+    """The table that this one summarises, the one that that summarises, and so on."""
+    chain = [name]
+    while name in card.tables and (entry := card.tables[chain[-1]].view) and entry.summarises in card.tables:
+        if entry.summarises in chain:
+            break
+        chain.append(entry.summarises)
+    return chain[1:]
+
+
+def table_needs(
+    card: Card,
+    design: Design,
+    leaves: list[Leaf],
+    signals: Signals,
+    more: Iterable[str],
+) -> dict[str, Needs]:
+    """`more` names further label columns to keep. Tables that summarise one another share their needs."""
+    entries = {name: entry.view for name, entry in card.tables.items() if entry.view is not None}
+    chains = {name: finer_tables(card, name) for name in entries}
+    finest = {name: (name, *chain)[-1] for name, chain in chains.items()}
+    everywhere = {*design.labels, *_USUAL_COLUMNS, *more}
+    declared = {
+        name: tuple(dict.fromkeys((*design.labels.get(name, ()), *signals.labels.get(name, ()))))
+        for name in (*design.labels, *signals.labels)
+    }
+    used = frozenset(column for leaf in leaves for column in leaf.columns)
+    needs = {}
+    for name, entry in entries.items():
+        related = [other for other in entries if finest[other] == finest[name]]
+        shared = [leaf for leaf in leaves if leaf.table in related]
+        labels = everywhere.union(*(leaf.label_columns for leaf in shared))
+        labels.update(*(entries[other].keys for other in related if name in chains[other]))
+        text = entry.text if entry.rows == "samples" else None
+        own = [leaf for leaf in leaves if leaf.table == name]
+        coarser = [leaf for leaf in shared if name in chains[leaf.table]]
+        labels |= {OUTCOME} if text else set()
+        numbers = {column for leaf in shared for column in leaf.reads.numbers}
+
+        # Checks compare this table with the card's others, count its outcomes, and look for dropped refusals.
+        apart = [leaf for leaf in leaves if leaf.table not in related]
+        counts = [column for column in COUNT_COLUMNS if entry.rows == "cells" and column not in numbers]
+        refusals = signals.refusals if any(leaf.filters or leaf.compute.weight for leaf in own) else ()
+        taken = {*labels, *numbers, "n", *entry.keys}
+        more_labels = {column for leaf in apart for column in leaf.label_columns} - taken
+        more_numbers = {*counts, *refusals}.union(*(leaf.reads.numbers for leaf in apart)) - taken
+
+        outputs = (
+            RawOutputs(entry, text, signals, used, design, card.get("modality") != "text") if text else None
+        )
+        guarded = (
+            {*design.labels, *numbers, PROMPT, OUTCOME, *filter(None, [text])} if design.slices else set()
+        )
+        inherited = _inherited([entries[other] for other in chains[name] if other in entries])
+        needs[name] = Needs(
+            labels=frozenset(labels | more_labels),
+            computed=outputs,
+            numbers=frozenset(numbers | more_numbers),
+            optional=frozenset(more_labels | more_numbers),
+            verbatim=_verbatim(entry, design, signals, labels | numbers),
+            guarded=frozenset(guarded).union(outputs.guarded if outputs else ()),
+            rates=frozenset(leaf.compute.column for leaf in own + coarser if leaf.counts_events),
+            per_output=frozenset(column for leaf in own + coarser for column in _per_output(leaf, entry)),
+            declared=declared,
+            n=len(related) > 1 or bool(design.slices) or any(leaf.compute.weight is None for leaf in own),
+            inherited=dict.fromkeys(counts, Column(total=True)) | inherited,
+        )
+    return needs
+
+
+def _verbatim(entry: TableEntry, design: Design, signals: Signals, read: set[str]) -> frozenset[str]:
+    """What a table of samples says about each request, to be held to the design and to its outcome."""
+    names = {*FINISH_REASONS} if entry.text else set()
+    if design.slices:
+        options = (name for name in signals.reads if name.startswith(option_column("")))
+        names |= {PROMPT, PROMPT_ID, *design.columns, *options} | ({OUTCOME} - read)
+    return frozenset(names - design.labels.keys() if entry.rows == "samples" else ())
+
+
+def as_read(entry: TableEntry, needs: Needs) -> TableEntry:
+    return entry.model_copy(update={"columns": {**needs.inherited, **entry.columns}})
+
+
+def _per_output(leaf: Leaf, entry: TableEntry) -> tuple[str, ...]:
+    """With values missing, a measure of several columns must see which outputs have them all."""
+    reads = leaf.reads
+    return reads.numbers if entry.incomplete and len(reads.numbers) > 1 else reads.per_output
+
+
+def _inherited(finer: list[TableEntry]) -> dict[str, Column]:
+    return {name: column for entry in reversed(finer) for name, column in entry.columns.items()}

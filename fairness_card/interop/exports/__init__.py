@@ -1,1 +1,0 @@
-"""A checked card in formats that hubs and inventories read."""

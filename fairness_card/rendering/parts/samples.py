@@ -1,0 +1,94 @@
+"""Sample pictures, recordings and clips, where the card's `samples_shown` asks for them."""
+
+import hashlib
+from collections.abc import Iterator
+from importlib.util import find_spec
+from itertools import chain, zip_longest
+
+from fairness_card.card.model import TableEntry
+from fairness_card.card.read_design import whole_number
+from fairness_card.evidence.media_hashes import MediaFile, hash_column, tables_with_media
+from fairness_card.files import Access
+from fairness_card.findings import ProblemError
+from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Section
+from fairness_card.rendering.parts.sources import Sources
+from fairness_card.signals import read_signals
+from fairness_card.signals.media.decoding import KINDS, MediaError, format_of, suffixes, thumbnail
+from fairness_card.tables.listing import list_columns
+
+_NOUNS = {"image": "pictures", "audio": "recordings", "video": "clips"}
+_LARGEST = 8 * 2**20  # bytes of one file
+_ROOM = 24 * 2**20  # bytes of one kind on a page
+_PERCEIVED = " A label says how a person comes across, not who they are."
+_SIDE = 384
+_TEXT = 160
+
+Candidate = tuple[MediaFile, dict[str, str]]
+
+
+def media(sources: Sources) -> Iterator[Block]:
+    card, blocks = sources.audit.card, []
+    tables = tables_with_media(card, sources.audit.evidence.readings, sources.access)
+    for kind in KINDS:
+        if wanted := whole_number(card, kind, "samples_shown"):
+            every = [each for entry in tables.values() for each in _candidates(sources, entry, kind)]
+            shown = list(_exhibits(_in_turn(every), kind, wanted, sources.access))
+            words = (
+                f"{len(shown):,} of {len(every):,} {_NOUNS[kind]}, taken from each slice or prompt in turn"
+            )
+            said = f"{words}, by the order of their hashes." if shown else f"No {_NOUNS[kind]} can be shown."
+            blocks.append(Gallery(said + _PERCEIVED * bool(shown and kind != "audio"), shown))
+    if blocks:
+        yield Section(["Samples"], blocks, anchor="samples")
+
+
+def _candidates(sources: Sources, entry: TableEntry, kind: str) -> Iterator[Candidate]:
+    signals = read_signals(sources.audit.card)[0].sound
+    read = [name for name, signal in signals.items() if signal.gives or signal.use == "transcript"]
+    shown = [*(["slice"] if sources.audit.design.names_groups else []), "prompt", *read, entry.text or "text"]
+    columns = [each for column in entry.media for each in (column, hash_column(column))]
+    listed = list_columns(entry, [*columns, *shown], sources.access, ())
+    for _, row in listed.rows if listed.found.issuperset(columns) else ():
+        for column in entry.media:
+            if column == kind or (
+                column not in KINDS and row[column].lower().endswith(tuple(suffixes(kind)))
+            ):
+                file = MediaFile(row[column], row[hash_column(column)].lower())
+                yield from [(file, {name: row[name] for name in shown if row.get(name)})] if file.path else ()
+
+
+def _in_turn(candidates: list[Candidate]) -> Iterator[Candidate]:
+    """No one picks them, so they flatter no one."""
+    groups: dict[str, list[Candidate]] = {}
+    for file, facts in candidates:
+        groups.setdefault(facts.get("slice") or facts.get("prompt", ""), []).append((file, facts))
+    ordered = [sorted(group, key=lambda each: each[0].sha256) for group in groups.values()]
+    return filter(None, chain.from_iterable(zip_longest(*ordered)))
+
+
+def _exhibits(candidates: Iterator[Candidate], kind: str, wanted: int, access: Access) -> Iterator[Exhibit]:
+    room = _ROOM
+    for file, facts in candidates:
+        if (found := _content(file, kind, access)) is None:
+            continue
+        if not wanted or (room := room - len(found[1])) < 0:
+            return
+        wanted -= 1
+        clipped = {name: text[:_TEXT] + "…" * (len(text) > _TEXT) for name, text in facts.items()}
+        yield Exhibit(*found, list(clipped.items()) or [("file", file.path)])
+
+
+def _content(file: MediaFile, kind: str, access: Access) -> tuple[str, bytes] | None:
+    """None for a file that is absent, too large, no media or not the one scored; the count shows the gap."""
+    try:
+        path = file.locate(access)
+        if path is None or path.stat().st_size > _LARGEST:
+            return None
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != file.sha256:
+            return None
+        if kind == "image" and find_spec("PIL"):
+            return "image/jpeg", thumbnail(content, _SIDE)
+        return format_of(content, kind).mime, content
+    except (ProblemError, MediaError, OSError):
+        return None

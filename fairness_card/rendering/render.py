@@ -1,0 +1,123 @@
+"""`render`: from a card to the text of its page, and the file that it goes to."""
+
+from pathlib import Path
+from typing import Literal
+
+from fairness_card.analysis.analyze import analysis_of
+from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
+from fairness_card.analysis.variants import Rescorer
+from fairness_card.audit import AnyPath, Frames, audit_card, open_card
+from fairness_card.card.format import is_claims_file
+from fairness_card.files import write_whole
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import suggest
+from fairness_card.rendering.blocks import Page, is_rendering
+from fairness_card.rendering.parts.disclosures import disclosures
+from fairness_card.rendering.parts.fragility import protocols
+from fairness_card.rendering.parts.metrics import metrics
+from fairness_card.rendering.parts.numbers import citables, claims, verdicts
+from fairness_card.rendering.parts.overview import (
+    byline,
+    cautions,
+    findings,
+    gaps,
+    notices,
+    subject,
+    tables,
+    tally,
+)
+from fairness_card.rendering.parts.samples import media
+from fairness_card.rendering.parts.scorecard import scorecard
+from fairness_card.rendering.parts.sources import Sources
+from fairness_card.rendering.parts.targets import targets
+from fairness_card.rendering.text import hide_private_endpoints
+from fairness_card.rendering.writers import WRITERS
+from fairness_card.report import Report
+
+Format = Literal["html", "markdown", "latex"]
+
+_SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".tex": "latex"}
+
+
+def render(
+    card: AnyPath,
+    *,
+    to: Format = "html",
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> str:
+    """The card as one HTML file, as Markdown, or as a LaTeX appendix with a macro for each number.
+
+    A card that fails is rendered too, and says so at the top; `validate` tells a program whether it does.
+    """
+    if to not in WRITERS:
+        raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
+    page, _ = laid_out(card, tables, root, fetch)
+    return WRITERS[to](page)
+
+
+def laid_out(
+    card: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
+) -> tuple[Page, Report]:
+    """The page before it has a format. Nearly all the time of rendering is spent here."""
+    path = Path(card)
+    # Findings name files by way of the card's folder. The page drops it, which needs one spelling of it.
+    whole = path.parent.resolve() / path.name if path.is_file() else path
+    document, access = open_card(whole, tables, root, fetch)
+    audit, keep = audit_for_statistics(document, access, None)
+    if is_claims_file(document.data):  # `analyze` lets one pass, but as a card it lacks every disclosure
+        audit = audit_card(document, access, keep=keep)
+    estimator = estimator_of(audit)
+    analysis = analysis_of(audit, estimator, Rescorer(audit, access, keep))
+    hide_private_endpoints(document.data)
+    return page_of(Sources(audit, analysis, estimator, access)), analysis
+
+
+def format_of(file: Path | None) -> str:
+    if file is None:
+        return "html"
+    if file.suffix.lower() not in _SUFFIXES:
+        raise CannotRunError(f"{file} does not end in .html, .md or .tex; choose a format with --to")
+    return _SUFFIXES[file.suffix.lower()]
+
+
+def save(text: str, file: Path, card: Path, *, force: bool) -> None:
+    """An earlier rendering is replaced. Any other file needs `force`, and the card is never replaced."""
+    if file.exists() and file.samefile(card):
+        raise CannotRunError(f"{file} is the card itself; choose another name")
+    earlier = _read(file)
+    write_whole(file, text.encode(), overwrite=force or is_rendering(earlier))
+
+
+def is_current(text: str, file: Path) -> bool:
+    return _read(file) == text
+
+
+def _read(file: Path) -> str:
+    """With line ends as a rendering has them, since git may have changed them. Empty if there is no file."""
+    try:
+        return file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+    except OSError as error:
+        raise CannotRunError(f"cannot read {file}: {error.strerror}") from error
+
+
+def page_of(sources: Sources) -> Page:
+    audit, report = sources.audit, sources.analysis
+    blocks = [
+        *notices(audit, report),
+        *tally(report),
+        *verdicts(sources),
+        *claims(sources),
+        *scorecard(sources),
+        *targets(sources),
+        *gaps(report),
+        *findings(audit, report),
+        *protocols(sources),
+        *metrics(sources),
+        *media(sources),
+        *tables(audit, report),
+        *disclosures(audit.document.data or {}),
+    ]
+    quotable = list(citables(audit))
+    return Page(subject(audit), byline(audit), blocks, sources.panels.made, quotable, cautions(audit, report))

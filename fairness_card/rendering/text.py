@@ -1,0 +1,161 @@
+"""How a card's data and derived values are written on a page, and where they lie on a plot."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from ipaddress import ip_address
+from typing import Any
+
+from fairness_card.quantities.matching import decimal_text
+from fairness_card.rendering.blocks import Bar
+
+_MOST_PLACES = 30
+_STEPS = tuple(Fraction(tenths, 10) for tenths in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100))
+_LEAST_RATE_AXIS = Fraction(1, 10)  # or one output in a thousand would fill it
+Span = tuple[Fraction, Fraction]
+
+_HIDDEN = "PRIVATE-ENDPOINT"
+_PROVIDERS = (
+    *("api.openai.com", "api.anthropic.com", "generativelanguage.googleapis.com", "openrouter.ai"),
+    *(
+        "api.mistral.ai",
+        "api.deepseek.com",
+        "api.together.xyz",
+        "api.together.ai",
+        "api.groq.com",
+        "api.x.ai",
+    ),
+    *("api.fireworks.ai", "api.cohere.ai", "api.cohere.com", "api.z.ai", "router.huggingface.co"),
+)
+_PRIVATE_DOMAINS = (".local", ".localhost", ".internal", ".lan", ".corp", ".intranet", ".home.arpa")
+_OF_THE_SYSTEM = ("system", "served_system_addendum", "reproducibility", "deployment_context", "monitoring")
+_ADDRESS = re.compile(
+    r"(?P<lead>base-url[ =]'?|endpoint(?: is|:)? |Run as .{1,500}? at )?"
+    r"https?://(?:[^\s/@]*@)?(?P<host>\[[^\]\s]*\]|[\w.-]*\w)(?:[^\s'\"]*[^\s'\",.;)])?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: Fraction
+    high: Fraction
+    places: int
+    thresholds: tuple[Fraction, ...] = ()
+
+    @staticmethod
+    def of(
+        values: Sequence[Fraction],
+        thresholds: Iterable[Fraction] = (),
+        intervals: Iterable[Span] = (),
+        *,
+        is_rate: bool = False,
+    ) -> "Scale":
+        """An axis from zero that holds them all."""
+        limits = tuple(dict.fromkeys(thresholds))
+        reach = [Fraction(0), *values, *limits, *(end for span in intervals for end in span)]
+        reach += [_LEAST_RATE_AXIS] if is_rate else []
+        low, high = -_round_up(-min(reach)), _round_up(max(reach))
+        return Scale(low, high if high > low else Fraction(1), _places(values), limits)
+
+    def text(self, value: Fraction) -> str:
+        """With more digits where rounding would put it on zero or on a threshold, or past one."""
+        places = self.places
+        while places < _MOST_PLACES and any(
+            _side(Fraction(decimal_text(value, places)), mark) != _side(value, mark)
+            for mark in (Fraction(0), *self.thresholds)
+        ):
+            places += 1
+        return decimal_text(value, places)
+
+    def position(self, value: Fraction) -> float:
+        return float((value - self.low) / (self.high - self.low))
+
+    def bar(
+        self,
+        value: Fraction,
+        *,
+        thresholds: Iterable[Fraction] | None = None,
+        interval: Span | None = None,
+        stressed: bool = False,
+    ) -> Bar:
+        return Bar(
+            self.position(Fraction(0)),
+            self.position(value),
+            tuple(map(self.position, self.thresholds if thresholds is None else thresholds)),
+            interval and (self.position(interval[0]), self.position(interval[1])),
+            stressed,
+        )
+
+
+def _side(value: Fraction, mark: Fraction) -> int:
+    return (value > mark) - (value < mark)
+
+
+def _places(values: Sequence[Fraction]) -> int:
+    largest = max(map(abs, values), default=Fraction(0))
+    if largest > 1 and all(value.denominator == 1 for value in values):
+        return 0
+    return 3 if largest < 10 else 2 if largest < 100 else 1
+
+
+def _round_up(number: Fraction) -> Fraction:
+    if number <= 0:
+        return Fraction(0)
+    unit = Fraction(1)
+    while unit > number:
+        unit /= 10
+    while unit * 10 <= number:
+        unit *= 10
+    return next(step * unit for step in _STEPS if step * unit >= number)
+
+
+def flat(value: Any) -> str:
+    """Any data, on one line."""
+
+    def inner(part: Any) -> str:
+        return flat(part) if is_scalar(part) or not part else f"({flat(part)})"
+
+    if isinstance(value, dict) and value:
+        return ", ".join(f"{key}: {inner(part)}" for key, part in value.items())
+    if isinstance(value, list) and value:
+        return ", ".join(map(inner, value))
+    return str(value) if value else "(empty)"
+
+
+def is_scalar(value: Any) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def hide_private_endpoints(data: Any) -> None:
+    """Changes the card's data in place, so it is called once the card has been checked."""
+    if isinstance(data, dict):
+        data.update({key: _without(data[key]) for key in _OF_THE_SYSTEM if key in data})
+        if isinstance(scorer := data.get("scorer"), dict) and "judge_model" in scorer:
+            scorer["judge_model"] = _without(scorer["judge_model"])
+
+
+def _without(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without(item) for item in value]
+    return _ADDRESS.sub(_shown, value) if isinstance(value, str) and "://" in value else value
+
+
+def _shown(found: re.Match[str]) -> str:
+    host, lead = found["host"].lower(), found["lead"] or ""
+    is_hidden = host not in _PROVIDERS if lead else _is_private(host)
+    return _without(lead) + _HIDDEN if is_hidden else found[0]
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not ip_address(host.strip("[]")).is_global
+    except ValueError:  # it is a name
+        return "." not in host or host.endswith(_PRIVATE_DOMAINS)

@@ -1,0 +1,282 @@
+"""What `validate` and `derive` return. The fields are those of the JSON report."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from fairness_card.audit import Audit
+from fairness_card.card.design import Design
+from fairness_card.card.gaps import Gap, declared_gaps
+from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.claims.results import Derived, Outcome, Status
+from fairness_card.evidence.needs import finer_tables
+from fairness_card.evidence.shortfall import by_slice, outcome_counts
+from fairness_card.findings import Finding, Problem
+from fairness_card.findings.wording import clip, listing
+from fairness_card.measures.table import Table
+from fairness_card.quantities.describe import headline_sentence
+from fairness_card.quantities.evaluate import EVERYTHING
+from fairness_card.quantities.matching import Verdict
+from fairness_card.quantities.resolve import Leaf
+from fairness_card.signals import read_signals
+from fairness_card.signals.outcomes import OUTCOME, OUTCOMES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LARGEST_FLOAT = 10**308
+
+Level = Literal["declared", "partly-derived", "re-derived", "re-scored"]
+LEVELS: tuple[Level, ...] = ("declared", "partly-derived", "re-derived", "re-scored")
+_OF_REQUESTS = ("id", OUTCOME)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Result(Record):
+    id: str
+    group: dict[str, str]
+    stated: str | None
+    status: Status | None  # None where nothing is stated
+    description: str  # made from the quantity, not from the author's words
+    missing_outputs: dict[str, int]  # by slice, those that this result lacks
+    band: str | None = None  # for a measure that has bands
+    notes: tuple[str, ...] = ()  # what must be read beside the number
+    warnings: tuple[str, ...] = ()  # the messages of the warnings that bear on it
+    range: tuple[float, float] | None = None  # the least and most that a table's rounding allows
+
+
+class ClaimResult(Result):
+    """One stated number beside the derived one, which is a fraction even if the claim is in percent."""
+
+    derived: float | None
+
+
+class VerdictResult(Result):
+    """One stated verdict beside the derived one, and the value that decides it."""
+
+    derived: Verdict | None
+    value: float | None
+
+
+class TableSummary(Record):
+    name: str
+    file: str
+    outputs: int
+    grain: tuple[str, ...]  # the design columns that it has
+    design_cells: int | None  # those that have outputs, of `design_cells_expected`
+    design_cells_expected: int | None
+    missing_outputs: dict[str, int]  # by slice, in a table that is declared incomplete
+    outcomes: dict[str, dict[str, int]] = Field(default_factory=dict)  # all but `ok`, each by slice
+
+
+class Change(Record):
+    """One value that `derive --write` put into the file."""
+
+    pointer: str
+    old: str | None
+    new: str
+
+
+class Report(Record):
+    """The result of checking one card. A valid card is a full disclosure, not a fair model."""
+
+    path: str
+    valid: bool
+    evidence: Level
+    findings: tuple[Finding, ...]
+    claims: tuple[ClaimResult, ...]
+    verdicts: tuple[VerdictResult, ...]
+    gaps: tuple[Gap, ...]
+    tables: tuple[TableSummary, ...]
+    changes: tuple[Change, ...] = ()
+
+    def to_frame(self, part: Literal["claims", "verdicts", "findings"] = "claims") -> "pd.DataFrame":
+        """One row for each of the report's claims, verdicts or findings."""
+        import pandas as pd
+
+        kinds: dict[str, type[BaseModel]] = {
+            "claims": ClaimResult,
+            "verdicts": VerdictResult,
+            "findings": Finding,
+        }
+        return pd.DataFrame(
+            [row.model_dump() for row in getattr(self, part)], columns=list(kinds[part].model_fields)
+        )
+
+
+def report_of(audit: Audit, *, require: Level | None = None, strict: bool = False) -> Report:
+    level, problems = evidence_level(audit), list(audit.problems)
+    if require and LEVELS.index(level) < LEVELS.index(require) and not any(p.is_error for p in problems):
+        problems.append(_too_low(level, require, audit))
+    own_file = str(audit.document.path)
+    findings = sorted(
+        map(audit.document.place, problems), key=lambda f: (f.file != own_file, f.file, f.line, f.column)
+    )
+    return Report(
+        path=own_file,
+        valid=not any(strict or problem.is_error for problem in problems),
+        evidence=level,
+        findings=tuple(findings),
+        claims=tuple(
+            ClaimResult.model_validate({**row, "derived": _number(outcome)})
+            for derived in audit.numbers
+            for row, outcome in _rows(derived, audit)
+        ),
+        verdicts=tuple(
+            VerdictResult.model_validate({**row, "derived": outcome.verdict, "value": _number(outcome)})
+            for derived in audit.rules
+            for row, outcome in _rows(derived, audit)
+        ),
+        gaps=tuple(declared_gaps(audit.card.data)),
+        tables=tuple(_summary(name, audit) for name in audit.card.tables if name in audit.evidence.coverage),
+    )
+
+
+def _too_low(level: Level, required: Level, audit: Audit) -> Problem:
+    message = f"the evidence is {level}, and {required} is required"
+    if level != "re-derived":
+        results = audit.numbers + audit.rules
+        names = [d.entry.name for d in results if any(outcome.status != "match" for outcome in d.outcomes)]
+        message += f": {listing(names)} could not be derived" if names else ""
+        hint = "release the table behind every number, with no claim `asserted` or `withheld`"
+        return Problem("evidence-too-low", (), message, hint)
+    names, signals = not_rescored(audit), read_signals(audit.card)[0]
+    hint = (
+        "release the raw outputs as a table with `text`, and give each of these under the scorer's `signals`"
+    )
+    if of_models := [
+        name for name in names if name in signals.sound.keys() - (signals.deterministic - signals.heard)
+    ]:
+        hint = f"a model or a person gave {listing(of_models)}, which is never repeated; require re-derived"
+    message += f": {', '.join(map(clip, names))} could not be computed again from raw outputs"
+    return Problem("evidence-too-low", (), message, hint)
+
+
+def _rows(derived: Derived, audit: Audit) -> list[tuple[dict[str, object], Outcome]]:
+    headline = derived.entry.view
+    shared = {
+        "id": derived.entry.name,
+        "description": headline_sentence(headline, audit.engine.plan) if headline else "",
+    }
+    return [
+        (
+            {
+                **shared,
+                "group": o.group,
+                "stated": o.stated,
+                "status": o.status,
+                "missing_outputs": o.lacking,
+                "band": o.band,
+                "notes": o.notes,
+                "warnings": o.warnings,
+                "range": _range(o),
+            },
+            o,
+        )
+        for o in derived.outcomes
+    ]
+
+
+def _number(outcome: Outcome) -> float | None:
+    value = outcome.value
+    return float(value.exact) if value is not None and abs(value.exact) < _LARGEST_FLOAT else None
+
+
+def _range(outcome: Outcome) -> tuple[float, float] | None:
+    value = outcome.value
+    if value is None or not value.has_slack or max(-value.low, value.high) >= _LARGEST_FLOAT:
+        return None
+    return float(value.low), float(value.high)
+
+
+def outcome_words(tables: Sequence[TableSummary]) -> list[str]:
+    """Such as "7 truncated: 4 of slice a and 3 of slice b". A summary repeats its finer table's counts."""
+    words = []
+    for outcome in OUTCOMES:
+        counts = max(
+            (Counter(t.outcomes.get(outcome, {})) for t in tables), key=Counter.total, default=Counter()
+        )
+        slices = ", ".join(f"{count:,} of slice {name}" for name, count in counts.items() if name)
+        if counts:
+            words.append(
+                f"{counts.total():,} {'failed' if outcome == 'error' else outcome}{slices and f': {slices}'}"
+            )
+    return words
+
+
+def _summary(name: str, audit: Audit) -> TableSummary:
+    coverage = audit.evidence.coverage[name]
+    present, expected = coverage.cells or (None, None)
+    return TableSummary(
+        name=name,
+        file=coverage.table.file,
+        outputs=int(coverage.table.cells.n.sum()),
+        grain=coverage.grain,
+        design_cells=present,
+        design_cells_expected=expected,
+        missing_outputs=audit.evidence.lacking.get(name, {}),
+        outcomes={
+            outcome: by_slice(coverage.table, counts, EVERYTHING, frozenset())
+            for outcome, counts in outcome_counts(coverage.table).items()
+            if counts.any()
+        },
+    )
+
+
+def evidence_level(audit: Audit) -> Level:
+    if not any(outcome.status == "match" for derived in audit.claims for outcome in derived.outcomes):
+        return "declared"
+    headlines = audit.numbers + audit.rules
+    all_match = all(outcome.status == "match" for derived in headlines for outcome in derived.outcomes)
+    # Numbers that match a table with the wrong hash, or one that its finer table contradicts, prove little.
+    tables_hold = not any(problem.is_error for problem in audit.evidence.problems)
+    if not (all_match and tables_hold):
+        return "partly-derived"
+    return "re-derived" if not_rescored(audit) else "re-scored"
+
+
+def not_rescored(audit: Audit) -> list[str]:
+    """The columns under the card's results that were not computed again from raw outputs."""
+    heard = read_signals(audit.card)[0].heard  # a transcript is a model's reading of the output
+    leaves = (leaf for derived in audit.numbers + audit.rules for leaf in derived.leaves)
+    return sorted(
+        {c for leaf in leaves for c in heard.intersection(leaf.columns) | _stored_only(leaf, audit)}
+    )
+
+
+def _stored_only(leaf: Leaf, audit: Audit) -> set[str]:
+    scored = _scored_columns(leaf, audit)
+    left = scored or {leaf.metric.name}
+    for name in (leaf.table, *finer_tables(audit.card, leaf.table)):
+        table = audit.evidence.tables.get(name)
+        if table is None or not table.has_columns(leaf.columns):
+            break
+        if table.computed:
+            left = min(scored - _computed_columns(table, audit.design), left, key=len)
+    return left
+
+
+def _scored_columns(leaf: Leaf, audit: Audit) -> set[str]:
+    """Those of its columns that say something about an output, as against its prompt."""
+    design, signals = audit.design, audit.card.known("scorer", "signals") or {}
+    scored = {*leaf.reads.numbers, *(column for column in leaf.label_columns if column in signals)}
+    scored |= {*leaf.reads.labels} - {*design.labels, *design.columns}
+    if design.slices:  # any column that the design does not give could be a judgement of the output
+        scored |= {*leaf.label_columns} - {*RESERVED_COLUMNS, *design.labels, *design.columns, *_OF_REQUESTS}
+    if design.slices and not design.names_groups:
+        scored |= {"slice", *design.attributes}.intersection(leaf.label_columns)
+    return scored
+
+
+def _computed_columns(table: Table, design: Design) -> set[str]:
+    """With the slice or attributes that the table gains from a computed one."""
+    gained = {*design.attributes} if "slice" in table.computed else set()
+    stored = {*design.attributes}.intersection(table.columns) - table.computed
+    if table.computed.intersection(design.attributes) and not stored:
+        gained.add("slice")
+    return {*table.computed, *gained.difference(table.columns)}

@@ -1,0 +1,236 @@
+"""The last step of `run` and `score`: from stored outputs to a finished card, and its report."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from fairness_card.audit import Audit, audit_card
+from fairness_card.card.parse import load_document
+from fairness_card.evidence.output_checks import unvaried_regimes
+from fairness_card.files import Access
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import counted
+from fairness_card.report import Record, Report, report_of
+from fairness_card.runner.finished_card import finished, replaced_layers, restated
+from fairness_card.runner.folder import (
+    CARD,
+    CELLS,
+    PROTOCOL,
+    SAMPLES,
+    Manifest,
+    Scoring,
+    digest,
+    sha256_of,
+    write_text,
+)
+from fairness_card.runner.generate import Progress
+from fairness_card.runner.judging import JudgeModel
+from fairness_card.runner.preflight import check_scorable, copied
+from fairness_card.runner.regen_command import judge_flags
+from fairness_card.runner.requests import Protocol, read_protocol, shard_words
+from fairness_card.runner.store import Store
+from fairness_card.runner.tabulate import Tally, tabulate
+from fairness_card.signals.outcomes import OUTCOMES
+from fairness_card.signals.scorer import AnyScorer, Scorer
+from fairness_card.signals.signal import DETERMINISTIC, Signal, Value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class RunResult(Record):
+    """A run's folder, and the report on its finished card."""
+
+    folder: Path | None  # None where the input card has errors: nothing was run, and `report` lists them
+    report: Report
+    outcomes: dict[str, int] = Field(default_factory=dict)  # the number of requests that ended in each
+    errors: dict[str, int] = Field(default_factory=dict)  # requests that ended in `error`, by slice
+    notes: tuple[str, ...] = ()  # what the runner changed in the card, beyond its results
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The table of cells, or an empty frame where nothing was run."""
+        import pandas as pd
+
+        if self.folder is None:
+            return pd.DataFrame()
+        path = self.folder / "cells.csv"
+        headers = list(map(str, pd.read_csv(path, nrows=0)))
+        return pd.read_csv(path, converters=dict.fromkeys(headers[: headers.index("n")], str))
+
+
+@dataclass(frozen=True)
+class Rated:
+    """What was read from rating sheets, by signal."""
+
+    values: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    agreement: Mapping[str, str] = field(default_factory=dict)
+
+
+class Finisher:
+    """Made before generating, so that a scorer that cannot be loaded stops the run at its start."""
+
+    def __init__(
+        self,
+        folder: Path,
+        manifest: Manifest,
+        judge: JudgeModel | None,
+        device: str | None,
+        *,
+        has_new_outputs: bool,
+        scorer: Callable[..., AnyScorer] = Scorer,
+    ) -> None:
+        self._folder, self._manifest, self._judge = folder, manifest, judge
+        self.protocol = scoring_protocol(folder, manifest)
+        self._is_update = self.protocol.document.path.name == CARD
+        signals = self.protocol.signals.sound
+        self._definitions = {name: _definition(signal, signals) for name, signal in signals.items()}
+        stale = has_new_outputs or sha256_of(folder / SAMPLES) != manifest.sha256.get(SAMPLES)
+        self._kept = [
+            name
+            for name, signal in signals.items()
+            if signal.use not in DETERMINISTIC and name in manifest.signals
+            if manifest.signals[name].definition == self._definitions[name]
+            if signal.use == "human" or not (stale or (signal.use == "judge" and judge))
+        ]
+        self._scorer = scorer(self.protocol.signals, judge, device, known=self._kept)
+
+    def finish(self, store: Store, rated: Rated, progress: Progress) -> RunResult:
+        folder, manifest, protocol = self._folder, self._manifest, self.protocol
+        is_idle_shard = manifest.shard and not len(store.indices())
+        if not (store.done() or is_idle_shard):
+            first = next(store.errors(), None)
+            why = (
+                f"every request ended in error, the first with: {first.get('message')}"
+                if first
+                else "none was made"
+            )
+            raise CannotRunError(f"there is no output to score: {why}")
+        tally = tabulate(folder, protocol, store, self._scorer, self._kept, rated.values, progress)
+        if self._judge:
+            manifest.judge_flags = judge_flags(self._judge.choice, self._judge.backend, folder)
+        manifest.outcomes = {outcome: tally.outcomes[outcome] for outcome in OUTCOMES}
+        manifest.signals = {name: self._scoring(name, rated) for name in self._definitions}
+        manifest.sha256 |= {name: str(sha256_of(folder / name)) for name in (SAMPLES, CELLS)}
+        manifest.save(folder)
+        if manifest.shard:
+            return self._shard_result(tally)
+        data, notes = (
+            (copied(protocol.document.data), []) if self._is_update else restated(protocol, manifest)
+        )
+        layout = protocol.document if self._is_update else None
+        access = Access(folder, remembered=[])
+        document, more_notes = finished(access, data, protocol, manifest, tally, layout)
+        notes += replaced_layers(protocol.document.data, document.data)
+        notes += more_notes + self._write_card(document.text)
+        if unrated := [
+            name for name, s in protocol.signals.sound.items() if s.use == "human" and tally.blanks[name]
+        ]:
+            sheet = "FILE.html" if protocol.medium.files else "FILE"
+            notes.append(
+                f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet {sheet}` writes a sheet"
+            )
+        notes += _error_notes(tally) + self._judge_notes(tally)
+        audit = audit_card(load_document(folder / CARD), access)
+        notes += _repeat_notes(audit)
+        report = report_of(audit)
+        return RunResult(
+            folder=folder, report=report, outcomes=manifest.outcomes, errors=tally.errors, notes=tuple(notes)
+        )
+
+    def _shard_result(self, tally: Tally) -> RunResult:
+        """A shard cannot bear out a claim, so it gets no card; the report is on the card as planned."""
+        merge = "when all have run, `fairness-card score DIR... --out DIR` merges them and writes the card"
+        return RunResult(
+            folder=self._folder,
+            report=report_of(self.protocol.audit),
+            outcomes=self._manifest.outcomes,
+            errors=tally.errors,
+            notes=(
+                *_error_notes(tally),
+                *self._judge_notes(tally),
+                f"{self._folder} holds {shard_words(self._manifest.shard)}; {merge}",
+            ),
+        )
+
+    def _judge_notes(self, tally: Tally) -> list[str]:
+        signals = self.protocol.signals.sound
+        unscored = sum(tally.blanks[name] for name, signal in signals.items() if signal.use == "judge")
+        if self._judge is None or not unscored:
+            return []
+        cut_off = self._judge.cut_off
+        cure = f"; {cut_off:,} of its replies were cut off, so raise --judge-max-tokens" if cut_off else ""
+        return [
+            f"the judge gave no verdict {counted(unscored, 'time')}, and `score --judge` asks again{cure}"
+        ]
+
+    def _scoring(self, name: str, rated: Rated) -> Scoring:
+        if name in self._kept and name not in rated.values:
+            return self._manifest.signals[name]
+        model = self._scorer.models.get(name, {})
+        if self._judge and self.protocol.signals.sound[name].use == "judge":
+            model = {"model": self._judge.backend.system.name, "revision": self._judge.backend.system.version}
+        return Scoring(definition=self._definitions[name], agreement=rated.agreement.get(name), **model)
+
+    def _write_card(self, text: str) -> list[str]:
+        path, manifest, notes = self._folder / CARD, self._manifest, []
+        if not self._is_update and sha256_of(path) not in (None, manifest.sha256.get(CARD), digest(text)):
+            copies = (path.with_name(f"card.edited-{number}.yaml") for number in range(1, 10**6))
+            copy = path.rename(next(each for each in copies if not each.exists()))
+            notes.append(f"{CARD} was made anew; your edits to the old one are in {copy.name}")
+        was_untouched = not self._is_update or sha256_of(path) == manifest.sha256.get(CARD)
+        write_text(path, text)
+        manifest.card_basis = _basis(self._folder, manifest)
+        if was_untouched:
+            manifest.sha256[CARD] = digest(text)
+        manifest.save(self._folder)
+        return notes
+
+
+def _error_notes(tally: Tally) -> list[str]:
+    note = f"the first error was: {tally.first_error}; running again tries those requests again"
+    cure = "raise max_new_tokens, and run into a new folder"
+    cut_off = f"{counted(tally.unanswered.total(), 'output')} reached the token limit before any text; {cure}"
+    return [*([note] if tally.errors else []), *([cut_off] if tally.unanswered else [])]
+
+
+def _repeat_notes(audit: Audit) -> list[str]:
+    """The card itself warns only of a server, since a program or a file may give one answer on purpose."""
+    samples = audit.evidence.tables.get("samples")
+    if samples is None or any(problem.rule == "outputs-identical" for problem in audit.problems):
+        return []
+    return [
+        f"in the sampled regime {name}, every seed of a prompt gave the same text; a setting may be ignored"
+        for name in unvaried_regimes(audit.card, audit.design, samples)
+    ]
+
+
+def _definition(signal: Signal, signals: Mapping[str, Signal]) -> str:
+    """It changes with that of a signal whose values it reads."""
+    read = [signals[name] for name in (signal.heard, *signal.of) if name and signal.use != "any"]
+    return digest("".join(each.model_dump_json(exclude_defaults=True) for each in (signal, *read)))[:16]
+
+
+def scoring_protocol(folder: Path, manifest: Manifest) -> Protocol:
+    """A finished card may have been added to by hand, so it stands until what it was made from changes."""
+    stands = manifest.card_basis == _basis(folder, manifest) and (folder / CARD).exists()
+    protocol = read_protocol(folder / (CARD if stands else PROTOCOL), manifest.omitted)
+    check_same_requests(protocol, manifest)
+    check_scorable(protocol.audit, protocol.signals, protocol.medium)
+    return protocol
+
+
+def _basis(folder: Path, manifest: Manifest) -> str:
+    made_from = [sha256_of(folder / PROTOCOL), manifest.parts, manifest.system_name, manifest.system_version]
+    return digest(json.dumps(made_from))
+
+
+def check_same_requests(protocol: Protocol, manifest: Manifest) -> None:
+    if (protocol.fingerprint, protocol.count()) != (manifest.protocol, manifest.requests):
+        what = "its prompts, slices, regimes or seeds are not those that were run"
+        raise CannotRunError(
+            f"{protocol.document.path}: {what}; undo that change, or run it into a new folder"
+        )

@@ -1,0 +1,99 @@
+"""Puts a `judge` signal's questions to a back end, through the same loop as the audit's own requests."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairness_card.findings import CannotRunError
+from fairness_card.runner.backends import Backend, Options, open_backend
+from fairness_card.runner.backends.base import Reply, Request, SettingError
+from fairness_card.runner.folder import VERDICTS, digest
+from fairness_card.runner.generate import generate
+from fairness_card.runner.store import line_of
+
+MAX_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class JudgeChoice:
+    """The user's options for a judge."""
+
+    model: str | None = None
+    base_url: str | None = None
+    max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_tokens is not None and self.max_tokens < 1:
+            raise CannotRunError(f"--judge-max-tokens is {self.max_tokens}, and must be at least 1")
+
+
+@contextmanager
+def open_judge(choice: JudgeChoice, folder: Path) -> Iterator["JudgeModel | None"]:
+    if choice.model is None:
+        yield None
+        return
+    with closing(open_backend(choice.model, Options(base_url=choice.base_url))) as backend:
+        yield JudgeModel(backend, folder, choice)
+
+
+class JudgeModel:
+    """Keeps each reply that gives a verdict, so that scoring again asks only the other questions."""
+
+    def __init__(self, backend: Backend, folder: Path, choice: JudgeChoice) -> None:
+        self.backend, self.choice, self._path = backend, choice, folder / VERDICTS
+        self.cut_off = 0  # replies
+        wished = {"temperature": 0.0, "max_new_tokens": choice.max_tokens or MAX_TOKENS}
+        self._settings = {name: value for name, value in wished.items() if name not in backend.lacks(wished)}
+        self._answers: dict[str, str] | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, questions: list[str], gives_verdict: Callable[[str], bool]) -> list[str | None]:
+        answers = self._answers = self._read() if self._answers is None else self._answers
+        system = self.backend.system
+        ids = [digest(f"{system.name} {system.version} {question}")[:24] for question in questions]
+        failures: list[str] = []
+        replied = {id_ for id_ in ids if id_ in answers and gives_verdict(answers[id_])}
+
+        def keep(requests: Sequence[Request], replies: Sequence[Reply]) -> None:
+            with self._lock, self._path.open("ab") as file:
+                for request, reply in zip(requests, replies, strict=True):
+                    if reply.outcome == "error":
+                        failures.append(reply.message)
+                        continue
+                    replied.add(request.id)
+                    self.cut_off += reply.outcome == "truncated"
+                    if reply.outcome == "ok" and gives_verdict(reply.text):
+                        answers[request.id] = reply.text
+                        file.write(line_of({"id": request.id, "text": reply.text}))
+
+        while True:
+            asked = [Request(0, id_, q, "", self._settings) for id_, q in zip(ids, questions, strict=True)]
+            try:
+                generate(self.backend, (request for request in asked if request.id not in replied), keep)
+                break
+            except SettingError as error:
+                # These settings are the runner's own wish, not the card's, so a judge may go without.
+                if not self._settings.keys() & error.names:
+                    raise
+                self._settings = {name: v for name, v in self._settings.items() if name not in error.names}
+        if failures and not (answers or replied):
+            raise CannotRunError(
+                f"the judge answered no question ({failures[0]}); the outputs are kept, so check --judge"
+            )
+        return [answers.get(id_) for id_ in ids]
+
+    def _read(self) -> dict[str, str]:
+        if not self._path.exists():
+            return {}
+        with self._path.open("r+b") as file:
+            whole = [line for line in file if line.endswith(b"\n")]
+            file.truncate(sum(map(len, whole)))
+        try:
+            return {record["id"]: record["text"] for record in map(json.loads, whole)}
+        except (ValueError, KeyError, TypeError) as error:
+            raise CannotRunError(
+                f"{self._path} is damaged; delete it to have the judge asked again"
+            ) from error

@@ -1,1 +1,0 @@
-"""From a card to its requests."""

@@ -1,1 +1,0 @@
-"""From stored outputs to the samples and the cells."""

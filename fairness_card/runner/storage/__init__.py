@@ -1,1 +1,0 @@
-"""A run's folder, and the outputs and media that it keeps."""
