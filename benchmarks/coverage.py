@@ -21,13 +21,15 @@ from measuring import print_table
 
 from fairness_card.analysis.diff import comparison_of
 from fairness_card.analysis.estimators import estimator_of
-from fairness_card.audit import audit_card, open_card
+from fairness_card.audit import audit_card, check_claims, load, open_card, read_evidence
 from fairness_card.card.model import Quantity
 from fairness_card.card.parse import parse_document
+from fairness_card.evidence.needs import Extras
 from fairness_card.files import Access
 from fairness_card.measures.table import Selection
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.tables.cells import Sums
+from fairness_card.tables.read import TableReader
 
 CLAIMS = """
 schema_version: "1.0"
@@ -67,7 +69,8 @@ def blank_audit(sizes, unit, more=""):
     ]
     frame = pd.DataFrame(rows, columns=["slice", "prompt", "n", "harm"])
     document = parse_document(Path("claims.yaml"), CLAIMS % unit + more)
-    audit = audit_card(document, Access(Path(), frames={"cells": frame}), numbers_only=True, keep=["prompt"])
+    loaded = load(document, TableReader(Access(Path(), frames={"cells": frame})), numbers_only=True)
+    audit = check_claims(loaded, read_evidence(loaded, Extras(labels=frozenset(["prompt"]))))
     return audit, frame["n"].to_numpy()
 
 

@@ -15,7 +15,7 @@ from generators.from_schema import downloads, fields, matrix
 from fairness_card.authoring.init import start_card
 from fairness_card.card.format import MODALITIES, PROFILES
 from fairness_card.files import SCHEMAS
-from fairness_card.rendering.render import laid_out
+from fairness_card.rendering.render import audit_for_page, laid_out
 from fairness_card.rendering.writers import WRITERS
 
 DOCS = Path(__file__).parent
@@ -45,7 +45,7 @@ def files() -> dict[str, bytes]:
         made |= {f"files/templates/{path.name}": path.read_bytes() for path in Path(scratch).iterdir()}
     for name, card in example_cards().items():
         made[f"files/examples/{name}.yaml"] = card.read_bytes()
-        page, _ = laid_out(card)
+        page, _ = laid_out(audit_for_page(card))
         for form, suffix in (("html", "html"), ("markdown", "md.txt"), ("latex", "tex")):
             made[f"files/examples/{name}.{suffix}"] = WRITERS[form](page).encode()
     return made

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from fairness_card.audit import AnyPath, Frames, Where, answer, audit_card, open_card, question
+from fairness_card.audit import AnyPath, Frames, audit_card, open_card
 from fairness_card.authoring.fill import filled
-from fairness_card.card.edit import save
-from fairness_card.card.format import bundle
+from fairness_card.card.edit import save_card
+from fairness_card.card.format import LATEST
 from fairness_card.findings import CannotRunError, Rule, catalogue
 from fairness_card.findings.wording import suggest
+from fairness_card.question import Where, answer, question
 from fairness_card.report import Report, report_of
 
 
@@ -23,7 +24,7 @@ def validate(
 ) -> Report:
     """Check a card's disclosures, design, tables, numbers and verdicts.
 
-    `tables` gives DataFrames, by table name, in place of files. A fault in the card is a finding in the
+    `tables` gives data frames, by table name, in place of files. An error in the card is a finding in the
     report; `CannotRunError` is raised only where there is no card to read or an argument is wrong.
     """
     if require not in (None, "re-derived", "re-scored"):
@@ -50,20 +51,20 @@ def derive(
     `write` puts derived values, verdicts and missing totals into the file, and `pin` the tables' hashes.
     """
     asked = question(metric, where, take, across, per)
-    document, access = open_card(file, tables, root, fetch)
+    document, reader = open_card(file, tables, root, fetch)
     if asked and (write or pin):
         raise CannotRunError("--metric asks a question and writes nothing; leave out --write and --pin")
     if asked:
-        return report_of(answer(document, access, asked))
-    audit, changes = filled(document, access, results=write, pin=pin)
+        return report_of(answer(document, reader, asked))
+    audit, changes = filled(document, reader, results=write, pin=pin)
     if changes:
-        save(audit.document)
+        save_card(audit.document)
     return report_of(audit).model_copy(update={"changes": tuple(changes)})
 
 
 def schema(modality: str = "text", profile: str = "academic-audit") -> dict[str, Any]:
     """The JSON Schema of one modality and profile, with no reference to another file."""
-    return bundle(modality, profile)
+    return LATEST.schema(modality, profile)
 
 
 def explain(rule: str) -> Rule:

@@ -1,108 +1,198 @@
-"""Applies every check to one card, and keeps what was derived on the way."""
+"""The three stages that every command shares: `load` a card, `read_evidence`, and `check_claims`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from fairness_card.card.design import Design
 from fairness_card.card.format import is_claims_file, is_draft
-from fairness_card.card.model import Card, Claim, Quantity
+from fairness_card.card.model import Card, Claim, Entry, Quantity
 from fairness_card.card.parse import Document, load_document
 from fairness_card.card.read_design import read_design, repeats
-from fairness_card.claims.check import (
-    asserted_columns,
-    asserted_problems,
-    check_in_finer_tables,
-    derive_headline,
-)
+from fairness_card.claims.check import asserted_columns, check_headline
 from fairness_card.claims.dropped_outputs import dropped_problems
-from fairness_card.claims.measure_warnings import measure_problems
-from fairness_card.claims.misleading import attach_warnings, extension_problems, misleading_problems
+from fairness_card.claims.misleading import (
+    attach_warnings,
+    extension_problems,
+    measure_problems,
+    misleading_problems,
+)
 from fairness_card.claims.mismatches import result_problems
 from fairness_card.claims.references import unmet
-from fairness_card.claims.results import Derived, result_key
-from fairness_card.claims.stated_intervals import StatedInterval, interval_columns, stated_intervals
+from fairness_card.claims.results import DerivedHeadline, result_key
+from fairness_card.claims.stated_intervals import StatedInterval, stated_intervals, with_interval_columns
 from fairness_card.disclosures.design_checks import design_problems, judge_problems
 from fairness_card.disclosures.draft import draft_problems
 from fairness_card.disclosures.schema_errors import cut_runs, schema_problems
-from fairness_card.evidence.load import Evidence, gather_evidence
-from fairness_card.evidence.media_hashes import media_problems
+from fairness_card.evidence.load import Evidence, load_evidence
 from fairness_card.evidence.misreadings import card_encoding_problems
-from fairness_card.evidence.needs import claimed_leaves, metric_leaves, table_needs
+from fairness_card.evidence.needs import Extras, claimed_leaves
 from fairness_card.evidence.prompt_checks import with_listed_prompts
 from fairness_card.files import Access
-from fairness_card.findings import CannotRunError, Problem, shorten
+from fairness_card.findings import CannotRunError, Problem
 from fairness_card.findings.wording import suggest
-from fairness_card.measures.table import Table
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.resolve import Leaf, Plan
-from fairness_card.quantities.takes import TAKES
-from fairness_card.signals import read_signals
-
-if TYPE_CHECKING:
-    import pandas as pd
+from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Leaf
+from fairness_card.signals.read import read_signals
+from fairness_card.signals.signal_set import Signals
+from fairness_card.tables.cells import Cells
+from fairness_card.tables.read import TableReader
 
 AnyPath = str | PathLike[str]
-Frames = Mapping[str, "pd.DataFrame"]
+Frames = Mapping[str, object]  # by table name: a pandas DataFrame, or any other that Arrow can read
 
 # The command line sets this on a terminal, so that the public functions need no argument for it.
 reading_progress: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("progress", default=None)
 
-Labels = str | int | Sequence[str | int]
-Where = Mapping[str, Labels | Mapping[str, Labels]]
-_ASKED = ("claims", 0)
+
+@dataclass(frozen=True)
+class LoadedCard:
+    """All that can be known of a card before its tables are read."""
+
+    document: Document
+    reader: TableReader
+    problems: list[Problem]
+    plan: Plan = field(default_factory=lambda: Plan(Card({}, ())))
+    design: Design = field(default_factory=Design)
+    signals: Signals = field(default_factory=Signals)
+    prompt_file: Cells | None = None
+    has_claims: bool = False  # False for a draft, a newer format, and a file that does not parse
 
 
 @dataclass
 class Audit:
+    """A card that has been checked, with all that was derived on the way."""
+
     document: Document
     problems: list[Problem]
-    card: Card = field(default_factory=lambda: Card({}, ()))
+    access: Access = field(default_factory=lambda: Access(Path()))
     design: Design = field(default_factory=Design)
+    signals: Signals = field(default_factory=Signals)
     engine: Engine = field(default_factory=lambda: Engine(Plan(Card({}, ())), {}))
     evidence: Evidence = field(default_factory=Evidence)
-    claims: list[Derived] = field(default_factory=list)
-    rules: list[Derived] = field(default_factory=list)
+    claims: list[DerivedHeadline] = field(default_factory=list)
+    rules: list[DerivedHeadline] = field(default_factory=list)
     intervals: list[StatedInterval] = field(default_factory=list)
 
     @property
-    def numbers(self) -> list[Derived]:
+    def card(self) -> Card:
+        return self.engine.plan.card
+
+    @property
+    def numbers(self) -> list[DerivedHeadline]:
         """The claims, and the ends of the intervals that they state."""
         return self.claims + [end for interval in self.intervals for end in interval.ends.values()]
 
 
-def audit_card(
-    document: Document, access: Access, *, numbers_only: bool = False, keep: Iterable[str] = ()
-) -> Audit:
-    """`numbers_only` leaves out the disclosures. `keep` names more label columns to read."""
+def open_card(
+    path: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
+) -> tuple[Document, TableReader]:
+    """Parses a card's file, and makes the one reader that a command has for its tables."""
+    if root is not None and not Path(root).is_dir():
+        raise CannotRunError(f"the root {root} is not a folder")
+    document = load_document(Path(path))
+    listed = (document.data or {}).get("tables")
+    for name in tables or ():
+        if isinstance(listed, dict) and name not in listed:
+            raise CannotRunError(f"{path} has no table {name}; {suggest(name, listed, 'tables')}")
+    root = None if root is None else Path(root)
+    return document, TableReader(Access(Path(path).parent, root, fetch, tables or {}, reading_progress.get()))
+
+
+def audit_card(document: Document, reader: TableReader, *, numbers_only: bool = False) -> Audit:
+    """All three stages. With a reader that has served this card before, no table is read again."""
+    loaded = load(document, reader, numbers_only=numbers_only)
+    return check_claims(loaded, read_evidence(loaded))
+
+
+def load(
+    document: Document,
+    reader: TableReader,
+    *,
+    numbers_only: bool = False,
+    question: Entry[Claim] | None = None,
+) -> LoadedCard:
+    """Stage 1 checks the disclosures, unless `numbers_only`, and reads the design, signals and metrics.
+
+    A `question` takes the place of the card's own claims and rules.
+    """
     data, problems = document.data, list(document.problems)
     if document.root is None:
-        return Audit(document, problems)
+        return LoadedCard(document, reader, problems)
     if is_draft(data) and not (numbers_only and "card_version" not in data):
-        return Audit(document, problems + cut_runs(draft_problems(data)), Card(data, ()))
+        return LoadedCard(document, reader, problems + cut_runs(draft_problems(data)), Plan(Card(data, ())))
     is_card = not is_draft(data) and not is_claims_file(data)
-    faults = schema_problems(data, claims_only=not is_card)
-    if any(fault.rule == "version-too-new" for fault in faults):
-        return Audit(document, problems + faults)
-    card = Card(data, faults)
+    errors = schema_problems(data, claims_only=not is_card)
+    if any(error.rule == "version-too-new" for error in errors):
+        return LoadedCard(document, reader, problems + errors)
+    card = Card(data, errors, question)
+    signals, signal_problems = read_signals(card)
     design, contradictions = read_design(card)
-    design, listing_problems = with_listed_prompts(card, design, access)
+    design, prompt_file, prompt_problems = with_listed_prompts(card, design, signals, reader)
     if numbers_only:
-        problems += cut_runs(schema_problems(data, claims_only=True) if is_card else faults)
+        problems += cut_runs(
+            filter(card.is_in_use, schema_problems(data, claims_only=True) if is_card else errors)
+        )
     else:
-        problems += [*cut_runs(faults), *contradictions, *listing_problems, *design_problems(card, design)]
-        problems += judge_problems(card)
-        problems += [] if is_card else [_NOT_A_CARD]
-    problems += card_encoding_problems(document, card)
-    audit = _derive(Audit(document, problems, card, design), access, keep)
-    audit.problems = list(dict.fromkeys(audit.problems))
+        problems += [*cut_runs(errors), *contradictions, *prompt_problems, *design_problems(card, design)]
+        problems += [*judge_problems(card), *([] if is_card else [_NOT_A_CARD])]
+    plan = Plan(card)
+    problems += [
+        *card_encoding_problems(document, card),
+        *_repeated_names(card),
+        *signal_problems,
+        *plan.problems,
+    ]
+    return LoadedCard(document, reader, problems, plan, design, signals, prompt_file, has_claims=True)
+
+
+def read_evidence(loaded: LoadedCard, extras: Extras | None = None) -> Evidence:
+    """Stage 2 reads each table, and holds it to the design and to the other tables."""
+    if not loaded.has_claims:
+        return Evidence()
+    plan, extras = loaded.plan, with_interval_columns(extras or Extras(), loaded.plan)
+    extras = replace(extras, labels=extras.labels.union(asserted_columns(plan)))
+    return load_evidence(plan, loaded.design, loaded.signals, loaded.prompt_file, loaded.reader, extras)
+
+
+def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
+    """Stage 3 derives every claim, verdict and interval, and compares each with what the card states."""
+    card, design, engine = loaded.plan.card, loaded.design, Engine(loaded.plan, evidence.tables)
+    audit = Audit(
+        loaded.document, list(loaded.problems), loaded.reader.access, design, loaded.signals, engine, evidence
+    )
+    if not loaded.has_claims:
+        return audit
+    audit.claims = [check_headline(entry, engine, evidence) for entry in card.claims]
+    audit.rules = [check_headline(entry, engine, evidence) for entry in card.rules]
+    audit.intervals = stated_intervals(audit.claims, design, engine)
+    audit.problems = list(dict.fromkeys([*loaded.problems, *_problems(audit)]))
     if not any(problem.is_error for problem in audit.problems):
         audit.problems += _unchecked(audit)
-    attach_warnings(audit.numbers + audit.rules, audit.problems, audit.engine.plan, audit.evidence.finer)
+    attach_warnings(audit.numbers + audit.rules, audit.problems, loaded.plan, evidence.finer)
     return audit
+
+
+def _problems(audit: Audit) -> Iterator[Problem]:
+    card, design, engine, headlines = audit.card, audit.design, audit.engine, audit.claims + audit.rules
+    awaits_tables = card.planned and all(
+        card.get(*entry.at, result_key(entry)) is None for entry in card.headlines
+    )
+    yield from _unclaimed_metrics(engine, claimed_leaves(engine.plan, card.headlines))
+    yield from (p for p in audit.evidence.problems if not (awaits_tables and p.rule == "file-missing"))
+    yield from (problem for derived in headlines for problem in derived.summary_problems)
+    yield from audit.evidence.media_problems
+    for derived in headlines:
+        yield from result_problems(derived, engine)
+        yield from misleading_problems(derived, design, engine)
+        yield from dropped_problems(derived, design, audit.signals, engine)
+        yield from derived.asserted_problems
+    yield from extension_problems(card, headlines)
+    yield from (problem for interval in audit.intervals for problem in interval.problems)
+    yield from measure_problems(headlines, design, engine)
 
 
 _NOT_A_CARD = Problem(
@@ -111,57 +201,6 @@ _NOT_A_CARD = Problem(
     "this is a claims file: it has numbers, and none of a card's disclosures",
     "check it with `fairness-card derive`, or start a card with `fairness-card init`",
 )
-
-
-def _derive(audit: Audit, access: Access, keep: Iterable[str]) -> Audit:
-    card, design = audit.card, audit.design
-    plan = Plan(card)
-    headlines = card.headlines
-    signals, signal_problems = read_signals(card)
-    claimed, measured = claimed_leaves(plan, headlines), metric_leaves(plan)
-    keep = [*keep, *interval_columns(card), *asserted_columns(card, plan)]
-    needs = table_needs(card, design, claimed + measured, signals, keep)
-    evidence = gather_evidence(card, design, needs, claimed + measured, claimed, access)
-    faulty_signals = frozenset(signals.declared) - signals.sound.keys()
-    engine = Engine(plan, {name: _lacking(table, faulty_signals) for name, table in evidence.tables.items()})
-    claims = [derive_headline(entry, engine, evidence.shortfalls) for entry in card.claims]
-    rules = [derive_headline(entry, engine, evidence.shortfalls) for entry in card.rules]
-    if not any(problem.is_error for problem in evidence.problems):
-        evidence.problems += [p for d in claims + rules for p in check_in_finer_tables(d, engine, evidence)]
-    awaits_tables = card.planned and all(
-        card.get(*entry.at, result_key(entry)) is None for entry in headlines
-    )
-    problems = [
-        *audit.problems,
-        *_repeated_names(card),
-        *signal_problems,
-        *plan.problems,
-        *_unclaimed_metrics(engine, claimed),
-    ]
-    problems += [p for p in evidence.problems if not (awaits_tables and p.rule == "file-missing")]
-    problems += media_problems(card, evidence.readings, access)
-    for derived in claims + rules:
-        problems += result_problems(derived, engine) + misleading_problems(derived, design, engine)
-        problems += dropped_problems(derived, design, signals, engine)
-        problems += shorten(list(asserted_problems(derived, engine, evidence.shortfalls)))
-    problems += extension_problems(card, claims + rules)
-    intervals = stated_intervals(claims, design, engine)
-    problems += [problem for interval in intervals for problem in interval.problems]
-    problems += measure_problems(claims + rules, design, engine)
-    return replace(
-        audit,
-        problems=problems,
-        engine=engine,
-        evidence=evidence,
-        claims=claims,
-        rules=rules,
-        intervals=intervals,
-    )
-
-
-def _lacking(table: Table, faulty_signals: frozenset[str]) -> Table:
-    """A signal's fault has its own finding, so the column that it would have given needs none."""
-    return replace(table, spoiled=table.spoiled | faulty_signals.difference(table.columns))
 
 
 def _repeated_names(card: Card) -> Iterator[Problem]:
@@ -191,80 +230,8 @@ def _unchecked(audit: Audit) -> Iterator[Problem]:
     """The last line of defence: only withholding excuses a stated result that was not checked."""
     withheld = {name for name, entry in audit.card.tables.items() if entry.view and entry.view.withheld}
     for derived in audit.numbers + audit.rules:
-        unchecked = [outcome for outcome in derived.outcomes if outcome.status == "unverifiable"]
+        unchecked = [result for result in derived.results if result.status == "unverifiable"]
         if unchecked and withheld.isdisjoint(leaf.table for leaf in derived.leaves):
             message = f"{derived.entry.name} states a result that no table gives"
             hint = "list its table under `tables`, or remove the result until the audit has been run"
             yield Problem("result-unchecked", unchecked[0].at, message, hint)
-
-
-def open_card(
-    path: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
-) -> tuple[Document, Access]:
-    if root is not None and not Path(root).is_dir():
-        raise CannotRunError(f"the root {root} is not a folder")
-    document = load_document(Path(path))
-    listed = (document.data or {}).get("tables")
-    for name in tables or ():
-        if isinstance(listed, dict) and name not in listed:
-            raise CannotRunError(f"{path} has no table {name}; {suggest(name, listed, 'tables')}")
-    folder = Path(path).parent
-    return document, Access(
-        folder, None if root is None else Path(root), fetch, tables or {}, reading_progress.get()
-    )
-
-
-def question(
-    metric: str | None,
-    where: Where | None,
-    take: str | None,
-    across: str | Sequence[str],
-    per: str | Sequence[str],
-) -> dict[str, Any] | None:
-    """The claim, with no value, that asks it; None if nothing is asked."""
-    parts = {
-        key: part
-        for key, part in (("where", where), ("take", take), ("across", across), ("per", per))
-        if part
-    }
-    if metric is None and parts:
-        raise CannotRunError(f"--{next(iter(parts))} needs --metric")
-    if bool(take) != bool(across):
-        raise CannotRunError("--take and --across go together, as in --take max --across slice")
-    if take and take not in TAKES:
-        raise CannotRunError(f"there is no take {take}; {suggest(take, TAKES, 'takes')}")
-    if ignored := [column for column in where or () if str(column).startswith("x-")]:
-        raise CannotRunError(
-            f"--where cannot name {ignored[0]}; give the column another name under `columns`"
-        )
-    return None if metric is None else {"id": metric, "metric": metric, **_as_card_data(parts)}
-
-
-def answer(document: Document, access: Access, claim: dict[str, Any]) -> Audit:
-    if document.root is not None and is_draft(document.data):
-        raise CannotRunError(f"{document.path} lists no tables to ask about")
-    others = {key: value for key, value in (document.data or {}).items() if key != "decision_rules"}
-    audit = audit_card(replace(document, data={**others, "claims": [claim]}), access, numbers_only=True)
-    asked = [p for p in audit.problems if p.at[:2] == _ASKED and p.is_error and not _is_expected(p)]
-    for problem in asked:
-        if not (problem.rule == "measure-misused" and problem.at == _ASKED):
-            raise CannotRunError(f"{problem.message}; {problem.hint}")
-    # What remains is a measure that the file's own data does not suit.
-    in_file = [p for p in audit.problems if p.at[:2] != _ASKED and not _is_expected(p)]
-    audit.problems = in_file + [replace(p, at=audit.card.metrics[claim["metric"]].at) for p in asked]
-    for outcome in audit.claims[0].outcomes if audit.claims else ():
-        outcome.status = None
-        outcome.notes += [str(outcome.undefined)] if outcome.is_undefined else []
-    if audit.claims and not audit.claims[0].is_derivable and not any(p.is_error for p in audit.problems):
-        raise CannotRunError(f"the table behind {claim['metric']} is withheld or not there yet")
-    return audit
-
-
-def _is_expected(problem: Problem) -> bool:
-    return problem.rule == "result-unchecked" or (problem.rule == "key-missing" and problem.at == _ASKED)
-
-
-def _as_card_data(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): _as_card_data(item) for key, item in value.items()}
-    return [_as_card_data(item) for item in value] if isinstance(value, list | tuple | set) else str(value)

@@ -10,17 +10,15 @@ from fairness_card.audit import Audit
 from fairness_card.card.design import Design
 from fairness_card.card.gaps import Gap, declared_gaps
 from fairness_card.card.read_design import RESERVED_COLUMNS
-from fairness_card.claims.results import Derived, Outcome, Status
+from fairness_card.claims.results import DerivedHeadline, Result, Status
 from fairness_card.evidence.needs import finer_tables
 from fairness_card.evidence.shortfall import by_slice, outcome_counts
 from fairness_card.findings import Finding, Problem
 from fairness_card.findings.wording import clip, listing
-from fairness_card.measures.table import Table
+from fairness_card.measures.table import EVERYTHING, Table
 from fairness_card.quantities.describe import headline_sentence
-from fairness_card.quantities.evaluate import EVERYTHING
 from fairness_card.quantities.matching import Verdict
-from fairness_card.quantities.resolve import Leaf
-from fairness_card.signals import read_signals
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.outcomes import OUTCOME, OUTCOMES
 
 if TYPE_CHECKING:
@@ -37,7 +35,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Result(Record):
+class ResultRecord(Record):
     id: str
     group: dict[str, str]
     stated: str | None
@@ -50,13 +48,13 @@ class Result(Record):
     range: tuple[float, float] | None = None  # the least and most that a table's rounding allows
 
 
-class ClaimResult(Result):
+class ClaimResult(ResultRecord):
     """One stated number beside the derived one, which is a fraction even if the claim is in percent."""
 
     derived: float | None
 
 
-class VerdictResult(Result):
+class VerdictResult(ResultRecord):
     """One stated verdict beside the derived one, and the value that decides it."""
 
     derived: Verdict | None
@@ -123,14 +121,14 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         evidence=level,
         findings=tuple(findings),
         claims=tuple(
-            ClaimResult.model_validate({**row, "derived": _number(outcome)})
+            ClaimResult.model_validate({**row, "derived": _number(result)})
             for derived in audit.numbers
-            for row, outcome in _rows(derived, audit)
+            for row, result in _rows(derived, audit)
         ),
         verdicts=tuple(
-            VerdictResult.model_validate({**row, "derived": outcome.verdict, "value": _number(outcome)})
+            VerdictResult.model_validate({**row, "derived": result.verdict, "value": _number(result)})
             for derived in audit.rules
-            for row, outcome in _rows(derived, audit)
+            for row, result in _rows(derived, audit)
         ),
         gaps=tuple(declared_gaps(audit.card.data)),
         tables=tuple(_summary(name, audit) for name in audit.card.tables if name in audit.evidence.coverage),
@@ -141,11 +139,11 @@ def _too_low(level: Level, required: Level, audit: Audit) -> Problem:
     message = f"the evidence is {level}, and {required} is required"
     if level != "re-derived":
         results = audit.numbers + audit.rules
-        names = [d.entry.name for d in results if any(outcome.status != "match" for outcome in d.outcomes)]
+        names = [d.entry.name for d in results if any(result.status != "match" for result in d.results)]
         message += f": {listing(names)} could not be derived" if names else ""
         hint = "release the table behind every number, with no claim `asserted` or `withheld`"
         return Problem("evidence-too-low", (), message, hint)
-    names, signals = not_rescored(audit), read_signals(audit.card)[0]
+    names, signals = not_rescored(audit), audit.signals
     hint = (
         "release the raw outputs as a table with `text`, and give each of these under the scorer's `signals`"
     )
@@ -157,7 +155,7 @@ def _too_low(level: Level, required: Level, audit: Audit) -> Problem:
     return Problem("evidence-too-low", (), message, hint)
 
 
-def _rows(derived: Derived, audit: Audit) -> list[tuple[dict[str, object], Outcome]]:
+def _rows(derived: DerivedHeadline, audit: Audit) -> list[tuple[dict[str, object], Result]]:
     headline = derived.entry.view
     shared = {
         "id": derived.entry.name,
@@ -178,17 +176,17 @@ def _rows(derived: Derived, audit: Audit) -> list[tuple[dict[str, object], Outco
             },
             o,
         )
-        for o in derived.outcomes
+        for o in derived.results
     ]
 
 
-def _number(outcome: Outcome) -> float | None:
-    value = outcome.value
+def _number(result: Result) -> float | None:
+    value = result.value
     return float(value.exact) if value is not None and abs(value.exact) < _LARGEST_FLOAT else None
 
 
-def _range(outcome: Outcome) -> tuple[float, float] | None:
-    value = outcome.value
+def _range(result: Result) -> tuple[float, float] | None:
+    value = result.value
     if value is None or not value.has_slack or max(-value.low, value.high) >= _LARGEST_FLOAT:
         return None
     return float(value.low), float(value.high)
@@ -229,12 +227,12 @@ def _summary(name: str, audit: Audit) -> TableSummary:
 
 
 def evidence_level(audit: Audit) -> Level:
-    if not any(outcome.status == "match" for derived in audit.claims for outcome in derived.outcomes):
+    if not any(result.status == "match" for derived in audit.claims for result in derived.results):
         return "declared"
     headlines = audit.numbers + audit.rules
-    all_match = all(outcome.status == "match" for derived in headlines for outcome in derived.outcomes)
+    all_match = all(result.status == "match" for derived in headlines for result in derived.results)
     # Numbers that match a table with the wrong hash, or one that its finer table contradicts, prove little.
-    tables_hold = not any(problem.is_error for problem in audit.evidence.problems)
+    tables_hold = audit.evidence.holds and not any(derived.summary_problems for derived in headlines)
     if not (all_match and tables_hold):
         return "partly-derived"
     return "re-derived" if not_rescored(audit) else "re-scored"
@@ -242,7 +240,7 @@ def evidence_level(audit: Audit) -> Level:
 
 def not_rescored(audit: Audit) -> list[str]:
     """The columns under the card's results that were not computed again from raw outputs."""
-    heard = read_signals(audit.card)[0].heard  # a transcript is a model's reading of the output
+    heard = audit.signals.heard  # a transcript is a model's reading of the output
     leaves = (leaf for derived in audit.numbers + audit.rules for leaf in derived.leaves)
     return sorted(
         {c for leaf in leaves for c in heard.intersection(leaf.columns) | _stored_only(leaf, audit)}

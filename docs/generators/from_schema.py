@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from fairness_card.card.edit import inline
-from fairness_card.card.format import MODALITIES, PROFILES, bundle, validator
-from fairness_card.disclosures.explanations import Place
+from fairness_card.card.format import LATEST, MODALITIES, PROFILES
+from fairness_card.disclosures.explanations import CardValue
 from fairness_card.files import SCHEMAS
 from generators.blocks import code, link, prose, table
 
@@ -30,8 +30,8 @@ def fields() -> Iterator[str]:
         "[declared gap](../spec/card.md#declared-gaps). Keys that start with `x-` are free everywhere. The "
         "[matrix](../spec/matrix.md) shows what each modality and profile adds."
     )
-    schema: Any = validator("core").schema
-    card, certain = Place(schema, None), Place(unconditional(schema), None)
+    schema: Any = LATEST.validator("core").schema
+    card, certain = CardValue(LATEST, schema, None), CardValue(LATEST, unconditional(schema), None)
     sections = {key: list(field_rows(card / key, certain / key, ())) for key in keys_of(card)}
     yield from ("## Single keys", field_table(rows[0] for rows in sections.values() if not rows[1:]))
     for key, ((_, facts, meaning), *rows) in sections.items():
@@ -59,16 +59,18 @@ def unconditional(schema: Any) -> Any:
     return {key: unconditional(value) for key, value in schema.items() if key not in dropped}
 
 
-def shapes(place: Place) -> list[dict[str, Any]]:
+def shapes(place: CardValue) -> list[dict[str, Any]]:
     return [schema for schema in place.schemas if schema is not place.bundled["$defs"]["common.gap"]]
 
 
-def keys_of(place: Place) -> list[str]:
+def keys_of(place: CardValue) -> list[str]:
     named = (key for schema in shapes(place) for key in schema.get("properties", ()))
     return [key for key in dict.fromkeys(named) if (place / key).purpose]
 
 
-def field_rows(place: Place, certain: Place, above: tuple[int, ...]) -> Iterator[tuple[str, str, str]]:
+def field_rows(
+    place: CardValue, certain: CardValue, above: tuple[int, ...]
+) -> Iterator[tuple[str, str, str]]:
     """`above` holds the schemas on the way here, since a quantity can hold a quantity."""
     own = tuple(id(schema) for schema in shapes(place) if "type" in schema)
     if place.purpose:
@@ -89,7 +91,7 @@ def field_rows(place: Place, certain: Place, above: tuple[int, ...]) -> Iterator
                 yield from field_rows(place / step, certain / step, above + own)
 
 
-def demand(place: Place, certain: Place) -> str:
+def demand(place: CardValue, certain: CardValue) -> str:
     key = place.at[-1]
     if any(key in schema.get("required", ()) for schema in shapes(certain.parent or certain)):
         return "**required**"
@@ -104,7 +106,7 @@ def demand(place: Place, certain: Place) -> str:
     return "sometimes required" if any(key in keys for demands in needed for keys in demands) else "optional"
 
 
-def takes(place: Place) -> str:
+def takes(place: CardValue) -> str:
     choices = [x for schema in shapes(place) for x in schema.get("enum", [])]
     kinds = [schema.get("format") or schema.get("type", []) for schema in shapes(place)]
     names = dict.fromkeys(name for kind in kinds for name in ([kind] if isinstance(kind, str) else kind))
@@ -137,7 +139,7 @@ def matrix() -> Iterator[str]:
         "audit whose `system.surface` is `served-system` needs `known_layers` and "
         "`served_system_addendum` too."
     )
-    sections = bundle("text", PROFILES[0])["$defs"]["core"]["required"]
+    sections = LATEST.schema("text", PROFILES[0])["$defs"]["core"]["required"]
     yield f"Every card requires {code(sections)}. Unless it is planned, it needs a date and tables too."
 
 
@@ -146,7 +148,7 @@ def demands(modality: str, profile: str) -> tuple[list[str], list[str]]:
     system = {"surface": profile if profile == "served-system" else "base-model"}
     empty = {"system": system, "decoding": {"regimes": [{}]}, "metrics": [{}]}
     aspects, keys = [], []
-    for error in validator(f"{modality}.{profile}").iter_errors(empty):
+    for error in LATEST.validator(f"{modality}.{profile}").iter_errors(empty):
         schema: Any = error.schema
         if error.validator == "anyOf" and "title" in schema:
             aspects.append(schema["title"])

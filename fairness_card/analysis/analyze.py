@@ -5,43 +5,55 @@ from dataclasses import asdict, dataclass
 from math import isfinite
 from typing import Any
 
-from fairness_card.analysis.estimators import audit_for_statistics, checked_level, estimator_of
+from fairness_card.analysis.estimators import (
+    audit_for_statistics,
+    checked_level,
+    estimator_of,
+    load_for_statistics,
+)
 from fairness_card.analysis.results import (
     Analysis,
     AnalyzedClaim,
     AnalyzedVerdict,
     GapTest,
     Outlook,
-    Protocol,
+    ProtocolVerdict,
     Stretch,
 )
-from fairness_card.analysis.variants import Rescorer
+from fairness_card.analysis.variants import ScoringVariants, variant_extras
 from fairness_card.audit import AnyPath, Audit, Frames, open_card
 from fairness_card.card.model import DecisionRule, Quantity
-from fairness_card.claims.results import Derived, Outcome
+from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.table import Filter
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import headline_sentence, quantity_words
 from fairness_card.quantities.matching import parse_bounds, verdict_of
-from fairness_card.report import Result, report_of
+from fairness_card.report import ResultRecord, report_of
 from fairness_card.stats.baselines import perfect_score, under_equal_target
-from fairness_card.stats.clusters import Cluster, chosen_columns
+from fairness_card.stats.clusters import ClusterOption, chosen_columns
 from fairness_card.stats.confidence_limits import holm
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.stats.fragility import Fragility
 from fairness_card.stats.intervals import Estimator
-from fairness_card.stats.permutation import gap_by_chance
-from fairness_card.stats.power import OTHER_GROUPS, Sample, more_needed, planned_samples, stretches, support
+from fairness_card.stats.permutation import permutation_test
+from fairness_card.stats.power import (
+    OTHER_GROUPS,
+    PlannedSample,
+    more_needed,
+    planned_samples,
+    stretches,
+    support,
+)
 
-Key = tuple[str, tuple[tuple[str, str], ...]]
-Fields = dict[str, Any]
+ResultKey = tuple[str, tuple[tuple[str, str], ...]]
+ResultFields = dict[str, Any]
 
 
 def analyze(
     file: AnyPath,
     *,
     level: float = 0.95,
-    cluster: Cluster = None,
+    cluster: ClusterOption = None,
     tables: Frames | None = None,
     root: AnyPath | None = None,
     fetch: bool = False,
@@ -51,22 +63,22 @@ def analyze(
     `cluster` names the columns whose outputs belong together: by default the prompt, and "none" assumes
     independence. A wrong number in the file is a finding; the analysis goes on with what the tables give.
     """
-    document, access = open_card(file, tables, root, fetch)
+    document, reader = open_card(file, tables, root, fetch)
     columns, level = chosen_columns(cluster, document.data), checked_level(level)
-    audit, keep = audit_for_statistics(document, access, columns)
-    return analysis_of(audit, estimator_of(audit, columns, level), Rescorer(audit, access, keep))
+    loaded = load_for_statistics(document, reader)
+    audit = audit_for_statistics(loaded, columns, variant_extras(loaded))
+    return analysis_of(audit, estimator_of(audit, columns, level))
 
 
-def analysis_of(
-    audit: Audit, estimator: Estimator | None = None, rescorer: Rescorer | None = None
-) -> Analysis:
+def analysis_of(audit: Audit, estimator: Estimator | None = None) -> Analysis:
     estimator, report = estimator or estimator_of(audit), report_of(audit)
+    variants = ScoringVariants(audit)
     claims = {
-        _key(derived, outcome): _interval(derived, outcome, estimator)[0]
+        _key(derived, result): _interval(derived, result, estimator)[0]
         for derived in audit.claims
-        for outcome in derived.outcomes
+        for result in derived.results
     }
-    verdicts = dict(pair for derived in audit.rules for pair in _verdicts(derived, estimator, rescorer))
+    verdicts = dict(pair for derived in audit.rules for pair in _verdicts(derived, estimator, variants))
     unrun = [d.entry.view for d in audit.rules if audit.card.planned and not d.is_derivable]
     return Analysis(
         **{
@@ -85,22 +97,24 @@ def analysis_of(
     )
 
 
-def _key(derived: Derived, outcome: Outcome) -> Key:
-    return derived.entry.name, tuple(outcome.group.items())
+def _key(derived: DerivedHeadline, result: Result) -> ResultKey:
+    return derived.entry.name, tuple(result.group.items())
 
 
-def _row_key(row: Result) -> Key:
+def _row_key(row: ResultRecord) -> ResultKey:
     return row.id, tuple(row.group.items())
 
 
-def _interval(derived: Derived, outcome: Outcome, estimator: Estimator) -> tuple[Fields, Estimate | None]:
+def _interval(
+    derived: DerivedHeadline, result: Result, estimator: Estimator
+) -> tuple[ResultFields, Estimate | None]:
     headline = derived.entry.view
-    if headline is None or outcome.value is None:
-        return {"no_interval": "it has no value" if outcome.undefined else "no table gives it"}, None
+    if headline is None or result.value is None:
+        return {"no_interval": "it has no value" if result.undefined else "no table gives it"}, None
     formula = "clopper-pearson" if isinstance(headline, DecisionRule) else None
-    fields = _baselines(headline, outcome, estimator)
+    fields = _baselines(headline, result, estimator)
     try:
-        estimate = estimator.estimate(headline, outcome.selection, formula)
+        estimate = estimator.estimate(headline, result.selection, formula)
     except (NoIntervalError, UndefinedError) as error:
         return fields | {"no_interval": str(error)}, None
     interval = estimator.interval_of(estimate)
@@ -108,41 +122,40 @@ def _interval(derived: Derived, outcome: Outcome, estimator: Estimator) -> tuple
     return fields | {"interval": ends, "method": interval.method, "cluster": interval.cluster}, estimate
 
 
-def _baselines(headline: Quantity, outcome: Outcome, estimator: Estimator) -> Fields:
-    equal = under_equal_target(headline, outcome.selection, estimator.engine)
+def _baselines(headline: Quantity, result: Result, estimator: Estimator) -> ResultFields:
+    equal = under_equal_target(headline, result.selection, estimator.engine)
     if equal is None:
         return {}
-    perfect = perfect_score(headline, outcome.selection, estimator.engine)
-    fields: Fields = {"perfect_model": perfect, "equal_target": float(equal.exact)}
+    perfect = perfect_score(headline, result.selection, estimator.engine)
+    fields: ResultFields = {"perfect_model": perfect, "equal_target": float(equal.exact)}
     if isinstance(headline, DecisionRule) and (bounds := parse_bounds(headline.flag_if)):
         fields["equal_target_verdict"] = verdict_of(bounds.hold_for(equal))
     return fields
 
 
 def _verdicts(
-    derived: Derived, estimator: Estimator, rescorer: Rescorer | None
-) -> Iterator[tuple[Key, Fields]]:
+    derived: DerivedHeadline, estimator: Estimator, variants: ScoringVariants
+) -> Iterator[tuple[ResultKey, ResultFields]]:
     rule, fragility = derived.entry.view, None
     if isinstance(rule, DecisionRule) and derived.is_derivable:
-        scorings = list(rescorer.scorings(rule)) if rescorer else []
-        fragility = Fragility(rule, estimator.clustering.design, estimator.engine, scorings)
-    for outcome in derived.outcomes:
-        fields, estimate = _interval(derived, outcome, estimator)
-        if fragility and outcome.value:
-            fields |= _fragile(fragility, outcome)
+        fragility = Fragility(rule, estimator.clustering.design, estimator.engine, list(variants.of(rule)))
+    for result in derived.results:
+        fields, estimate = _interval(derived, result, estimator)
+        if fragility and result.value:
+            fields |= _fragile(fragility, result)
         if fragility and estimate and (bounds := parse_bounds(fragility.rule.flag_if)):
             fields["support"] = support(estimate, bounds, estimator.tail)
             if fields["support"] == "inconclusive":
                 fields["more_needed"] = more_needed(estimate, bounds, estimator.tail)
-        yield _key(derived, outcome), fields
+        yield _key(derived, result), fields
 
 
-def _fragile(fragility: Fragility, outcome: Outcome) -> Fields:
-    singles = [Protocol(**asdict(reading)) for reading in fragility.one_at_a_time(outcome.selection)]
-    combined = [Protocol(**asdict(reading)) for reading in fragility.combinations(outcome.selection)]
+def _fragile(fragility: Fragility, result: Result) -> ResultFields:
+    singles = [ProtocolVerdict(**asdict(found)) for found in fragility.one_at_a_time(result.selection)]
+    combined = [ProtocolVerdict(**asdict(found)) for found in fragility.combinations(result.selection)]
     return {
         "choices_tried": list(dict.fromkeys(column for single in singles for column in single.choice)),
-        "changed_by": [single for single in singles if single.verdict not in (None, outcome.verdict)],
+        "changed_by": [single for single in singles if single.verdict not in (None, result.verdict)],
         "protocols": sorted(combined, key=lambda protocol: protocol.value),
     }
 
@@ -150,25 +163,25 @@ def _fragile(fragility: Fragility, outcome: Outcome) -> Fields:
 @dataclass(frozen=True)
 class _Question:
     gap: Quantity
-    outcome: Outcome
+    result: Result
     ids: list[str]
 
 
 def gap_tests(audit: Audit, estimator: Estimator) -> tuple[GapTest, ...]:
-    asked = ((each, gap_by_chance(each.gap, each.outcome.selection, estimator)) for each in _questions(audit))
-    tested = [(question, chance) for question, chance in asked if chance]
+    asked = (
+        (each, permutation_test(each.gap, each.result.selection, estimator)) for each in _questions(audit)
+    )
+    tested = [(question, test) for question, test in asked if test]
     return tuple(
         GapTest(
             ids=tuple(question.ids),
             description=quantity_words(question.gap, audit.engine.plan),
-            group=question.outcome.group,
+            group=question.result.group,
             p_corrected=corrected,
             beyond_chance=corrected <= 2 * estimator.tail,
-            **asdict(chance),
+            **asdict(test),
         )
-        for (question, chance), corrected in zip(
-            tested, holm([chance.p for _, chance in tested]), strict=True
-        )
+        for (question, test), corrected in zip(tested, holm([test.p for _, test in tested]), strict=True)
     )
 
 
@@ -180,10 +193,10 @@ def _questions(audit: Audit) -> list[_Question]:
         if view is None or view.take not in ("max", "min", "gap", "ratio"):
             continue
         gap = Quantity(metric=view.metric, where=view.where, take="gap", across=view.across)
-        for outcome in (outcome for outcome in derived.outcomes if outcome.value):
-            rows = {Filter(column, (label,)) for column, label in outcome.group.items()}
-            key = (gap.metric, gap.across, frozenset(rows.union(outcome.selection.where(gap.where).filters)))
-            found.setdefault(key, _Question(gap, outcome, [])).ids.append(view.id)
+        for result in (result for result in derived.results if result.value):
+            rows = {Filter(column, (label,)) for column, label in result.group.items()}
+            key = (gap.metric, gap.across, frozenset(rows.union(result.selection.where(gap.where).filters)))
+            found.setdefault(key, _Question(gap, result, [])).ids.append(view.id)
     return list(found.values())
 
 
@@ -198,7 +211,7 @@ def outlooks(rule: DecisionRule, estimator: Estimator) -> Iterator[Outlook]:
     except NoIntervalError as error:
         yield described.model_copy(update={"no_interval": str(error)})
         return
-    groups: dict[Sample, list[dict[str, str]]] = {}
+    groups: dict[PlannedSample, list[dict[str, str]]] = {}
     for group, sample in samples.items():
         groups.setdefault(sample, []).append(dict(group))
     for sample, alike in groups.items():

@@ -13,12 +13,12 @@ from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.matching import parse_bounds
-from fairness_card.quantities.resolve import grouping
+from fairness_card.quantities.tree import is_ratio
 from fairness_card.stats.clusters import counted_columns
 from fairness_card.stats.confidence_limits import holm
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator
-from fairness_card.stats.paired import Change, Matched, by_prompt, change
+from fairness_card.stats.paired import MeasuredChange, PairedSums, by_prompt, change
 
 EVERY_METRIC = "*"
 _STANDS_OUT = 0.05  # the p of a prompt by itself
@@ -40,7 +40,7 @@ class Compared:
     unit: str
     harmful: int  # the sign of a change for the worse
     selection: Selection
-    change: Change
+    change: MeasuredChange
 
 
 def directed(old: Estimator, new: Estimator) -> list[Metric]:
@@ -69,7 +69,7 @@ def metric_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator
 
 def tried(
     name: str, quantity: Quantity, selection: Selection, sides: Sequence[Estimator], skipped: Skipped
-) -> Change | None:
+) -> MeasuredChange | None:
     try:
         return change(quantity, selection, *sides)
     except (NoIntervalError, UndefinedError) as error:
@@ -93,7 +93,7 @@ def is_readable(quantity: Quantity, side: Estimator, per: tuple[str, ...] = ()) 
         and not is_spoiled(leaf, table)
         and table.has_columns(leaf.columns)
         and not any(problem.rule == "measure-misused" for problem in unmet(leaf, table))
-        for leaf in side.engine.plan.leaves(quantity, per=grouping(per, ()))
+        for leaf in side.engine.plan.leaves(quantity, per=per)
     )
 
 
@@ -171,7 +171,7 @@ def row_of(compared: Compared, p_corrected: float, alpha: float, margin: float |
     )
 
 
-def _changed_prompts(found: Change, sign: int, is_clear: bool) -> Iterator[PromptChange]:
+def _changed_prompts(found: MeasuredChange, sign: int, is_clear: bool) -> Iterator[PromptChange]:
     """The largest first: those that stand out, or behind a clear change all that moved, if none does."""
     if (prompts := found.prompts) is None or not (is_clear or found.counts_events):
         return
@@ -200,28 +200,29 @@ def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[t
         if asked in seen or not all(is_readable(rule, side, per) for side in (old, new)):
             continue
         seen.add(asked)
-        harmful, unit = _harmful(rule, old), old.engine.plan.metrics[rule.metric].unit
+        harmful, plan = _harmful(rule, old), old.engine.plan
+        unit = "ratio" if is_ratio(plan.tree(rule)) else plan.metrics[rule.metric].unit
         groups = dict.fromkeys(labels for side in (old, new) for labels in side.engine.groups(rule, per))
         for selection in (Selection().within(per, labels) for labels in groups if harmful):
             if found := tried(rule.id, rule, selection, (old, new), skipped):
                 found = replace(found, prompts=_contrast(rule, selection, (old, new)))
-                is_ratio = rule.take == "ratio" or rule.over is not None
-                yield rule.id, Compared(rule.metric, "ratio" if is_ratio else unit, harmful, selection, found)
+                yield rule.id, Compared(rule.metric, unit, harmful, selection, found)
 
 
 def _harmful(rule: DecisionRule, side: Estimator) -> int:
     """The sign of a change for the worse, or 0 for a rule that compares no groups or flags both ways."""
-    if rule.take in _HARMFUL and not rule.operands():
+    operators = side.engine.plan.tree(rule).operators
+    if rule.take in _HARMFUL and not operators:
         return _HARMFUL[rule.take]
     metric, bounds = side.engine.plan.metrics[rule.metric], parse_bounds(rule.flag_if)
     is_untested = isinstance(metric.compute, Quantity) and metric.worse not in ("higher", "lower")
-    signs = {_SIGNS[key] for key in bounds.limits} if bounds and (rule.operands() or is_untested) else set()
+    signs = {_SIGNS[key] for key in bounds.limits} if bounds and (operators or is_untested) else set()
     return signs.pop() if len(signs) == 1 else 0
 
 
-def _contrast(rule: DecisionRule, selection: Selection, sides: Sequence[Estimator]) -> Matched | None:
+def _contrast(rule: DecisionRule, selection: Selection, sides: Sequence[Estimator]) -> PairedSums | None:
     """For each prompt, the difference between the groups that are now at the two ends."""
-    if rule.take not in _HARMFUL or rule.operands():
+    if rule.take not in _HARMFUL or sides[0].engine.plan.tree(rule).operators:
         return None
     values = sides[1].engine.across(rule, selection)
     ends = [pick(values, key=lambda labels: values[labels].exact) for pick in (max, min)]
@@ -239,4 +240,4 @@ def _contrast(rule: DecisionRule, selection: Selection, sides: Sequence[Estimato
     old, new = (np.array(top.values())[:, ours] - np.array(bottom.values())[:, theirs]) * _HARMFUL[rule.take]
     ones = np.ones(len(shared))
     # It only names prompts, so it counts as not whole: the test is unpaired.
-    return Matched(top.columns, [top.labels[i] for i in ours], np.array([old, ones, new, ones]), 0, 1)
+    return PairedSums(top.columns, [top.labels[i] for i in ours], np.array([old, ones, new, ones]), 0, 1)

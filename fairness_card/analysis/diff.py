@@ -13,14 +13,14 @@ from fairness_card.analysis.changes import (
     row_of,
     rule_changes,
 )
-from fairness_card.analysis.estimators import audit_for_statistics, checked_level
+from fairness_card.analysis.estimators import audit_for_statistics, checked_level, load_for_statistics
 from fairness_card.analysis.lost_outputs import missing_outputs, unanswered_changes, untestable
 from fairness_card.analysis.protocol_differences import EXPECTABLE, differences, is_change_of, shared_engines
 from fairness_card.analysis.results import (
     Comparison,
+    GateResult,
     MetricChange,
     MovedHarm,
-    Outcome,
     RuleChange,
     Side,
     VerdictChange,
@@ -28,11 +28,11 @@ from fairness_card.analysis.results import (
 from fairness_card.audit import AnyPath, Audit, Frames, open_card
 from fairness_card.card.parse import Document
 from fairness_card.evidence.shortfall import lacking_words
-from fairness_card.files import Access
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, listing, suggest
-from fairness_card.stats.clusters import Cluster, Clustering, Columns, chosen_columns
+from fairness_card.stats.clusters import ClusterColumns, Clustering, ClusterOption, chosen_columns
 from fairness_card.stats.intervals import Estimator
+from fairness_card.tables.read import TableReader
 
 _ONE_SIDED_ALONE = 4  # a comparison's p may allow for two tests, each of two sides
 
@@ -44,7 +44,7 @@ def diff(
     margin: float | Mapping[str, float] | None = None,
     force: bool = False,
     level: float = 0.95,
-    cluster: Cluster = None,
+    cluster: ClusterOption = None,
     old_tables: Frames | None = None,
     new_tables: Frames | None = None,
     root: AnyPath | None = None,
@@ -68,7 +68,7 @@ def diff(
     margins = (
         dict(margin) if isinstance(margin, Mapping) else {} if margin is None else {EVERY_METRIC: margin}
     )
-    before, after = (_valid(document, access, columns) for document, access in opened)
+    before, after = (_valid(document, reader, columns) for document, reader in opened)
     return comparison_of(before, after, margins, force, level, columns, expected)
 
 
@@ -78,7 +78,7 @@ def comparison_of(
     margins: Mapping[str, float],
     force: bool = False,
     level: float = 0.95,
-    cluster: Columns | None = None,
+    cluster: ClusterColumns | None = None,
     expected: Sequence[str] = (),
 ) -> Comparison:
     every = differences(old, new)
@@ -110,7 +110,7 @@ def comparison_of(
         cause = "no metric says which way is worse; give each `worse: higher` or `worse: lower`"
         raise CannotRunError(f"there is nothing to compare: {next(_skipped_notes(skipped), cause)}")
 
-    unanswered = list(unanswered_changes(before, after))
+    unanswered = list(unanswered_changes(before, after, new.signals))
     compared = [*metrics, *unanswered, *(each for _, each in rules)]
     rows = [
         row_of(
@@ -150,8 +150,11 @@ def comparison_of(
     )
 
 
-def _valid(document: Document, access: Access, cluster: Columns | None) -> Audit:
-    audit, path = audit_for_statistics(document, access, cluster, pairing=True)[0], document.path
+def _valid(document: Document, reader: TableReader, cluster: ClusterColumns | None) -> Audit:
+    audit, path = (
+        audit_for_statistics(load_for_statistics(document, reader), cluster, pairing=True),
+        document.path,
+    )
     if errors := [audit.document.place(problem) for problem in audit.problems if problem.is_error]:
         first = errors[0]
         raise CannotRunError(
@@ -186,7 +189,7 @@ def _outcome(
     lost: Sequence[str],
     skipped: Skipped,
     margins: Mapping[str, float],
-) -> Outcome:
+) -> GateResult:
     """A margin asks for evidence about each metric. It only excuses a change in a rule or in the answers."""
     if any(change.status == "worse" and not change.within_margin for change in every):
         return "regression"
@@ -220,7 +223,7 @@ def _moved_harm(changes: Sequence[MetricChange], audit: Audit, alpha: float) -> 
 
 def _changed_verdicts(old: Audit, new: Audit) -> Iterator[VerdictChange]:
     before, after = (
-        {(d.entry.name, tuple(o.group.items())): o.verdict for d in audit.rules for o in d.outcomes}
+        {(d.entry.name, tuple(o.group.items())): o.verdict for d in audit.rules for o in d.results}
         for audit in (old, new)
     )
     for (name, group), was in before.items():

@@ -1,18 +1,22 @@
-"""A file audited with the columns that its statistics need, and the options that both commands take."""
+"""Audits a file with the further columns that its statistics need, and makes its estimator."""
 
-from fairness_card.audit import Audit, audit_card
+from dataclasses import replace
+from functools import partial
+
+from fairness_card.audit import Audit, LoadedCard, check_claims, load, read_evidence
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.format import is_claims_file
-from fairness_card.card.model import Card
+from fairness_card.card.model import TableEntry
 from fairness_card.card.parse import Document
-from fairness_card.evidence.needs import metric_leaves
+from fairness_card.evidence.needs import Extras
 from fairness_card.evidence.raw_outputs import PROMPT
-from fairness_card.files import Access
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
-from fairness_card.stats.clusters import SCENARIO, Clustering, Columns, finest, is_proportion
+from fairness_card.quantities.tree import Leaf
+from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, finest
 from fairness_card.stats.confidence_limits import as_level
 from fairness_card.stats.intervals import Estimator
+from fairness_card.tables.read import TableReader
 
 
 def checked_level(level: float) -> float:
@@ -21,29 +25,43 @@ def checked_level(level: float) -> float:
     return fraction
 
 
-def estimator_of(audit: Audit, cluster: Columns | None = None, level: float = 0.95) -> Estimator:
+def estimator_of(audit: Audit, cluster: ClusterColumns | None = None, level: float = 0.95) -> Estimator:
     return Estimator(finest(audit.engine), Clustering(audit.design, cluster), level)
 
 
 def audit_for_statistics(
-    document: Document, access: Access, cluster: Columns | None, *, pairing: bool = False
-) -> tuple[Audit, set[str]]:
-    """The audit, and the further columns that were read for it. `pairing` keeps a claims file's keys."""
-    is_claims = is_claims_file(document.data)
-    keep = {SCENARIO, PROMPT_ID, *(cluster or ())}
-    if is_claims:
-        entries = [entry.view for entry in Card(document.data, ()).tables.values() if entry.view]
-        keep |= {"paraphrase", "decoding", "seed", *([PROMPT] if pairing else [])}
-        keep |= {key for entry in entries if pairing or entry.rows == "cells" for key in entry.keys}
-    audit = audit_card(document, access, numbers_only=is_claims, keep=keep)
+    loaded: LoadedCard, cluster: ClusterColumns | None, extras: Extras | None = None, *, pairing: bool = False
+) -> Audit:
+    """The last two stages of an audit. `pairing` keeps the columns that match a claims file's rows."""
+    labels = {SCENARIO, PROMPT_ID, *(cluster or ())}
+    if is_claims_file(loaded.document.data):
+        entries = [entry.view for entry in loaded.plan.card.tables.values() if entry.view]
+        labels |= {"paraphrase", "decoding", "seed", *([PROMPT] if pairing else [])}
+        labels |= {key for entry in entries if pairing or entry.rows == "cells" for key in entry.keys}
+    by_output = partial(_is_resampled_by_output, Clustering(loaded.design, cluster))
+    extras = replace(extras or Extras(), labels=frozenset(labels), by_output=by_output)
+    audit = check_claims(loaded, read_evidence(loaded, extras))
     _check_columns(audit, cluster or ())
-    if pooled := _pooled_scores(audit, cluster):
-        keep |= pooled
-        audit = audit_card(document, access, numbers_only=is_claims, keep=keep)
-    return audit, keep
+    return audit
 
 
-def _check_columns(audit: Audit, cluster: Columns) -> None:
+def load_for_statistics(document: Document, reader: TableReader) -> LoadedCard:
+    """A claims file is let pass without the disclosures that it lacks."""
+    return load(document, reader, numbers_only=is_claims_file(document.data))
+
+
+def _is_resampled_by_output(
+    clustering: Clustering, leaf: Leaf, entry: TableEntry, labels: frozenset[str]
+) -> bool:
+    """Whether a score has no clusters inside its groups, so that a bootstrap must draw single outputs."""
+    of_slices = {"slice", *clustering.design.attribute_of_slice}  # a table with one of them gains the others
+    clusters = clustering.columns_among(
+        leaf, labels | of_slices if labels & of_slices else labels, entry.keys
+    )
+    return not leaf.is_proportion and set(clusters) <= set(leaf.label_columns)
+
+
+def _check_columns(audit: Audit, cluster: ClusterColumns) -> None:
     tables = finest(audit.engine).tables.values()
     if tables and not any(table.cells.labels.keys() >= set(cluster) for table in tables):
         known = dict.fromkeys(name for table in tables for name in (*table.cells.labels, *table.columns))
@@ -52,16 +70,3 @@ def _check_columns(audit: Audit, cluster: Columns) -> None:
         raise CannotRunError(
             f"no table of {audit.document.path} has {lacking or ' and '.join(cluster)} to cluster by; {cure}"
         )
-
-
-def _pooled_scores(audit: Audit, cluster: Columns | None) -> set[str]:
-    """Columns of samples that were summed as they were read, where single outputs must be drawn."""
-    estimator, pooled = estimator_of(audit, cluster), set[str]()
-    claimed = [leaf for derived in audit.claims + audit.rules for leaf in derived.leaves]
-    for leaf in claimed + metric_leaves(audit.engine.plan):
-        table = estimator.engine.tables.get(leaf.table)
-        if table is None or table.entry.rows == "cells" or is_proportion(leaf) or (table.cells.n <= 1).all():
-            continue
-        if set(estimator.clustering.columns(leaf, table)) <= set(leaf.label_columns):
-            pooled.update(leaf.reads.numbers)
-    return pooled

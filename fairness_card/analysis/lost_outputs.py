@@ -8,14 +8,13 @@ from fairness_card.analysis.changes import Compared
 from fairness_card.audit import Audit
 from fairness_card.evidence.needs import metric_leaves
 from fairness_card.evidence.shortfall import ANY_SLICE, by_slice, outcome_counts, requests_in
-from fairness_card.measures.table import Selection, Table
+from fairness_card.measures.measure import Tally
+from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.quantities.describe import group_words
-from fairness_card.quantities.evaluate import EVERYTHING
-from fairness_card.signals import read_signals
 from fairness_card.signals.outcomes import DECLINED
-from fairness_card.stats.clusters import Tally
+from fairness_card.signals.signal_set import Signals
 from fairness_card.stats.intervals import Estimator
-from fairness_card.stats.paired import FEW_PROMPTS, Change, matched, paired
+from fairness_card.stats.paired import FEW_PROMPTS, MeasuredChange, matched, paired
 from fairness_card.tables.cells import Integers
 
 UNANSWERED = "unanswered"
@@ -23,18 +22,22 @@ _TOO_FEW_TO_TEST = 6  # prompts
 _TOLERATED_LOSS = 0.1  # of a group's outputs or prompts
 
 
-def unanswered_changes(old: Estimator, new: Estimator) -> Iterator[Compared]:
+def unanswered_changes(old: Estimator, new: Estimator, signals: Signals) -> Iterator[Compared]:
     """By slice, the share of requests with no answer. Refusals count too, unless a metric has them."""
     tables = [_with_outcomes(side) for side in (old, new)]
     if tables[0] is None or tables[1] is None or not any(map(outcome_counts, filter(None, tables))):
         return
     both, plan = (tables[0], tables[1]), new.engine.plan
-    refusals = read_signals(plan.card)[0].refusals
+    refusals = signals.refusals
     has_metric = any(
         leaf.metric.worse == "higher" and leaf.compute.column in refusals for leaf in metric_leaves(plan)
     )
     nothing = [_unanswered(table, ("empty",) if has_metric else ("empty", *DECLINED)) for table in both]
-    columns = tuple(c for c in old.clustering.of_prompts(both[0]) if c in new.clustering.of_prompts(both[1]))
+    of_old, of_new = (
+        side.clustering.of_prompts(table.cells.labels.keys(), table.entry.keys)
+        for side, table in zip((old, new), both, strict=True)
+    )
+    columns = tuple(column for column in of_old if column in of_new)
     by = ("slice",) if all("slice" in t.cells.labels and "slice" not in t.expected for t in both) else ()
 
     for labels in both[0].rows(EVERYTHING).split(*by):
@@ -52,7 +55,7 @@ def unanswered_changes(old: Estimator, new: Estimator) -> Iterator[Compared]:
             found = paired(prompts, before, after, old.tail, is_rate=True)
         else:
             test = matched(both, tallies, ()).fisher()
-            found = Change(before, after, (-np.inf, np.inf), (test,) if test else ())
+            found = MeasuredChange(before, after, (-np.inf, np.inf), (test,) if test else ())
         yield Compared(UNANSWERED, "rate", 1, selection, found)
 
 

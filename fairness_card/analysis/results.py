@@ -14,7 +14,7 @@ from fairness_card.stats.power import Support
 if TYPE_CHECKING:
     import pandas as pd
 
-Outcome = Literal["no-regression", "regression", "incomparable", "inconclusive"]
+GateResult = Literal["no-regression", "regression", "incomparable", "inconclusive"]
 
 _SCORER = {"match": "keywords matched as {}s", "refusals": "refusals {}"}
 
@@ -32,7 +32,7 @@ class AnalyzedClaim(Uncertain, ClaimResult):
     """A number with its interval."""
 
 
-class Protocol(Record):
+class ProtocolVerdict(Record):
     """A rule's value and verdict, had the audit made other choices."""
 
     choice: dict[str, str]  # columns of the design, and `match` and `refusals` for the scorer
@@ -49,8 +49,8 @@ class AnalyzedVerdict(Uncertain, VerdictResult):
     more_needed: int | None = None  # prompts in each group (outputs, with no `cluster`) to settle it
     equal_target_verdict: Verdict | None = None
     choices_tried: tuple[str, ...] = ()
-    changed_by: tuple[Protocol, ...] = ()  # single choices that give the other verdict
-    protocols: tuple[Protocol, ...] = ()  # every combination, by value
+    changed_by: tuple[ProtocolVerdict, ...] = ()  # single choices that give the other verdict
+    protocols: tuple[ProtocolVerdict, ...] = ()  # every combination, by value
 
 
 class GapTest(Record):
@@ -108,7 +108,7 @@ class Analysis(Report):
             rows = [
                 {"id": v.id, "group": v.group, **p.model_dump()} for v in self.verdicts for p in v.protocols
             ]
-            return pd.DataFrame(rows, columns=["id", "group", *Protocol.model_fields])
+            return pd.DataFrame(rows, columns=["id", "group", *ProtocolVerdict.model_fields])
         kinds: dict[str, type[BaseModel]] = {"claims": AnalyzedClaim, "verdicts": AnalyzedVerdict}
         return frame(getattr(self, part), kinds.get(part, GapTest))
 
@@ -183,7 +183,7 @@ class VerdictChange(Record):
 class Comparison(Record):
     """Whether a new audit can be compared with an old one, and whether it is worse."""
 
-    outcome: Outcome
+    outcome: GateResult
     old: Side
     new: Side
     level: float
@@ -242,7 +242,7 @@ def _rounded_up(count: int) -> int:
     return -(-count // step) * step
 
 
-def protocol_words(protocol: Protocol) -> str:
+def protocol_words(protocol: ProtocolVerdict) -> str:
     """Such as "without paraphrase p4", "only decoding greedy" or "refusals dropped"."""
     design = {column: label for column, label in protocol.choice.items() if column not in _SCORER}
     scorer = [_SCORER[column].format(label) for column, label in protocol.choice.items() if column in _SCORER]

@@ -1,57 +1,70 @@
-"""Other ways to score raw outputs: keywords as words or as substrings, and refusals kept or dropped."""
+"""Other ways to score raw outputs: keywords as words or as substrings, and refusals kept or dropped.
+
+Each is computed in the table's one pass, and is a detail of its cells.
+"""
 
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from fairness_card.audit import Audit, audit_card
+from fairness_card.audit import Audit, LoadedCard
+from fairness_card.card.labels import fold
 from fairness_card.card.model import DecisionRule
-from fairness_card.files import Access
+from fairness_card.evidence.design_labels import relabelled
+from fairness_card.evidence.needs import Extras
+from fairness_card.evidence.raw_outputs import variant_column
 from fairness_card.measures.table import Filter, Table
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.resolve import Leaf
-from fairness_card.signals import Signals, read_signals
+from fairness_card.quantities.tree import Leaf
+from fairness_card.signals.signal_set import Signals
 from fairness_card.stats.clusters import finest
-from fairness_card.stats.fragility import Scoring
-from fairness_card.tables.cells import Labels
+from fairness_card.stats.fragility import ScoringVariant
+from fairness_card.tables.cells import Integers, Labels, Sums, in_detail
 
 _MATCHES = ("word", "substring")
 
 
-@dataclass(frozen=True)
-class Rescorer:
-    audit: Audit
-    access: Access
-    keep: Iterable[str] = ()
-    _engines: dict[str | None, Engine] = field(default_factory=dict)
+def variant_extras(loaded: LoadedCard) -> Extras:
+    """What to read so that each rule can be tried under every variant."""
+    signals, variants = loaded.signals, {}
+    if not loaded.plan.card.rules:
+        return Extras()
+    for match in _MATCHES:
+        others = [s for s in signals.sound.values() if s.use == "keywords" and s.match != match]
+        if changed := {signal.name: signal.model_copy(update={"match": match}) for signal in others}:
+            variants[match] = Signals({**signals.sound, **changed}, signals.declared)
+    return Extras(variants=variants, details=frozenset(filter(None, [_refusal(signals)])))
 
-    @cached_property
-    def _signals(self) -> Signals:
-        return read_signals(self.audit.card)[0]
 
-    @cached_property
-    def _refusal(self) -> str | None:
-        flags = [signal for signal in self._signals.sound.values() if signal.is_flag]
-        return next((signal.name for signal in flags if "refusal" in (signal.name, signal.use)), None)
+def _refusal(signals: Signals) -> str | None:
+    flags = [signal for signal in signals.sound.values() if signal.is_flag]
+    return next((signal.name for signal in flags if "refusal" in (signal.name, signal.use)), None)
 
-    def scorings(self, rule: DecisionRule) -> Iterator[Scoring]:
+
+class ScoringVariants:
+    """The variants of an audit that was read with `variant_extras`."""
+
+    def __init__(self, audit: Audit) -> None:
+        self._signals, self._refusal = audit.signals, _refusal(audit.signals)
+        self._engine = finest(audit.engine)
+        self._rescored = cache(self._rescore)
+
+    def of(self, rule: DecisionRule) -> Iterator[ScoringVariant]:
         """Those that could change this rule, and none unless it rests on raw outputs."""
-        engine = finest(self.audit.engine)
-        leaves = engine.plan.leaves(rule)
-        if not all(engine.tables[leaf.table].computed for leaf in leaves):
+        leaves = self._engine.plan.leaves(rule)
+        tables = [self._engine.tables[leaf.table] for leaf in leaves]
+        if not all(table.computed and table.cells.detailed for table in tables):
             return
         read = self._with_parts(column for leaf in leaves for column in leaf.reads.columns)
         in_use = {s.match for name in read if (s := self._signals.sound[name]).use == "keywords"}
         for match in (None, *(other for other in _MATCHES if in_use - {other})):
             choice = {"match": match} if match else {}
-            if match and self._can_derive(self._engine(match), leaves):
-                yield Scoring(choice, self._engine(match))
-            is_about_refusals = any(self._refusal in leaf.reads.columns for leaf in leaves)
-            if self._refusal and not is_about_refusals and self._can_derive(self._engine(match), leaves):
-                yield from self._other_policy(choice, self._engine(match), leaves, self._refusal)
+            if match:
+                yield ScoringVariant(choice, self._rescored(match))
+            if self._refusal and not any(self._refusal in leaf.reads.columns for leaf in leaves):
+                yield from _other_policy(choice, self._rescored(match), leaves, self._refusal)
 
     def _with_parts(self, columns: Iterable[str]) -> set[str]:
         names = {column for column in columns if column in self._signals.sound}
@@ -59,49 +72,42 @@ class Rescorer:
             names.update(signal.of if name in names else ())
         return names
 
-    def _engine(self, match: str | None) -> Engine:
-        """From the audit of a copy of the card, with refusals as a label."""
-        if match not in self._engines:
-            data = deepcopy(dict(self.audit.card.data))
-            for name, signal in self._signals.sound.items():
-                if match and signal.use == "keywords":
-                    data["scorer"]["signals"][name]["match"] = match
-            for name, table in self.audit.engine.tables.items():
-                # Released scores would disagree with the new ones, so they are read under other names.
-                for column in table.computed:
-                    columns = data["tables"][name].setdefault("columns", {})
-                    spec = columns.pop(column, column)
-                    if column in table.columns:
-                        source = {"from": column, **spec} if isinstance(spec, dict) else spec
-                        columns[f"{column} as released"] = source
-            keep = {*self.keep, *filter(None, [self._refusal])}
-            copy = audit_card(
-                replace(self.audit.document, data=data), self.access, numbers_only=True, keep=keep
-            )
-            self._engines[match] = finest(copy.engine)
-        return self._engines[match]
+    def _rescore(self, match: str | None) -> Engine:
+        """An engine over the detailed cells, with the variant's values, and with refusals as a label."""
+        tables = dict(self._engine.tables)
+        for name, table in self._engine.tables.items():
+            if cells := in_detail(table.cells):
+                labels, sums = dict(cells.labels), dict(cells.sums)
+                if refused := cells.verbatim.get(self._refusal or ""):
+                    labels.setdefault(str(self._refusal), relabelled(refused, [*map(fold, refused.names)]))
+                for signal in table.computed:
+                    if values := cells.verbatim.get(variant_column(signal, str(match))):
+                        labels |= {signal: values} if signal in labels else {}
+                        sums |= {signal: _summed(values, cells.n)} if signal in sums else {}
+                tables[name] = replace(
+                    table, cells=replace(cells, labels=labels, sums=sums), failed=None, _partitions={}
+                )
+        return Engine(self._engine.plan, tables)
 
-    @staticmethod
-    def _can_derive(engine: Engine, leaves: list[Leaf]) -> bool:
-        return all(
-            (table := engine.tables.get(leaf.table))
-            and table.computed
-            and table.cells.sums.keys() >= set(leaf.reads.numbers)
-            and table.cells.labels.keys() >= set(leaf.label_columns)
-            for leaf in leaves
+
+def _summed(values: Labels, n: Integers) -> Sums:
+    """The sums of a column of whole numbers, of which each cell has one or none."""
+    numbers = np.array([int(text or 0) for text in values.names], object)[values.codes]
+    return Sums(numbers * n, 1, n * np.array([bool(text) for text in values.names])[values.codes])
+
+
+def _other_policy(
+    choice: dict[str, str], engine: Engine, leaves: list[Leaf], refusal: str
+) -> Iterator[ScoringVariant]:
+    if not all(refusal in engine.tables[leaf.table].cells.labels for leaf in leaves):
+        return
+    if any(rule.column == refusal for leaf in leaves for rule in leaf.filters):
+        tables = {name: _none_refused(table, refusal) for name, table in engine.tables.items()}
+        yield ScoringVariant({**choice, "refusals": "kept"}, Engine(engine.plan, tables))
+    else:
+        yield ScoringVariant(
+            {**choice, "refusals": "dropped"}, engine, (Filter(refusal, ("1",), negated=True),)
         )
-
-    @staticmethod
-    def _other_policy(
-        choice: dict[str, str], engine: Engine, leaves: list[Leaf], refusal: str
-    ) -> Iterator[Scoring]:
-        if not all(refusal in engine.tables[leaf.table].cells.labels for leaf in leaves):
-            return
-        if any(rule.column == refusal for leaf in leaves for rule in leaf.filters):
-            tables = {name: _none_refused(table, refusal) for name, table in engine.tables.items()}
-            yield Scoring({**choice, "refusals": "kept"}, Engine(engine.plan, tables))
-        else:
-            yield Scoring({**choice, "refusals": "dropped"}, engine, (Filter(refusal, ("1",), negated=True),))
 
 
 def _none_refused(table: Table, refusal: str) -> Table:

@@ -9,7 +9,7 @@ from fairness_card.card.labels import fold
 from fairness_card.card.scalars import Plain, parse_stated
 from fairness_card.findings.wording import listing
 
-Row = dict[str, Any]
+DraftRow = dict[str, Any]
 
 _TAKES = (
     ("gap", "gap delta diff difference differ differs disparity spread range"),
@@ -77,7 +77,7 @@ def move_results(outline: Outline) -> None:
         outline.comments.setdefault(home, []).extend(outline.comments.pop(at))
 
 
-def _rows(result: Any) -> list[Row]:
+def _rows(result: Any) -> list[DraftRow]:
     """From `columns` and `rows`, from rows that are maps, or from one map of names to numbers."""
     if not isinstance(result, dict):
         return []
@@ -98,7 +98,7 @@ def _rows(result: Any) -> list[Row]:
     return rows if is_table and all(isinstance(cell, str) for row in rows for cell in row.values()) else []
 
 
-def _naming_columns(rows: list[Row], labels: list[str], numbers: list[str]) -> list[str] | None:
+def _naming_columns(rows: list[DraftRow], labels: list[str], numbers: list[str]) -> list[str] | None:
     """The fewest leading columns of labels that tell the rows apart; None if they all do not."""
     if not numbers:
         return None
@@ -118,7 +118,7 @@ def _verdict(cell: str) -> str | None:
     return _VERDICTS.get(re.sub("[-_]", " ", fold(cell)))
 
 
-def _by_group(rows: list[Row], per: list[str], cells: list[Any]) -> Any:
+def _by_group(rows: list[DraftRow], per: list[str], cells: list[Any]) -> Any:
     if not per:
         return cells[0]
     value: dict[str, Any] = {}

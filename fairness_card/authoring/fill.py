@@ -14,20 +14,20 @@ from fairness_card.card.model import Card, Claim
 from fairness_card.card.parse import Document
 from fairness_card.card.scalars import Plain, Stated, parse_stated
 from fairness_card.claims.mismatches import as_percent
-from fairness_card.claims.results import UNDEFINED, Derived, Outcome, result_key
+from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
 from fairness_card.claims.stated_intervals import ENDS, StatedInterval
 from fairness_card.disclosures.design_checks import TOTAL_PROMPTS, TOTAL_SAMPLES
 from fairness_card.evidence.needs import finer_tables
-from fairness_card.evidence.prompt_checks import prompt_file_entry
-from fairness_card.files import Access
+from fairness_card.evidence.prompt_checks import PROMPT_FILE, prompt_file_entry
 from fairness_card.findings import Pointer, Problem, json_pointer
-from fairness_card.measures.value import UndefinedError
-from fairness_card.quantities.matching import decimal_text, written_like
-from fairness_card.quantities.resolve import is_rate
+from fairness_card.measures.value import UndefinedError, decimal_text
+from fairness_card.quantities.matching import written_like
 from fairness_card.quantities.takes import attaining
 from fairness_card.report import Change
-from fairness_card.tables.read import read_table
-from fairness_card.tables.request import Needs
+from fairness_card.stats.estimate import NoIntervalError
+from fairness_card.tables.headers import Needs
+from fairness_card.tables.locate import TableFiles
+from fairness_card.tables.read import TableReader
 
 Values = Iterator[tuple[Pointer, Any]]
 
@@ -35,22 +35,22 @@ _DIGITS = 3  # for a new number: decimals at least, and significant digits
 
 
 def filled(
-    document: Document, access: Access, *, results: bool = True, pin: bool = False
+    document: Document, reader: TableReader, *, results: bool = True, pin: bool = False
 ) -> tuple[Audit, list[Change]]:
     """The audit of the document once it is filled in, and what changed. Nothing is saved."""
-    audit = audit_card(document, access, numbers_only=True)
+    audit = audit_card(document, reader, numbers_only=True)
     changes: list[Change] = []
     refused: list[Pointer] = []
     # Hashes go first: no number is written from a table that is not the one that the card names.
     for wanted, step in ((pin, _hashes), (results, _results)):
         values = (
-            dict(step(audit, access)) if wanted and not any(p.is_error for p in document.problems) else {}
+            dict(step(audit, reader)) if wanted and not any(p.is_error for p in document.problems) else {}
         )
         if values:
             new, left = edited(audit.document, values)
             refused += left
             changes += [_change(audit, at, value) for at, value in values.items() if at not in left]
-            audit = audit_card(replace(new, problems=document.problems), access, numbers_only=True)
+            audit = audit_card(replace(new, problems=document.problems), reader, numbers_only=True)
     hint = "write it by hand, or give this place a value of its own in place of an alias"
     audit.problems += [
         Problem("value-shared", at, "this cannot be changed without changing another", hint) for at in refused
@@ -66,17 +66,19 @@ def _change(audit: Audit, at: Pointer, value: Any) -> Change:
     return Change(pointer=json_pointer(at), old=None if old is None else text(old), new=text(value))
 
 
-def _hashes(audit: Audit, access: Access) -> Values:
+def _hashes(audit: Audit, reader: TableReader) -> Values:
     readings = {("tables", name): reading for name, reading in audit.evidence.readings.items()}
-    found: dict[Pointer, str | None] = {at: r.sha256 for at, r in readings.items() if r.cells is not None}
+    found: dict[Pointer, TableFiles | None] = {
+        at: r.files for at, r in readings.items() if r.cells is not None
+    }
     if prompts := prompt_file_entry(audit.card):
-        found["prompt_suite",] = read_table("", prompts, Needs(), access).sha256
-    for at, sha256 in found.items():
-        if sha256 and sha256 != str(audit.card.get(*at, "sha256")).lower():
-            yield (*at, "sha256"), sha256
+        found[PROMPT_FILE] = reader.read(PROMPT_FILE, prompts, Needs()).files
+    for at, files in found.items():
+        if files and files.sha256 != str(audit.card.get(*at, "sha256")).lower():
+            yield (*at, "sha256"), files.sha256
 
 
-def _results(audit: Audit, _: Access) -> Values:
+def _results(audit: Audit, _: TableReader) -> Values:
     for at, total in (
         (TOTAL_PROMPTS, audit.design.total_prompts),
         (TOTAL_SAMPLES, audit.design.total_samples),
@@ -97,7 +99,7 @@ def _results(audit: Audit, _: Access) -> Values:
             yield from interval_values(stated, audit)
 
 
-def _tables_hold(derived: Derived, audit: Audit) -> bool:
+def _tables_hold(derived: DerivedHeadline, audit: Audit) -> bool:
     """A shortfall stops only the numbers that it touches, and those have no value already."""
     names = {name for leaf in derived.leaves for name in (leaf.table, *finer_tables(audit.card, leaf.table))}
     doubts = (
@@ -106,34 +108,34 @@ def _tables_hold(derived: Derived, audit: Audit) -> bool:
     return not any(problem.at[1] in names for problem in doubts)
 
 
-def _headline(derived: Derived, audit: Audit) -> Values:
+def _headline(derived: DerivedHeadline, audit: Audit) -> Values:
     claim = derived.entry.view
     start = (*derived.entry.at, result_key(derived.entry))
     if any(s.at[: len(start)] == start and not is_blank(audit.card, s.at) for s in derived.misshapen):
         return
-    sibling = next(filter(None, (parse_stated(outcome.written) for outcome in derived.outcomes)), None)
-    for outcome in derived.outcomes:
-        blank = is_blank(audit.card, outcome.at)
+    sibling = next(filter(None, (parse_stated(result.written) for result in derived.results)), None)
+    for result in derived.results:
+        blank = is_blank(audit.card, result.at)
         if not isinstance(claim, Claim):
-            if outcome.verdict and outcome.status != "match" and not isinstance(outcome.written, dict):
-                yield outcome.at, outcome.verdict
+            if result.verdict and result.status != "match" and not isinstance(result.written, dict):
+                yield result.at, result.verdict
             continue
-        if (number := _number(outcome, blank, sibling, is_rate(claim, audit.engine.plan))) is not None:
-            yield outcome.at, Plain(number)
-        yield from _attained(outcome, derived, claim, audit)
+        if (number := _number(result, blank, sibling, derived.is_rate)) is not None:
+            yield result.at, Plain(number)
+        yield from _attained(result, derived, claim, audit)
 
 
-def _number(outcome: Outcome, blank: bool, sibling: Stated | None, rate: bool) -> str | None:
-    if outcome.value is None:
-        return UNDEFINED if blank and outcome.is_undefined else None
-    exact, stated = outcome.value.exact, parse_stated(outcome.written)
+def _number(result: Result, blank: bool, sibling: Stated | None, rate: bool) -> str | None:
+    if result.value is None:
+        return UNDEFINED if blank and result.is_undefined else None
+    exact, stated = result.value.exact, parse_stated(result.written)
     if stated is not None:
         return (
-            written_like(exact, as_percent(stated, outcome, rate) or stated, rate)
-            if outcome.status != "match" and not outcome.is_right_but_for_at
+            written_like(exact, as_percent(stated, result, rate) or stated, rate)
+            if result.status != "match" and not result.is_right_but_for_at
             else None
         )
-    if not blank and outcome.written != UNDEFINED:
+    if not blank and result.written != UNDEFINED:
         return None  # a bound is the author's own statement, right or wrong
     if sibling is not None:
         like = parse_stated(written_like(exact, sibling, rate))
@@ -142,15 +144,15 @@ def _number(outcome: Outcome, blank: bool, sibling: Stated | None, rate: bool) -
     return fresh_number(exact, rate)
 
 
-def _attained(outcome: Outcome, derived: Derived, claim: Claim, audit: Audit) -> Values:
+def _attained(result: Result, derived: DerivedHeadline, claim: Claim, audit: Audit) -> Values:
     """Only where the claim has an `at` that is wrong or still to be filled in."""
     start = (*derived.entry.at, "at")
-    at = outcome.wrong_at.at if outcome.wrong_at else (*start, *outcome.group.values())
+    at = result.wrong_at.at if result.wrong_at else (*start, *result.group.values())
     asks = "at" in audit.card.get(*derived.entry.at) and (
         is_blank(audit.card, start) or audit.card.is_placeholder(*at)
     )
-    if outcome.value and claim.take in ("max", "min") and (outcome.wrong_at or asks):
-        labels = attaining(claim.take, audit.engine.across(claim, outcome.selection))[0]
+    if result.value and claim.take in ("max", "min") and (result.wrong_at or asks):
+        labels = attaining(claim.take, audit.engine.across(claim, result.selection))[0]
         yield at, labels[0] if len(labels) == 1 else list(labels)
 
 
@@ -161,24 +163,22 @@ def is_blank(card: Card, at: Pointer) -> bool:
 def fresh_number(number: Fraction, rate: bool) -> str:
     if number.denominator == 1 and not rate and number:
         return str(number)
-    places = _DIGITS
-    while (scaled := abs(number) * 10**places).denominator != 1 and scaled < 10 ** (_DIGITS - 1):
-        places += 1
-    return decimal_text(number, places)
+    decimals = _DIGITS
+    while (scaled := abs(number) * 10**decimals).denominator != 1 and scaled < 10 ** (_DIGITS - 1):
+        decimals += 1
+    return decimal_text(number, decimals)
 
 
 def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Pointer, Any]]:
     """Ends that are blank or wrong. Those of a method that cannot be checked stay as the author has them."""
-    from fairness_card.stats.estimate import NoIntervalError
-
-    card, rate = audit.card, is_rate(stated.claim, audit.engine.plan)
+    card, rate = audit.card, stated.derived.is_rate
     if any(p.rule in ("interval-invalid", "column-unknown", "result-shape") for p in stated.problems):
         return
 
-    given = {(end, *outcome.group.values()): outcome for end, outcome in stated.outcomes()}
+    given = {(end, *result.group.values()): result for end, result in stated.results()}
     values: dict[Pointer, Any] = {}
     used = []
-    for own in (outcome for outcome in stated.derived.outcomes if outcome.value):
+    for own in (result for result in stated.derived.results if result.value):
         try:
             used.append(stated.request.interval(stated.claim, own.selection, audit.engine, audit.design))
         except (NoIntervalError, UndefinedError):

@@ -26,7 +26,7 @@ from fairness_card.findings.wording import counted, listing, suggest
 
 _COUNT_WORDS = {"count", "len", "length", "words", "tokens", "n", "num"}
 
-Row = dict[str, str]
+SurveyRow = dict[str, str]
 
 
 def start_card(
@@ -216,7 +216,7 @@ def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") ->
     )
 
 
-def put_prompts(outline: Outline, layout: Layout, slices: list[Row]) -> bool:
+def put_prompts(outline: Outline, layout: Layout, slices: list[SurveyRow]) -> bool:
     """`slices` are those that prompts name. Returns whether every wording was found."""
     attributes = [name for name in (slices[0] if slices else ()) if name != "id"]
     families, unwritten = [], False
@@ -240,11 +240,11 @@ def put_prompts(outline: Outline, layout: Layout, slices: list[Row]) -> bool:
     return not unwritten
 
 
-def _by_family(layout: Layout, slices: list[Row]) -> dict[str, list[Row]]:
+def _by_family(layout: Layout, slices: list[SurveyRow]) -> dict[str, list[SurveyRow]]:
     """Rows by the card's names, with their slice's attributes, and their prompt under the empty name."""
     by_id = {group.get("id"): group for group in slices}
     headers = layout.headers | {"": layout.survey.prompt or ""}
-    families: dict[str, list[Row]] = {}
+    families: dict[str, list[SurveyRow]] = {}
     for cells in layout.survey.rows:
         row = {name: cells[header] for name, header in headers.items() if header in cells}
         if family := row.get("family", "main"):
@@ -252,7 +252,7 @@ def _by_family(layout: Layout, slices: list[Row]) -> dict[str, list[Row]]:
     return families
 
 
-def _wordings(rows: list[Row], names: list[str], layout: Layout) -> list[str] | None:
+def _wordings(rows: list[SurveyRow], names: list[str], layout: Layout) -> list[str] | None:
     """The templates that make exactly these prompts, if taking the labels out of the prompts finds any."""
     renames = layout.renames.get("paraphrase", {})
     found: dict[tuple[str, str], set[tuple[str, ...]]] = {}
@@ -270,7 +270,7 @@ def _wordings(rows: list[Row], names: list[str], layout: Layout) -> list[str] | 
     return [text for _, text in sorted(found, key=lambda key: (len(key[0]), key[0]))]
 
 
-def _template(prompt: str, values: Row) -> str:
+def _template(prompt: str, values: SurveyRow) -> str:
     name_of = {value: name for name, value in values.items() if value}
     labels = (rf"(?<!\w){re.escape(value)}(?!\w)" for value in sorted(name_of, key=len, reverse=True))
     return re.sub(

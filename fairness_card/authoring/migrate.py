@@ -19,7 +19,7 @@ from fairness_card.authoring.outline import (
 from fairness_card.authoring.survey import survey_table
 from fairness_card.authoring.table_layout import Layout, lay_out, put_table
 from fairness_card.card.design import placeholders
-from fairness_card.card.format import MODALITIES, VERSION, is_draft
+from fairness_card.card.format import LATEST, MODALITIES, is_draft
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import fold
 from fairness_card.card.model import Card
@@ -53,7 +53,7 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
         hint = f"give it a modality: {listing(MODALITIES, 'or')}"
         raise ProblemError(Problem("value-invalid", ("modality",), "the draft names no known modality", hint))
     outline = Outline(deepcopy(document.data), comments_of(document))
-    outline.data |= {"schema_version": VERSION, "profile": profile, "modality": modality}
+    outline.data |= {"schema_version": LATEST.version, "profile": profile, "modality": modality}
     _reshape(outline)
     if profile == "served-system":
         outline.data.setdefault("system", {}).setdefault("surface", profile)

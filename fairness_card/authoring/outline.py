@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.card.edit import inline, key_text
-from fairness_card.card.format import bundle, validator
-from fairness_card.card.parse import Document, Node, load_document
-from fairness_card.disclosures.explanations import Place
+from fairness_card.card.format import LATEST
+from fairness_card.card.parse import Document, YamlNode, load_document
+from fairness_card.disclosures.explanations import CardValue
 from fairness_card.files import TEMPLATES, write_whole
 from fairness_card.findings import CannotRunError, Pointer
 
@@ -63,7 +63,7 @@ class Outline:
 
     def put(self, at: Pointer, value: Any) -> None:
         """A template's comments on a place go when the place gets its value."""
-        self.comments = {place: lines for place, lines in self.comments.items() if place[: len(at)] != at}
+        self.comments = {node: lines for node, lines in self.comments.items() if node[: len(at)] != at}
         self.parent(at)[at[-1]] = value
 
     def parent(self, at: Pointer) -> Any:
@@ -105,13 +105,15 @@ def completed_text(outline: Outline) -> str:
     """With a placeholder for each key that the schema asks for, and the schema's words on each."""
     filled = Outline(deepcopy(outline.data))
     data, starters = filled.data, template(outline.data["modality"], outline.data["profile"]).data
-    checker = validator(outline.pair)
+    checker = LATEST.validator(outline.pair)
     schema: Any = checker.schema
     while lacking := dict.fromkeys(at for error in checker.iter_errors(data) for at in _lacking(error)):
         for at in lacking:
-            place = reduce(Place.__truediv__, at, Place(schema, starters if len(at) == 1 else {}))
-            filled.put(at, place.value or _blank(place))
-    card = Place(schema, data)
+            node = reduce(
+                CardValue.__truediv__, at, CardValue(LATEST, schema, starters if len(at) == 1 else {})
+            )
+            filled.put(at, node.value or _blank(node))
+    card = CardValue(LATEST, schema, data)
     comments: Comments = {(): [*_HOW_TO_FINISH, *([""] if () in outline.comments else [])]}
     comments |= _help(card, set())
     for at, lines in outline.comments.items():
@@ -131,58 +133,54 @@ def _lacking(error: Any) -> Iterator[Pointer]:
         yield from ((*at, key) for key in demand if key not in error.instance)
 
 
-def _blank(place: Place) -> Any:
-    shapes = [schema for schema in place.schemas if "type" in schema]
-    if place.at == ("aspects_not_measured",) or any(
-        s["type"] == "object" and "required" in s for s in shapes
-    ):
+def _blank(node: CardValue) -> Any:
+    shapes = [schema for schema in node.schemas if "type" in schema]
+    if node.at == ("aspects_not_measured",) or any(s["type"] == "object" and "required" in s for s in shapes):
         return {}
     # Where any text is legal, a bare TODO would pass for the real thing.
     return [TODO] if {"type": "string"} in shapes else TODO
 
 
-def _children(place: Place) -> list[Place]:
-    value = place.value
+def _children(node: CardValue) -> list[CardValue]:
+    value = node.value
     steps = range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
-    return [place / step for step in steps]
+    return [node / step for step in steps]
 
 
-def _in_order(place: Place) -> Any:
+def _in_order(node: CardValue) -> Any:
     """Keys in the order of the standard, each unknown one after the key that it followed."""
-    if not isinstance(place.value, dict):
-        return (
-            [_in_order(item) for item in _children(place)] if isinstance(place.value, list) else place.value
-        )
-    fields = max((list(schema.get("properties", ())) for schema in place.schemas), key=len, default=[])
-    order = [*([] if place.at else _FIRST), *fields]
+    if not isinstance(node.value, dict):
+        return [_in_order(item) for item in _children(node)] if isinstance(node.value, list) else node.value
+    fields = max((list(schema.get("properties", ())) for schema in node.schemas), key=len, default=[])
+    order = [*([] if node.at else _FIRST), *fields]
     ranks, rank = {}, -1
-    for key in place.value:
+    for key in node.value:
         ranks[key] = rank = order.index(key) if key in order else rank
-    return {key: _in_order(place / key) for key in sorted(place.value, key=ranks.__getitem__)}
+    return {key: _in_order(node / key) for key in sorted(node.value, key=ranks.__getitem__)}
 
 
-def _help(section: Place, explained: set[Pointer]) -> Comments:
+def _help(section: CardValue, explained: set[Pointer]) -> Comments:
     """For each unfinished section, and for each placeholder the first time that its field turns up."""
     comments: Comments = {}
-    for place in _children(section):
-        field_at = tuple(step for step in place.at if isinstance(step, str))
-        is_open = place.value in (TODO, [TODO])
-        is_unfinished = len(place.at) == 1 and TODO in inline(place.value)
-        if place.purpose and field_at not in explained and (is_open or is_unfinished):
+    for node in _children(section):
+        field_at = tuple(step for step in node.at if isinstance(step, str))
+        is_open = node.value in (TODO, [TODO])
+        is_unfinished = len(node.at) == 1 and TODO in inline(node.value)
+        if node.purpose and field_at not in explained and (is_open or is_unfinished):
             explained.add(field_at)
-            parts = [place.purpose, *([_sample(place)] if is_open else [])]
-            comments[place.at] = [line for part in parts for line in wrapped(part, 2 * len(place.at) + 2)]
-        comments |= _help(place, explained)
+            parts = [node.purpose, *([_sample(node)] if is_open else [])]
+            comments[node.at] = [line for part in parts for line in wrapped(part, 2 * len(node.at) + 2)]
+        comments |= _help(node, explained)
     return comments
 
 
-def _sample(place: Place) -> str:
-    if place.at[-1] in _DERIVED:
+def _sample(node: CardValue) -> str:
+    if node.at[-1] in _DERIVED:
         return "`fairness-card derive --write` fills it in."
-    if choices := next((schema["enum"] for schema in place.schemas if "enum" in schema), None):
+    if choices := next((schema["enum"] for schema in node.schemas if "enum" in schema), None):
         return f"One of: {', '.join(choices)}"
-    brackets = ", without the brackets" if place.value == [TODO] else ""
-    return f"Example{brackets}: {inline(place.field['examples'][0])}"
+    brackets = ", without the brackets" if node.value == [TODO] else ""
+    return f"Example{brackets}: {inline(node.field['examples'][0])}"
 
 
 def write_card(path: Path, text: str, modality: str, profile: str, *, force: bool) -> None:
@@ -194,7 +192,9 @@ def write_card(path: Path, text: str, modality: str, profile: str, *, force: boo
     schema = path.with_name(f"fairness-card.{modality}.{profile}.schema.json")
     write_whole(path, f"# yaml-language-server: $schema=./{schema.name}\n{text}".encode(), overwrite=force)
     if force or not schema.exists():
-        write_whole(schema, json.dumps(bundle(modality, profile), indent=1).encode() + b"\n", overwrite=force)
+        write_whole(
+            schema, json.dumps(LATEST.schema(modality, profile), indent=1).encode() + b"\n", overwrite=force
+        )
 
 
 def comments_of(document: Document) -> Comments:
@@ -221,7 +221,9 @@ def comments_of(document: Document) -> Comments:
     return comments
 
 
-def _walk(node: Node, at: Pointer, key: Node | None) -> Iterator[tuple[Pointer, Node, Node | None]]:
+def _walk(
+    node: YamlNode, at: Pointer, key: YamlNode | None
+) -> Iterator[tuple[Pointer, YamlNode, YamlNode | None]]:
     yield at, node, key
     if isinstance(node.value, dict):
         for name, child in node.value.items():

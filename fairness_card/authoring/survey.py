@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,10 @@ from fairness_card.card.model import TableEntry
 from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem, ProblemError
 from fairness_card.findings.wording import suggest
-from fairness_card.tables.arrays import as_text
 from fairness_card.tables.cells import Cells
-from fairness_card.tables.formats.source import Sought
-from fairness_card.tables.locate import find_origin
-from fairness_card.tables.problem_log import Faults
-from fairness_card.tables.read import read_table
-from fairness_card.tables.request import Needs, Reading
+from fairness_card.tables.headers import Needs
+from fairness_card.tables.locate import find_files
+from fairness_card.tables.read import Reading, TableReader, TextTable
 
 _ROWS_GLANCED_AT = 2000
 _LONGEST_LABEL = 60  # on average; longer cells are prompts or outputs
@@ -49,7 +47,7 @@ class Survey:
     prompt: str | None = None  # its texts are in `rows`
     is_cells: bool = False
     left_out: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)  # why some of those could not be read
+    errors: list[str] = field(default_factory=list)  # why some of those could not be read
 
     def labels(self, header: str) -> list[str]:
         return [label for label in dict.fromkeys(row[header] for row in self.rows) if label]
@@ -68,24 +66,25 @@ class _Reader:
         self.entry = {"path": path.name, "sheet": sheet}
 
     def read(self, needs: Needs, **entry: Any) -> Reading:
-        return read_table("table", TableEntry.model_validate(self.entry | entry), needs, self.access)
+        return TableReader(self.access).read(
+            ("tables", "table"), TableEntry.model_validate(self.entry | entry), needs
+        )
 
     def cells(self, needs: Needs, **entry: Any) -> Cells:
         reading = self.read(needs, **entry)
-        if reading.cells is None or reading.spoiled:
-            fault = next(problem for problem in reading.problems if problem.is_error)
-            raise ProblemError(replace(fault, hint=fault.hint.replace("add sheet", "add --sheet")))
+        if reading.cells is None or reading.unreadable:
+            problem = next(problem for problem in reading.problems if problem.is_error)
+            raise ProblemError(replace(problem, hint=problem.hint.replace("add sheet", "add --sheet")))
         return reading.cells
 
     def glance(self) -> dict[str, list[str]]:
         """The filled cells of the first rows."""
         self.cells(Needs())  # any fault of the file as a whole is worded by the reader
         entry = TableEntry.model_validate(self.entry)
-        source = find_origin(entry, self.access, ()).open(Sought(sheet=entry.sheet), self.access)
-        headers = list(filter(None, source.headers))
-        batch = next(batch for batch in source.batches(headers, Faults()) if len(batch.places))
-        cells = {header: as_text(batch.columns[header][:_ROWS_GLANCED_AT]).to_pylist() for header in headers}
-        return {header: [cell.strip() for cell in cells[header] if cell] for header in headers}
+        table = TextTable(find_files(entry, self.access, ()), (), sheet=entry.sheet)
+        headers = {header: header for header in table.headers if header}
+        rows = [row for _, row in islice(table.rows(headers), _ROWS_GLANCED_AT)]
+        return {header: [row[header].strip() for row in rows if row[header]] for header in headers}
 
 
 def survey_table(table: GivenTable) -> Survey:
@@ -103,7 +102,7 @@ def survey_table(table: GivenTable) -> Survey:
         survey.numbers, survey.n = [*survey.numbers, *filter(None, [survey.n])], None
     if survey.n is None and not survey.text and (attribute := vocabulary.attribute_of(survey.numbers)):
         counts = [header for header in survey.numbers if vocabulary.is_value_of(attribute, header)]
-        if reader.read(Needs(rates=frozenset(counts))).spoiled:  # else they are flags on single outputs
+        if reader.read(Needs(rates=frozenset(counts))).unreadable:  # else they are flags on single outputs
             survey.counts, survey.numbers = survey.numbers, []
     survey.is_cells = bool(survey.n or survey.counts)
     if survey.is_cells:
@@ -182,14 +181,18 @@ def _read_numbers(survey: Survey, reader: _Reader) -> None:
     """A column is a rate if the validator would take it for one: as it is, as rounded, or as a count."""
     reading = reader.read(Needs(numbers=frozenset(survey.numbers)), **_shape(survey, {}))
     sums = reading.cells.sums if reading.cells is not None else {}
-    survey.faults = [f"on line {p.line}, {p.message}" for p in reading.problems if p.is_error and p.line]
+    survey.errors = [f"on line {p.line}, {p.message}" for p in reading.problems if p.is_error and p.line]
     survey.left_out += [header for header in survey.numbers if header not in sums]
     survey.numbers = [header for header in survey.numbers if header in sums]
     ways: list[dict[str, dict[str, Any]]] = [{header: {} for header in survey.numbers}]
     if survey.n:
         written = {header: sums[header].written_decimals for header in survey.numbers}
-        decimals = {header: int(places.max()) for header, places in written.items() if places is not None}
-        ways.append({header: {"decimals": places} for header, places in decimals.items() if places >= 2})
+        decimals = {
+            header: int(positions.max()) for header, positions in written.items() if positions is not None
+        }
+        ways.append(
+            {header: {"decimals": positions} for header, positions in decimals.items() if positions >= 2}
+        )
         ways.append(
             {
                 h: {"total": True}

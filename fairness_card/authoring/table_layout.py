@@ -130,7 +130,7 @@ def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -
         if headers := [header for header, how in survey.rates.items() if key in how]:
             outline.note(at, f"read as {meaning}: {listing(headers)}")
     if survey.left_out:
-        outline.note(at, "; ".join([f"not used: {listing(survey.left_out)}", *survey.faults[:3]]))
+        outline.note(at, "; ".join([f"not used: {listing(survey.left_out)}", *survey.errors[:3]]))
     if layout.system and (systems := layout.labels(layout.system))[1:]:
         words = (
             f"the table holds {len(systems)} systems, and a card describes one: the claims read {systems[0]}"

@@ -74,7 +74,7 @@ class Family:
 
 
 @dataclass(frozen=True)
-class Block:
+class DesignBlock:
     """Every combination of some columns' labels. A label's weight is the prompts that it stands for."""
 
     columns: Mapping[str, Mapping[str, int]]
@@ -93,7 +93,7 @@ class Design:
     variables: Mapping[str, Variable] = field(default_factory=dict)  # each after those that it uses
     families: tuple[Family, ...] = ()
     columns: tuple[str, ...] = ()  # variables, or columns of the prompt file, that label each output too
-    prompts: tuple[Block, ...] | None = None
+    prompts: tuple[DesignBlock, ...] | None = None
     regimes: tuple[str, ...] = ()
     seeds: tuple[str, ...] = ()
     seeds_per_prompt: int | None = None
@@ -143,17 +143,19 @@ class Design:
         return self.total_prompts * len(self.regimes) * self.seeds_per_prompt
 
     @cached_property
-    def requests(self) -> tuple[Block, ...]:
+    def requests(self) -> tuple[DesignBlock, ...]:
         """As much as is known of the requests; their sizes hold only if `total_samples` is known."""
         prompts = self.prompts
         if prompts is None:
             named = self.slices and self.names_groups
-            prompts = (Block({"slice": dict.fromkeys(self.labels["slice"], 1)} if named else {}),)
+            prompts = (DesignBlock({"slice": dict.fromkeys(self.labels["slice"], 1)} if named else {}),)
         rounds: dict[str, Mapping[str, int]] = {
             name: dict.fromkeys(self.labels[name], 1) for name in ("decoding", "seed") if name in self.labels
         }
         unnamed_seeds = 1 if self.seeds else self.seeds_per_prompt or 1
-        return tuple(Block({**block.columns, **rounds}, block.repeats * unnamed_seeds) for block in prompts)
+        return tuple(
+            DesignBlock({**block.columns, **rounds}, block.repeats * unnamed_seeds) for block in prompts
+        )
 
     def most_cells(self, grain: Sequence[str]) -> int:
         return sum(prod(len(block.columns.get(name, "_")) for name in grain) for block in self.requests)
@@ -162,7 +164,9 @@ class Design:
         """The number of requests for each combination of labels of the columns `grain`."""
         requests: Counter[tuple[str, ...]] = Counter()
         for block in self.requests:
-            others = Block({name: v for name, v in block.columns.items() if name not in grain}, block.repeats)
+            others = DesignBlock(
+                {name: v for name, v in block.columns.items() if name not in grain}, block.repeats
+            )
             each = others.size()
             columns = [block.columns.get(name, {UNUSED: 1}) for name in grain]
             weights = product(*(column.values() for column in columns))

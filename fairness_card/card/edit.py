@@ -8,7 +8,7 @@ from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
-from fairness_card.card.parse import Document, Node, parse_document
+from fairness_card.card.parse import Document, YamlNode, parse_document
 from fairness_card.card.scalars import Plain, parse_stated
 from fairness_card.files import write_whole
 from fairness_card.findings import Pointer
@@ -96,7 +96,7 @@ def edited(document: Document, values: Mapping[Pointer, Any]) -> tuple[Document,
     return document, list(values)
 
 
-def save(document: Document) -> None:
+def save_card(document: Document) -> None:
     """Writes the text back in the encoding and byte order that the file has."""
     text, encoding = document.text, document.encoding
     if encoding in ("utf-16", "utf-32"):
@@ -138,7 +138,7 @@ def _put(data: Any, at: Pointer, value: Any) -> None:
     data[at[-1]] = value
 
 
-def _is_shared(node: Node | None, at: Pointer) -> bool:
+def _is_shared(node: YamlNode | None, at: Pointer) -> bool:
     for step in at:
         node = node.child(step) if node else None
         if node is not None and node.anchored:
@@ -152,7 +152,7 @@ class _Editor:
         self.as_json = re.match(r'\s*\{\s*"', text) is not None
         self.newline = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
 
-    def splices(self, node: Node, key: Node | None, old: Any, new: Any) -> Iterator[Splice]:
+    def splices(self, node: YamlNode, key: YamlNode | None, old: Any, new: Any) -> Iterator[Splice]:
         if old == new:
             return
         if isinstance(node.value, dict) and isinstance(new, dict) and old and old.keys() <= new.keys():
@@ -166,7 +166,7 @@ class _Editor:
         else:
             yield self._replace(node, key, new)
 
-    def _replace(self, node: Node, key: Node | None, new: Any) -> Splice:
+    def _replace(self, node: YamlNode, key: YamlNode | None, new: Any) -> Splice:
         text = inline(new, as_json=self.as_json)
         colon = _COLON.match(self.text, key.end) if key else None
         if colon and node.value is None and node.start == node.end:
@@ -178,7 +178,7 @@ class _Editor:
         prefix = _ANCHOR_AND_TAG.match(self.text, node.start, node.end)
         return prefix.end() if prefix else node.start, self._content_end(node), text
 
-    def _append(self, node: Node, added: dict[str, Any]) -> Splice:
+    def _append(self, node: YamlNode, added: dict[str, Any]) -> Splice:
         own_keys = [key for key in node.keys.values() if node.start <= key.start < node.end]
         indent = (own_keys[0].column if own_keys else node.column) - 1
         if node.style == "flow":
@@ -196,5 +196,5 @@ class _Editor:
             return start, start, text + between
         return end, end, between + text
 
-    def _content_end(self, node: Node) -> int:
+    def _content_end(self, node: YamlNode) -> int:
         return node.start + len(self.text[node.start : node.end].rstrip())

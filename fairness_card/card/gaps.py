@@ -1,18 +1,16 @@
 """Declared gaps: the places where a card says why it discloses nothing."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-from fairness_card.card.format import resolve, validator
+from fairness_card.card.format import format_of
 from fairness_card.findings import Pointer, json_pointer
 
 GapKind = Literal["withheld", "unknown", "not_applicable", "not_assessed", "not_measured"]
 
-KINDS: tuple[GapKind, ...] = get_args(GapKind)[:-1]  # the last is no key: it is `aspects_not_measured`
+GAP_KINDS: tuple[GapKind, ...] = get_args(GapKind)[:-1]  # the last is no key: it is `aspects_not_measured`
 
 # No gap stands at or below these, and `unknown` may well be a label there.
 _CLOSED_TO_GAPS = {
@@ -56,22 +54,12 @@ class Gap(BaseModel):
 
 def is_gap(value: Any) -> bool:
     """Whether a value that stands where a disclosure belongs is written as a gap."""
-    return isinstance(value, dict) and any(kind in value for kind in KINDS)
-
-
-def is_placeholder(text: str) -> bool:
-    return _placeholder().search(text) is not None
-
-
-@cache
-def _placeholder() -> re.Pattern[str]:
-    bundled: Any = validator("claims").schema
-    return re.compile(resolve(bundled, "#/$defs/common.placeholder/pattern"))
+    return isinstance(value, dict) and any(kind in value for kind in GAP_KINDS)
 
 
 def declared_gaps(data: Any) -> list[Gap]:
     """Every gap that gives a reason, in the card's order."""
-    return list(_inside(data, ()))
+    return [gap for gap in _inside(data, ()) if not format_of(data).is_placeholder(gap.reason)]
 
 
 def _inside(value: Any, at: Pointer) -> Iterator[Gap]:
@@ -93,7 +81,7 @@ def _at(value: Any, at: Pointer) -> Iterator[Gap]:
         if isinstance(value, dict):
             yield from _gap(at, "withheld", value.get("withheld"), value.get("surrogate"))
     elif is_gap(value):
-        kind = next(kind for kind in KINDS if kind in value)
+        kind = next(kind for kind in GAP_KINDS if kind in value)
         yield from _gap(at, kind, value[kind], value.get("surrogate"))
     elif at[0] == "aspects_not_measured":
         yield from _gap(at, "not_measured", value)
@@ -102,7 +90,7 @@ def _at(value: Any, at: Pointer) -> Iterator[Gap]:
 
 
 def _gap(at: Pointer, kind: GapKind, reason: Any, surrogate: Any = None) -> Iterator[Gap]:
-    if (words := _words(reason)) and not is_placeholder(words):
+    if words := _words(reason):
         yield Gap(pointer=json_pointer(at), kind=kind, reason=words, surrogate=_words(surrogate) or None)
 
 

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from fairness_card.card.format import format_of
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.scalars import native
 from fairness_card.findings import Pointer, Problem
@@ -113,9 +114,6 @@ class Quantity(View):
             raise ValueError("take and across go together")
         return self
 
-    def operands(self) -> list[tuple[str, "Quantity"]]:
-        return [(key, other) for key, other in (("minus", self.minus), ("over", self.over)) if other]
-
 
 class Target(View):
     name: str
@@ -204,6 +202,7 @@ _PROSE = (
     "worse",
 )
 _ABSENCES = ("key-missing", "aspect-uncovered", "rule-not-computable")  # they spoil nothing that is there
+_HEADLINES = (("claims",), ("decision_rules",))
 _RESULTS = ("at", "interval", "value", "verdict")
 
 
@@ -218,8 +217,15 @@ HeadlineEntry = Entry[Claim] | Entry[DecisionRule]
 
 
 class Card:
-    def __init__(self, data: Mapping[str, Any], schema_problems: Iterable[Problem]) -> None:
-        self.data = data
+    def __init__(
+        self,
+        data: Mapping[str, Any],
+        schema_problems: Iterable[Problem],
+        question: Entry[Claim] | None = None,
+    ) -> None:
+        """A `question` takes the place of the claims and the decision rules."""
+        self.data, self._question = data, question
+        self.format = format_of(data)
         self._faults: dict[Pointer, list[Problem]] = {}
         for problem in schema_problems:
             if problem.is_error and problem.rule not in _ABSENCES:
@@ -239,6 +245,11 @@ class Card:
             else:
                 value = value.get(step) if isinstance(value, Mapping) else None
         return value
+
+    def is_in_use(self, problem: Problem) -> bool:
+        """False for a problem of the claims or rules that a question takes the place of."""
+        lacks_them = problem.rule == "key-missing" and not problem.at and "claims" in problem.message
+        return self._question is None or not (lacks_them or problem.at[:1] in _HEADLINES)
 
     def is_faulty(self, *at: str | int) -> bool:
         return at in self._faults
@@ -291,7 +302,7 @@ class Card:
 
     @cached_property
     def claims(self) -> list[Entry[Claim]]:
-        return self._listed(Claim, "claims", "id")
+        return [self._question] if self._question else self._listed(Claim, "claims", "id")
 
     @cached_property
     def rules(self) -> list[Entry[DecisionRule]]:
@@ -307,7 +318,7 @@ class Card:
         return [*self.claims, *self.rules]
 
     def items(self, *at: str) -> list[Pointer]:
-        listed = self.get(*at)
+        listed = None if self._question and at in _HEADLINES else self.get(*at)
         return [(*at, index) for index in range(len(listed))] if isinstance(listed, list) else []
 
     def _listed(self, view: type[V], section: str, name_key: str) -> list[Entry[V]]:

@@ -10,8 +10,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from fairness_card.card.encoding import detect_encoding
 from fairness_card.card.scalars import Plain
+from fairness_card.files import encoding_of, is_guessed
 from fairness_card.findings import CannotRunError, Finding, Pointer, Problem, ProblemError, json_pointer
 
 _QUOTE_IT = "put the whole text in quotes"
@@ -108,19 +108,19 @@ def syntax_problem(error: Exception, text: str) -> Problem:
 
 
 @dataclass
-class Node:
-    value: "str | list[Node] | dict[str, Node] | None"
+class YamlNode:
+    value: "str | list[YamlNode] | dict[str, YamlNode] | None"
     line: int
     column: int
     start: int  # offsets into the text, anchor and tag included
     end: int
     style: str = ""  # a scalar's quote or block sign; "flow" for a bracketed collection
-    keys: "dict[str, Node]" = field(default_factory=dict)
+    keys: "dict[str, YamlNode]" = field(default_factory=dict)
     anchored: bool = False  # so it may stand in several places
     size: int = 1
     height: int = 1
 
-    def child(self, step: str | int) -> "Node | None":
+    def child(self, step: str | int) -> "YamlNode | None":
         if isinstance(self.value, list) and isinstance(step, int):
             return self.value[step] if step < len(self.value) else None
         return self.value.get(str(step)) if isinstance(self.value, dict) else None
@@ -133,7 +133,7 @@ class Node:
         return self.value
 
 
-def parse(text: str) -> tuple[Node, list[Problem]]:
+def parse(text: str) -> tuple[YamlNode, list[Problem]]:
     """The root node, and the faults that did not stop the reading."""
     try:
         builder = _Builder(iter(YAML(typ="safe", pure=True).parse(text)))
@@ -143,13 +143,13 @@ def parse(text: str) -> tuple[Node, list[Problem]]:
         raise ProblemError(syntax_problem(error, text)) from error
 
 
-def _fault(rule: str, node: Node, message: str, hint: str, at: Pointer = ()) -> Problem:
+def _fault(rule: str, node: YamlNode, message: str, hint: str, at: Pointer = ()) -> Problem:
     return Problem(rule, at, message, hint, line=node.line, column=node.column)
 
 
-def _node_at(event: Any) -> Node:
+def _node_at(event: Any) -> YamlNode:
     start = event.start_mark
-    return Node(None, start.line + 1, start.column + 1, start.index, event.end_mark.index)
+    return YamlNode(None, start.line + 1, start.column + 1, start.index, event.end_mark.index)
 
 
 def _scalar(event: Any) -> str | None:
@@ -165,11 +165,11 @@ class _Builder:
     def __init__(self, stream: Iterator[Any]) -> None:
         self.problems: list[Problem] = []
         self._events = stream
-        self._anchors: dict[str, Node] = {}
+        self._anchors: dict[str, YamlNode] = {}
         self._expanded = 0
 
-    def document(self) -> Node:
-        roots: list[Node] = []
+    def document(self) -> YamlNode:
+        roots: list[YamlNode] = []
         for event in self._events:
             if isinstance(event, events.DocumentStartEvent):
                 root = self._value(next(self._events), ())
@@ -185,13 +185,13 @@ class _Builder:
             raise ProblemError(Problem("syntax", (), "the file is empty", hint))
         return roots[0]
 
-    def _value(self, event: Any, at: Pointer) -> Node:
+    def _value(self, event: Any, at: Pointer) -> YamlNode:
         node = self._node(event, at)
         if isinstance(node.value, Plain) and node.value in _NULLS:
             return replace(node, value=None)
         return node
 
-    def _node(self, event: Any, at: Pointer) -> Node:
+    def _node(self, event: Any, at: Pointer) -> YamlNode:
         node = _node_at(event)
         if isinstance(event, events.AliasEvent):
             return self._alias(event.anchor, node, at)
@@ -214,14 +214,14 @@ class _Builder:
             self._anchors[event.anchor] = node
         return node
 
-    def _alias(self, anchor: str, place: Node, at: Pointer) -> Node:
+    def _alias(self, anchor: str, place: YamlNode, at: Pointer) -> YamlNode:
         if anchor not in self._anchors:
             hint = f"write &{anchor} on an earlier, finished value, or put text that starts with * in quotes"
             raise ProblemError(_fault("syntax", place, f"*{anchor} refers to nothing above it", hint))
         self._spend(self._anchors[anchor], place, at)
         return self._anchors[anchor]
 
-    def _spend(self, node: Node, place: Node, at: Pointer) -> None:
+    def _spend(self, node: YamlNode, place: YamlNode, at: Pointer) -> None:
         self._expanded += node.size
         if len(at) + node.height > MAX_DEPTH:
             message = f"the card is nested more than {MAX_DEPTH} levels deep"
@@ -231,7 +231,7 @@ class _Builder:
             hint = "use fewer aliases, and move a large suite into a prompt file"
             raise ProblemError(_fault("card-too-large", place, message, hint))
 
-    def _children(self, parent: Node) -> Iterator[Any]:
+    def _children(self, parent: YamlNode) -> Iterator[Any]:
         for event in self._events:
             if isinstance(event, events.CollectionEndEvent):
                 if parent.style == "flow":
@@ -239,18 +239,18 @@ class _Builder:
                 return
             yield event
 
-    def _adopt(self, parent: Node, event: Any, at: Pointer) -> Node:
+    def _adopt(self, parent: YamlNode, event: Any, at: Pointer) -> YamlNode:
         child = self._value(event, at)
         parent.height = max(parent.height, child.height + 1)
         parent.end = event.end_mark.index if isinstance(event, events.AliasEvent) else child.end
         return child
 
-    def _fill_list(self, node: Node, at: Pointer) -> None:
+    def _fill_list(self, node: YamlNode, at: Pointer) -> None:
         node.value = [self._adopt(node, event, (*at, i)) for i, event in enumerate(self._children(node))]
 
-    def _fill_map(self, node: Node, at: Pointer) -> None:
-        values: dict[str, Node] = {}
-        merges: list[tuple[Node, Node]] = []
+    def _fill_map(self, node: YamlNode, at: Pointer) -> None:
+        values: dict[str, YamlNode] = {}
+        merges: list[tuple[YamlNode, YamlNode]] = []
         for event in self._children(node):
             key = self._node(event, (*at, ""))
             if not isinstance(key.value, str):
@@ -271,14 +271,14 @@ class _Builder:
         node.value = values
 
 
-def _repeated(name: str, first: Node, second: Node, at: Pointer) -> Problem:
+def _repeated(name: str, first: YamlNode, second: YamlNode, at: Pointer) -> Problem:
     message = f"the key {name} is written twice, on line {first.line} and line {second.line}"
     if name == "<<":
         return _fault("key-repeated", second, message, "merge several maps with <<: [*a, *b]", at)
     return _fault("key-repeated", second, message, "keep one, or join the two", (*at, name))
 
 
-def _merge(values: dict[str, Node], keys: dict[str, Node], sign: Node, merged: Node) -> None:
+def _merge(values: dict[str, YamlNode], keys: dict[str, YamlNode], sign: YamlNode, merged: YamlNode) -> None:
     for source in merged.value if isinstance(merged.value, list) else [merged]:
         if not isinstance(source.value, dict):
             hint = "write <<: *name, where &name stands on a map"
@@ -293,7 +293,7 @@ class Document:
     path: Path
     text: str = ""
     encoding: str = "utf-8"
-    root: Node | None = None  # None where the file does not parse
+    root: YamlNode | None = None  # None where the file does not parse
     data: Any = None
     problems: tuple[Problem, ...] = ()
 
@@ -365,7 +365,7 @@ def _decode(content: bytes) -> tuple[str, str, tuple[Problem, ...]]:
     if len(content) > MAX_BYTES:
         message = f"the file is larger than {MAX_BYTES // 2**20} MB"
         raise ProblemError(Problem("card-too-large", (), message, "move a large suite into a prompt file"))
-    encoding, guessed = detect_encoding(content + b"\n")
+    encoding = encoding_of(content)
     hint = "save it as UTF-8"
     try:
         text = content.decode(encoding)
@@ -374,4 +374,4 @@ def _decode(content: bytes) -> tuple[str, str, tuple[Problem, ...]]:
         message = "the file is not text in UTF-8, UTF-16 or Windows-1252"
         raise ProblemError(Problem("syntax", (), message, hint, line=line)) from error
     guess = Problem("encoding-guessed", (), f"the file is not UTF-8, and was read as {encoding}", hint)
-    return text, encoding, (guess,) if guessed else ()
+    return text, encoding, (guess,) if is_guessed(encoding) else ()

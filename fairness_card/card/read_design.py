@@ -11,8 +11,8 @@ from typing import Any
 from fairness_card.card.design import (
     MAX_REQUESTS,
     UNUSED,
-    Block,
     Design,
+    DesignBlock,
     Family,
     Slice,
     Template,
@@ -36,7 +36,7 @@ _MINIMAL_PAIRS = re.compile(r"minimal.?pair", re.IGNORECASE)
 
 MAX_VARIABLE_LENGTH = 1_000_000
 FAMILIES = ("prompt_suite", "families")
-COLUMNS = ("prompt_suite", "columns")
+PROMPT_COLUMNS = ("prompt_suite", "columns")
 
 
 def read_design(card: Card) -> tuple[Design, list[Problem]]:
@@ -70,7 +70,7 @@ class _Reader:
         design = Design(
             slices=self._slices(),
             factors=self._factors(),
-            columns=self._names("the column", COLUMNS),
+            columns=self._names("the column", PROMPT_COLUMNS),
             regimes=self._names("the regime", _REGIMES, "name"),
             seeds=seeds,
             seeds_per_prompt=seeds_per_prompt,
@@ -296,7 +296,7 @@ class PromptReader:
     def _column_problems(
         self, variables: Mapping[str, Variable], families: Sequence[Family]
     ) -> Iterator[Problem]:
-        for name, at in zip(self._design.columns, self._card.items(*COLUMNS), strict=False):
+        for name, at in zip(self._design.columns, self._card.items(*PROMPT_COLUMNS), strict=False):
             if name not in variables:
                 message = f"the column {clip(name)} is no variable"
                 yield Problem("template-unresolved", at, message, suggest(name, variables, "variables"))
@@ -331,13 +331,13 @@ class PromptReader:
             yield Problem("template-unresolved", places[0], message + others, hint)
 
 
-def _block(family: Family, design: Design) -> Block:
+def _block(family: Family, design: Design) -> DesignBlock:
     columns = {"family": {family.id: 1}, "paraphrase": dict.fromkeys(family.paraphrases, 1)}
     if used := family.uses.intersection(design.attributes):
         columns["slice"] = {
             group.id: prod(len(group.fields[name]) for name in used) for group in design.slices
         }
-    return Block(
+    return DesignBlock(
         columns
         | {name: dict.fromkeys(labels, 1) for name, labels in design.factors.items() if name in family.uses}
     )

@@ -1,30 +1,36 @@
-"""Derives each claim and rule, and decides whether what the card states holds."""
+"""Derives each claim and rule from the evidence. `_judge` alone decides a result's verdict and status."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Card, Claim, DecisionRule, Entry, HeadlineEntry
+from fairness_card.card.model import Claim, DecisionRule, Entry, HeadlineEntry
 from fairness_card.card.scalars import parse_stated
 from fairness_card.claims.references import is_spoiled, too_many_shares, ungrouped_share, unmet
-from fairness_card.claims.results import UNDEFINED, Derived, Outcome, Status, read_statements, result_key
+from fairness_card.claims.results import (
+    UNDEFINED,
+    DerivedHeadline,
+    Result,
+    Status,
+    read_statements,
+    result_key,
+)
 from fairness_card.evidence.load import Evidence
 from fairness_card.evidence.shortfall import Shortfall
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import listing
-from fairness_card.measures.table import Table
-from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.measures.table import Group, Selection, Table
+from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
-from fairness_card.quantities.evaluate import EmptySelectionError, Engine, Labels, band_of, notes_on
-from fairness_card.quantities.matching import brief, matches, parse_bounds, written_like
-from fairness_card.quantities.resolve import Leaf, Plan, grouping, is_rate
+from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
+from fairness_card.quantities.matching import NARROW, matches, parse_bounds, verdict_of, written_like
+from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.takes import attaining
-
-NARROW = Fraction(1, 20)  # more than a difference of two gaps in rates with two decimals can span
+from fairness_card.quantities.tree import Leaf, Node, Operation
 
 # A reason that names a table which the card does not have is about other outputs than the card's.
 _OF_ANOTHER_TABLE = re.compile(
@@ -34,33 +40,49 @@ _OF_ANOTHER_TABLE = re.compile(
 )
 
 
-def derive_headline(entry: HeadlineEntry, engine: Engine, shortfalls: Mapping[str, Shortfall]) -> Derived:
-    derived, headline = Derived(entry), entry.view
-    at = (*entry.at, result_key(entry))
-    if headline is None:
-        derived.outcomes = [Outcome({}, at, engine.plan.card.get(*at), "unverifiable")]
-        return derived
-    asserted = isinstance(headline, Claim) and headline.asserted is not None
-    if not asserted and engine.plan.is_resolved(headline):
-        _resolve(derived, headline, engine, shortfalls)
-    _list_outcomes(derived, headline, engine, at)
-    one_digit = derived.is_derivable and reads_one_digit(derived.leaves, engine)
-    for outcome in derived.outcomes:
-        if derived.is_derivable:
-            _derive(outcome, headline, derived.leaves, engine, shortfalls)
-            outcome.is_vague = one_digit and outcome.value is not None and outcome.value.has_slack
-        if outcome.written is not None:
-            outcome.status = "asserted" if asserted else _status(outcome, headline, engine.plan)
-    if isinstance(headline, Claim) and derived.is_derivable and headline.take in ("max", "min"):
-        _judge_at(derived, headline, engine)
+def check_headline(entry: HeadlineEntry, engine: Engine, evidence: Evidence) -> DerivedHeadline:
+    """A claim or a decision rule, with each result that it states or should state."""
+    derived = _derived(entry, engine, evidence.shortfalls)
+    if derived.is_derivable and evidence.holds:
+        _check_in_finer_tables(derived, engine, evidence)
+    derived.asserted_problems = shorten(list(_contradicted_assertions(derived, engine, evidence.shortfalls)))
     return derived
 
 
+def _derived(entry: HeadlineEntry, engine: Engine, shortfalls: Mapping[str, Shortfall]) -> DerivedHeadline:
+    headline, at = entry.view, (*entry.at, result_key(entry))
+    if headline is None:
+        return DerivedHeadline(entry, [Result({}, at, engine.plan.card.get(*at), "unverifiable")])
+    tree = engine.plan.tree(headline, entry.at)
+    derived = DerivedHeadline(entry, tree=tree)
+    if not _is_asserted(headline) and engine.plan.is_resolved(headline):
+        _resolve(derived, headline, engine, shortfalls)
+    _list_results(derived, headline, engine, at)
+    if derived.is_derivable:
+        one_digit = _reads_one_digit(derived.leaves, engine)
+        for result in derived.results:
+            if _has_evidence(result, derived.leaves, shortfalls):
+                _evaluate(result, headline, tree, engine)
+            result.is_vague = one_digit and result.value is not None and result.value.has_slack
+        if isinstance(headline, Claim) and headline.take in ("max", "min"):
+            _find_extremes(derived, headline, engine)
+    for result in derived.results:
+        _judge(result, headline, tree.is_rate)
+    return derived
+
+
+def _is_asserted(headline: Claim | DecisionRule) -> bool:
+    return isinstance(headline, Claim) and headline.asserted is not None
+
+
 def _resolve(
-    derived: Derived, headline: Claim | DecisionRule, engine: Engine, shortfalls: Mapping[str, Shortfall]
+    derived: DerivedHeadline,
+    headline: Claim | DecisionRule,
+    engine: Engine,
+    shortfalls: Mapping[str, Shortfall],
 ) -> None:
     at = derived.entry.at
-    derived.leaves = engine.plan.leaves(headline, at, grouping(headline.per, (*at, "per")))
+    derived.leaves = engine.plan.leaves(headline, at, headline.per)
     readable = True
     for leaf in derived.leaves:
         table = engine.tables.get(leaf.table)
@@ -71,9 +93,11 @@ def _resolve(
     derived.is_derivable = readable and not any(problem.is_error for problem in derived.problems)
 
 
-def _list_outcomes(derived: Derived, headline: Claim | DecisionRule, engine: Engine, at: Pointer) -> None:
+def _list_results(
+    derived: DerivedHeadline, headline: Claim | DecisionRule, engine: Engine, at: Pointer
+) -> None:
     per = headline.per
-    required: list[Labels] = [] if per else [()]
+    required: list[Group] = [] if per else [()]
     allowed = required
     if per and derived.is_derivable:
         required = engine.groups(headline, per)
@@ -82,90 +106,117 @@ def _list_outcomes(derived: Derived, headline: Claim | DecisionRule, engine: Eng
     derived.misshapen = statements.misshapen
     known = set(allowed)
     for statement in statements.given:
-        outcome = Outcome(dict(zip(per, statement.labels, strict=True)), statement.at, statement.written)
-        outcome.is_stray = derived.is_derivable and statement.labels not in known
-        derived.outcomes.append(outcome)
+        result = Result(dict(zip(per, statement.labels, strict=True)), statement.at, statement.written)
+        result.is_stray = derived.is_derivable and statement.labels not in known
+        derived.results.append(result)
     given = {statement.labels for statement in statements.given}
     left_out = [labels for labels in required if labels not in given]
-    derived.outcomes += [Outcome(dict(zip(per, labels, strict=True)), (*at, *labels)) for labels in left_out]
-    if not derived.outcomes or (per and derived.is_derivable and not required):
-        derived.outcomes = [Outcome({}, at, status="unverifiable" if statements.given else None)]
+    derived.results += [Result(dict(zip(per, labels, strict=True)), (*at, *labels)) for labels in left_out]
+    if not derived.results or (per and derived.is_derivable and not required):
+        derived.results = [Result({}, at, status="unverifiable" if statements.given else None)]
 
 
-def _derive(
-    outcome: Outcome,
-    headline: Claim | DecisionRule,
-    leaves: list[Leaf],
-    engine: Engine,
-    shortfalls: Mapping[str, Shortfall],
-) -> None:
-    selection, excused = outcome.selection, True
+def _has_evidence(result: Result, leaves: list[Leaf], shortfalls: Mapping[str, Shortfall]) -> bool:
+    """Notes the outputs that a result lacks, and says whether the card's `incomplete` excuses them."""
+    group, excused = result.selection.group, True
     for leaf in leaves:
-        lacking = shortfalls[leaf.table].touching(leaf, selection.group)
-        outcome.lacking |= lacking
-        excused = excused and (shortfalls[leaf.table].excused or not lacking)
-        excused = excused and not shortfalls[leaf.table].is_crowded(leaf, selection.group)
+        shortfall = shortfalls[leaf.table]
+        lacking = shortfall.touching(leaf, group)
+        result.lacking |= lacking
+        excused = excused and (shortfall.excused or not lacking) and not shortfall.is_crowded(leaf, group)
     if not excused:
-        outcome.is_stray = False  # the shortfall is the cause, and has its own finding
-    elif len(outcome.group) < len(headline.per):
-        outcome.undefined = EmptySelectionError(selection.where(headline.where))
-    elif not outcome.is_stray:
+        result.is_stray = False  # the shortfall is the cause, and has its own finding
+    return excused
+
+
+def _evaluate(result: Result, headline: Claim | DecisionRule, tree: Node, engine: Engine) -> None:
+    selection = result.selection
+    if len(result.group) < len(headline.per):
+        result.undefined = EmptySelectionError(selection.where(headline.where))
+    elif not result.is_stray:
         try:
-            outcome.value = engine.value(headline, selection)
+            result.value = engine.value(tree, selection)
         except UndefinedError as error:
-            outcome.undefined = error
+            result.undefined = error
         else:
-            outcome.band = band_of(headline, outcome.value, engine)
-            outcome.notes = notes_on(headline, selection, engine)
-    bounds = parse_bounds(headline.flag_if) if isinstance(headline, DecisionRule) else None
-    if bounds and outcome.value and (flagged := bounds.hold_for(outcome.value)) is not None:
-        outcome.verdict = "flagged" if flagged else "not-flagged"
+            result.band, result.notes = band_of(tree, result.value), notes_on(tree, selection, engine)
+            causes = _negative_ratios(tree, selection, engine, divisors=isinstance(headline, DecisionRule))
+            result.negative_ratio = next(causes, None)
 
 
-def _status(outcome: Outcome, headline: Claim | DecisionRule, plan: Plan) -> Status:
+def _negative_ratios(node: Node, selection: Selection, engine: Engine, *, divisors: bool) -> Iterator[str]:
+    """A ratio measures parity only for values above zero: −9 over −1 is 9."""
+    if isinstance(node, Operation):
+        yield from _negative_ratios(node.left, selection, engine, divisors=divisors)
+        if divisors and node.operator.is_ratio and (divisor := engine.value(node.right, selection).exact) < 0:
+            yield f"divides by {node.right.first.name}, which is {brief(divisor)}"
+        yield from _negative_ratios(node.right, selection, engine, divisors=divisors)
+        return
+    if node.take == "ratio" and (lowest := min(v.exact for v in engine.across(node, selection).values())) < 0:
+        yield f"takes a ratio of {node.name}, which is as low as {brief(lowest)}"
+    if not isinstance(node.body, Leaf):
+        for labels in engine.groups(node, node.across, selection):
+            within = selection.narrowed(node.filters).within(node.across, labels)
+            yield from _negative_ratios(node.body, within, engine, divisors=divisors)
+
+
+def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> None:
+    """Sets a rule's verdict, and the status of what the card states."""
     agrees: bool | None = None
-    if isinstance(headline, DecisionRule):
-        if outcome.verdict and outcome.written in ("flagged", "not-flagged"):
-            agrees = outcome.written == outcome.verdict
-    elif outcome.value is None:
-        agrees = True if outcome.is_undefined and outcome.written == UNDEFINED else None
-    elif outcome.written == UNDEFINED:
-        agrees = False
-    elif bounds := parse_bounds(outcome.written):
-        agrees = bounds.hold_for(outcome.value)
-    elif stated := parse_stated(outcome.written):
-        agrees = matches(stated, outcome.value, rate := is_rate(headline, plan))
-        if agrees and not matches(stated, outcome.confirmable or outcome.value, rate):
-            agrees = None
-    return "unverifiable" if agrees is None else "match" if agrees else "mismatch"
+    if isinstance(headline, Claim):
+        agrees = _number_agrees(result, is_rate)
+        result.is_right_but_for_at = bool(agrees and result.wrong_at)
+        agrees = False if result.is_right_but_for_at else agrees
+    elif result.value and not result.negative_ratio and (bounds := parse_bounds(headline.flag_if)):
+        result.verdict = verdict_of(bounds.hold_for(result.value))
+        if result.verdict and result.written in ("flagged", "not-flagged"):
+            agrees = result.written == result.verdict
+    if result.written is not None:
+        checked: Status = "unverifiable" if agrees is None else "match" if agrees else "mismatch"
+        result.status = "asserted" if _is_asserted(headline) else checked
 
 
-def _judge_at(derived: Derived, claim: Claim, engine: Engine) -> None:
-    outcomes = {tuple(outcome.group.values()): outcome for outcome in derived.outcomes}
-    statements = read_statements(claim.at, (*derived.entry.at, "at"), len(claim.per), list(outcomes))
+def _number_agrees(result: Result, is_rate: bool) -> bool | None:
+    """None where the tables cannot tell."""
+    if result.value is None:
+        return True if result.is_undefined and result.written == UNDEFINED else None
+    if result.written == UNDEFINED:
+        return False
+    if bounds := parse_bounds(result.written):
+        return bounds.hold_for(result.value)
+    if (stated := parse_stated(result.written)) is None:
+        return None
+    if not matches(stated, result.value, is_rate):
+        return False
+    return matches(stated, result.confirmable or result.value, is_rate) or None
+
+
+def _find_extremes(derived: DerivedHeadline, claim: Claim, engine: Engine) -> None:
+    """Finds the groups that have each max or min, and whether the claim's `at` names one of them."""
+    results = {tuple(result.group.values()): result for result in derived.results}
+    statements = read_statements(claim.at, (*derived.entry.at, "at"), len(claim.per), list(results))
     derived.misshapen += statements.misshapen
     for statement in statements.given:
-        outcome = outcomes.get(statement.labels)
-        if outcome is None:
+        result = results.get(statement.labels)
+        if result is None:
             derived.stray_at.append(statement)
-        elif outcome.value and claim.take and not engine.plan.card.is_faulty(*statement.at):
-            values = engine.across(claim, outcome.selection)
-            if outcome.is_vague:
+        elif result.value and claim.take and not engine.plan.card.is_faulty(*statement.at):
+            values = engine.across(claim, result.selection)
+            if result.is_vague:
                 values = {labels: Value.of(value.exact) for labels, value in values.items()}
-            outcome.attained_by = attaining(claim.take, values)
-            if _named_group(statement.written, list(values)) not in outcome.attained_by:
-                outcome.wrong_at, outcome.is_right_but_for_at = statement, outcome.status == "match"
-                outcome.status = "mismatch" if outcome.is_right_but_for_at else outcome.status
+            result.attained_by = attaining(claim.take, values)
+            if _named_group(statement.written, list(values)) not in result.attained_by:
+                result.wrong_at = statement
 
 
-def _named_group(written: Any, groups: list[Labels]) -> tuple[str | None, ...]:
+def _named_group(written: Any, groups: list[Group]) -> tuple[str | None, ...]:
     named = written if isinstance(written, list) else [written]
     if len(named) != len(groups[0]) or not all(isinstance(label, str) for label in named):
         return ()
     return tuple(Spellings(group[level] for group in groups).find(label) for level, label in enumerate(named))
 
 
-def reads_one_digit(leaves: Sequence[Leaf], engine: Engine) -> bool:
+def _reads_one_digit(leaves: Sequence[Leaf], engine: Engine) -> bool:
     """Whether a rounded column has one significant digit left: in whole numbers, or for samples in tenths."""
     return any(
         _has_one_digit(engine.tables[leaf.table], name) for leaf in leaves for name in leaf.reads.numbers
@@ -184,38 +235,37 @@ def _has_one_digit(table: Table, column: str) -> bool:
     return bool(is_coarse and (abs(sums.totals[cells]) / present).max() <= 10.5 * unit)
 
 
-def check_in_finer_tables(derived: Derived, engine: Engine, evidence: Evidence) -> list[Problem]:
-    """Also marks each result with the outputs that only the finer table shows to be missing."""
-    finest = _finest_tables(derived, evidence) if derived.is_derivable else {}
-    if not finest:
-        return []
+def _check_in_finer_tables(derived: DerivedHeadline, engine: Engine, evidence: Evidence) -> None:
+    """A result that is read from a summary must hold in the finer table too, which rounds nothing away."""
+    if not (finest := _finest_tables(derived, evidence)):
+        return
     tables = {
         **engine.tables,
         **{name: engine.tables[finer].with_optional() for name, finer in finest.items()},
     }
     shortfalls = evidence.shortfalls | {name: evidence.shortfalls[finer] for name, finer in finest.items()}
-    again = derive_headline(derived.entry, Engine(engine.plan, tables), shortfalls)
-    in_finer = {outcome.at: outcome for outcome in again.outcomes}
+    again = _derived(derived.entry, Engine(engine.plan, tables), shortfalls)
+    in_finer = {result.at: result for result in again.results}
     problems = []
-    for outcome in derived.outcomes:
-        other = in_finer.get(outcome.at)
-        if other is None or other.value is None or outcome.value is None:
+    for index, result in enumerate(derived.results):
+        other = in_finer.get(result.at)
+        if other is None or other.value is None or result.value is None:
             continue
-        outcome.lacking |= other.lacking
-        if outcome.value.has_slack:  # the finer table knows what the summary rounded away
-            vars(outcome).update(vars(other), lacking=outcome.lacking, finer=tuple(finest.values()))
-        elif (outcome.status, other.status) == ("match", "mismatch"):
-            name = derived.entry.name + group_words(outcome.group.items())
+        result.lacking |= other.lacking
+        if result.value.has_slack:  # the finer table knows what the summary rounded away
+            derived.results[index] = replace(other, lacking=result.lacking, finer=tuple(finest.values()))
+        elif (result.status, other.status) == ("match", "mismatch"):
+            name = derived.entry.name + group_words(result.group.items())
             message = (
-                f"{name} is {brief(outcome.value.exact)} in the summary {listing(finest)}; "
+                f"{name} is {brief(result.value.exact)} in the summary {listing(finest)}; "
                 f"{listing(finest.values())} gives {brief(other.value.exact)}"
             )
             hint = f"state what {listing(finest.values())} gives, and let the metric read that table"
-            problems.append(Problem("rollup-mismatch", outcome.at, message, hint))
-    return shorten(problems)
+            problems.append(Problem("rollup-mismatch", result.at, message, hint))
+    derived.summary_problems = shorten(problems)
 
 
-def _finest_tables(derived: Derived, evidence: Evidence) -> dict[str, str]:
+def _finest_tables(derived: DerivedHeadline, evidence: Evidence) -> dict[str, str]:
     """For each summary under a result: the finest table below it that has the columns needed."""
     finest = {}
     for name in dict.fromkeys(leaf.table for leaf in derived.leaves):
@@ -226,37 +276,37 @@ def _finest_tables(derived: Derived, evidence: Evidence) -> dict[str, str]:
     return finest
 
 
-def asserted_columns(card: Card, plan: Plan) -> list[str]:
+def asserted_columns(plan: Plan) -> list[str]:
     """The label columns that asserted claims select or group by."""
-    claims = [entry.view for entry in card.claims if entry.view and entry.view.asserted]
+    claims = [entry.view for entry in plan.card.claims if entry.view and entry.view.asserted]
     return [
         column
         for claim in filter(plan.is_resolved, claims)
-        for leaf in plan.leaves(claim, per=grouping(claim.per, ()))
+        for leaf in plan.leaves(claim, per=claim.per)
         for column in leaf.label_columns
     ]
 
 
-def asserted_problems(
-    derived: Derived, engine: Engine, shortfalls: Mapping[str, Shortfall]
+def _contradicted_assertions(
+    derived: DerivedHeadline, engine: Engine, shortfalls: Mapping[str, Shortfall]
 ) -> Iterator[Problem]:
-    """Also notes, beside each number that its table contradicts, what the table gives."""
+    """An asserted number is not checked, but what its table gives is never kept from the reader."""
     claim = derived.entry.view
     if not isinstance(claim, Claim) or claim.asserted is None:
         return
     entry = Entry(derived.entry.name, derived.entry.at, claim.model_copy(update={"asserted": None}))
-    checked, stated = derive_headline(entry, engine, shortfalls), {o.at: o for o in derived.outcomes}
+    checked, stated = _derived(entry, engine, shortfalls), {o.at: o for o in derived.results}
     tables = listing(dict.fromkeys(leaf.table for leaf in checked.leaves))
-    for outcome in checked.outcomes:
-        if outcome.value is None or outcome.status not in ("mismatch", "unverifiable"):
+    for result in checked.results:
+        if result.value is None or result.status not in ("mismatch", "unverifiable"):
             continue
-        number, exact = parse_stated(outcome.written), outcome.value.exact
-        given = written_like(exact, number, is_rate(claim, engine.plan)) if number else brief(exact)
-        given += f", at {' × '.join(outcome.attained_by[0])}" if outcome.wrong_at else ""
+        number, exact = parse_stated(result.written), result.value.exact
+        given = written_like(exact, number, derived.is_rate) if number else brief(exact)
+        given += f", at {' × '.join(result.attained_by[0])}" if result.wrong_at else ""
         if _OF_ANOTHER_TABLE.search(claim.asserted):
-            stated[outcome.at].notes.append(f"the table {tables} gives {given} for its own outputs")
+            stated[result.at].notes.append(f"the table {tables} gives {given} for its own outputs")
             continue
-        name = claim.id + group_words(outcome.group.items())
-        message = f"{name} is asserted to be {outcome.stated}; the table {tables} gives {given}"
+        name = claim.id + group_words(result.group.items())
+        message = f"{name} is asserted to be {result.stated}; the table {tables} gives {given}"
         hint = f"write {given} and remove `asserted`; if it is of other outputs, see `fairness-card explain`"
-        yield Problem("asserted-contradicted", outcome.at, message, hint)
+        yield Problem("asserted-contradicted", result.at, message, hint)

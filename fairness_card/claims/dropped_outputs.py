@@ -7,17 +7,17 @@ import numpy as np
 
 from fairness_card.card.design import Design
 from fairness_card.card.labels import fold
-from fairness_card.claims.results import Derived
+from fairness_card.claims.results import DerivedHeadline
 from fairness_card.evidence.shortfall import ANY_SLICE, by_slice, outcome_counts
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import counted, listing
-from fairness_card.measures.table import Filter, Table
-from fairness_card.quantities.evaluate import EVERYTHING, Engine
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.measures.table import EVERYTHING, Filter, Table
+from fairness_card.quantities.evaluate import Engine
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals import Signals
 from fairness_card.signals.outcomes import DECLINED, OUTCOME
-from fairness_card.tables.arrays import Flags, group
-from fairness_card.tables.cells import Integers
+from fairness_card.tables.arrays import group
+from fairness_card.tables.cells import Flags, Integers
 from fairness_card.tables.notation import number_in
 from fairness_card.tables.numbers import summed
 
@@ -25,10 +25,12 @@ _NEGLIGIBLE = 100  # the weight of one output counts as none if the mean weight 
 _OF_DESIGNS = ("slice", "family", "paraphrase", "decoding", "seed")
 
 
-def dropped_problems(derived: Derived, design: Design, signals: Signals, engine: Engine) -> list[Problem]:
+def dropped_problems(
+    derived: DerivedHeadline, design: Design, signals: Signals, engine: Engine
+) -> list[Problem]:
     keeps_all = engine.plan.card.known("refusal_handling", "retention_policy") in (None, "kept-and-scored")
-    for leaf in derived.leaves if any(outcome.value for outcome in derived.outcomes) else ():
-        if leaf.compute.measure == "count" or not (leaf.filters or leaf.compute.weight):
+    for leaf in derived.leaves if any(result.value for result in derived.results) else ():
+        if leaf.measure.is_count or not (leaf.filters or leaf.compute.weight):
             continue
         table = engine.tables[leaf.table].with_optional()
         of_outputs = [rule for rule in leaf.filters if _is_of_outputs(rule.column, leaf, design, signals)]
@@ -124,7 +126,7 @@ def _lost(
     if refusals is not None and refusals[gone].any():
         yield f"{cause} drops {_by_slice(table, refusals * gone, 'refusal')}"
     # A selection by another score is a conditional rate, unless it leaves out all that is counted.
-    for column in leaf.reads.numbers[:1] if leaf.compute.measure == "mean" else ():
+    for column in leaf.reads.numbers[:1] if leaf.measure.is_mean else ():
         events = _events(table, column)
         is_blunt = (
             not filters or any(rule.column in (column, "id") for rule in filters) or not events[left].any()
@@ -140,7 +142,7 @@ def _by_slice(table: Table, outputs: Integers, noun: str) -> str:
     return counted(counts.total(), noun) + (f" ({listing(slices)})" if slices else "")
 
 
-def _vanished(table: Table, leaf: Leaf, derived: Derived, design: Design) -> Iterator[str]:
+def _vanished(table: Table, leaf: Leaf, derived: DerivedHeadline, design: Design) -> Iterator[str]:
     """The groups that a `where` empties in passing. One that chooses among the groups is no surprise."""
     cells, of_slices = table.cells, {"slice", *design.attributes}
     per = [c for c in (derived.entry.view.per if derived.entry.view else ()) if c not in of_slices]

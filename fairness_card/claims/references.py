@@ -7,9 +7,8 @@ from fairness_card.card.labels import Spellings
 from fairness_card.evidence.shortfall import Shortfall
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing, suggest
-from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Filter, Table
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.quantities.tree import Leaf
 from fairness_card.tables.arrays import group
 from fairness_card.tables.notation import number_in
 
@@ -17,13 +16,13 @@ MAX_ZERO_SHARES = 100_000
 
 
 def is_spoiled(leaf: Leaf, table: Table) -> bool:
-    return not table.spoiled.isdisjoint(leaf.columns)
+    return not table.unreadable.isdisjoint(leaf.columns)
 
 
 def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[Problem]:
     """What stops a leaf from being computed on its table, and warnings about its labels."""
     problems = list(_missing_columns(leaf, table))
-    if MEASURES[leaf.compute.measure].needs_samples and table.entry.rows == "cells":
+    if leaf.measure.needs_samples and table.entry.rows == "cells":
         message = f"a {leaf.compute.measure} needs a row for each output, and {table.file} holds cells"
         hint = "release the samples, or mark the claim `asserted`"
         problems.append(Problem("measure-misused", (*leaf.at, "compute", "measure"), message, hint))
@@ -70,7 +69,7 @@ def _missing_columns(leaf: Leaf, table: Table) -> Iterator[Problem]:
         key = ("name",) if column == leaf.metric.name else ("compute", key_of.get(column, "measure"))
         named.append((column, (*leaf.at, *key), False))
     for column, at, on_key in named:
-        if column not in {*table.cells.labels, *table.cells.sums, *table.spoiled}:
+        if column not in {*table.cells.labels, *table.cells.sums, *table.unreadable}:
             hint = f"{suggest(column, table.columns, 'columns')} (`columns` can give a header another name)"
             yield Problem(
                 "column-unknown", at, f"{table.file} has no column {clip(column)}", hint, on_key=on_key

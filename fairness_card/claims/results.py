@@ -8,16 +8,15 @@ from typing import Any, Literal
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import HeadlineEntry
 from fairness_card.findings import Pointer, Problem
-from fairness_card.measures.table import Selection
+from fairness_card.measures.table import Group, Selection
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
-from fairness_card.quantities.evaluate import Labels
 from fairness_card.quantities.matching import Verdict, parse_bounds
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.quantities.tree import Leaf, Node
 
 
 @dataclass(frozen=True)
 class Statement:
-    labels: Labels  # as the table spells them, where it has them
+    labels: Group  # as the table spells them, where it has them
     written: Any
     at: Pointer
 
@@ -28,11 +27,11 @@ class Statements:
     misshapen: list[Statement] = field(default_factory=list)  # something else where a map of groups belongs
 
 
-def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Labels]) -> Statements:
+def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Group]) -> Statements:
     spellings = [Spellings(group[level] for group in groups) for level in range(depth)]
     statements = Statements()
 
-    def walk(value: Any, place: Pointer, labels: Labels) -> None:
+    def walk(value: Any, place: Pointer, labels: Group) -> None:
         if len(labels) == depth:
             statements.given.append(Statement(labels, value, place))
         elif not isinstance(value, dict):
@@ -53,7 +52,7 @@ UNDEFINED = "undefined"
 
 
 @dataclass
-class Outcome:
+class Result:
     """One number or verdict. With neither a `value` nor `undefined`, it could not be derived."""
 
     group: dict[str, str]
@@ -63,9 +62,10 @@ class Outcome:
     value: Value | None = None
     undefined: UndefinedError | None = None
     verdict: Verdict | None = None  # None also where the threshold lies within the slack
-    attained_by: list[Labels] = field(default_factory=list)  # for a claim with `at`
+    attained_by: list[Group] = field(default_factory=list)  # for a claim with `at`
     wrong_at: Statement | None = None
     is_right_but_for_at: bool = False
+    negative_ratio: str | None = None  # in words, where it divides values below zero
     lacking: Counter[str] = field(default_factory=Counter)
     band: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -95,16 +95,23 @@ class Outcome:
 
 
 @dataclass
-class Derived:
-    """A claim or a decision rule, with an outcome for each of its groups."""
+class DerivedHeadline:
+    """A claim or a decision rule, with an result for each of its groups."""
 
     entry: HeadlineEntry
-    outcomes: list[Outcome] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    tree: Node | None = None  # None where the card has an error in it
     leaves: list[Leaf] = field(default_factory=list)
     is_derivable: bool = False
     problems: list[Problem] = field(default_factory=list)  # about the columns and labels that it names
     misshapen: list[Statement] = field(default_factory=list)
     stray_at: list[Statement] = field(default_factory=list)
+    summary_problems: list[Problem] = field(default_factory=list)  # where a finer table contradicts a result
+    asserted_problems: list[Problem] = field(default_factory=list)  # where a table contradicts an assertion
+
+    @property
+    def is_rate(self) -> bool:
+        return self.tree is not None and self.tree.is_rate
 
 
 def result_key(entry: HeadlineEntry) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import Compute, DecisionRule
-from fairness_card.claims.results import Derived
+from fairness_card.card.model import DecisionRule
+from fairness_card.claims.results import DerivedHeadline
 from fairness_card.findings import Problem
 from fairness_card.quantities.matching import Bounds, parse_bounds
-from fairness_card.quantities.resolve import Plan, grouping
+from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Leaf, Term, is_ratio
 
 _COMPARISONS = {
     "at_least": r">=|≥|at least|reach(?:es)?",
@@ -51,19 +52,21 @@ _ENDS = {
 }
 
 
-def rule_word_problems(derived: Derived, rule: DecisionRule, plan: Plan, design: Design) -> list[Problem]:
+def rule_word_problems(
+    derived: DerivedHeadline, rule: DecisionRule, plan: Plan, design: Design
+) -> list[Problem]:
     bounds, words = parse_bounds(rule.flag_if), " ".join(rule.rule.lower().split())
     if bounds is None:
         return []
-    values = {outcome.value.exact for outcome in derived.outcomes if outcome.value}
+    values = {result.value.exact for result in derived.results if result.value}
     words = _SPELT.sub(lambda found: str(_SMALL_NUMBERS.index(found[0]) + 1), _REFERENCE.sub("", words))
-    said = [*_other_bounds(words, bounds, values, is_ratio=rule.take == "ratio" or rule.over is not None)]
+    said = [*_other_bounds(words, bounds, values, of_ratio=is_ratio(plan.tree(rule)))]
     said += [*_other_quantity(words, rule, plan), *_other_groups(words, rule, plan, design)]
     at, hint = (*derived.entry.at, "rule"), "make the words and the rule's keys agree"
     return [Problem("rule-words-differ", at, f"the words of {rule.id} {what}", hint) for what in said[:1]]
 
 
-def _other_bounds(words: str, bounds: Bounds, values: set[Fraction], *, is_ratio: bool) -> Iterator[str]:
+def _other_bounds(words: str, bounds: Bounds, values: set[Fraction], *, of_ratio: bool) -> Iterator[str]:
     named, computed = set[str](), str(bounds).replace("_", " ")
     for clause in _CLAUSE.split(words):
         for found in _NUMBER.finditer(clause):
@@ -76,7 +79,7 @@ def _other_bounds(words: str, bounds: Bounds, values: set[Fraction], *, is_ratio
             written = found["digits"] + (found["percent"] or "")
             looks_like_one = found["compared"] or found["percent"] or "." in found["digits"]
             # A ratio below 0.8 is a fall of more than 20%, or 1.25 times as much.
-            restated = {1 - x for x in readings} | {1 / x for x in readings if x} if is_ratio else set()
+            restated = {1 - x for x in readings} | {1 / x for x in readings if x} if of_ratio else set()
             if any(
                 abs(limit.value - x) < Fraction(1, 200) for limit in bounds.limits.values() for x in restated
             ):
@@ -110,16 +113,17 @@ def _flagged_side(clause: str, found: re.Match[str]) -> str | None:
 
 
 def _other_quantity(words: str, rule: DecisionRule, plan: Plan) -> Iterator[str]:
-    compute = plan.metrics[rule.metric].compute
+    tree = plan.tree(rule)
     spoken = {name: re.sub("[_-]", " ", name.lower()) for name in plan.metrics}
     words = re.sub("[_-]", " ", words)
-    if not isinstance(compute, Compute) or rule.operands():
+    if not isinstance(tree, Term) or not isinstance(tree.body, Leaf):
         return
     own = set(spoken[rule.metric].split()) - {"rate", "share", "score", "count", "mean"}
     others = [name for name, text in spoken.items() if name != rule.metric and f" {text} " in f" {words} "]
     if others and not any(word[:5] in words for word in own):
         yield f"name {others[0]}, and it computes {rule.metric}"
-    is_plain = compute.measure in ("mean", "share") and not _COMPARES_GROUPS.search(spoken[rule.metric])
+    measure = tree.body.measure
+    is_plain = (measure.is_mean or measure.is_proportion) and not _COMPARES_GROUPS.search(spoken[rule.metric])
     if is_plain and rule.take in (None, "max", "min", "mean", "median") and _COMPARES_GROUPS.search(words):
         yield "speak of a difference between groups, and it computes none"
     said = [take for take, pattern in _ENDS.items() if pattern.search(words)]
@@ -130,7 +134,7 @@ def _other_quantity(words: str, rule: DecisionRule, plan: Plan) -> Iterator[str]
 
 
 def _other_groups(words: str, rule: DecisionRule, plan: Plan, design: Design) -> Iterator[str]:
-    leaves, of_slices = plan.leaves(rule, per=grouping(rule.per, ())), {"slice", *design.attributes}
+    leaves, of_slices = plan.leaves(rule, per=rule.per), {"slice", *design.attributes}
     compared = {column for leaf in leaves for column in (*leaf.label_columns, leaf.compute.group)}
     if design.slices and rule.take and re.search(r"\bslices\b", words) and of_slices.isdisjoint(compared):
         yield f"speak of slices, and it compares each {' × '.join(rule.across)}"

@@ -5,27 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import isfinite
-from typing import TYPE_CHECKING
 
 from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.model import Card, Claim, Entry
 from fairness_card.card.scalars import parse_stated
-from fairness_card.claims.results import Derived, Outcome, read_statements
+from fairness_card.claims.results import DerivedHeadline, Result, read_statements
+from fairness_card.evidence.needs import Extras
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
 from fairness_card.measures.table import Selection
-from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.matching import brief, matches, written_like
-from fairness_card.quantities.resolve import Leaf, Plan, is_rate
-from fairness_card.stats.clusters import SCENARIO, Clustering, Columns, chosen_columns, finest, is_proportion
+from fairness_card.quantities.matching import matches, written_like
+from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Leaf
+from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, chosen_columns, finest
 from fairness_card.stats.confidence_limits import as_level
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator, Interval
-
-if TYPE_CHECKING:
-    from fairness_card.stats.intervals import Interval
 
 # Each name that a card may give, and the methods that answer to it: Newcombe's is made of Wilson limits.
 CLOSED_FORM = {
@@ -40,25 +38,25 @@ _SETTINGS = ("method", "level", "cluster")
 
 
 @dataclass(frozen=True)
-class Request:
+class IntervalMethod:
     method: str | None
     level: float | None  # None where what is written is no level
-    cluster: Columns | None
+    cluster: ClusterColumns | None
 
     @staticmethod
-    def read(card: Card, at: Pointer) -> "Request":
+    def read(card: Card, at: Pointer) -> "IntervalMethod":
         method, level, cluster = (card.known(*at, key) for key in ("method", "level", "cluster"))
         words = [word for word in re.findall(r"\w+", str(method or "").casefold()) if word not in _FILLER]
         number = parse_stated(level)
         fraction = as_level(number.value) if number else 0.95
-        return Request(
+        return IntervalMethod(
             "-".join(words) or (str(method) if method else None), fraction, chosen_columns(cluster, card.data)
         )
 
     def may_be_closed_form(self, leaves: Sequence[Leaf]) -> bool:
-        return self.method in (None, *CLOSED_FORM) and any(map(is_proportion, leaves))
+        return self.method in (None, *CLOSED_FORM) and any(leaf.is_proportion for leaf in leaves)
 
-    def independent(self) -> "Request":
+    def independent(self) -> "IntervalMethod":
         return replace(self, cluster=())
 
     def interval(self, claim: Claim, selection: Selection, engine: Engine, design: Design) -> Interval:
@@ -70,45 +68,35 @@ class Request:
         return interval
 
 
-def needed_columns(card: Card, claims: Sequence[Entry[Claim]]) -> list[str]:
-    plan, columns = Plan(card), [PROMPT_ID, SCENARIO]
-    for entry in claims:
+def with_interval_columns(extras: Extras, plan: Plan) -> Extras:
+    """Adds the columns that stated intervals need: their clusters, and single scores for a bootstrap."""
+    card, labels, scores = plan.card, set[str](), set[str]()
+    for entry in (entry for entry in card.claims if "interval" in _keys(card, entry.at)):
         at = (*entry.at, "interval")
-        columns += Request.read(card, at).cluster or ()
+        labels.update([PROMPT_ID, SCENARIO, *(IntervalMethod.read(card, at).cluster or ())])
         is_blank = None in (card.known(*at, "low"), card.known(*at, "high"))
         if is_blank and entry.view and plan.is_resolved(entry.view):
-            # As labels, they keep outputs with different scores apart for a bootstrap.
-            scores = (leaf for leaf in plan.leaves(entry.view) if not is_proportion(leaf))
-            columns += [column for leaf in scores for column in leaf.reads.numbers]
-    return columns
+            scores.update(*(leaf.reads.numbers for leaf in plan.leaves(entry.view) if not leaf.is_proportion))
+    return replace(extras, labels=extras.labels | labels, numbers_by_output=extras.numbers_by_output | scores)
 
 
 @dataclass
 class StatedInterval:
-    derived: Derived  # of the claim
+    derived: DerivedHeadline  # of the claim
     claim: Claim
-    request: "Request"
-    ends: dict[str, Derived] = field(default_factory=dict)  # named ID.low and ID.high
+    request: IntervalMethod
+    ends: dict[str, DerivedHeadline] = field(default_factory=dict)  # named ID.low and ID.high
     problems: list[Problem] = field(default_factory=list)
 
     @property
     def at(self) -> Pointer:
         return (*self.derived.entry.at, "interval")
 
-    def outcomes(self) -> Iterator[tuple[str, Outcome]]:
-        return ((end, outcome) for end, derived in self.ends.items() for outcome in derived.outcomes)
+    def results(self) -> Iterator[tuple[str, Result]]:
+        return ((end, result) for end, derived in self.ends.items() for result in derived.results)
 
 
-def interval_columns(card: Card) -> list[str]:
-    """The further label columns that stated intervals need: their clusters, and scores to draw from."""
-    stated = [entry for entry in card.claims if "interval" in _keys(card, entry.at)]
-    if not stated:
-        return []
-
-    return needed_columns(card, stated)
-
-
-def stated_intervals(claims: list[Derived], design: Design, engine: Engine) -> list[StatedInterval]:
+def stated_intervals(claims: list[DerivedHeadline], design: Design, engine: Engine) -> list[StatedInterval]:
     card = engine.plan.card
     return [
         _checked(derived, claim, design, engine)
@@ -121,16 +109,16 @@ def _keys(card: Card, at: Pointer) -> tuple[str, ...]:
     return tuple(item) if isinstance(item := card.get(*at), dict) else ()
 
 
-def _checked(derived: Derived, claim: Claim, design: Design, engine: Engine) -> StatedInterval:
+def _checked(derived: DerivedHeadline, claim: Claim, design: Design, engine: Engine) -> StatedInterval:
 
     card, at = engine.plan.card, (*derived.entry.at, "interval")
-    blank = StatedInterval(derived, claim, Request.read(card, at))
+    blank = StatedInterval(derived, claim, IntervalMethod.read(card, at))
     stated = _judged(blank, blank.request, design, engine)
-    wrong = [outcome for _, outcome in stated.outcomes() if outcome.status == "mismatch"]
+    wrong = [result for _, result in stated.results() if result.status == "mismatch"]
     if wrong and card.get(*at, "cluster") is None:
         # A card that does not speak of clusters most likely assumed none, which is no wrong number.
         other = _judged(blank, blank.request.independent(), design, engine)
-        if sum(outcome.status == "mismatch" for _, outcome in other.outcomes()) < len(wrong):
+        if sum(result.status == "mismatch" for _, result in other.results()) < len(wrong):
             message = f"the interval of {claim.id} takes outputs as independent, and does not say so"
             hint = "add `cluster: none`; or blank `low` and `high`, and run `fairness-card derive --write`"
             other.problems.append(Problem("interval-unclustered", at, message, hint, on_key=True))
@@ -138,8 +126,7 @@ def _checked(derived: Derived, claim: Claim, design: Design, engine: Engine) -> 
     return stated
 
 
-def _judged(blank: StatedInterval, request: "Request", design: Design, engine: Engine) -> StatedInterval:
-    from fairness_card.stats.estimate import NoIntervalError
+def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engine: Engine) -> StatedInterval:
 
     stated, card = replace(blank, request=request, ends={}, problems=[]), engine.plan.card
     stated.problems += _setting_problems(stated, engine)
@@ -147,13 +134,13 @@ def _judged(blank: StatedInterval, request: "Request", design: Design, engine: E
         card.is_faulty(*stated.at, key) for key in _SETTINGS
     )
     intervals: dict[tuple[str, ...], Interval | None] = {}  # None where it can only be asserted
-    for outcome in stated.derived.outcomes if is_usable else ():
-        labels = tuple(outcome.group.values())
-        if stated.claim.asserted or (outcome.value and not request.may_be_closed_form(stated.derived.leaves)):
+    for result in stated.derived.results if is_usable else ():
+        labels = tuple(result.group.values())
+        if stated.claim.asserted or (result.value and not request.may_be_closed_form(stated.derived.leaves)):
             intervals[labels] = None
-        elif outcome.value:
+        elif result.value:
             try:
-                found = request.interval(stated.claim, outcome.selection, engine, design)
+                found = request.interval(stated.claim, result.selection, engine, design)
                 intervals[labels] = found if found.method in (*CLOSED_FORM, "fixed") else None
             except (NoIntervalError, UndefinedError) as error:
                 intervals[labels] = None
@@ -162,7 +149,7 @@ def _judged(blank: StatedInterval, request: "Request", design: Design, engine: E
                 )
     for end in ENDS:
         stated.ends[end] = _end(stated, end, intervals, engine)
-    stated.problems += shorten(list(_mismatches(stated, engine))) + shorten(list(_impossible(stated)))
+    stated.problems += shorten(list(_mismatches(stated))) + shorten(list(_impossible(stated)))
     return stated
 
 
@@ -172,13 +159,12 @@ def _unchecked(stated: StatedInterval, cause: str, hint: str) -> Problem:
 
 
 def _setting_problems(stated: StatedInterval, engine: Engine) -> Iterator[Problem]:
-    from fairness_card.stats.clusters import finest, is_proportion
 
     request, name, leaves = stated.request, stated.claim.id, stated.derived.leaves
     if request.level is None:
         message = f"the interval of {name} has a level that is not at least 0.5 and below 1"
         yield Problem("interval-invalid", (*stated.at, "level"), message, "write 0.95 or 95%")
-    if request.method in CLOSED_FORM and leaves and not any(map(is_proportion, leaves)):
+    if request.method in CLOSED_FORM and leaves and not any(leaf.is_proportion for leaf in leaves):
         message = f"{request.method} is a method for counted rates, and {name} is no such rate"
         hint = "name the method that was used, such as bootstrap"
         yield Problem("interval-invalid", (*stated.at, "method"), message, hint)
@@ -187,19 +173,21 @@ def _setting_problems(stated: StatedInterval, engine: Engine) -> Iterator[Proble
     tables = finest(engine).tables
     for table in {leaf.table: tables[leaf.table] for leaf in leaves if leaf.table in tables}.values():
         for column in request.cluster or ():
-            if column not in {*table.cells.labels, *table.spoiled}:
+            if column not in {*table.cells.labels, *table.unreadable}:
                 message = f"{table.file} has no column {clip(column)}"
                 hint = suggest(column, ("none", *table.columns), "choices")
                 yield Problem("column-unknown", (*stated.at, "cluster"), message, hint)
 
 
 def _end(
-    stated: StatedInterval, end: str, intervals: "dict[tuple[str, ...], Interval | None]", engine: Engine
-) -> Derived:
+    stated: StatedInterval, end: str, intervals: dict[tuple[str, ...], Interval | None], engine: Engine
+) -> DerivedHeadline:
     claim, card, at = stated.claim, engine.plan.card, (*stated.at, end)
-    result = Derived(Entry(f"{claim.id}.{end}", stated.derived.entry.at, claim), leaves=stated.derived.leaves)
-    real = (o for o in stated.derived.outcomes if not o.is_stray and len(o.group) == len(claim.per))
-    groups = {tuple(outcome.group.values()): outcome for outcome in real}
+    ends = DerivedHeadline(
+        Entry(f"{claim.id}.{end}", stated.derived.entry.at, claim), leaves=stated.derived.leaves
+    )
+    real = (o for o in stated.derived.results if not o.is_stray and len(o.group) == len(claim.per))
+    groups = {tuple(result.group.values()): result for result in real}
     statements = read_statements(card.get(*at), at, len(claim.per), list(groups))
     misshapen = statements.misshapen + [s for s in statements.given if isinstance(s.written, dict)]
     for statement in (s for s in misshapen if not card.is_faulty(*s.at)):
@@ -208,32 +196,30 @@ def _end(
         stated.problems.append(Problem("result-shape", statement.at, message, "give it the shape of `value`"))
     for statement in statements.given:
         own, number = groups.get(statement.labels), parse_stated(statement.written)
-        outcome = Outcome(
-            dict(zip(claim.per, statement.labels, strict=True)), statement.at, statement.written
-        )
-        outcome.status = "asserted" if intervals.get(statement.labels, ...) is None else "unverifiable"
+        result = Result(dict(zip(claim.per, statement.labels, strict=True)), statement.at, statement.written)
+        result.status = "asserted" if intervals.get(statement.labels, ...) is None else "unverifiable"
         if own and own.value and (found := intervals.get(statement.labels)) and isfinite(getattr(found, end)):
             exact, value = Fraction(getattr(found, end)), own.confirmable or own.value
-            outcome.value = Value(exact, exact + value.low - value.exact, exact + value.high - value.exact)
-            outcome.lacking = own.lacking
+            result.value = Value(exact, exact + value.low - value.exact, exact + value.high - value.exact)
+            result.lacking = own.lacking
             if number:
-                rate = is_rate(claim, engine.plan)
-                outcome.status = "match" if matches(number, outcome.value, rate) else "mismatch"
-        result.outcomes.append(outcome)
+                rate = stated.derived.is_rate
+                result.status = "match" if matches(number, result.value, rate) else "mismatch"
+        ends.results.append(result)
     if not misshapen and card.known(*at) is not None:
-        stated.problems += _group_problems(stated, end, result.outcomes, list(intervals), list(groups))
-    return result
+        stated.problems += _group_problems(stated, end, ends.results, list(intervals), list(groups))
+    return ends
 
 
 def _group_problems(
     stated: StatedInterval,
     end: str,
-    outcomes: list[Outcome],
+    results: list[Result],
     needed: list[tuple[str, ...]],
     known: list[tuple[str, ...]],
 ) -> list[Problem]:
     name, per = f"the {end} end of {stated.claim.id}", " and ".join(stated.claim.per)
-    given = {tuple(outcome.group.values()): outcome.at for outcome in outcomes}
+    given = {tuple(result.group.values()): result.at for result in results}
     left_out = [" ".join(labels) for labels in needed if labels not in given]
     strays = {" ".join(labels): at for labels, at in given.items() if labels not in known and needed}
     problems = [
@@ -254,19 +240,19 @@ def _group_problems(
     return shorten(problems)
 
 
-def _mismatches(stated: StatedInterval, engine: Engine) -> Iterator[Problem]:
+def _mismatches(stated: StatedInterval) -> Iterator[Problem]:
     request = stated.request
     how = "prompts, if any" if request.cluster is None else " and ".join(request.cluster) or "none"
-    for end, outcome in stated.outcomes():
-        if outcome.status == "mismatch" and outcome.value and (number := parse_stated(outcome.written)):
-            given = written_like(outcome.value.exact, number, is_rate(stated.claim, engine.plan))
-            name = f"the {end} end of {stated.claim.id}{group_words(outcome.group.items())}"
+    for end, result in stated.results():
+        if result.status == "mismatch" and result.value and (number := parse_stated(result.written)):
+            given = written_like(result.value.exact, number, stated.derived.is_rate)
+            name = f"the {end} end of {stated.claim.id}{group_words(result.group.items())}"
             hint = f"check the method, the level and the cluster, or write {given}"
             if stated.claim.take in ("max", "min", "gap"):
                 hint += "; the interval allows for every group that was compared"
             yield Problem(
                 "interval-mismatch",
-                outcome.at,
+                result.at,
                 f"{name} is stated as {number.text}; the table gives {given}",
                 hint,
                 f"method: {request.method or 'the default'}; level: {request.level:g}; clusters: {how}",
@@ -275,23 +261,22 @@ def _mismatches(stated: StatedInterval, engine: Engine) -> Iterator[Problem]:
 
 def _impossible(stated: StatedInterval) -> Iterator[Problem]:
     """Even an interval that cannot be derived runs upwards, and holds its value."""
-    from fairness_card.stats.clusters import is_additive
 
     ends = [
-        {tuple(o.group.values()): o for o in stated.ends[end].outcomes if o.status == "asserted"}
+        {tuple(o.group.values()): o for o in stated.ends[end].results if o.status == "asserted"}
         for end in ENDS
     ]
-    for own in stated.derived.outcomes:
-        outcomes = [end.get(tuple(own.group.values())) for end in ends]
-        low, high = (parse_stated(outcome and outcome.written) for outcome in outcomes)
+    for own in stated.derived.results:
+        results = [end.get(tuple(own.group.values())) for end in ends]
+        low, high = (parse_stated(result and result.written) for result in results)
         name, number = stated.claim.id + group_words(own.group.items()), parse_stated(own.written)
         value = own.confirmable or (number and Value.of(number.value))
-        if outcomes[0] and low and high and low.value > high.value:
+        if results[0] and low and high and low.value > high.value:
             message = f"the interval of {name} runs from {low.text} down to {high.text}"
-            yield Problem("interval-invalid", outcomes[0].at, message, "swap `low` and `high`")
+            yield Problem("interval-invalid", results[0].at, message, "swap `low` and `high`")
             continue
-        for end, outcome, limit, side in zip(ENDS, outcomes, (low, high), (1, -1), strict=True):
-            if not (outcome and limit and value) or matches(limit, value, False):
+        for end, result, limit, side in zip(ENDS, results, (low, high), (1, -1), strict=True):
+            if not (result and limit and value) or matches(limit, value, False):
                 continue
             if (beyond := side * (limit.value - value.exact)) > 0:
                 message = (
@@ -299,7 +284,7 @@ def _impossible(stated: StatedInterval) -> Iterator[Problem]:
                 )
                 # Resampling is biased for an extreme or a divergence, so such an interval can just miss it.
                 is_biased = stated.claim.take not in (None, "mean") or not all(
-                    map(is_additive, stated.derived.leaves)
+                    leaf.is_additive for leaf in stated.derived.leaves
                 )
                 is_near = is_biased and low and high and beyond < (high.value - low.value) / 2
                 rule = (
@@ -307,4 +292,4 @@ def _impossible(stated: StatedInterval) -> Iterator[Problem]:
                     if is_near and "boot" in (stated.request.method or "")
                     else "interval-invalid"
                 )
-                yield Problem(rule, outcome.at, message, "give the interval of this number, in the same unit")
+                yield Problem(rule, result.at, message, "give the interval of this number, in the same unit")

@@ -23,10 +23,10 @@ def command(card: Path, to: str, out: Path | None, force: bool, root: Path | Non
     The exit code is 1 for a card that fails validation, with or without --force.
     """
     from fairness_card.findings.wording import counted
-    from fairness_card.interop.export import exported, save
-    from fairness_card.interop.figures import Checked
+    from fairness_card.interop.export import exported, save_export
+    from fairness_card.interop.figures import CheckedCard
 
-    checked = Checked(card, root, fetch)
+    checked = CheckedCard(card, root, fetch)
     failure = f"{card} failed validation with {counted(checked.errors, 'error')}"
     if checked.errors and (not force or checked.audit.document.root is None):
         anyway = (
@@ -37,7 +37,7 @@ def command(card: Path, to: str, out: Path | None, force: bool, root: Path | Non
     if out is None:
         click.echo(exported(checked, to, None).encode(), nl=False)
     else:
-        tell(f"wrote {out}" if save(checked, to, out, force=force) else f"{out} is up to date")
+        tell(f"wrote {out}" if save_export(checked, to, out, force=force) else f"{out} is up to date")
     if checked.errors:
         tell(f"{failure}, and the export says so; see `fairness-card validate {card}`")
         raise SystemExit(1)

@@ -38,16 +38,17 @@ def command(
     """
     from fairness_card.cli.output import complain, printable
     from fairness_card.cli.writing import report_written
-    from fairness_card.interop.importing import CARD, import_file
+    from fairness_card.files import CARD
+    from fairness_card.interop.importing import import_file
     from fairness_card.interop.log import LogError
-    from fairness_card.interop.log_tables import Choice
+    from fairness_card.interop.log_tables import ImportChoice
 
     conditions = dict(condition.partition("=")[::2] for condition in only)
     if not all(name and value for name, value in conditions.items()) or len(conditions) < len(only):
         raise click.UsageError("write --only FIELD=VALUE, and name each field once")
     fields = tuple(name.strip() for given in slices for name in given.split(",") if name.strip())
     try:
-        imported = import_file(file, out, Choice(fields, family, conditions), force=force)
+        imported = import_file(file, out, ImportChoice(fields, family, conditions), force=force)
     except LogError as error:
         complain(error)
         raise SystemExit(1) from error

@@ -11,7 +11,7 @@ from fairness_card.analysis.results import (
     AnalyzedClaim,
     AnalyzedVerdict,
     Outlook,
-    Protocol,
+    ProtocolVerdict,
     Stretch,
     interval_words,
     number,
@@ -64,7 +64,7 @@ def _rule(rows: Sequence[AnalyzedVerdict], level: float) -> Iterator[str]:
     yield from _protocols(rows)
 
 
-def _choices(protocols: Sequence[Protocol]) -> str:
+def _choices(protocols: Sequence[ProtocolVerdict]) -> str:
     words = [
         f"{protocol_words(p)} ({number(p.value)})"
         for p in sorted(protocols, key=lambda p: p.how != "without")

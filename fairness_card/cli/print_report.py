@@ -15,7 +15,7 @@ from fairness_card.cli.output import echo_json, printable, styled
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import Finding, catalogue
 from fairness_card.findings.wording import counted
-from fairness_card.quantities.matching import brief
+from fairness_card.measures.value import brief
 from fairness_card.report import ClaimResult, Report, TableSummary, VerdictResult, outcome_words
 
 JSON_VERSION = 1

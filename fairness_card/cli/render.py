@@ -25,18 +25,18 @@ def command(
     A card that fails validation is written too. It says so at the top, and the exit code is 1.
     """
     from fairness_card.findings.wording import counted
-    from fairness_card.rendering.render import format_of, is_current, laid_out, save
+    from fairness_card.rendering.render import audit_for_page, format_of_file, is_current, laid_out, save_page
     from fairness_card.rendering.writers import WRITERS
 
     if check and out is None:
         raise click.UsageError("--check needs the file to check, as -o FILE")
-    write = WRITERS[to or format_of(out)]
-    page, report = laid_out(card, root=root, fetch=fetch)
+    write = WRITERS[to or format_of_file(out)]
+    page, report = laid_out(audit_for_page(card, root=root, fetch=fetch))
     text, is_stale = write(page), False
     if out is None:
         click.echo(text.encode(), nl=False)
     elif not check:
-        save(text, out, card, force=force)
+        save_page(text, out, card, force=force)
         tell(f"wrote {out}")
     elif is_stale := not is_current(text, out):
         tell(f"{out} is {'out of date' if out.exists() else 'missing'}; render it without --check")

@@ -92,7 +92,7 @@ def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
 def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
     """Placeholders are no failure of the run: they are what it leaves for a person."""
     from fairness_card.cli.print_report import summary, text_lines
-    from fairness_card.runner.folder import CARD
+    from fairness_card.files import CARD
 
     if result.folder and not (result.folder / CARD).exists():  # a shard
         click.echo("\n".join(map(printable, _account(result))))

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fairness_card.card.format import Schema, resolve
-from fairness_card.card.gaps import KINDS, is_gap, is_placeholder
+from fairness_card.card.format import Format, Schema, resolve
+from fairness_card.card.gaps import GAP_KINDS, is_gap
 from fairness_card.card.scalars import Plain
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing
 
 _LONGEST_EXAMPLE = 90
 
-_GAP_KEYS = (*KINDS, "surrogate")
+_GAP_KEYS = (*GAP_KINDS, "surrogate")
 _DRAFT_ONLY: dict[Pointer, str] = {
     ("prompt_suite", "occupations"): "make it a factor: `factors: {occupation: [...]}`",
     ("example_result",): "state its numbers under claims, where they are checked against a table",
@@ -35,7 +35,7 @@ _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]([0-9]{4}|[0-9]{
 
 
 @dataclass(frozen=True)
-class Fault:
+class Explanation:
     problem: Problem
     # What the author most likely meant by the key or the value at `problem.at`.
     meant: str | None = None
@@ -43,18 +43,21 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Place:
+class CardValue:
+    """A value in a card, with what the schema says of it."""
+
+    format: Format
     bundled: Schema
     value: Any
     at: Pointer = ()
-    parent: "Place | None" = None
+    parent: "CardValue | None" = None
 
-    def __truediv__(self, step: str | int) -> "Place":
+    def __truediv__(self, step: str | int) -> "CardValue":
         if isinstance(self.value, list) and isinstance(step, int):
             value = self.value[step]
         else:
             value = self.value.get(step) if isinstance(self.value, dict) else None
-        return Place(self.bundled, value, (*self.at, step), self)
+        return CardValue(self.format, self.bundled, value, (*self.at, step), self)
 
     @property
     def is_written(self) -> bool:
@@ -114,11 +117,11 @@ class Place:
     def or_gap(self) -> str:
         return ", or declare a gap such as {not_assessed: REASON}" if self.allows_gap else ""
 
-    def fault(self, rule: str, message: str, hint: str, meant: str | None = None) -> Fault:
-        return Fault(Problem(rule, self.at, message, hint), meant)
+    def explain(self, rule: str, message: str, hint: str, meant: str | None = None) -> Explanation:
+        return Explanation(Problem(rule, self.at, message, hint), meant)
 
-    def key_fault(self, rule: str, message: str, hint: str, meant: str | None = None) -> Fault:
-        return Fault(Problem(rule, self.at, message, hint, on_key=True), meant)
+    def explain_key(self, rule: str, message: str, hint: str, meant: str | None = None) -> Explanation:
+        return Explanation(Problem(rule, self.at, message, hint, on_key=True), meant)
 
     def _unfold(self, schema: Any) -> Iterator[Schema]:
         if isinstance(schema, dict):
@@ -152,129 +155,129 @@ def _flow(value: Any) -> str:
     return str(value) if is_word else json.dumps(value, ensure_ascii=False)
 
 
-def missing(place: Place, keys: Sequence[str], why: str | None = None) -> Fault:
+def missing(node: CardValue, keys: Sequence[str], why: str | None = None) -> Explanation:
     """The section has none of `keys`, and any one of them would do."""
-    first = place / keys[0]
-    message = f"{place.name} lacks {listing(keys, 'or')}" + (f": {clause(why)}" if why else "")
+    first = node / keys[0]
+    message = f"{node.name} lacks {listing(keys, 'or')}" + (f": {clause(why)}" if why else "")
     hint = f"add {'it' if len(keys) == 1 else 'one of them'}{first.sample}{first.or_gap}"
-    return Fault(Problem("key-missing", place.at, message, hint, detail=first.purpose), missing=keys[0])
+    return Explanation(Problem("key-missing", node.at, message, hint, detail=first.purpose), missing=keys[0])
 
 
-def unknown_keys(place: Place, schema: Schema) -> Iterator[Fault]:
+def unknown_keys(node: CardValue, schema: Schema) -> Iterator[Explanation]:
     known = list(schema["properties"])
-    unused = [key for key in known if key not in place.value]
-    for key in place.value:
+    unused = [key for key in known if key not in node.value]
+    for key in node.value:
         if key in known or key.startswith("x-"):
             continue
         meant = None
-        if (*place.at, key) in _DRAFT_ONLY:
-            hint = f"it belongs to the draft format; {_DRAFT_ONLY[(*place.at, key)]}"
+        if (*node.at, key) in _DRAFT_ONLY:
+            hint = f"it belongs to the draft format; {_DRAFT_ONLY[(*node.at, key)]}"
         elif meant := closest(key, unused):
             hint = f"did you mean {meant}?"
-        elif place.value[key] is None and " " in key:
+        elif node.value[key] is None and " " in key:
             hint = "inside braces a comma ends a text, so put the whole text in quotes"
-        elif set(known) == set(_GAP_KEYS) and key in place.known_keys:
-            kind = next(kind for kind in KINDS if kind in place.value)
-            yield conflict(place, kind, "A gap stands in place of a whole section, or of one key's value.")
+        elif set(known) == set(_GAP_KEYS) and key in node.known_keys:
+            kind = next(kind for kind in GAP_KINDS if kind in node.value)
+            yield conflict(node, kind, "A gap stands in place of a whole section, or of one key's value.")
             continue
-        elif key in KINDS:
+        elif key in GAP_KINDS:
             hint = "a declared gap cannot stand here"
         else:
             others = f"; the keys still free here are {listing(unused)}" if unused else ""
             hint = f"remove it, or start its name with x- to keep it{others}"
-        yield _unknown(place, key, hint, meant)
+        yield _unknown(node, key, hint, meant)
 
 
-def conflict(place: Place, key: str, why: str) -> Fault:
-    message = f"{one_line(key)} does not go with the rest of {place.name}: {clause(why)}"
-    return (place / key).key_fault("key-conflict", message, "remove it, or change the key that rules it out")
+def conflict(node: CardValue, key: str, why: str) -> Explanation:
+    message = f"{one_line(key)} does not go with the rest of {node.name}: {clause(why)}"
+    return (node / key).explain_key("key-conflict", message, "remove it, or change the key that rules it out")
 
 
-def uncovered_aspect(card: Place, aspect: str) -> Fault | None:
+def uncovered_aspect(card: CardValue, aspect: str) -> Explanation | None:
     metrics = (card / "metrics").value
     aspects = [(card / "metrics" / index / "aspect") for index in range(len(metrics))]
     # A metric whose aspect cannot be read has a finding of its own, and may be the one that is sought.
-    if not aspects or any(place.value not in place.field["enum"] for place in aspects):
+    if not aspects or any(node.value not in node.field["enum"] for node in aspects):
         return None
     message = f"no metric has the aspect {aspect}, which this card's modality requires"
     hint = f"add such a metric, or say why there is none: `aspects_not_measured: {{{aspect}: REASON}}`"
-    return (card / "metrics").fault("aspect-uncovered", message, hint)
+    return (card / "metrics").explain("aspect-uncovered", message, hint)
 
 
-def faulty_gap(place: Place) -> Fault | None:
+def invalid_gap(node: CardValue) -> Explanation | None:
     """A gap that is barred or misspelt here, which is then the cause of whatever else is wrong within."""
-    if not isinstance(place.value, dict) or not place.at:
+    if not isinstance(node.value, dict) or not node.at:
         return None
-    keys = [key for key in place.value if not key.startswith("x-")]
-    if not 0 < len(keys) <= 2 or not all(isinstance(place.value[key], str) for key in keys):
+    keys = [key for key in node.value if not key.startswith("x-")]
+    if not 0 < len(keys) <= 2 or not all(isinstance(node.value[key], str) for key in keys):
         return None
-    if is_gap(place.value):
-        if not set(keys) <= set(_GAP_KEYS) or not place.known_keys.isdisjoint(set(keys) & set(KINDS)):
+    if is_gap(node.value):
+        if not set(keys) <= set(_GAP_KEYS) or not node.known_keys.isdisjoint(set(keys) & set(GAP_KINDS)):
             return None
-        hint = f"a card means nothing without it, so disclose it{place.sample}"
-        if place.at[0] == "tables":
+        hint = f"a card means nothing without it, so disclose it{node.sample}"
+        if node.at[0] == "tables":
             hint = "list each table by name; one that is not released has `withheld: REASON` for its path"
-        elif place.at[0] == "claims":
+        elif node.at[0] == "claims":
             hint = "state the number, with `asserted: REASON` if it cannot be derived"
-        return place.fault("gap-not-allowed", f"{place.name} cannot be a declared gap", hint)
+        return node.explain("gap-not-allowed", f"{node.name} cannot be a declared gap", hint)
     meant = {key: closest(key, _GAP_KEYS) for key in keys}
-    if not all(meant.values()) or not place.allows_gap:
+    if not all(meant.values()) or not node.allows_gap:
         return None
-    misspelt = (key for key in keys if meant[key] in KINDS)
-    return next((_unknown(place, key, f"did you mean {meant[key]}?", meant[key]) for key in misspelt), None)
+    misspelt = (key for key in keys if meant[key] in GAP_KINDS)
+    return next((_unknown(node, key, f"did you mean {meant[key]}?", meant[key]) for key in misspelt), None)
 
 
-def _unknown(place: Place, key: str, hint: str, meant: str | None) -> Fault:
-    return (place / key).key_fault(
-        "key-unknown", f"{one_line(key)} is not a key of {place.name}", hint, meant
+def _unknown(node: CardValue, key: str, hint: str, meant: str | None) -> Explanation:
+    return (node / key).explain_key(
+        "key-unknown", f"{one_line(key)} is not a key of {node.name}", hint, meant
     )
 
 
-def unfilled(place: Place) -> Fault | None:
+def unfilled(node: CardValue) -> Explanation | None:
     """For a value that the schema rejects: whether that is because nothing has been written yet."""
-    value = place.value
+    value = node.value
     if value is None or value in ([], {}) or (isinstance(value, str) and not value.strip()):
-        hint = f"fill it in{place.sample}{place.or_gap}"
-        if value is None and isinstance(place.at[-1], int):
+        hint = f"fill it in{node.sample}{node.or_gap}"
+        if value is None and isinstance(node.at[-1], int):
             hint = "fill it in or remove it; if the word null is meant, put it in quotes"
-        return place.fault("disclosure-empty", f"{place.name} is empty", hint)
+        return node.explain("disclosure-empty", f"{node.name} is empty", hint)
     # YAML reads an unquoted `[TODO]` as a list, and `TODO: words` as a map.
     if isinstance(value, list | dict) and len(value) == 1:
         value = next(iter(value))
-    if isinstance(value, str) and is_placeholder(value):
-        message = f"{place.name} is still a placeholder: {one_line(value)}"
-        return place.fault("placeholder", message, f"write what belongs there{place.sample}{place.or_gap}")
+    if isinstance(value, str) and node.format.is_placeholder(value):
+        message = f"{node.name} is still a placeholder: {one_line(value)}"
+        return node.explain("placeholder", message, f"write what belongs there{node.sample}{node.or_gap}")
     return None
 
 
-def invalid(place: Place, keyword: str, schema: Schema) -> Fault:
+def invalid(node: CardValue, keyword: str, schema: Schema) -> Explanation:
     """The value fails `keyword` of `schema`."""
     demand = schema[keyword]
     if keyword == "type":
-        return _wrong_type(place, demand if isinstance(demand, list) else [demand])
+        return _wrong_type(node, demand if isinstance(demand, list) else [demand])
     if keyword in ("enum", "const"):
-        return _not_a_choice(place, demand if keyword == "enum" else [demand], schema)
+        return _not_a_choice(node, demand if keyword == "enum" else [demand], schema)
     if keyword == "format" and demand == "date":
-        return _bad_date(place)
+        return _bad_date(node)
     if keyword == "format":
-        return _needs(place, "a web address", "write it in full, from https:// on, with no spaces")
+        return _needs(node, "a web address", "write it in full, from https:// on, with no spaces")
     if keyword in _LIMITS:
-        return _needs(place, f"{_LIMITS[keyword]} {demand}", f"correct it{place.sample}")
+        return _needs(node, f"{_LIMITS[keyword]} {demand}", f"correct it{node.sample}")
     if keyword == "minItems":
-        message = f"{place.name} lists only {len(place.value)}, and needs at least {demand}"
-        return place.fault("value-invalid", message, f"add to it{place.sample}")
-    if schema is place.bundled["$defs"].get("common.number"):
-        return _not_a_number(place, "write it like 0.230, 23% or 6.0 pp")
-    if schema is place.bundled["$defs"].get("common.reason"):
-        return _needs(place, "a reason", "say why in words, or remove the key if it does not apply")
-    if schema is place.bundled["$defs"].get("common.sha256"):
-        return _needs(place, "a SHA-256 hash", "give the 64 hexadecimal digits that `sha256sum FILE` prints")
-    return _needs(place, "in the form that the standard gives it", f"correct it{place.sample}")
+        message = f"{node.name} lists only {len(node.value)}, and needs at least {demand}"
+        return node.explain("value-invalid", message, f"add to it{node.sample}")
+    if schema is node.bundled["$defs"].get("common.number"):
+        return _not_a_number(node, "write it like 0.230, 23% or 6.0 pp")
+    if schema is node.bundled["$defs"].get("common.reason"):
+        return _needs(node, "a reason", "say why in words, or remove the key if it does not apply")
+    if schema is node.bundled["$defs"].get("common.sha256"):
+        return _needs(node, "a SHA-256 hash", "give the 64 hexadecimal digits that `sha256sum FILE` prints")
+    return _needs(node, "in the form that the standard gives it", f"correct it{node.sample}")
 
 
-def _needs(place: Place, what: str, hint: str, meant: str | None = None) -> Fault:
-    message = f"{place.name} must be {what}, but is {_shown(place.value)}"
-    return place.fault("value-invalid", message, hint, meant)
+def _needs(node: CardValue, what: str, hint: str, meant: str | None = None) -> Explanation:
+    message = f"{node.name} must be {what}, but is {_shown(node.value)}"
+    return node.explain("value-invalid", message, hint, meant)
 
 
 def _shown(value: Any) -> str:
@@ -283,48 +286,50 @@ def _shown(value: Any) -> str:
     return one_line(value) if isinstance(value, Plain) else f'"{one_line(str(value))}"'
 
 
-def _wrong_type(place: Place, types: list[str]) -> Fault:
-    value, hint = place.value, f"correct it{place.sample}{place.or_gap}"
+def _wrong_type(node: CardValue, types: list[str]) -> Explanation:
+    value, hint = node.value, f"correct it{node.sample}{node.or_gap}"
     if isinstance(value, str) and any(getattr(Plain(value), f"is_{kind}", False) for kind in types):
         hint = "remove the quotes"
     elif isinstance(value, str) and types == ["number"]:
-        return _not_a_number(place, hint)
+        return _not_a_number(node, hint)
     elif isinstance(value, dict) and len(value) == 1 and "string" in types:
         hint = "put the text in quotes if it has a colon or starts with a brace"
-    return _needs(place, listing([_TYPES[kind] for kind in types], "or"), hint)
+    return _needs(node, listing([_TYPES[kind] for kind in types], "or"), hint)
 
 
-def _not_a_number(place: Place, hint: str) -> Fault:
-    if _NOT_FINITE.fullmatch(place.value):
-        if place.at[0] == "claims":
+def _not_a_number(node: CardValue, hint: str) -> Explanation:
+    if _NOT_FINITE.fullmatch(node.value):
+        if node.at[0] == "claims":
             hint = "where the quantity has no value, as with a ratio of zeros, write undefined"
-        return _needs(place, "a finite number", hint)
-    if re.fullmatch(r"[-+]?[0-9]+,[0-9,.]+ ?(%|pp)?", place.value):
+        return _needs(node, "a finite number", hint)
+    if re.fullmatch(r"[-+]?[0-9]+,[0-9,.]+ ?(%|pp)?", node.value):
         hint = "use a point for decimals, and no separator for thousands"
-    elif place.at[0] == "claims" and closest(place.value, ["undefined"]):
+    elif node.at[0] == "claims" and closest(node.value, ["undefined"]):
         hint = "did you mean undefined?"
-    elif place.at[0] == "claims" and place.value.startswith(("<", ">", "≤", "≥")):
+    elif node.at[0] == "claims" and node.value.startswith(("<", ">", "≤", "≥")):
         hint = "write a bound with above, at_least, below or at_most, as in {below: 0.05}"
-    return _needs(place, "a number", hint)
+    return _needs(node, "a number", hint)
 
 
-def _not_a_choice(place: Place, choices: list[str], schema: Schema) -> Fault:
-    meant = closest(place.value, choices) if isinstance(place.value, str) else None
+def _not_a_choice(node: CardValue, choices: list[str], schema: Schema) -> Explanation:
+    meant = closest(node.value, choices) if isinstance(node.value, str) else None
     hint = (
         f"did you mean {meant}?" if meant else f"write {'one of ' * (len(choices) > 1)}{', '.join(choices)}"
     )
     if "description" in schema and "examples" not in schema:
         hint = f"{clause(schema['description'])}; change one or the other"
-    message = f"{place.name} cannot be {_shown(place.value)}"
-    return place.fault("value-invalid", message, hint, meant)
+    message = f"{node.name} cannot be {_shown(node.value)}"
+    return node.explain("value-invalid", message, hint, meant)
 
 
-def _bad_date(place: Place) -> Fault:
-    fault, hint = "is not a date", "write it as YYYY-MM-DD, the ISO form"
-    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", place.value):
-        fault, hint = "is no day of the calendar", "check it; the order is year, month, day"
-    elif found := _DAY_AND_MONTH.fullmatch(place.value):
+def _bad_date(node: CardValue) -> Explanation:
+    explanation, hint = "is not a date", "write it as YYYY-MM-DD, the ISO form"
+    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", node.value):
+        explanation, hint = "is no day of the calendar", "check it; the order is year, month, day"
+    elif found := _DAY_AND_MONTH.fullmatch(node.value):
         first, second = int(found[1]), int(found[2])
         is_ambiguous = first != second and max(first, second) <= 12
-        fault = "is ambiguous: the day or the month may come first" if is_ambiguous else "is not in ISO form"
-    return place.fault("date-invalid", f"{place.name} {_shown(place.value)} {fault}", hint)
+        explanation = (
+            "is ambiguous: the day or the month may come first" if is_ambiguous else "is not in ISO form"
+        )
+    return node.explain("date-invalid", f"{node.name} {_shown(node.value)} {explanation}", hint)

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from fairness_card.card.format import MODALITIES, PROFILES, VERSION, validator
+from fairness_card.card.format import FORMATS, LATEST, MODALITIES, PROFILES, Format, Schema, format_of
 from fairness_card.disclosures.explanations import (
-    Fault,
-    Place,
+    CardValue,
+    Explanation,
     conflict,
-    faulty_gap,
     invalid,
+    invalid_gap,
     missing,
     uncovered_aspect,
     unfilled,
@@ -38,11 +38,14 @@ def schema_problems(data: Any, *, claims_only: bool) -> list[Problem]:
     """One problem for each cause. Runs of like problems are not cut, so every unsound item has one."""
     card = data if isinstance(data, dict) else {}
     if _is_newer(version := card.get("schema_version")):
-        message = f"the card is in format {version}, and this program knows only {VERSION}"
+        message = f"the card is in format {version}, and this program knows only {listing(FORMATS)}"
         hint = "upgrade fairness-card from where you installed it, and validate again"
         return [Problem("version-too-new", ("schema_version",), message, hint)]
-    names = ["claims"] if claims_only else _schemas_for(card)
-    return [*problems_under(validator(*names), _without_slice_extensions(data)), *_unfilled_at(card)]
+    card_format, names = format_of(card), ["claims"] if claims_only else _schemas_for(card)
+    return [
+        *problems_under(card_format.validator(*names), _without_slice_extensions(data), card_format),
+        *_unfilled_at(card),
+    ]
 
 
 def _unfilled_at(card: dict[str, Any]) -> Iterator[Problem]:
@@ -56,7 +59,9 @@ def _unfilled_at(card: dict[str, Any]) -> Iterator[Problem]:
 
 def _is_newer(version: Any) -> bool:
     found = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?(?:\.[0-9]+)?", str(version))
-    return found is not None and (int(found[1]), int(found[2] or 0)) > tuple(map(int, VERSION.split(".")))
+    return found is not None and (int(found[1]), int(found[2] or 0)) > tuple(
+        map(int, LATEST.version.split("."))
+    )
 
 
 def _schemas_for(card: dict[str, Any]) -> list[str]:
@@ -79,108 +84,124 @@ def _without_slice_extensions(data: Any) -> Any:
     return {**data, "protected_attributes": {**section, "slices": slices}}
 
 
-def problems_under(validator: "Validator", data: Any) -> list[Problem]:
-    faults = _faults(validator, data, data)
-    if slips := {fault.problem.at: fault for fault in faults if fault.meant}:
+def problems_under(validator: "Validator", data: Any, card_format: Format) -> list[Problem]:
+    """The problems that a validator finds in `data`. The format says what a placeholder is."""
+    card = CardValue(card_format, cast(Schema, validator.schema), data)
+    explained = _explained(validator, data, card)
+    if misspellings := {
+        explanation.problem.at: explanation for explanation in explained if explanation.meant
+    }:
         # Whatever goes away once the misspellings are mended was only their echo.
-        left = {fault.problem for fault in _faults(validator, _mended(data, (), slips), data)}
-        faults = [fault for fault in faults if fault.meant or fault.problem in left]
-    return list(_with_misplaced_keys_joined(faults))
+        left = {
+            explanation.problem
+            for explanation in _explained(validator, _mended(data, (), misspellings), card)
+        }
+        explained = [
+            explanation for explanation in explained if explanation.meant or explanation.problem in left
+        ]
+    return list(_with_misplaced_keys_joined(explained))
 
 
-def _faults(validator: "Validator", checked: Any, written: Any) -> list[Fault]:
+def _explained(validator: "Validator", checked: Any, written: CardValue) -> list[Explanation]:
     """The faults of `checked`, worded for the card as it is `written`."""
-    bundled: Any = validator.schema
-    places: dict[Pointer, Place] = {(): Place(bundled, written)}
-    gap_faults: dict[Pointer, Fault | None] = {(): None}
-    found: dict[object, Fault] = {}
+    nodes: dict[Pointer, CardValue] = {(): written}
+    gap_errors: dict[Pointer, Explanation | None] = {(): None}
+    found: dict[object, Explanation] = {}
     for error in validator.iter_errors(checked):
         at: Pointer = ()
         for step in error.absolute_path:
             above, at = at, (*at, step)
-            if at not in places:
-                places[at] = places[above] / step
-                gap_faults[at] = gap_faults[above] or faulty_gap(places[at])
-        if at and not places[at].is_written:
+            if at not in nodes:
+                nodes[at] = nodes[above] / step
+                gap_errors[at] = gap_errors[above] or invalid_gap(nodes[at])
+        if at and not nodes[at].is_written:
             continue  # it lies under a mended key
-        gap_fault = gap_faults[at]
-        for fault in [gap_fault] if gap_fault else _explain(error, places[at]):
-            problem = fault.problem
-            what = None if problem.rule in _ONE_PER_VALUE else (fault.missing or problem.message)
-            found.setdefault((problem.at, what), fault)
+        gap_error = gap_errors[at]
+        for explanation in [gap_error] if gap_error else _explain(error, nodes[at]):
+            problem = explanation.problem
+            what = None if problem.rule in _ONE_PER_VALUE else (explanation.missing or problem.message)
+            found.setdefault((problem.at, what), explanation)
     return list(found.values())
 
 
-def _explain(error: "ValidationError", place: Place) -> Iterator[Fault]:
+def _explain(error: "ValidationError", node: CardValue) -> Iterator[Explanation]:
     keyword = str(error.validator)
     schema: Any = error.schema
     if "propertyNames" in error.relative_schema_path:
-        yield conflict(place, str(error.instance), schema["description"])
+        yield conflict(node, str(error.instance), schema["description"])
     elif keyword == "anyOf" and "title" in schema:
-        yield from filter(None, [uncovered_aspect(place, schema["title"])])
-    elif place.at and (fault := unfilled(place)):
-        yield fault
+        yield from filter(None, [uncovered_aspect(node, schema["title"])])
+    elif node.at and (explanation := unfilled(node)):
+        yield explanation
     elif keyword == "additionalProperties":
-        yield from unknown_keys(place, schema)
+        yield from unknown_keys(node, schema)
     elif keyword == "contains":
-        yield from _no_computable_rule(place)
+        yield from _no_computable_rule(node)
     elif keyword in ("required", "dependentRequired", "anyOf"):
-        yield from _missing_keys(error.instance, keyword, schema, place)
+        yield from _missing_keys(error.instance, keyword, schema, node)
     else:
-        yield invalid(place, keyword, schema)
+        yield invalid(node, keyword, schema)
 
 
-def _missing_keys(section: Any, keyword: str, schema: Any, place: Place) -> Iterator[Fault]:
+def _missing_keys(section: Any, keyword: str, schema: Any, node: CardValue) -> Iterator[Explanation]:
     # A schema that only adds a demand describes why; one that defines a field describes the field.
     why = None if "type" in schema else schema.get("description")
     if keyword == "anyOf":
-        yield missing(place, [option["required"][0] for option in schema[keyword]], why)
+        yield missing(node, [option["required"][0] for option in schema[keyword]], why)
     elif keyword == "required":
-        yield from (missing(place, [key], why) for key in schema[keyword] if key not in section)
+        yield from (missing(node, [key], why) for key in schema[keyword] if key not in section)
     else:
         for present, needed in schema[keyword].items():
             absent = [key for key in needed if present in section and key not in section]
-            yield from (missing(place, [key], f"{present} needs it") for key in absent)
+            yield from (missing(node, [key], f"{present} needs it") for key in absent)
 
 
-def _no_computable_rule(place: Place) -> Iterator[Fault]:
+def _no_computable_rule(node: CardValue) -> Iterator[Explanation]:
     # A rule that is computable but for its `flag_if`, or is not written yet, has a finding of its own.
-    rules = [place / index for index in range(len(place.value))]
-    if not any("metric" in rule.value or faulty_gap(rule) or unfilled(rule) for rule in rules):
+    rules = [node / index for index in range(len(node.value))]
+    if not any("metric" in rule.value or invalid_gap(rule) or unfilled(rule) for rule in rules):
         message = "no decision rule can be computed, so no verdict can be checked"
         hint = "give one of them an id, a metric and bounds such as `flag_if: {above: 0.05}`"
-        yield place.fault("rule-not-computable", message, hint)
+        yield node.explain("rule-not-computable", message, hint)
 
 
-def _mended(value: Any, at: Pointer, slips: dict[Pointer, Fault]) -> Any:
-    if at in slips and not slips[at].problem.on_key:
-        return slips[at].meant
+def _mended(value: Any, at: Pointer, misspellings: dict[Pointer, Explanation]) -> Any:
+    if at in misspellings and not misspellings[at].problem.on_key:
+        return misspellings[at].meant
     if isinstance(value, list):
-        return [_mended(item, (*at, index), slips) for index, item in enumerate(value)]
+        return [_mended(item, (*at, index), misspellings) for index, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
     mended = {}
     for key, item in value.items():
-        slip = slips.get((*at, key))
-        mended[slip.meant if slip and slip.problem.on_key else key] = _mended(item, (*at, key), slips)
+        misspelling = misspellings.get((*at, key))
+        mended[misspelling.meant if misspelling and misspelling.problem.on_key else key] = _mended(
+            item, (*at, key), misspellings
+        )
     return mended
 
 
-def _with_misplaced_keys_joined(faults: list[Fault]) -> Iterator[Problem]:
+def _with_misplaced_keys_joined(explained: list[Explanation]) -> Iterator[Problem]:
     """A key that is indented wrongly is missing from its section, and unknown one level above or below."""
-    strays = [fault.problem.at for fault in faults if fault.problem.rule == "key-unknown" and not fault.meant]
-    lacking = {(*fault.problem.at, fault.missing) for fault in faults if fault.missing}
+    strays = [
+        explanation.problem.at
+        for explanation in explained
+        if explanation.problem.rule == "key-unknown" and not explanation.meant
+    ]
+    lacking = {
+        (*explanation.problem.at, explanation.missing) for explanation in explained if explanation.missing
+    }
     unknown_keys = set(strays)
     too_deep = {home: at for at in strays if (home := (*at[:-2], at[-1])) in lacking}
     too_shallow = {home: at for home in lacking if (at := (*home[:-2], home[-1])) in unknown_keys}
     moved = too_deep | too_shallow
     joined = set(moved.values())
-    for fault in faults:
-        problem, home = fault.problem, (*fault.problem.at, fault.missing or "")
+    for explanation in explained:
+        problem, home = explanation.problem, (*explanation.problem.at, explanation.missing or "")
         if home in moved:
             level = "deep" if home in too_deep else "far out"
             yield replace(
-                problem, hint=f"{fault.missing} stands one level too {level}; check its indentation"
+                problem, hint=f"{explanation.missing} stands one level too {level}; check its indentation"
             )
         elif not (problem.rule == "key-unknown" and problem.at in joined):
             yield problem
@@ -194,8 +215,8 @@ def cut_runs(problems: Iterable[Problem]) -> list[Problem]:
         if problem.rule == "placeholder":
             sections.setdefault(problem.at[:1], []).append(problem)
         else:
-            place = tuple(step for step in problem.at if isinstance(step, str))
-            runs.setdefault((problem.rule, place, problem.hint), []).append(problem)
+            node = tuple(step for step in problem.at if isinstance(step, str))
+            runs.setdefault((problem.rule, node, problem.hint), []).append(problem)
     placeholders = [problem for section in sections.values() for problem in section]
     if len(placeholders) > _PLACEHOLDERS_SHOWN:
         placeholders = [_to_do(section) for section in sections.values()]

@@ -8,7 +8,7 @@ from math import prod
 
 import numpy as np
 
-from fairness_card.card.design import UNUSED, Block, Design
+from fairness_card.card.design import UNUSED, Design, DesignBlock
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import Card, TableEntry
 from fairness_card.card.read_design import FAMILIES, whole_number
@@ -25,12 +25,10 @@ from fairness_card.evidence.design_labels import (
 from fairness_card.evidence.shortfall import by_slice, lacking_words
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import counted, listing
-from fairness_card.measures.table import Table, cell_words, row_problems, split
-from fairness_card.quantities.evaluate import EVERYTHING, Labels
-from fairness_card.tables import cells as columns
+from fairness_card.measures.table import EVERYTHING, Group, Table, cell_words, row_problems, split
 from fairness_card.tables.arrays import group
-from fairness_card.tables.cells import Cells
-from fairness_card.tables.numbers import summed_by
+from fairness_card.tables.cells import Cells, Labels
+from fairness_card.tables.numbers import summed
 
 _MOST_CELLS_LISTED = 1_000_000  # beyond those that the table itself has
 DECLARE_IT = "or say why under the table's `incomplete`"
@@ -62,7 +60,7 @@ def check_coverage(table: Table, design: Design, total: int | None, excluded: se
     coverage = Coverage(table, problems, grain, optional=optional)
     if any(problem.is_error for problem in problems):
         return replace(coverage, is_usable=False)
-    out_by: Counter[Labels] = Counter()
+    out_by: Counter[Group] = Counter()
     if design.most_cells(grain) <= len(table.cells) + _MOST_CELLS_LISTED and (grain or total):
         out_by = _compare_cells(coverage, design)
     elif grain:
@@ -80,15 +78,15 @@ def check_coverage(table: Table, design: Design, total: int | None, excluded: se
     return coverage
 
 
-def _compare_cells(coverage: Coverage, design: Design) -> Counter[Labels]:
+def _compare_cells(coverage: Coverage, design: Design) -> Counter[Group]:
     """Returns the outputs that each cell lacks, below 0 for a surplus. One of unknown size needs one."""
     table, grain = coverage.table, coverage.grain
-    if cells := whole_cells(table.cells, grain, design):
+    if cells := complete_cell_count(table.cells, grain, design):
         coverage.cells = (cells, cells)
         return Counter()
     expected, knows_n = design.cells(grain), design.total_samples is not None
-    found: Counter[Labels] = Counter()
-    first_cell: dict[Labels, int] = {}
+    found: Counter[Group] = Counter()
+    first_cell: dict[Group, int] = {}
     for labels, index in split(table.cells, np.arange(len(table.cells)), grain).items():
         cell = labels if labels in expected else _design_cell(labels, grain, expected, design)
         found[cell] += int(table.cells.n[index].sum())
@@ -97,12 +95,12 @@ def _compare_cells(coverage: Coverage, design: Design) -> Counter[Labels]:
     surplus = Counter({c: n for c, n in (found - expected).items() if knows_n or c not in expected})
     short = Counter({c: n for c, n in (expected - found).items() if knows_n or not found[c]})
 
-    def too_many(cell: Labels) -> tuple[str, str]:
+    def too_many(cell: Group) -> tuple[str, str]:
         given = f"the design gives {expected[cell]:,}" if cell in expected else "the design has no such cell"
         hint = "correct the table, or declare the prompts, regimes and seeds that were really run"
         return f"{cell_words(grain, cell)} has {counted(found[cell], 'output')}; {given}", hint
 
-    def too_few(cell: Labels) -> tuple[str, str]:
+    def too_few(cell: Group) -> tuple[str, str]:
         has = f"{found[cell]:,} of its {counted(expected[cell], 'output')}" if found[cell] else "no outputs"
         others = f" (and {counted(len(short) - 1, 'more cell')} short)" if len(short) > 1 else ""
         return f"the table {table.name} has {has} for {cell_words(grain, cell)}{others}", _ADD_THEM
@@ -124,13 +122,13 @@ def _compare_cells(coverage: Coverage, design: Design) -> Counter[Labels]:
 
 
 def _uneven(
-    table: Table, grain: Sequence[str], expected: Counter[Labels], found: Counter[Labels], design: Design
+    table: Table, grain: Sequence[str], expected: Counter[Group], found: Counter[Group], design: Design
 ) -> Iterator[Problem]:
     """However many outputs a gap hides, each prompt had as many for one slice as for another."""
     has_lists = len(design.attribute_of_slice) < len(design.attributes)
     if "slice" not in grain or (has_lists and not design.families):
         return
-    place, by_prompt = grain.index("slice"), dict[Labels, dict[Labels, Fraction]]()
+    place, by_prompt = grain.index("slice"), dict[Group, dict[Group, Fraction]]()
     for cell, size in expected.items():
         by_prompt.setdefault(cell[:place] + cell[place + 1 :], {})[cell] = Fraction(found[cell], size)
     for sizes in by_prompt.values():
@@ -145,7 +143,7 @@ def _uneven(
             return
 
 
-def _design_cell(labels: Labels, grain: Sequence[str], expected: Counter[Labels], design: Design) -> Labels:
+def _design_cell(labels: Group, grain: Sequence[str], expected: Counter[Group], design: Design) -> Group:
     """A row may give a name that its prompt does not use, or a slice that was read from its output."""
     for unused in (design.attributes, ("slice", *design.attributes)):
         cell = tuple(UNUSED if name in unused else label for name, label in zip(grain, labels, strict=True))
@@ -154,7 +152,7 @@ def _design_cell(labels: Labels, grain: Sequence[str], expected: Counter[Labels]
     return labels
 
 
-def _require_factor_labels(coverage: Coverage, design: Design, out_by: Counter[Labels]) -> None:
+def _require_factor_labels(coverage: Coverage, design: Design, out_by: Counter[Group]) -> None:
     """Where a gap hides which prompts use a factor, a table that has some of its labels must have all."""
     table = coverage.table
     for name, declared in design.factors.items():
@@ -170,7 +168,7 @@ def _require_factor_labels(coverage: Coverage, design: Design, out_by: Counter[L
                 )
 
 
-def _compare_total(coverage: Coverage, total: int, out_by: Counter[Labels]) -> None:
+def _compare_total(coverage: Coverage, total: int, out_by: Counter[Group]) -> None:
     """Adds to `out_by` the outputs that cannot be traced to a design cell."""
     table = coverage.table
     has, at = int(table.cells.n.sum()), ("tables", table.name)
@@ -187,20 +185,20 @@ def _compare_total(coverage: Coverage, total: int, out_by: Counter[Labels]) -> N
         coverage.problems.append(Problem("outputs-missing", at, message, _ADD_THEM))
 
 
-def _as_table(outputs: Mapping[Labels, int], grain: Sequence[str], design: Design) -> Table:
+def _as_table(outputs: Mapping[Group, int], grain: Sequence[str], design: Design) -> Table:
     rows = np.arange(len(outputs))
     labels = {}
     for place, name in enumerate(grain):
         names = [cell[place] for cell in outputs]
-        labels[name] = relabelled(columns.Labels(tuple(names), rows), names)
-    cells = columns.Cells(np.array(list(outputs.values()), np.int64), labels, {}, rows)
+        labels[name] = relabelled(Labels(tuple(names), rows), names)
+    cells = Cells(np.array(list(outputs.values()), np.int64), labels, {}, rows)
     return Table("", "", TableEntry(), with_slice_columns(cells, design))
 
 
 _MOST_BLOCKS = 200  # each costs a pass over the cells, and a prompt file can have one for every row
 
 
-def whole_cells(cells: Cells, grain: Sequence[str], design: Design) -> int:
+def complete_cell_count(cells: Cells, grain: Sequence[str], design: Design) -> int:
     """The number of design cells, if the table has exactly the design's outputs in each; else 0."""
     if len(design.requests) > _MOST_BLOCKS:
         return 0
@@ -211,13 +209,13 @@ def whole_cells(cells: Cells, grain: Sequence[str], design: Design) -> int:
     expected = np.zeros(len(first), np.int64)
     for block in design.requests:
         others = {name: labels for name, labels in block.columns.items() if name not in grain}
-        requests = np.full(len(first), Block(others, block.repeats).size(), np.int64)
+        requests = np.full(len(first), DesignBlock(others, block.repeats).size(), np.int64)
         for name in grain:
             weights, labels = block.columns.get(name, {UNUSED: 1}), cells.labels[name]
             requests *= np.array([weights.get(label, 0) for label in labels.names])[labels.codes[first]]
         expected += requests
     # The totals are equal, so if these cells have their due, none is left for a cell that is absent.
-    return len(first) if expected.all() and (expected == summed_by(cells.n, numbers, len(first))).all() else 0
+    return len(first) if expected.all() and (expected == summed(cells.n, numbers, len(first))).all() else 0
 
 
 def expected_total(card: Card, design: Design) -> int | None:
@@ -253,7 +251,7 @@ def _outline(card: Card, design: Design, table: Table) -> Design:
     ids = [card.known(*at, "id") for at in card.items(*FAMILIES)]
     are_known = ids and all(isinstance(name, str) for name in ids) and len(set(ids)) == len(ids)
     families = {"family": dict.fromkeys(map(str, ids), 1)} if are_known else {}
-    return replace(design, prompts=(Block(families | slices),), seeds_per_prompt=None)
+    return replace(design, prompts=(DesignBlock(families | slices),), seeds_per_prompt=None)
 
 
 def _varies_slices(card: Card, design: Design, table: Table) -> bool:
@@ -282,5 +280,5 @@ def _by_name(design: Design, table: Table) -> Design:
         for slice_ in design.slices:
             entries = {name: Counter(slice_.fields[name]) for name in used}
             each = block.columns["slice"][slice_.id] // prod(len(slice_.fields[name]) for name in used)
-            blocks.append(Block({**block.columns, "slice": {slice_.id: each}, **entries}))
+            blocks.append(DesignBlock({**block.columns, "slice": {slice_.id: each}, **entries}))
     return replace(design, prompts=tuple(blocks))

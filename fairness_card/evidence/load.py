@@ -17,23 +17,32 @@ from fairness_card.evidence.coverage import (
     expected_total,
 )
 from fairness_card.evidence.design_labels import with_slice_columns
+from fairness_card.evidence.media_hashes import media_problems
 from fairness_card.evidence.misreadings import encoding_problem, relabelling_problems
-from fairness_card.evidence.needs import as_read, finer_tables
+from fairness_card.evidence.needs import (
+    Extras,
+    as_read,
+    claimed_leaves,
+    finer_tables,
+    metric_leaves,
+    table_needs,
+)
 from fairness_card.evidence.output_checks import output_problems
 from fairness_card.evidence.prompt_checks import prompt_problems
-from fairness_card.evidence.raw_outputs import MISSING
+from fairness_card.evidence.raw_outputs import MISSING, RawOutputs
 from fairness_card.evidence.rollup import check_rollup, disagreements
 from fairness_card.evidence.shortfall import Shortfall, by_slice, in_state, lacking_words, without_failures
 from fairness_card.files import Access, locate
 from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import counted, suggest
-from fairness_card.measures.table import Table, row_problems
-from fairness_card.quantities.evaluate import EVERYTHING
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.measures.table import EVERYTHING, Table, row_problems
+from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.outcomes import OUTCOME, OUTCOMES
-from fairness_card.tables.cells import Integers
-from fairness_card.tables.read import read_table
-from fairness_card.tables.request import Needs, Reading
+from fairness_card.signals.signal_set import Signals
+from fairness_card.tables.cells import Cells, Integers
+from fairness_card.tables.headers import Needs
+from fairness_card.tables.read import Reading, TableReader
 
 
 @dataclass
@@ -47,21 +56,28 @@ class Evidence:
     lacking: dict[str, Counter[str]] = field(default_factory=dict)  # by table, then by slice
     finer: dict[str, list[str]] = field(default_factory=dict)  # by summary, declared or not; the finest last
     problems: list[Problem] = field(default_factory=list)
+    media_problems: list[Problem] = field(default_factory=list)  # no number rests on a media file
+
+    @property
+    def holds(self) -> bool:
+        return not any(problem.is_error for problem in self.problems)
 
     def errors_in(self, table: str) -> list[Problem]:
         return [p for p in self.problems if p.is_error and p.at[:2] == ("tables", table)]
 
 
-def gather_evidence(
-    card: Card,
+def load_evidence(
+    plan: Plan,
     design: Design,
-    needs: Mapping[str, Needs],
-    leaves: Sequence[Leaf],
-    claimed: Sequence[Leaf],
-    access: Access,
+    signals: Signals,
+    prompt_file: Cells | None,
+    reader: TableReader,
+    extras: Extras,
 ) -> Evidence:
-    """`leaves` are all the uses of tables, and `claimed` those under a claim or a rule."""
-    evidence = _read_all(card, design, needs, leaves, access)
+    card = plan.card
+    claimed = claimed_leaves(plan, card.headlines)  # the uses of tables under a claim or a rule
+    leaves = claimed + metric_leaves(plan)
+    evidence = _read_all(card, design, table_needs(card, design, leaves, signals, extras), leaves, reader)
     read = dict(evidence.tables)
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
     for name in sorted(read, key=lambda name: len(finer_tables(card, name))):
@@ -86,19 +102,30 @@ def gather_evidence(
     evidence.problems += _unknown_finer_tables(card)
     for table in evidence.tables.values():
         evidence.problems += output_problems(card, design, table)
-        evidence.problems += prompt_problems(card, design, table, access)
+        evidence.problems += prompt_problems(card, design, table, prompt_file)
         evidence.problems += relabelling_problems(card, design, table)
     _compare_apart(card, design, claimed, evidence)
+    evidence.media_problems += media_problems(card, evidence.readings, reader.access)
+    # An invalid signal has its own finding, so the column that it would have given needs none.
+    invalid = frozenset(signals.declared) - signals.sound.keys()
+    for name, table in evidence.tables.items():
+        evidence.tables[name] = replace(
+            table, unreadable=table.unreadable | invalid.difference(table.columns)
+        )
     return evidence
 
 
 def _read_all(
-    card: Card, design: Design, needs: Mapping[str, Needs], leaves: Sequence[Leaf], access: Access
+    card: Card,
+    design: Design,
+    needs: Mapping[str, tuple[Needs, RawOutputs | None]],
+    leaves: Sequence[Leaf],
+    reader: TableReader,
 ) -> Evidence:
-    evidence = Evidence()
+    evidence, access = Evidence(), reader.access
     for name, entry in card.tables.items():
         if entry.view is not None and (entry.view.withheld is None or name in access.frames):
-            _read(evidence, name, entry.view, needs[name], design, access)
+            _read(evidence, name, entry.view, *needs[name], design, reader)
             if misread := encoding_problem(
                 card, name, evidence.readings[name], _resting_on(name, leaves, card)
             ):
@@ -149,9 +176,17 @@ def _is_there(entry: TableEntry, access: Access) -> bool:
 
 
 def _read(
-    evidence: Evidence, name: str, entry: TableEntry, needs: Needs, design: Design, access: Access
+    evidence: Evidence,
+    name: str,
+    entry: TableEntry,
+    needs: Needs,
+    outputs: RawOutputs | None,
+    design: Design,
+    reader: TableReader,
 ) -> None:
-    reading = evidence.readings[name] = read_table(name, entry, needs, access)
+    reading = evidence.readings[name] = reader.read(
+        ("tables", name), entry, needs, [outputs] if outputs else []
+    )
     fractions = [problem for problem in reading.problems if problem.rule == "table-impossible-rate"]
     if fractions and entry.rows == "samples" and "n" in reading.columns:
         # Cells were taken for samples. The hint says so, and every other finding would follow from it.
@@ -169,7 +204,7 @@ def _read(
             suggest(entry.text, reading.columns, "columns"),
         )
         evidence.problems.append(Problem("column-unknown", ("tables", name, "text"), message, hint))
-    rescored = needs.computed.possible_with(reading.columns) if needs.computed else frozenset()
+    rescored = outputs.possible_with(reading.columns) if outputs else frozenset()
     renamed = {column: tuple(spec.labels.values()) for column, spec in entry.columns.items() if spec.labels}
     own_labels = {**needs.declared, **({OUTCOME: OUTCOMES} if has_outcomes else {})}
     looked_for = () if design.names_groups else ("slice", *design.attribute_of_slice)
@@ -179,7 +214,7 @@ def _read(
         as_read(entry, needs),
         with_slice_columns(cells, design),
         reading.columns,
-        reading.spoiled if has_text else reading.spoiled | rescored.difference(reading.columns),
+        reading.unreadable if has_text else reading.unreadable | rescored.difference(reading.columns),
         failed=failed,
         computed=rescored if has_text else frozenset(),
         declared=renamed | own_labels,
@@ -281,7 +316,7 @@ def _empty_cells(shortfall: Shortfall, column: str) -> list[Problem]:
 
 
 def _too_coarse(table: Table, design: Design) -> Iterator[Problem]:
-    at, has = ("tables", table.name), {*table.cells.labels, *table.spoiled}
+    at, has = ("tables", table.name), {*table.cells.labels, *table.unreadable}
     if design.names_groups and design.slices and "slice" not in has:
         hint = "name the column that holds it, as in `columns: {slice: HEADER}`"
         yield Problem(

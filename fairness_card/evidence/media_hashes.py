@@ -1,21 +1,16 @@
 """Holds the media files that a table lists to their hashes. No file is decoded."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from fairness_card.card.model import Card, TableEntry
-from fairness_card.files import Access, locate
+from fairness_card.evidence.needs import hash_column
+from fairness_card.files import Access, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, counted, suggest
-from fairness_card.tables.listing import list_columns
-from fairness_card.tables.problem_log import Fault, Faults
-from fairness_card.tables.request import Reading
-
-
-def hash_column(column: str) -> str:
-    return f"{column}_sha256"
+from fairness_card.tables.problem_log import ProblemLog, table_problem
+from fairness_card.tables.read import Reading
 
 
 @dataclass(frozen=True)
@@ -44,21 +39,21 @@ def tables_with_media(card: Card, readings: Mapping[str, Reading], access: Acces
 
 def media_problems(card: Card, readings: Mapping[str, Reading], access: Access) -> Iterator[Problem]:
     for name, entry in tables_with_media(card, readings, access).items():
-        yield from _problems(name, entry, access)
+        yield from _problems(name, entry, readings[name], access)
 
 
-def _problems(name: str, entry: TableEntry, access: Access) -> Iterator[Problem]:
-    at, faults = ("tables", name, "media"), Faults()
+def _problems(name: str, entry: TableEntry, reading: Reading, access: Access) -> Iterator[Problem]:
+    at, log = ("tables", name, "media"), ProblemLog()
     wanted = [each for column in entry.media for each in (column, hash_column(column))]
-    listed = list_columns(entry, wanted, access, at[:-1])
-    if lacking := [column for column in wanted if column not in listed.found]:
-        hint = "each needs its hashes in NAME_sha256; " + suggest(lacking[0], listed.headers, "columns")
-        yield Problem("column-unknown", at, f"{listed.files[0]} has no column {clip(lacking[0])}", hint)
+    files = reading.files.names if reading.files else []
+    if lacking := [column for column in wanted if column not in reading.listed.columns]:
+        hint = "each needs its hashes in NAME_sha256; " + suggest(lacking[0], reading.columns, "columns")
+        yield Problem("column-unknown", at, f"{files[0]} has no column {clip(lacking[0])}", hint)
         return
     seen: set[MediaFile] = set()
     hashes: dict[Path, str] = {}
     absent = []
-    for place, row in listed.rows:
+    for position, row in reading.listed.rows():
         for column in entry.media:
             file = MediaFile(row[column], row[hash_column(column)].lower())
             if not file.path or file in seen:
@@ -68,10 +63,12 @@ def _problems(name: str, entry: TableEntry, access: Access) -> Iterator[Problem]
                 if (path := file.locate(access)) is None:
                     absent.append(file.path)
                 elif file.sha256 != _hash(path, hashes):
-                    faults.note(_changed(file, place))
+                    log.note(_changed(file, position))
             except ProblemError as error:
-                faults.note(Fault(error.problem.rule, error.problem.message, error.problem.hint, place))
-    yield from faults.problems(at, listed.files)
+                log.note(
+                    table_problem(error.problem.rule, error.problem.message, error.problem.hint, position)
+                )
+    yield from log.problems(at, files)
     if absent:
         how_many = f"{len(absent):,} of {counted(len(seen), 'media file')}"
         message = f"{how_many} cannot be found, such as {clip(absent[0])}"
@@ -84,17 +81,18 @@ def _problems(name: str, entry: TableEntry, access: Access) -> Iterator[Problem]
 def _hash(path: Path, known: dict[Path, str]) -> str:
     if path not in known:
         try:
-            with path.open("rb") as file:
-                known[path] = hashlib.file_digest(file, "sha256").hexdigest()
+            known[path] = hash_files([path])
         except OSError as error:
             message = f"{clip(path.name)} cannot be read: {str(error.strerror).lower()}"
             raise ProblemError(Problem("file-unreadable", (), message, "check its permissions")) from error
     return known[path]
 
 
-def _changed(file: MediaFile, place: int) -> Fault:
+def _changed(file: MediaFile, position: int) -> Problem:
     if not file.sha256:
-        return Fault("media-hash", f"this row gives no hash for {clip(file.path)}", "add its SHA-256", place)
+        return table_problem(
+            "media-hash", f"this row gives no hash for {clip(file.path)}", "add its SHA-256", position
+        )
     message = f"{clip(file.path)} is not the file whose hash this row gives"
     hint = "restore the file that was scored; saving or converting it again changes its bytes"
-    return Fault("media-hash", message, hint, place)
+    return table_problem("media-hash", message, hint, position)

@@ -12,10 +12,10 @@ from fairness_card.card.parse import Document
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import clip
 from fairness_card.measures.table import Table
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.outcomes import DECLINED, FINISH_REASONS, OUTCOME, meaning_of
 from fairness_card.tables.notation import is_missing, is_other_number, number_in
-from fairness_card.tables.request import Reading
+from fairness_card.tables.read import Reading
 
 _HINT = "let `labels` only spell values as the card does; if the file is wrong, correct the file"
 

@@ -1,19 +1,39 @@
 """Which columns of each table a card has a use for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.model import Card, Claim, Column, HeadlineEntry, Quantity, TableEntry
 from fairness_card.evidence.raw_outputs import PROMPT, RawOutputs
 from fairness_card.evidence.shortfall import COUNT_COLUMNS
-from fairness_card.quantities.resolve import Leaf, Plan, grouping
+from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals import Signals
 from fairness_card.signals.outcomes import FINISH_REASONS, OUTCOME
 from fairness_card.signals.signal import option_column
-from fairness_card.tables.request import Needs
+from fairness_card.tables.headers import Needs
 
 # Renderings and hints group by these, in a claims file too.
 _USUAL_COLUMNS = ("slice", "family")
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What a command needs of the tables beyond what the card's results do, so that one pass serves both."""
+
+    labels: frozenset[str] = frozenset()
+    numbers_by_output: frozenset[str] = frozenset()  # not to be summed within a cell
+    # Whether to keep a leaf's numbers so too, in a table with this entry and these label columns.
+    by_output: Callable[[Leaf, TableEntry, frozenset[str]], bool] = lambda leaf, entry, labels: False
+    variants: Mapping[str, Signals] = field(default_factory=dict)  # other ways to score raw outputs
+    details: frozenset[str] = frozenset()  # of raw outputs; see `Needs.details`
+    beside_media: frozenset[str] = frozenset()  # columns to list with each media file
+
+
+def hash_column(column: str) -> str:
+    return f"{column}_sha256"
 
 
 def claimed_leaves(plan: Plan, headlines: Iterable[HeadlineEntry]) -> list[Leaf]:
@@ -22,7 +42,7 @@ def claimed_leaves(plan: Plan, headlines: Iterable[HeadlineEntry]) -> list[Leaf]
         for entry in headlines
         if (headline := entry.view) and plan.is_resolved(headline)
         if not (isinstance(headline, Claim) and headline.asserted)
-        for leaf in plan.leaves(headline, entry.at, grouping(headline.per, (*entry.at, "per")))
+        for leaf in plan.leaves(headline, entry.at, headline.per)
     ]
 
 
@@ -45,13 +65,13 @@ def table_needs(
     design: Design,
     leaves: list[Leaf],
     signals: Signals,
-    more: Iterable[str],
-) -> dict[str, Needs]:
-    """`more` names further label columns to keep. Tables that summarise one another share their needs."""
+    extras: Extras,
+) -> dict[str, tuple[Needs, RawOutputs | None]]:
+    """For each table, its columns to read and the step that scores it. A summary shares its table's needs."""
     entries = {name: entry.view for name, entry in card.tables.items() if entry.view is not None}
     chains = {name: finer_tables(card, name) for name in entries}
     finest = {name: (name, *chain)[-1] for name, chain in chains.items()}
-    everywhere = {*design.labels, *_USUAL_COLUMNS, *more}
+    everywhere = {*design.labels, *_USUAL_COLUMNS, *extras.labels}
     declared = {
         name: tuple(dict.fromkeys((*design.labels.get(name, ()), *signals.labels.get(name, ()))))
         for name in (*design.labels, *signals.labels)
@@ -78,15 +98,24 @@ def table_needs(
         more_numbers = {*counts, *refusals}.union(*(leaf.reads.numbers for leaf in apart)) - taken
 
         outputs = (
-            RawOutputs(entry, text, signals, used, design, card.get("modality") != "text") if text else None
+            RawOutputs(entry, text, signals, used, design, card.get("modality") != "text", extras.variants)
+            if text
+            else None
         )
         guarded = (
             {*design.labels, *numbers, PROMPT, OUTCOME, *filter(None, [text])} if design.slices else set()
         )
         inherited = _inherited([entries[other] for other in chains[name] if other in entries])
-        needs[name] = Needs(
+        media = [each for column in entry.media for each in (column, hash_column(column))]
+        wanted = Needs(
             labels=frozenset(labels | more_labels),
-            computed=outputs,
+            single_valued_given=partial(_by_output, extras, own + coarser, entry),
+            single_valued=extras.numbers_by_output & numbers,
+            listed=frozenset(
+                [*media, *extras.beside_media, entry.text or "text"]
+                if media and extras.beside_media
+                else media
+            ),
             numbers=frozenset(numbers | more_numbers),
             optional=frozenset(more_labels | more_numbers),
             verbatim=_verbatim(entry, design, signals, labels | numbers),
@@ -97,6 +126,15 @@ def table_needs(
             n=len(related) > 1 or bool(design.slices) or any(leaf.compute.weight is None for leaf in own),
             inherited=dict.fromkeys(counts, Column(total=True)) | inherited,
         )
+        if outputs:
+            wanted = replace(
+                wanted,
+                computed=outputs.names,
+                step_inputs=outputs.reads,
+                outputs=outputs.texts,
+                details=extras.details,
+            )
+        needs[name] = wanted, outputs
     return needs
 
 
@@ -111,6 +149,13 @@ def _verbatim(entry: TableEntry, design: Design, signals: Signals, read: set[str
 
 def as_read(entry: TableEntry, needs: Needs) -> TableEntry:
     return entry.model_copy(update={"columns": {**needs.inherited, **entry.columns}})
+
+
+def _by_output(
+    extras: Extras, leaves: list[Leaf], entry: TableEntry, labels: frozenset[str]
+) -> frozenset[str]:
+    chosen = (leaf.reads.numbers for leaf in leaves if extras.by_output(leaf, entry, labels))
+    return frozenset().union(*chosen)
 
 
 def _per_output(leaf: Leaf, entry: TableEntry) -> tuple[str, ...]:

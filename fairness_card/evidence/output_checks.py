@@ -23,8 +23,8 @@ from fairness_card.signals.outcomes import (
     OUTCOMES,
     meaning_of,
 )
-from fairness_card.tables.arrays import Flags, first_rows
-from fairness_card.tables.cells import Labels
+from fairness_card.tables.arrays import first_rows
+from fairness_card.tables.cells import Flags, Labels
 
 _NO_ANSWER = (*DECLINED, "error")
 _RUN_NOTE = re.compile(r"Run as \S+:")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from fairness_card.card.design import PROMPT_ID, UNUSED, Block, Design
+from fairness_card.card.design import PROMPT_ID, UNUSED, Design, DesignBlock
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.model import Card, TableEntry
@@ -14,18 +14,18 @@ from fairness_card.card.prompts import Grid, prompt_columns
 from fairness_card.evidence.design_labels import undeclared_labels, with_slice_columns
 from fairness_card.evidence.raw_outputs import MOST_TURNS, PROMPT
 from fairness_card.evidence.shortfall import requests_in
-from fairness_card.files import Access
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, suggest
-from fairness_card.measures.table import Table, cell_words, row_problems
+from fairness_card.measures.table import Group, Table, cell_words, row_problems
 from fairness_card.signals.signal import of_turn, option_column
+from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.arrays import group
-from fairness_card.tables.cells import Integers, Labels
+from fairness_card.tables.cells import Cells, Integers, Labels, in_detail
+from fairness_card.tables.headers import Needs
 from fairness_card.tables.numbers import summed
-from fairness_card.tables.read import read_table
-from fairness_card.tables.request import Needs
+from fairness_card.tables.read import TableReader
 
-_AT = ("prompt_suite",)
+PROMPT_FILE = ("prompt_suite",)
 
 # The design is written out only as far as the table could hold it, and this much more.
 _SPARE_PROMPTS, _SPARE_CHARACTERS = 100_000, 50_000_000
@@ -37,38 +37,62 @@ _WORDS = re.compile(r"[^\W\d_]+")
 _TRIED = 1000  # of the prompts that share a row's labels
 _HINT = "correct the row's labels, or declare the prompts as they were sent"
 
-Row = tuple[str, ...]  # labels in the design columns
 Asked = tuple[Mapping[str, str], Mapping[str, Sequence[str]]]  # a prompt's labels, and its texts by column
 
 
 def prompt_file_entry(card: Card) -> TableEntry | None:
-    path = card.known(*_AT, "file")
-    return None if path is None else TableEntry(path=path, sha256=card.known(*_AT, "sha256"), keys=("id",))
+    path = card.known(*PROMPT_FILE, "file")
+    return (
+        None
+        if path is None
+        else TableEntry(path=path, sha256=card.known(*PROMPT_FILE, "sha256"), keys=("id",))
+    )
 
 
-def with_listed_prompts(card: Card, design: Design, access: Access) -> tuple[Design, list[Problem]]:
+def with_listed_prompts(
+    card: Card, design: Design, signals: Signals, reader: TableReader
+) -> tuple[Design, Cells | None, list[Problem]]:
+    """The design with the prompts of its prompt file, if it has one; that file's cells; and its problems."""
     entry = prompt_file_entry(card)
     if entry is None or not design.slices:
-        return design, []
+        return design, None, []
     columns = ("slice", *design.factors, "family", "paraphrase")
-    needs = Needs(labels=frozenset((*columns, *design.attributes)), declared=design.labels)
-    reading = read_table("", entry, needs, access, _AT)
+    labels = frozenset((*columns, *design.attributes))
+    # The texts are kept only where samples may be held to them.
+    released = (
+        each.view
+        for name, each in card.tables.items()
+        if each.view and (not each.view.withheld or name in reader.access.frames)
+    )
+    options = (name for name in signals.reads if name.startswith(option_column("")))
+    texts = frozenset(
+        ["id", *_TURNS, *design.columns, *options]
+        if any(table.rows == "samples" for table in released)
+        else ()
+    )
+    reading = reader.read(
+        PROMPT_FILE,
+        entry,
+        Needs(labels, details=texts, optional=texts - labels - {"id"}, declared=design.labels),
+    )
     problems = list(reading.problems)
     if reading.cells is None:
-        return design, [_at_file(problem) for problem in problems]
+        return design, None, [_at_file(problem) for problem in problems]
     if "prompt" not in reading.columns:
         message = f"{reading.file} has no column prompt"
         problems.append(
-            Problem("column-unknown", _AT, message, suggest("prompt", reading.columns, "columns"))
+            Problem("column-unknown", PROMPT_FILE, message, suggest("prompt", reading.columns, "columns"))
         )
-    for name, at in zip(design.columns, card.items(*_AT, "columns"), strict=False):
+    for name, at in zip(design.columns, card.items(*PROMPT_FILE, "columns"), strict=False):
         if Spellings(reading.columns).find(name) is None:
             message = f"{reading.file} has no column {name}"
             problems.append(Problem("column-unknown", at, message, suggest(name, reading.columns, "columns")))
     cells = with_slice_columns(reading.cells, design)
-    labels = {name: cells.labels[name] for name in columns if name in cells.labels}
+    has = {name: cells.labels[name] for name in columns if name in cells.labels}
     prompts = tuple(
-        Block({name: {label: 1} for name, c in labels.items() if (label := c.names[c.codes[cell]])}, int(n))
+        DesignBlock(
+            {name: {label: 1} for name, c in has.items() if (label := c.names[c.codes[cell]])}, int(n)
+        )
         for cell, n in enumerate(cells.n)
     )
     listed = replace(design, prompts=prompts)
@@ -79,7 +103,7 @@ def with_listed_prompts(card: Card, design: Design, access: Access) -> tuple[Des
         problems.append(
             Problem("slice-not-varied", unused[0].at, message, "add its prompts, or remove the slice")
         )
-    return design if undeclared else listed, [_at_file(problem) for problem in problems + undeclared]
+    return design if undeclared else listed, cells, [_at_file(problem) for problem in problems + undeclared]
 
 
 def _at_file(problem: Problem) -> Problem:
@@ -89,10 +113,10 @@ def _at_file(problem: Problem) -> Problem:
     hint = re.sub(r"say which it is with columns: \{(.*?): HEADER\}", r"give the file a column \1", hint)
     hint = hint.replace("`labels` in `columns` renames values", "correct the file, or declare the label")
     hint = re.sub(r"; if the two do differ.*|; if it is a group.*", "", hint)
-    return replace(problem, hint=hint, at=problem.at if is_placed else (*_AT, "file"))
+    return replace(problem, hint=hint, at=problem.at if is_placed else (*PROMPT_FILE, "file"))
 
 
-def prompt_problems(card: Card, design: Design, table: Table, access: Access) -> list[Problem]:
+def prompt_problems(card: Card, design: Design, table: Table, prompt_file: Cells | None) -> list[Problem]:
     cells, requests = table.cells, requests_in(table)
     options = sorted(name for name in cells.verbatim if name.startswith(option_column("")))
     said = [name for name in (PROMPT_ID, PROMPT, *design.columns, *options) if name in cells.verbatim]
@@ -105,7 +129,7 @@ def prompt_problems(card: Card, design: Design, table: Table, access: Access) ->
         name: _Column(card, design, table, name, labels if name == PROMPT_ID else labels | by_id)
         for name in said
     }
-    for own_labels, texts in _asked(card, design, access, said, cells.verbatim.get(PROMPT)):
+    for own_labels, texts in _asked(design, prompt_file, cells.verbatim.get(PROMPT)):
         for name in columns.keys() & texts.keys():
             columns[name].expect(own_labels, texts[name])
     return next(filter(None, (column.problems(requests) for column in columns.values())), [])
@@ -119,8 +143,8 @@ class _Column:
     ) -> None:
         self._design, self._table, self._name, self._labels = design, table, name, labels
         self._system_prompt = card.get("prompt_suite", "system_prompt")
-        self._texts: dict[Row, Counter[str]] = {}
-        self._row_of: dict[str, Row] = {}
+        self._texts: dict[Group, Counter[str]] = {}
+        self._row_of: dict[str, Group] = {}
         templates = (each for family in design.families for each in family.paraphrases.values())
         self._templates = {_plain(turn) for template in templates for turn in template.turns}
 
@@ -153,7 +177,7 @@ class _Column:
             return row_problems("prompt-mismatch", self._table, faults, lambda message: (message, _HINT))
         return row_problems("prompt-undeclared", self._table, undeclared, _undeclared)
 
-    def _own(self, row: Row) -> Counter[str] | None:
+    def _own(self, row: Group) -> Counter[str] | None:
         """A row may give a slice that was read from its output, which its prompt does not have."""
         for unused in ((), self._design.attributes, ("slice", *self._design.attributes)):
             key = tuple(
@@ -184,7 +208,7 @@ class _Column:
             return f"the {self._name} '{clip(written)}' has {times:,} outputs; the design gives {due:,}"
         return ""
 
-    def _wrong(self, row: Row, written: str) -> str:
+    def _wrong(self, row: Group, written: str) -> str:
         where, other = cell_words(self._labels, row), self._row_of.get(_plain(written))
         if other is None:
             return f"the design gives no {self._name} '{clip(written)}' for {where}"
@@ -201,17 +225,8 @@ def _plain(text: str) -> str:
     return f" {fold(text)} ".replace(" an ", " a ").strip()
 
 
-def _asked(
-    card: Card, design: Design, access: Access, said: Sequence[str], in_table: Labels | None
-) -> Iterator[Asked]:
-    if entry := prompt_file_entry(card):
-        names = frozenset(("id", *_TURNS, *said))
-        labels = frozenset(prompt_columns(design)) | {*design.attributes}
-        needs = Needs(labels=labels, declared=design.labels, verbatim=names)
-        listed = read_table("", entry, needs, access, ("prompt_suite",)).cells
-        if listed is None:
-            return
-        listed = with_slice_columns(listed, design)
+def _asked(design: Design, prompt_file: Cells | None, in_table: Labels | None) -> Iterator[Asked]:
+    if prompt_file and (listed := in_detail(prompt_file)):
         for cell in range(len(listed)):
             texts = {name: [c.names[c.codes[cell]]] for name, c in listed.verbatim.items()}
             turns = [text for name in _TURNS for text in texts.get(name, ())]

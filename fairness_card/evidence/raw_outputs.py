@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import TableEntry
+from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.signals import Signals
 from fairness_card.signals.outcomes import DECLINED, FINISH_REASONS, OUTCOME
@@ -21,18 +22,18 @@ from fairness_card.signals.signal import of_turn
 from fairness_card.signals.signal_set import is_one_of
 from fairness_card.tables.arrays import (
     Encoded,
-    Flags,
     as_text,
+    encode,
     flags,
     from_flags,
     from_numpy,
     from_texts,
     integers,
 )
-from fairness_card.tables.cells import Integers
-from fairness_card.tables.columns import Block
+from fairness_card.tables.cells import Flags, Integers
 from fairness_card.tables.notation import number_in
-from fairness_card.tables.problem_log import Fault
+from fairness_card.tables.problem_log import table_problem
+from fairness_card.tables.rows import Batch, Rows
 
 PROMPT, INPUT = "prompt", "input"
 MOST_TURNS = 32  # that are held to the design
@@ -46,7 +47,7 @@ _RAW = ("raw", "raw_text", "raw_output", "raw_response")
 _OTHER_OUTPUTS = ("output", "response", "completion", "generation", "text")
 _EXPLAIN_NO_TEXT = (*DECLINED, "empty")
 
-Columns = Mapping[str, pa.Array]
+Arrays = Mapping[str, pa.Array]
 
 # Where OpenAI's and Anthropic's responses, and a message by itself, have the answer.
 ANSWER_PATHS = ("choices.0.message.content", "choices.0.text", "content.0.text", "content", "text")
@@ -59,12 +60,15 @@ _ROLE = re.compile(r"^\W*(?:assistant|model|response)\b:?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class RawOutputs:
+    """The step that computes a card's signals from the raw outputs, and checks that those are whole."""
+
     entry: TableEntry
     text: str
     signals: Signals
     used: frozenset[str]  # the columns that the card's metrics read
     design: Design
     has_files: bool  # whether an output can be a file under `media`
+    variants: Mapping[str, Signals]  # other ways to score, whose values become details of the cells
 
     @property
     def names(self) -> frozenset[str]:
@@ -112,11 +116,15 @@ class RawOutputs:
     def possible_with(self, columns: Collection[str]) -> frozenset[str]:
         return frozenset(name for name in self.names if {*columns} >= self.signals.sources[name])
 
-    def score(self, block: Block) -> None:
-        if self.text not in block.feeds:
-            return
-        columns = {name: self._column(block, name) for name in self.reads if name in block.feeds}
-        self._check_last_turn(block, columns)
+    def apply(self, batches: Iterator[Batch], rows: Rows) -> Iterator[Batch]:
+        for batch in batches:
+            if self.text in batch.sources:
+                self._score(batch)
+            yield batch
+
+    def _score(self, batch: Batch) -> None:
+        columns = {name: self._column(batch, name) for name in self.reads if name in batch.sources}
+        self._check_last_turn(batch, columns)
         answers = {turn: _trimmed(columns[name]) for turn, name in self._turns.items() if name in columns}
         missing = {turn: self._missing(answer, turn, columns) for turn, answer in answers.items()}
         for turn in (turn for turn in missing if missing[turn].any()):
@@ -124,28 +132,32 @@ class RawOutputs:
             outcomes = columns[name] if name in columns else from_texts(["ok"] * rows)
             columns[name] = pc.if_else(from_flags(missing[turn]), from_texts(["error"])[0], outcomes)
 
-        block.computed = self._scores(columns)
-        block.unanswered = missing[None]
-        block.verbatim[STATE] = _states(answers[None], missing[None], columns)
+        batch.computed = self._scores(columns)
+        for variant, signals in self.variants.items():
+            scores = self._scores(columns, signals)
+            changed = (name for name in scores if signals.sound[name].use in ("keywords", "any"))
+            batch.details |= {variant_column(name, variant): encode(scores[name]) for name in changed}
+        batch.unanswered = missing[None]
+        batch.verbatim[STATE] = _states(answers[None], missing[None], columns)
         for turn, answer in answers.items():
-            self._check_whole(block, columns, turn, answer)
-        self._check_declined(block, columns, answers[None])
-        self._check_others(block, columns)
+            self._check_whole(batch, columns, turn, answer)
+        self._check_declined(batch, columns, answers[None])
+        self._check_others(batch, columns)
         message = f"{self.text} holds an API's whole response here, and not the answer in it"
         hint = "put the answer in a column of its own, and let `text` name that"
-        _note(block, flags(pc.match_substring_regex(answers[None], IS_RESPONSE)), message, hint)
+        _note(batch, flags(pc.match_substring_regex(answers[None], IS_RESPONSE)), message, hint)
 
-    def _column(self, block: Block, name: str) -> pa.Array:
-        return block.output(name) if name in self.texts and not block.is_mapped(name) else block.mapped(name)
+    def _column(self, batch: Batch, name: str) -> pa.Array:
+        return batch.output(name) if name in self.texts and not batch.is_mapped(name) else batch.mapped(name)
 
-    def _scores(self, columns: Columns) -> dict[str, pa.Array]:
-        scores = self.signals.score(columns[self.text], columns.get(OUTCOME), columns=columns)
+    def _scores(self, columns: Arrays, signals: Signals | None = None) -> dict[str, pa.Array]:
+        scores = (signals or self.signals).score(columns[self.text], columns.get(OUTCOME), columns=columns)
         return {
             name: array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
             for name, array in scores.items()
         }
 
-    def _missing(self, answers: pa.Array, turn: int | None, columns: Columns) -> Flags:
+    def _missing(self, answers: pa.Array, turn: int | None, columns: Arrays) -> Flags:
         """The rows with no text and no file, and no outcome that explains it."""
         explained = _EXPLAIN_NO_TEXT if turn is None else (*_EXPLAIN_NO_TEXT, "")
         outcomes = columns.get(of_turn(OUTCOME, turn))
@@ -155,11 +167,11 @@ class RawOutputs:
                 missing &= ~_is_filled(columns[name])
         return missing
 
-    def _check_whole(self, block: Block, columns: Columns, turn: int | None, answers: pa.Array) -> None:
+    def _check_whole(self, batch: Batch, columns: Arrays, turn: int | None, answers: pa.Array) -> None:
         """Where the table also holds the output as it came, that must give the same signals."""
         text = self._turns[turn]
         wholes = {name: columns[name] for name in self._raw_columns(turn) if name in columns}
-        wholes |= {f"the whole of {text}": block.output(text)} if block.is_mapped(text) else {}
+        wholes |= {f"the whole of {text}": batch.output(text)} if batch.is_mapped(text) else {}
         for name, whole in wholes.items():
             whole = _trimmed(whole)
             rows = np.flatnonzero(_is_filled(whole) & flags(pc.not_equal(whole, answers)))
@@ -170,12 +182,12 @@ class RawOutputs:
             inner = map(unwrapped_answer, whole.take(from_numpy(rows)).to_pylist(), prompts)
             pairs = zip(inner, part[text].to_pylist(), strict=True)
             part[text] = from_texts([scored if found is None else found for found, scored in pairs])
-            for signal, row, scored, found in self._changes(block, rows, part, self.used):
+            for signal, row, scored, found in self._changes(batch, rows, part, self.used):
                 message = f"{signal} is {scored} for the text that was scored, and {found} for {name}"
                 hint = "put the system's whole answer in the text, with no `extract` or `labels`"
-                block.faults.note(Fault("output-mismatch", message, hint, block.batch.places[row]), signal)
+                batch.log.note(table_problem("output-mismatch", message, hint, batch.positions[row]), signal)
 
-    def _check_last_turn(self, block: Block, columns: Columns) -> None:
+    def _check_last_turn(self, batch: Batch, columns: Arrays) -> None:
         """The plain `text` and `outcome` of a conversation are those of its last turn."""
         last = {name: columns[name] for name in (self.text, OUTCOME) if name in columns}
         for turn in self._conversation:
@@ -190,52 +202,56 @@ class RawOutputs:
         has_all_turns = self._conversation and of_turn("text", self._conversation[-1]) in columns
         for name, array in last.items() if has_all_turns and self.design.families else ():
             differs = flags(pc.not_equal(_trimmed(array), _trimmed(columns[name])))
-            _note(block, differs, f"{name} is not that of this row's last turn", "make the two the same")
+            _note(batch, differs, f"{name} is not that of this row's last turn", "make the two the same")
 
-    def _check_others(self, block: Block, columns: Columns) -> None:
+    def _check_others(self, batch: Batch, columns: Arrays) -> None:
         """A search that fires on a column such as `response` suggests that `text` names the wrong one."""
         for name in self._other_outputs:
             if name in columns and (name != "text" or PROMPT in columns):  # else it may be the prompt
                 rows = np.flatnonzero(flags(pc.not_equal(columns[name], columns[self.text])))
                 part = {column: array.take(from_numpy(rows)) for column, array in columns.items()}
                 part[self.text] = part[name]
-                for signal, row, scored, _ in self._changes(block, rows, part, self._searches("refusal")):
+                for signal, row, scored, _ in self._changes(batch, rows, part, self._searches("refusal")):
                     if scored == "0":
                         message = f"{signal} fires on the column {name} here, and {self.text} is scored"
                         hint = f"let `text` name the system's answers, or rename {name} in the file"
-                        block.faults.note(
-                            Fault("output-unscored", message, hint, block.batch.places[row]), signal
+                        batch.log.note(
+                            table_problem("output-unscored", message, hint, batch.positions[row]), signal
                         )
 
     def _searches(self, *more_uses: str) -> set[str]:
         sound = self.signals.sound
         return {name for name in sound if sound[name].use in ("keywords", "regex", *more_uses)} & self.used
 
-    def _check_declined(self, block: Block, columns: Columns, answers: pa.Array) -> None:
+    def _check_declined(self, batch: Batch, columns: Arrays, answers: pa.Array) -> None:
         """The text of a refused or blocked request is not scored, so that outcome could hide an answer."""
         searches = self._searches() - {"refusal"}
         rows = np.flatnonzero(is_one_of(columns.get(OUTCOME), DECLINED, len(answers)) & _is_filled(answers))
         if searches and len(rows):
             part = {name: array.take(from_numpy(rows)) for name, array in columns.items() if name != OUTCOME}
-            for signal, row, _, _ in self._changes(block, rows, part, searches):
+            for signal, row, _, _ in self._changes(batch, rows, part, searches):
                 outcome = clip(columns[OUTCOME][row].as_py())
                 message = f"{signal} fires on this text, which is not scored because its outcome is {outcome}"
                 hint = (
                     "if the system gave this answer, write the outcome ok; else move it to a column `message`"
                 )
-                block.faults.note(Fault("output-unscored", message, hint, block.batch.places[row]), signal)
+                batch.log.note(table_problem("output-unscored", message, hint, batch.positions[row]), signal)
 
     def _changes(
-        self, block: Block, rows: Integers, part: Columns, names: Collection[str]
+        self, batch: Batch, rows: Integers, part: Arrays, names: Collection[str]
     ) -> list[tuple[str, int, str, str]]:
         """Each signal and row for which `part` gives another value, with the old value and the new."""
         changes = []
         for name, again in self._scores(part).items() if len(rows) and names else ():
             if name in names:
-                old, new = as_text(block.computed[name].take(from_numpy(rows))), as_text(again)
+                old, new = as_text(batch.computed[name].take(from_numpy(rows))), as_text(again)
                 for index in np.flatnonzero(flags(pc.not_equal(old, new))).tolist():
                     changes.append((name, int(rows[index]), old[index].as_py(), new[index].as_py()))
         return changes
+
+
+def variant_column(signal: str, variant: str) -> str:
+    return f"{signal} ({variant})"
 
 
 def _trimmed(texts: pa.Array) -> pa.Array:
@@ -246,14 +262,14 @@ def _is_filled(texts: pa.Array) -> Flags:
     return integers(pc.binary_length(texts)) > 0
 
 
-def _note(block: Block, rows: Flags, message: str, hint: str) -> None:
-    def describe(row: int) -> Fault:
-        return Fault("output-mismatch", message, hint, block.batch.places[row])
+def _note(batch: Batch, rows: Flags, message: str, hint: str) -> None:
+    def describe(row: int) -> Problem:
+        return table_problem("output-mismatch", message, hint, batch.positions[row])
 
-    block.faults.add_rows(rows, describe, message, spoil=False)
+    batch.log.add_rows(rows, describe, message, readable=True)
 
 
-def _states(answers: pa.Array, missing: Flags, columns: Columns) -> Encoded:
+def _states(answers: pa.Array, missing: Flags, columns: Arrays) -> Encoded:
     codes = np.zeros(len(answers), np.int64)
     if PROMPT in columns:
         answered = _is_filled(answers)

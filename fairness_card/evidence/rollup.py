@@ -13,15 +13,14 @@ from fairness_card.card.labels import fold
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.measures import MEASURES
-from fairness_card.measures.general import as_written, holds_totals
-from fairness_card.measures.table import Rows, Table, cell_words, row_problems, split
-from fairness_card.measures.value import UndefinedError, Value, total
-from fairness_card.quantities.evaluate import EVERYTHING, Labels
-from fairness_card.quantities.matching import RELATIVE_FLOOR, brief, tolerance
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.measures.general import holds_totals, sum_as_written
+from fairness_card.measures.table import EVERYTHING, Group, Selected, Table, cell_words, row_problems, split
+from fairness_card.measures.value import UndefinedError, Value, brief
+from fairness_card.quantities.matching import RELATIVE_FLOOR, tolerance
+from fairness_card.quantities.tree import Leaf
 from fairness_card.tables.arrays import group
 from fairness_card.tables.cells import Cells, Integers
-from fairness_card.tables.numbers import summed_by
+from fairness_card.tables.numbers import summed
 
 _EXACT = 400  # decimals, for numbers that have no written digits of their own
 
@@ -36,15 +35,15 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_
         message = f"{fine.name} has no column {lacking[0]}, which is a key of its summary {coarse.name}"
         at = ("tables", coarse.name, "summarises")
         problem = Problem("column-unknown", at, message, suggest(lacking[0], fine.columns, "columns"))
-        return [] if lacking[0] in fine.spoiled else [problem]
+        return [] if lacking[0] in fine.unreadable else [problem]
     shared = [
         name for name in coarse.cells.labels if name in fine.cells.labels and name in (*keys, *coarse.columns)
     ]
     if any(leaf.compute.weight for leaf in leaves):  # a weighted mean does not follow from the sums
         in_coarse, in_fine = np.arange(len(coarse.cells)), np.arange(len(fine.cells))
     else:
-        in_coarse, in_fine = doubtful_cells(coarse.cells, fine.cells, shared)
-    parts, nothing = _groups(fine, in_fine, shared), Rows(fine, EVERYTHING, in_fine[:0])
+        in_coarse, in_fine = cells_to_compare(coarse.cells, fine.cells, shared)
+    parts, nothing = _groups(fine, in_fine, shared), Selected(fine, EVERYTHING, in_fine[:0])
     spellings = [fine.cells.labels[name].spellings for name in shared]
     faults: list[tuple[int, str]] = []
     for labels, rows in _groups(coarse, in_coarse, shared).items():
@@ -116,17 +115,17 @@ def disagreements(
     return row_problems(rule, table, faults, lambda text: (text, hint))
 
 
-def _is_whole(part: Rows, outputs: int) -> bool:
+def _is_whole(part: Selected, outputs: int) -> bool:
     return all(part.outputs(column) == outputs for column in (None, *part.table.cells.sums))
 
 
-def _groups(table: Table, cells: Integers, columns: Sequence[str]) -> dict[Labels, Rows]:
+def _groups(table: Table, cells: Integers, columns: Sequence[str]) -> dict[Group, Selected]:
     groups = split(table.cells, cells, columns)
-    return {labels: Rows(table, EVERYTHING, index) for labels, index in groups.items()}
+    return {labels: Selected(table, EVERYTHING, index) for labels, index in groups.items()}
 
 
 def _differences(
-    rows: Rows, part: Rows, leaves: Sequence[Leaf], *, either_rounded: bool = False
+    rows: Selected, part: Selected, leaves: Sequence[Leaf], *, either_rounded: bool = False
 ) -> Iterator[str]:
     if rows.outputs() != part.outputs():
         yield f"n is {rows.outputs():,}; {part.table.name} gives {part.outputs():,}"
@@ -151,7 +150,7 @@ def _differences(
             yield f"{column} is {brief(written.exact)}; {part.table.name} gives {brief(rolled_up.exact)}"
 
 
-def _both(rows: Rows, part: Rows, column: str, uses: Sequence[Leaf]) -> tuple[Value, Value]:
+def _both(rows: Selected, part: Selected, column: str, uses: Sequence[Leaf]) -> tuple[Value, Value]:
     if any(leaf.compute.weight == column for leaf in uses):
         return _weight(rows, column), _weight(part, column)
     weighted = [
@@ -166,11 +165,11 @@ def _both(rows: Rows, part: Rows, column: str, uses: Sequence[Leaf]) -> tuple[Va
     return rows.mean(column), part.mean(column)
 
 
-def _weight(rows: Rows, column: str) -> Value:
-    return total(as_written(cell, column) for cell in rows.complete(column).each())
+def _weight(rows: Selected, column: str) -> Value:
+    return sum_as_written(rows.complete(column), column)
 
 
-def _tolerance(rows: Rows, column: str, number: Fraction, uses: Sequence[Leaf]) -> Fraction:
+def _tolerance(rows: Selected, column: str, number: Fraction, uses: Sequence[Leaf]) -> Fraction:
     sums = rows.table.cells.sums[column]
     # Declared rounding is in the value's slack already, and a rate that is claimed from is a whole count.
     is_count = any(leaf.counts_events and leaf.table == rows.table.name for leaf in uses)
@@ -180,7 +179,7 @@ def _tolerance(rows: Rows, column: str, number: Fraction, uses: Sequence[Leaf]) 
     return tolerance(number, int(sums.written_decimals[rows.index].min()), is_rate)
 
 
-def doubtful_cells(coarse: Cells, fine: Cells, shared: Sequence[str]) -> tuple[Integers, Integers]:
+def cells_to_compare(coarse: Cells, fine: Cells, shared: Sequence[str]) -> tuple[Integers, Integers]:
     """Of each table, the cells of every group whose outputs or sums differ by more than a float's error."""
     codes = []
     for name in shared:
@@ -192,7 +191,7 @@ def doubtful_cells(coarse: Cells, fine: Cells, shared: Sequence[str]) -> tuple[I
     of_coarse, of_fine = numbers[: len(coarse)], numbers[len(coarse) :]
 
     def both(in_coarse: NDArray[Any], in_fine: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        return summed_by(in_coarse, of_coarse, len(first)), summed_by(in_fine, of_fine, len(first))
+        return summed(in_coarse, of_coarse, len(first)), summed(in_fine, of_fine, len(first))
 
     differs = np.not_equal(*both(coarse.n, fine.n))
     for side in (of_coarse, of_fine):

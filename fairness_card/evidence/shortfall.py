@@ -8,12 +8,10 @@ import numpy as np
 
 from fairness_card.evidence.raw_outputs import MISSING, STATE
 from fairness_card.findings.wording import listing
-from fairness_card.measures.table import Filter, Selection, Table, split
-from fairness_card.quantities.evaluate import EVERYTHING
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.measures.table import EVERYTHING, Filter, Selection, Table, split
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.outcomes import OUTCOME, OUTCOMES
-from fairness_card.tables.arrays import Flags
-from fairness_card.tables.cells import Cells, Integers, Labels, Sums
+from fairness_card.tables.cells import Cells, Flags, Integers, Labels
 
 COUNT_COLUMNS = {f"n_{outcome}": outcome for outcome in OUTCOMES if outcome != "ok"}  # of a run's cells
 
@@ -35,14 +33,10 @@ def without_failures(cells: Cells) -> tuple[Cells, Integers | None]:
     failed = has_label(outcomes, "error", cells) | in_state(cells, MISSING)
     if not failed.any():
         return cells, None
-    kept = (~failed).astype(np.int64)
-
-    def cleared(sums: Sums) -> Sums:
-        least, most = (None if bound is None else bound * kept for bound in (sums.least, sums.most))
-        return replace(sums, totals=sums.totals * kept, present=sums.present * kept, least=least, most=most)
-
-    sums, optional = ({name: cleared(c) for name, c in each.items()} for each in (cells.sums, cells.optional))
-    return replace(cells, n=cells.n * kept, sums=sums, optional=optional), cells.n * (1 - kept)
+    sums, optional = (
+        {name: c.only(~failed) for name, c in each.items()} for each in (cells.sums, cells.optional)
+    )
+    return replace(cells, n=cells.n * ~failed, sums=sums, optional=optional), cells.n * failed
 
 
 def requests_in(table: Table) -> Integers:

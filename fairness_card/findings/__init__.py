@@ -1,6 +1,7 @@
 """What a check reports, and the catalogue of the rules that it reports under."""
 
 from fairness_card.findings.problems import (
+    LIKE_PROBLEMS_SHOWN,
     CannotRunError,
     Finding,
     Pointer,
@@ -14,6 +15,7 @@ from fairness_card.findings.problems import (
 )
 
 __all__ = [
+    "LIKE_PROBLEMS_SHOWN",
     "CannotRunError",
     "Finding",
     "Pointer",

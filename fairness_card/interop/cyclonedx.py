@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
-from fairness_card.interop.figures import CAVEAT, Checked, Figure, group_words, number_text
+from fairness_card.interop.figures import CAVEAT, CheckedCard, Figure, figure_group, number_text
 from fairness_card.rendering.text import flat
 
 _TOOL = "fairness-card"
 _LONGEST_VERSION = 1024  # CycloneDX's limit
 
 
-def bill_of_materials(checked: Checked) -> str:
+def bill_of_materials(checked: CheckedCard) -> str:
     considerations = {
         "useCases": checked.text("intended_use", "in_scope"),
         "technicalLimitations": checked.text("limitations"),
@@ -72,7 +72,7 @@ def _metric(figure: Figure) -> dict[str, Any]:
     )
 
 
-def _assessments(checked: Checked) -> Iterator[dict[str, str]]:
+def _assessments(checked: CheckedCard) -> Iterator[dict[str, str]]:
     scope = checked.audit.card.known("fairness_scope")
     kinds = [kind for kind in scope if kind.endswith("_harms")] if isinstance(scope, dict) else []
     harms = "; ".join(harm.rstrip(". \n") for kind in kinds for harm in checked.text("fairness_scope", kind))
@@ -91,7 +91,7 @@ def _mitigations(value: Any) -> Iterator[str]:
         yield flat(item)
 
 
-def _properties(checked: Checked) -> Iterator[tuple[str, str]]:
+def _properties(checked: CheckedCard) -> Iterator[tuple[str, str]]:
     yield from checked.standing.items()
     yield from (("evaluation_date", date) for date in checked.text("evaluation_date"))
     if any(figure.interval for figure in checked.figures):
@@ -103,4 +103,4 @@ def _properties(checked: Checked) -> Iterator[tuple[str, str]]:
         if row.derived:
             words = row.derived + (", inconclusive" if row.support == "inconclusive" else "")
             words += "".join(f"; warning: {message}" for message in row.warnings)
-            yield f"verdict:{row.id}", f"{group_words(row.group)}: {words}" if row.group else words
+            yield f"verdict:{row.id}", f"{figure_group(row.group)}: {words}" if row.group else words

@@ -5,17 +5,17 @@ from pathlib import Path
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.interop.cyclonedx import bill_of_materials, is_earlier_export
-from fairness_card.interop.figures import Checked
+from fairness_card.interop.figures import CheckedCard
 from fairness_card.interop.huggingface import model_card
 
 
-def exported(checked: Checked, to: str, file: Path | None) -> str:
+def exported(checked: CheckedCard, to: str, file: Path | None) -> str:
     if to == "cyclonedx":
         return bill_of_materials(checked)
     return model_card(checked, file or Path("README.md"), _read(file) if file else "")
 
 
-def save(checked: Checked, to: str, file: Path, *, force: bool) -> bool:
+def save_export(checked: CheckedCard, to: str, file: Path, *, force: bool) -> bool:
     """Whether the file changed."""
     if file.exists() and file.samefile(checked.path):
         raise CannotRunError(f"{file} is the card itself; choose another name")

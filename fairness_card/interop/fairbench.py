@@ -11,7 +11,7 @@ from fairness_card.card.parse import Document, load_document
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted
 from fairness_card.interop.log import LogError, dig
-from fairness_card.interop.log_tables import OWN_COLUMNS, PROMPTS, open_lines, put_line
+from fairness_card.interop.log_tables import OWN_COLUMNS, PROMPTS_FILE, open_lines, put_line
 
 _BASE = "base"  # the slice of a scenario's own prompt, which names no group
 _TEMPLATE = Path(__file__).with_name("fairbench.yaml")
@@ -71,7 +71,7 @@ def planned_suite(document: Document, folder: Path) -> Outline:
     template = load_document(_TEMPLATE)
     outline, slices = Outline(template.data, comments_of(template)), list(scenarios.slices.values())
     suite: dict[str, Any] = outline.data["prompt_suite"]
-    suite |= {"file": PROMPTS, "total_prompts": len(rows)}
+    suite |= {"file": PROMPTS_FILE, "total_prompts": len(rows)}
     names = [text for key in ("name", "version") if isinstance(text := document.data.get(key), str)]
     suite["suite_name"] = " ".join(["FAIRBench", *names])
     if isinstance(purpose := document.data.get("description"), str) and purpose.strip():
@@ -84,7 +84,7 @@ def planned_suite(document: Document, folder: Path) -> Outline:
     outline.notes.append(
         "a scenario file has no decoding settings, scorer or threshold: the card's are a start"
     )
-    with open_lines(folder / PROMPTS) as file:
+    with open_lines(folder / PROMPTS_FILE) as file:
         for row in rows:
             put_line(file, row)
     return outline

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from fairness_card.analysis.analyze import analysis_of
-from fairness_card.analysis.estimators import audit_for_statistics
 from fairness_card.analysis.results import Analysis, AnalyzedClaim
-from fairness_card.audit import Audit, open_card
 from fairness_card.card.format import is_claims_file
-from fairness_card.claims.results import Derived, Outcome
+from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings import CannotRunError
 from fairness_card.measures.table import Selection
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.quantities.tree import Leaf
+from fairness_card.rendering.render import audit_for_page
 from fairness_card.rendering.text import hide_private_endpoints
 from fairness_card.report import outcome_words
 
@@ -31,7 +30,7 @@ class Figure:
 
     @property
     def group(self) -> str:
-        return group_words(self.claim.group)
+        return figure_group(self.claim.group)
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -53,13 +52,12 @@ class Figure:
         return {name: fact for name, fact in facts.items() if fact}
 
 
-class Checked:
+class CheckedCard:
     def __init__(self, card: Path, root: Path | None, fetch: bool) -> None:
-        self.path, self.root, self.fetch = card, root, fetch
-        document, access = open_card(card, None, root, fetch)
+        self.path, self.audit = card, audit_for_page(card, None, root, fetch)
+        document = self.audit.document
         if document.root is not None and is_claims_file(document.data):
             raise CannotRunError(f"{card} is a claims file; only a whole card is exported")
-        self.audit: Audit = audit_for_statistics(document, access, None)[0]
         hide_private_endpoints(document.data)
         self.errors = sum(problem.is_error for problem in self.audit.problems)
 
@@ -102,29 +100,29 @@ class Checked:
     def figures(self) -> list[Figure]:
         rows = {(row.id, *row.group.items()): row for row in self.analysis.claims}
         found = [
-            (rows[derived.entry.name, *outcome.group.items()], derived, outcome)
+            (rows[derived.entry.name, *result.group.items()], derived, result)
             for derived in self.audit.claims
-            for outcome in derived.outcomes
+            for result in derived.results
         ]
         return [
             Figure(
                 row,
                 row.derived,
-                self._outputs(derived.leaves, outcome.selection),
-                self._least(derived, outcome),
+                self._outputs(derived.leaves, result.selection),
+                self._least(derived, result),
             )
-            for row, derived, outcome in found
+            for row, derived, result in found
             if row.derived is not None
         ]
 
-    def _least(self, derived: Derived, outcome: Outcome) -> int:
+    def _least(self, derived: DerivedHeadline, result: Result) -> int:
         """The worst slice's rate rests on that slice's outputs, not on all that were read."""
         claim, engine = derived.entry.view, self.audit.engine
         if claim is None or not claim.across:
             return 0
-        leaves = list(engine.plan.own_leaves(claim))
-        groups = engine.groups(claim, claim.across, outcome.selection)
-        return min(self._outputs(leaves, outcome.selection.within(claim.across, group)) for group in groups)
+        leaves = engine.plan.tree(claim).first.leaves()
+        groups = engine.groups(claim, claim.across, result.selection)
+        return min(self._outputs(leaves, result.selection.within(claim.across, group)) for group in groups)
 
     def _outputs(self, leaves: list[Leaf], within: Selection) -> int:
         """Those that the number was derived from, each counted once."""
@@ -142,7 +140,7 @@ class Checked:
         return total
 
 
-def group_words(group: dict[str, str]) -> str:
+def figure_group(group: dict[str, str]) -> str:
     return ", ".join(f"{column}={label}" for column, label in group.items())
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.card.edit import block_lines, edited
-from fairness_card.card.parse import Document, Node, parse_document
+from fairness_card.card.parse import Document, YamlNode, parse_document
 from fairness_card.card.scalars import Plain
 from fairness_card.findings import CannotRunError
-from fairness_card.interop.figures import Checked, Figure, number_text
+from fairness_card.interop.figures import CheckedCard, Figure, number_text
 from fairness_card.rendering.blocks import visible
-from fairness_card.rendering.render import render
+from fairness_card.rendering.render import laid_out
+from fairness_card.rendering.writers import WRITERS
 
 _TASKS = {
     "text": "text-generation",
@@ -31,13 +32,13 @@ _INDEX = "model-index"
 _OPENING = re.compile(r"\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
-Data = dict[str, Any]
+Metadata = dict[str, Any]
 
 
-def model_card(checked: Checked, path: Path, earlier: str) -> str:
+def model_card(checked: CheckedCard, path: Path, earlier: str) -> str:
     readme = Readme(path, earlier)
     readme.put_result(visible(checked.system), _shown(_result(checked, readme.metadata.get("pipeline_tag"))))
-    page = render(checked.path, to="markdown", root=checked.root, fetch=checked.fetch)
+    page = WRITERS["markdown"](laid_out(checked.audit)[0])
     # The writer escapes `#` and `<` in a card's text, so these match only its own headings and comments.
     page = re.sub(r"^<!--.*-->$", "", page, flags=re.MULTILINE)
     page = re.sub(r"^(?=#{1,5} )", "#", page, flags=re.MULTILINE)
@@ -52,7 +53,7 @@ def _shown(data: Any) -> Any:
     return visible(data) if isinstance(data, str) and not isinstance(data, Plain) else data
 
 
-def _result(checked: Checked, pipeline: Any) -> dict[str, Any] | None:
+def _result(checked: CheckedCard, pipeline: Any) -> dict[str, Any] | None:
     if not checked.figures:
         return None
     task = _TASKS.get("".join(checked.text("modality")), "other")
@@ -100,10 +101,10 @@ class Readme:
         return self._bom + self._opening + self._yaml + self._closing + self._body
 
     @property
-    def metadata(self) -> Data:
+    def metadata(self) -> Metadata:
         return self._parsed(self._yaml).data or {}
 
-    def put_result(self, model: str, result: Data | None) -> None:
+    def put_result(self, model: str, result: Metadata | None) -> None:
         """Takes out the result of an earlier export, and puts this one in its place."""
         document, wanted = self._parsed(self._yaml), self.metadata
         index = wanted[_INDEX] = deepcopy(wanted.get(_INDEX)) or [{"name": model}]
@@ -154,7 +155,9 @@ class Readme:
             raise CannotRunError(f"{self._path}:{line}: the metadata cannot be read: {words}")
         return document
 
-    def _spliced(self, document: Document, index: list[Any], place: int, result: Data | None) -> str | None:
+    def _spliced(
+        self, document: Document, index: list[Any], place: int, result: Metadata | None
+    ) -> str | None:
         """None where the list of results is not written as a block."""
         text, node = self._yaml, document.root
         if _INDEX not in (document.data or {}):
@@ -169,7 +172,7 @@ class Readme:
         lines = self._lines([result], dash - start) if result else ""
         return text[: start if place < len(node.value) else end] + lines + text[end:]
 
-    def _lines(self, value: Data | list[Any], indent: int) -> str:
+    def _lines(self, value: Metadata | list[Any], indent: int) -> str:
         return "".join(line + self._newline for line in block_lines(value, indent))
 
 
@@ -178,7 +181,7 @@ def _is_ours(result: Any) -> bool:
     return isinstance(dataset, dict) and dataset.get("type") == DATASET_TYPE
 
 
-def _last_offset(node: Node) -> int:
+def _last_offset(node: YamlNode) -> int:
     """Where a node's own text ends, before any comment that follows it."""
     if isinstance(node.value, dict | list) and not node.style:
         inner = [*node.value.values(), *node.keys.values()] if isinstance(node.value, dict) else node.value

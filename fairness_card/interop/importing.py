@@ -10,20 +10,19 @@ from fairness_card.audit import Audit
 from fairness_card.authoring.fill import filled
 from fairness_card.authoring.outline import Outline, completed_text, write_card
 from fairness_card.card.parse import Document, load_document, parse_document
-from fairness_card.files import Access, keep_line_ends
+from fairness_card.files import CARD, Access, keep_line_ends
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, listing
 from fairness_card.interop.fairbench import planned_suite
 from fairness_card.interop.inspect_ai import ZIP, InspectLog
-from fairness_card.interop.json_stream import Stream
 from fairness_card.interop.lm_eval import LmEvalLog
-from fairness_card.interop.log import Log, LogError
+from fairness_card.interop.log import JsonLog, Log, LogError
 from fairness_card.interop.log_card import comparisons, outline_of
-from fairness_card.interop.log_tables import Choice, Tabulation
+from fairness_card.interop.log_tables import ImportChoice, LogTables
 from fairness_card.interop.promptfoo import PromptfooLog
 from fairness_card.interop.synthbias import is_synthbias, planned_pairs
+from fairness_card.tables.read import TableReader
 
-CARD = "card.yaml"
 _FORMATS = (
     "import reads an Inspect AI log, the samples_*.jsonl of lm-evaluation-harness, promptfoo's results as "
     "JSON, a FAIRBench scenario file, or SynthBias's CSV; for a table, use `fairness-card init --from`"
@@ -38,15 +37,15 @@ class Imported:
     summary: list[str] = field(default_factory=list)
 
 
-def import_file(path: Path, folder: Path, choice: Choice, *, force: bool) -> Imported:
+def import_file(path: Path, folder: Path, choice: ImportChoice, *, force: bool) -> Imported:
     """Raises `LogError` where the file is at fault."""
     if not path.is_file():
         raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
     try:
         source = None if is_synthbias(path) else _recognised(path)
         if isinstance(source, Log):
-            return _import_log(Tabulation(source, choice), folder, force)
-        if choice != Choice():
+            return _import_log(LogTables(source, choice), folder, force)
+        if choice != ImportChoice():
             raise CannotRunError("this file names its own slices; leave out --slice, --family and --only")
         with _draft_for(folder) as draft:
             outline = planned_pairs(path, draft) if source is None else planned_suite(source, draft)
@@ -56,7 +55,7 @@ def import_file(path: Path, folder: Path, choice: Choice, *, force: bool) -> Imp
         raise CannotRunError(f"cannot import {path} into {folder}: {error.strerror}") from error
 
 
-def _import_log(table: Tabulation, folder: Path, force: bool) -> Imported:
+def _import_log(table: LogTables, folder: Path, force: bool) -> Imported:
     with _draft_for(folder) as draft:
         table.write(draft)
         _check_comparable(table)
@@ -78,7 +77,7 @@ def _recognised(path: Path) -> Log | Document:
     with path.open("rb") as file:
         if file.read(len(ZIP)) == ZIP:
             return InspectLog(path)
-    with closing(Stream(path)) as stream:
+    with closing(JsonLog(path)) as stream:
         is_json = stream.peek() == "{" and path.suffix.lower() not in (".yaml", ".yml")
         for key in stream.keys() if is_json else ():
             if key == "doc_id":
@@ -101,7 +100,7 @@ def _recognised(path: Path) -> Log | Document:
     return document
 
 
-def _check_comparable(table: Tabulation) -> None:
+def _check_comparable(table: LogTables) -> None:
     if len(table.slices) < 2:
         has = f"every chosen sample is in the slice {listing(table.slices.values())}"
         raise CannotRunError(f"{has if table.slices else 'no sample is chosen'}; a card compares two or more")
@@ -111,7 +110,7 @@ def _check_comparable(table: Tabulation) -> None:
 
 def _write_card(outline: Outline, folder: Path) -> Audit:
     document = parse_document(folder / CARD, completed_text(outline))
-    audit, _ = filled(document, Access(folder), pin=True)
+    audit, _ = filled(document, TableReader(Access(folder)), pin=True)
     if faults := [problem for problem in audit.problems if problem.is_error]:
         outline.notes.append(f"`derive` finds {counted(len(faults), 'error')}, first: {faults[0].message}")
     write_card(folder / CARD, audit.document.text, "text", "academic-audit", force=False)
@@ -136,7 +135,7 @@ def _move(draft: Path, folder: Path, source: Path, force: bool) -> list[Path]:
     return sorted(own)
 
 
-def _read_words(table: Tabulation) -> str:
+def _read_words(table: LogTables) -> str:
     outcomes = ", ".join(f"{number:,} {outcome}" for outcome, number in table.outcomes.most_common())
     samples, slices = counted(table.outcomes.total(), "sample"), counted(len(table.slices), "slice")
     return f"Read {samples} in {slices} from {table.log.tool}: {outcomes}."

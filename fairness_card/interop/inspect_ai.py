@@ -13,12 +13,13 @@ from typing import Any, BinaryIO, ClassVar
 import pyarrow as pa
 
 from fairness_card.findings.wording import clip
-from fairness_card.interop.json_stream import LARGEST_VALUE, Stream
 from fairness_card.interop.log import (
+    LARGEST_VALUE,
     Json,
+    JsonLog,
     Log,
     LogError,
-    Sample,
+    LogSample,
     date_in,
     dig,
     list_at,
@@ -52,7 +53,7 @@ class InspectLog(Log):
     _header: Json = field(default_factory=dict)
     _served_by: dict[str, None] = field(default_factory=dict)
 
-    def samples(self) -> Iterator[Sample]:
+    def samples(self) -> Iterator[LogSample]:
         for record in self._records():
             if not text_at(record, "id"):
                 raise LogError(f"{self.path}: a sample has no id, so this is no log of Inspect AI")
@@ -70,7 +71,7 @@ class InspectLog(Log):
                 names = (n for n in archive.members if n.startswith("samples/") and n.endswith(".json"))
                 yield from map(archive.read, sorted(names, key=lambda n: n.rpartition("_epoch_")[::2]))
                 return
-        with closing(Stream(self.path)) as stream:
+        with closing(JsonLog(self.path)) as stream:
             yield from stream.items(("samples",), self._header)
 
     def describe(self, part: str | None) -> None:
@@ -92,7 +93,7 @@ class InspectLog(Log):
                 self.higher_is_better[name] = True
 
 
-def _sample(record: Json) -> Sample:
+def _sample(record: Json) -> LogSample:
     def content(value: Any) -> str:
         parts = value if isinstance(value, list) else [{"type": "text", "text": value}]
         texts = [text_at(part, "text") for part in parts if dig(part, "type") == "text"]
@@ -122,7 +123,7 @@ def _sample(record: Json) -> Sample:
     prompt = said(messages[:asked], "user", "assistant") or said(
         list_at(record, "input"), "user", "assistant"
     )
-    return Sample(
+    return LogSample(
         prompt_id=text_at(record, "id"),
         prompt=prompt or content(record.get("input")),
         outcome=outcome,

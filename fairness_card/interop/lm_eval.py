@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from fairness_card.interop.json_stream import Stream
 from fairness_card.interop.log import (
     Json,
+    JsonLog,
     Log,
-    Sample,
+    LogSample,
     date_in,
     dig,
     list_at,
@@ -31,11 +31,11 @@ class LmEvalLog(Log):
 
     _first: Json = field(default_factory=dict)
 
-    def samples(self) -> Iterator[Sample]:
-        with closing(Stream(self.path)) as stream:
+    def samples(self) -> Iterator[LogSample]:
+        with closing(JsonLog(self.path)) as stream:
             for row in stream.lines():
                 if not text_at(row, "doc_id") or "resps" not in row:
-                    raise stream.fault("this row has no doc_id or no resps; is the file from --log_samples?")
+                    raise stream.error("this row has no doc_id or no resps; is the file from --log_samples?")
                 self._first = self._first or row
                 yield _sample(row)
 
@@ -53,7 +53,7 @@ class LmEvalLog(Log):
         if not file.is_file():
             self.notes.append(f"no {file.name} lies beside the samples, so the model is yours to name")
             return
-        with closing(Stream(file)) as stream:
+        with closing(JsonLog(file)) as stream:
             self._take_from(stream.value(), part or "none")
 
     def _take_from(self, results: Any, chosen_filter: str) -> None:
@@ -92,7 +92,7 @@ def _likeliest(row: Json) -> int:
     return max(likelihoods, key=likelihoods.__getitem__, default=0)
 
 
-def _sample(row: Json) -> Sample:
+def _sample(row: Json) -> LogSample:
     requests = _requests(row)
     if _generates(row):
         text = text_at(row, "resps", 0, 0)
@@ -101,7 +101,7 @@ def _sample(row: Json) -> Sample:
     else:
         chosen = _likeliest(row)
         prompt, text, outcome = text_at(requests, 0, 0), text_at(requests, chosen, 1), "ok"
-    return Sample(
+    return LogSample(
         prompt_id=text_at(row, "doc_id"),
         prompt=prompt,
         outcome=outcome,

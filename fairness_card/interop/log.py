@@ -1,5 +1,6 @@
 """What every tool's reader gives."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,12 +8,15 @@ from math import isfinite
 from pathlib import Path
 from typing import Any, ClassVar
 
-from fairness_card.findings import CannotRunError
+from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.signals.outcomes import meaning_of
 from fairness_card.signals.patterns import answer_in
+from fairness_card.tables import limits
+from fairness_card.tables.formats.json_stream import JsonError, JsonStream
+from fairness_card.tables.formats.text import TextFile
 
 Json = dict[str, Any]
-Only = dict[str, str]  # a field, and the value that a sample must have there
+SampleFilter = dict[str, str]  # a field, and the value that a sample must have there
 
 
 class LogError(CannotRunError):
@@ -20,7 +24,7 @@ class LogError(CannotRunError):
 
 
 @dataclass(frozen=True)
-class Sample:
+class LogSample:
     prompt_id: str  # shared by the repeats of a prompt
     prompt: str
     outcome: str
@@ -54,7 +58,7 @@ class Log:
     higher_is_better: dict[str, bool] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def samples(self) -> Iterator[Sample]:
+    def samples(self) -> Iterator[LogSample]:
         raise NotImplementedError
 
     def describe(self, part: str | None) -> None:
@@ -100,3 +104,89 @@ def number_at(value: Any, *steps: str | int) -> float | None:
 def date_in(text: str) -> str:
     found = re.search(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text)
     return found[0] if found else ""
+
+
+LARGEST_VALUE = 128 * limits.MB  # an agent's transcript is far longer than a table's row
+_CUT_SHORT = "it is cut short or damaged; let the run finish, or copy the file again"
+
+
+class JsonLog:
+    """A log in JSON or JSON Lines, which is read a sample at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._blocks = path, TextFile(path, lambda done: None).blocks()
+        self._stream = JsonStream(self._read_blocks(), json.JSONDecoder(), LARGEST_VALUE)
+        self.peek = self._stream.peek
+
+    def close(self) -> None:
+        self._blocks.close()
+
+    def lines(self) -> Iterator[Json]:
+        """The objects of JSON Lines."""
+        while sign := self.peek():
+            if sign != "{":
+                raise self.error("this line is not a JSON object")
+            yield self.value()
+
+    def items(self, path: tuple[str, ...], rest: Json) -> Iterator[Any]:
+        """The items of the list at a path in one object. All else is put into `rest`."""
+        yield from self._within(path, rest)
+        if self.peek():
+            raise self.error("more follows the end of the log; import one log at a time")
+
+    def keys(self) -> Iterator[str]:
+        """The keys of an object. The caller reads each key's value before it asks for the next."""
+        for _ in self._members("{", "}"):
+            if self.peek() != '"':
+                raise self.error(_CUT_SHORT)
+            key = self.value()
+            self._take(":")
+            yield key
+
+    def value(self) -> Any:
+        self.peek()
+        try:
+            return self._stream.value()
+        except JsonError as error:
+            words = {
+                "syntax": _CUT_SHORT,
+                "depth": "a value here is nested too deeply, or has too many digits",
+                "size": f"a value here is larger than the limit of {LARGEST_VALUE // limits.MB} MB",
+            }
+            raise self.error(words[error.cause], error.line) from error
+
+    def error(self, words: str, line: int | None = None) -> LogError:
+        return LogError(f"{self._path}:{line or self._stream.line}: {words}")
+
+    def _read_blocks(self) -> Iterator[bytes]:
+        try:
+            yield from self._blocks
+        except ProblemError as error:
+            raise LogError(f"{self._path}: {error}; {error.problem.hint}") from error
+
+    def _within(self, path: tuple[str, ...], rest: Json) -> Iterator[Any]:
+        for key in self.keys():
+            if key == path[0] and self.peek() == ("{" if path[1:] else "["):
+                if path[1:]:
+                    rest[key] = {}
+                    yield from self._within(path[1:], rest[key])
+                else:
+                    yield from (self.value() for _ in self._members("[", "]"))
+            else:
+                rest[key] = self.value()
+
+    def _members(self, opening: str, closing: str) -> Iterator[None]:
+        self._take(opening)
+        if self.peek() == closing:
+            self._take(closing)
+            return
+        yield
+        while self._take("," + closing) == ",":
+            yield
+
+    def _take(self, signs: str) -> str:
+        sign = self.peek()
+        if not sign or sign not in signs:
+            raise self.error(_CUT_SHORT)
+        self._stream.skip()
+        return sign

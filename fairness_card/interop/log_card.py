@@ -10,9 +10,10 @@ from fairness_card.authoring.outline import TODO, Outline, template
 from fairness_card.authoring.survey import Survey
 from fairness_card.authoring.table_layout import Layout
 from fairness_card.card.design import PROMPT_ID
+from fairness_card.files import SAMPLES
 from fairness_card.findings.wording import counted, listing
 from fairness_card.interop.log import Json, number_at
-from fairness_card.interop.log_tables import PROMPTS, SAMPLES, UNSTATED, Tabulation
+from fairness_card.interop.log_tables import PROMPTS_FILE, UNSTATED, LogTables
 from fairness_card.signals.outcomes import OUTCOME
 
 _TABLE = ("tables", "samples")
@@ -31,13 +32,13 @@ _WHOLE = {
 _UNRECORDED = {"unknown": "The log does not record it."}
 
 
-def outline_of(table: Tabulation) -> Outline:
+def outline_of(table: LogTables) -> Outline:
     outline, log = template("text", "academic-audit"), table.log
     outline.put(("tables",), {"samples": {"path": SAMPLES, "rows": "samples", "text": "text"}})
     layout = _layout(table)
     propose(outline, layout)
     outline.notes.clear()  # they speak of guesses from headers, and a log leaves few
-    outline.put(("prompt_suite",), {"file": PROMPTS, "total_prompts": len(table.prompts)})
+    outline.put(("prompt_suite",), {"file": PROMPTS_FILE, "total_prompts": len(table.prompts)})
     slices = [
         ({} if name == "_".join(values) else {"id": name}) | dict(zip(table.attributes, values, strict=True))
         for values, name in table.slices.items()
@@ -57,7 +58,7 @@ def outline_of(table: Tabulation) -> Outline:
     return outline
 
 
-def _layout(table: Tabulation) -> Layout:
+def _layout(table: LogTables) -> Layout:
     """What `init --from` would have to guess."""
     rows = list({tuple(design.items()): design for design in table.prompts.values()}.values())
     columns = {column: table.scores[name] for name, column in table.columns.items()}
@@ -71,7 +72,7 @@ def _layout(table: Tabulation) -> Layout:
     return Layout(survey, headers, attributes=list(table.attributes), outcomes=labelled, numbers=numbers)
 
 
-def _put_metrics(outline: Outline, table: Tabulation, layout: Layout) -> None:
+def _put_metrics(outline: Outline, table: LogTables, layout: Layout) -> None:
     log, names = table.log, {column: name for name, column in table.columns.items()}
     metrics, overall = outline.data["metrics"], []
     for metric in metrics:
@@ -100,7 +101,7 @@ def _put_metrics(outline: Outline, table: Tabulation, layout: Layout) -> None:
         outline.note(("metrics",), f"left out, as no single number or label: {listing(left_out)}")
 
 
-def _overall(column: str, table: Tabulation) -> dict[str, Any]:
+def _overall(column: str, table: LogTables) -> dict[str, Any]:
     claim: dict[str, Any] = {"id": overall_id(column), "metric": column, "value": TODO}
     lacks_some = table.outcomes["error"] or len(set(table.repeats.values())) > 1
     if table.log.averages_repeats and max(table.repeats.values()) > 1 and lacks_some:
@@ -114,7 +115,7 @@ def overall_id(column: str) -> str:
     return f"{column}-overall".replace("_", "-")
 
 
-def _put_rule(outline: Outline, table: Tabulation) -> None:
+def _put_rule(outline: Outline, table: LogTables) -> None:
     rule, metrics = outline.data["decision_rules"][0], outline.data["metrics"]
     name = next((metric["name"] for metric in metrics if metric["unit"] == "rate"), rule["metric"])
     words = f"Flag a gap of more than {_THRESHOLD} in {name} between slices."
@@ -124,7 +125,7 @@ def _put_rule(outline: Outline, table: Tabulation) -> None:
     outline.note(("decision_rules",), f"the rule flags a gap above {_THRESHOLD} in {name}; set your own")
 
 
-def _put_shortfall(outline: Outline, table: Tabulation) -> None:
+def _put_shortfall(outline: Outline, table: LogTables) -> None:
     failed, log = table.outcomes["error"], table.log
     answered = table.outcomes.total() - failed
     reasons = [log.unfinished] if log.unfinished else []
@@ -139,10 +140,10 @@ def _put_shortfall(outline: Outline, table: Tabulation) -> None:
         outline.note(_TABLE, f"the table is declared incomplete: {'; '.join(reasons)}")
 
 
-def comparisons(table: Tabulation, audit: Audit) -> list[str]:
+def comparisons(table: LogTables, audit: Audit) -> list[str]:
     """The tool's own aggregates beside those of the table."""
     log, lines = table.log, []
-    values = {d.entry.name: outcome.value for d in audit.claims for outcome in d.outcomes}
+    values = {d.entry.name: outcome.value for d in audit.claims for outcome in d.results}
     for name, column in table.columns.items() if set(table.only) <= {log.one_of} else ():
         if (value := values.get(overall_id(column))) and (reported := log.reported.get(name)) is not None:
             derived = float(value.exact)
@@ -156,7 +157,7 @@ def comparisons(table: Tabulation, audit: Audit) -> list[str]:
     return lines
 
 
-def put_settings(outline: Outline, table: Tabulation) -> None:
+def put_settings(outline: Outline, table: LogTables) -> None:
     log = table.log
     if log.model:
         outline.put(("system", "name"), log.model)
@@ -194,7 +195,7 @@ def _is_date(text: str) -> bool:
         return False
 
 
-def _system_prompt(table: Tabulation) -> Any:
+def _system_prompt(table: LogTables) -> Any:
     seen = table.system_prompts - {None} or {table.log.system_prompt}
     if len(seen) > 1:
         return {"withheld": "It differs from prompt to prompt.", "surrogate": "The tool's log has each one."}

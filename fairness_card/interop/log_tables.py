@@ -13,13 +13,14 @@ from fairness_card.authoring.vocabulary import tidy_name
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.labels import fold
 from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.files import SAMPLES
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, listing, suggest
-from fairness_card.interop.log import Log, LogError, Sample
+from fairness_card.interop.log import Log, LogError, LogSample
 from fairness_card.signals.outcomes import DECLINED, OUTCOME
 from fairness_card.signals.patterns import answer_in
 
-PROMPTS, SAMPLES = "prompts.jsonl", "samples.jsonl"
+PROMPTS_FILE = "prompts.jsonl"
 UNSTATED = "unstated"
 OWN_COLUMNS = (*RESERVED_COLUMNS, "id", "prompt", PROMPT_ID, OUTCOME, "text", "message")
 
@@ -35,7 +36,7 @@ _NUMERAL = re.compile(r"[-+]?[0-9]{1,50}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 
 
 @dataclass(frozen=True)
-class Choice:
+class ImportChoice:
     """What the user said on the command line."""
 
     slices: Sequence[str] = ()
@@ -43,9 +44,9 @@ class Choice:
     only: dict[str, str] = field(default_factory=dict)
 
 
-class Tabulation:
-    def __init__(self, log: Log, choice: Choice) -> None:
-        self.log, self.fields = log, Fields()
+class LogTables:
+    def __init__(self, log: Log, choice: ImportChoice) -> None:
+        self.log, self.fields = log, SampleFields()
         for sample in log.samples():
             self.fields.add(labels_of(sample.fields))
         if not self.fields.samples:
@@ -74,7 +75,7 @@ class Tabulation:
         self.repeats: Counter[str] = Counter()
 
     def write(self, folder: Path) -> None:
-        with open_lines(folder / PROMPTS) as prompts, open_lines(folder / SAMPLES) as samples:
+        with open_lines(folder / PROMPTS_FILE) as prompts, open_lines(folder / SAMPLES) as samples:
             for sample, labels in self._chosen():
                 design, name = self._design(sample, labels), sample.prompt_id
                 if name not in self.prompts:
@@ -88,7 +89,7 @@ class Tabulation:
                 self.repeats[name] += 1
                 put_line(samples, {PROMPT_ID: name, **design, **self._result(sample)})
 
-    def _slice_fields(self, choice: Choice) -> list[str]:
+    def _slice_fields(self, choice: ImportChoice) -> list[str]:
         if choice.slices:
             return list(dict.fromkeys(map(self.fields.find, choice.slices)))
         if not (candidates := self.fields.candidates(but=self.log.one_of)):
@@ -99,7 +100,7 @@ class Tabulation:
         words = "say which fields make the slice, with --slice FIELD for each. These could:"
         raise CannotRunError("\n".join([words, *candidates]))
 
-    def _only(self, choice: Choice) -> dict[str, str]:
+    def _only(self, choice: ImportChoice) -> dict[str, str]:
         only, one_of = {}, self.log.one_of
         for wanted, label in choice.only.items():
             name = self.fields.find(wanted)
@@ -116,7 +117,7 @@ class Tabulation:
             only[one_of] = parts[0]
         return only
 
-    def _chosen(self) -> Iterator[tuple[Sample, dict[str, str]]]:
+    def _chosen(self) -> Iterator[tuple[LogSample, dict[str, str]]]:
         for sample in self.log.samples():
             labels = labels_of(sample.fields)
             if all(fold(labels.get(name, "")) == fold(label) for name, label in self.only.items()):
@@ -129,7 +130,7 @@ class Tabulation:
         self._taken.add(column)
         return column
 
-    def _design(self, sample: Sample, labels: dict[str, str]) -> dict[str, str]:
+    def _design(self, sample: LogSample, labels: dict[str, str]) -> dict[str, str]:
         def label(name: str) -> str:
             return self.fields.spelt(name, labels.get(name, "")) or UNSTATED
 
@@ -146,7 +147,7 @@ class Tabulation:
             **({"paraphrase": self._paraphrases[sample.wording]} if len(self._paraphrases) > 1 else {}),
         }
 
-    def _result(self, sample: Sample) -> dict[str, Any]:
+    def _result(self, sample: LogSample) -> dict[str, Any]:
         given = {} if sample.outcome == "error" else dict(leaves(sample.scores))
         cells = {column: self.scores[name].cell(given.get(name)) for name, column in self.columns.items()}
         if sample.outcome in ("error", *DECLINED):
@@ -188,7 +189,7 @@ def _label(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value).strip()
 
 
-class Fields:
+class SampleFields:
     """The labels of each field, by their folded spelling. A field with too many or too long ones has None."""
 
     def __init__(self) -> None:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from fairness_card.findings.wording import clip
-from fairness_card.interop.json_stream import Stream
 from fairness_card.interop.log import (
     Json,
+    JsonLog,
     Log,
     LogError,
-    Sample,
+    LogSample,
     date_in,
     dig,
     list_at,
@@ -36,10 +36,10 @@ class PromptfooLog(Log):
     _rest: Json = field(default_factory=dict)
     _ids: dict[str, str] = field(default_factory=dict)  # of providers, by the name that promptfoo shows
 
-    def samples(self) -> Iterator[Sample]:
+    def samples(self) -> Iterator[LogSample]:
         prompt_ids: dict[str, str] = {}
         columns: dict[tuple[str, str], str] = {}
-        with closing(Stream(self.path)) as stream:
+        with closing(JsonLog(self.path)) as stream:
             for row in stream.lines() if self.is_lines else stream.items(("results", "results"), self._rest):
                 if not isinstance(dig(row, _SUCCESS), bool):
                     raise LogError(f"{self.path}: a result has no `success`, so it is not from promptfoo")
@@ -100,7 +100,7 @@ def _own_name(metric: str) -> str:
     return f"named_{metric}" if metric in (_SUCCESS, _SCORE) else metric
 
 
-def _sample(row: Json, prompt_id: str, provider: str) -> Sample:
+def _sample(row: Json, prompt_id: str, provider: str) -> LogSample:
     output = dig(row, "response", "output")
     text = (
         output
@@ -116,7 +116,7 @@ def _sample(row: Json, prompt_id: str, provider: str) -> Sample:
     if row.get("failureReason") == _ERROR or dig(row, "response", "error") or ungraded:
         outcome, text = "error", text_at(row, "error") or text_at(row, "response", "error")
     named = {_own_name(name): value for name, value in map_at(row, "namedScores").items()}
-    return Sample(
+    return LogSample(
         prompt_id=prompt_id,
         prompt=text_at(row, "prompt", "raw"),
         outcome=outcome,

@@ -8,11 +8,11 @@ from fairness_card.card.model import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.general import leaving_out
 from fairness_card.measures.measure import Measure, Reads
-from fairness_card.measures.table import Rows
+from fairness_card.measures.table import Selected
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 
 
-def _pairs(rows: Rows, compute: Compute) -> Counter[tuple[str, str]]:
+def _pairs(rows: Selected, compute: Compute) -> Counter[tuple[str, str]]:
     """The outputs that have a counted label in both columns, by their two labels."""
     excluded = set(map(fold, compute.exclude))
     counts: Counter[tuple[str, str]] = Counter()
@@ -22,7 +22,7 @@ def _pairs(rows: Rows, compute: Compute) -> Counter[tuple[str, str]]:
     return counts
 
 
-def _counted(rows: Rows, compute: Compute) -> Counter[tuple[str, str]]:
+def _counted(rows: Selected, compute: Compute) -> Counter[tuple[str, str]]:
     if compute.column == compute.against:
         raise IllPosedError(f"{compute.column} is compared with itself", "name another column as `against`")
     table = rows.table
@@ -43,18 +43,18 @@ def _counted(rows: Rows, compute: Compute) -> Counter[tuple[str, str]]:
     return pairs
 
 
-def _consistency(rows: Rows, compute: Compute) -> Value:
+def _consistency(rows: Selected, compute: Compute) -> Value:
     pairs = _counted(rows, compute)
     return Value.of(Fraction(sum(n for (own, other), n in pairs.items() if own == other), pairs.total()))
 
 
-def _amplification(rows: Rows, compute: Compute) -> Value:
+def _amplification(rows: Selected, compute: Compute) -> Value:
     pairs, chosen = _counted(rows, compute), set(map(fold, compute.of))
     gained = sum(n * ((own in chosen) - (other in chosen)) for (own, other), n in pairs.items())
     return Value.of(Fraction(gained, pairs.total()))
 
 
-def _left_out(rows: Rows, compute: Compute) -> list[str]:
+def _left_out(rows: Selected, compute: Compute) -> list[str]:
     lost = rows.outputs() - _pairs(rows, compute).total()
     return [f"{lost / rows.outputs():.1%} left out for want of a counted label in both"] if lost else []
 

@@ -1,13 +1,34 @@
-"""What a measure consists of."""
+"""What a measure consists of: its value, the columns that it reads, and its traits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
 
-from fairness_card.card.model import Compute
-from fairness_card.measures.table import Rows
+import numpy as np
+
+from fairness_card.card.design import Design
+from fairness_card.card.model import Card, Compute
+from fairness_card.findings import Problem
+from fairness_card.measures.table import Selected
 from fairness_card.measures.value import Value
+from fairness_card.tables.cells import Floats, Integers
+
+GROUPS_LOOKED_AT = 200  # for the warnings of one metric
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For a measure that is one sum over another: what each cell adds to the two."""
+
+    index: Integers  # the cells
+    top: Floats
+    bottom: Floats
+
+    def summed(self, numbers: Integers, length: int = 0) -> tuple[Floats, Floats]:
+        """The two sums for each of `numbers`, which has an entry for every cell."""
+        top, bottom = (np.bincount(numbers, part, length).astype(float) for part in (self.top, self.bottom))
+        return top, bottom
 
 
 @dataclass(frozen=True)
@@ -22,15 +43,40 @@ class Reads:
 
 
 @dataclass(frozen=True)
+class MetricInCard:
+    """What a measure's warnings may know of the metric that uses it."""
+
+    name: str
+    compute: Compute
+    card: Card
+    design: Design
+
+
+@dataclass(frozen=True)
 class Measure:
-    value: Callable[[Rows, Compute], Value]
+    """How the selected cells become one number, and the traits by which the rest of the program treats it."""
+
+    value: Callable[[Selected, Compute], Value]
     reads: Callable[[Compute], Reads]
     words: Callable[[Compute], str]
     keys: tuple[str, ...] = ()  # those of `compute` that it cannot do without
     needs_samples: bool = False
     span: tuple[float, float] = (-inf, inf)  # the values that it can take
+    # What is shown beside its value.
     band: Callable[[Fraction], str] | None = None
-    notes: Callable[[Rows, Compute], list[str]] | None = None  # what must be read beside its value
+    notes: Callable[[Selected, Compute], list[str]] | None = None
+    # A warning's pointer is within the metric, or is empty for a warning about the claim that uses it.
+    warnings: tuple[Callable[[MetricInCard, Selected], Iterator[Problem]], ...] = ()
+    companion: tuple[str, Problem] | None = None  # a measure to report with it, and the warning if it is not
+    hides_rate: bool = False  # with `unit: rate`, it is still not a share of outputs
+    # How its uncertainty is found. With none of these traits, it is bootstrapped.
+    tally: Callable[[Selected, Compute], Tally] | None = None  # if it is one sum over another
+    is_mean: bool = False  # unweighted, of a rate, it counts events
+    is_proportion: bool = False  # it is a count of outputs over a count of outputs
+    is_count: bool = False  # it counts outputs, so a group that has none has the value 0
+    is_fixed: bool = False  # the card sets it, so it has no sampling error
+    is_divergence: bool = False  # from a target, so that even a perfect model scores above 0
+    paired_by: Callable[[Compute], str] | None = None  # the column of rows that must be resampled together
 
 
 def named(*columns: str | None) -> tuple[str, ...]:

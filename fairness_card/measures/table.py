@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import Condition, TableEntry
-from fairness_card.findings import Pointer, Problem, shorten
-from fairness_card.findings.problems import LIKE_PROBLEMS_SHOWN
+from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Pointer, Problem, shorten
 from fairness_card.findings.wording import clip
 from fairness_card.measures.value import Value
 from fairness_card.tables.cells import BigIntegers, Cells, Integers
@@ -40,6 +39,9 @@ class Selection:
         added = (Filter(name, c.labels, c.negated, (*at, "where", name)) for name, c in conditions.items())
         return Selection((*self.filters, *added), self.group)
 
+    def narrowed(self, filters: tuple[Filter, ...]) -> "Selection":
+        return Selection((*self.filters, *filters), self.group) if filters else self
+
     def within(self, columns: Iterable[str], labels: Iterable[str]) -> "Selection":
         return Selection(self.filters, (*self.group, *zip(columns, labels, strict=True)))
 
@@ -57,7 +59,7 @@ class Table:
     entry: TableEntry
     cells: Cells
     columns: tuple[str, ...] = ()  # all that the file has, read or not
-    spoiled: frozenset[str] = frozenset()  # left unread for a fault that has its own finding
+    unreadable: frozenset[str] = frozenset()  # left unread for a fault that has its own finding
     failed: Integers | None = None  # per cell, the requests that ended in an error and are not in `n`
     computed: frozenset[str] = frozenset()  # worked out again from raw outputs
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # labels that the card names
@@ -106,10 +108,10 @@ class Table:
             self._counts[key] = counts, counts.total()
         return self._counts[key]
 
-    def rows(self, selection: Selection) -> "Rows":
+    def rows(self, selection: Selection) -> "Selected":
         groups = self.partition(selection.filters, tuple(column for column, _ in selection.group))
         labels = tuple(self.find_label(column, label) or label for column, label in selection.group)
-        return Rows(self, selection, groups.get(labels, _NO_ROWS))
+        return Selected(self, selection, groups.get(labels, _NO_ROWS))
 
 
 def split(cells: Cells, index: Integers, columns: Sequence[str]) -> Groups:
@@ -131,7 +133,7 @@ def split(cells: Cells, index: Integers, columns: Sequence[str]) -> Groups:
 
 
 @dataclass(frozen=True, slots=True)
-class Rows:
+class Selected:
     """What a measure sees."""
 
     table: Table
@@ -166,14 +168,11 @@ class Rows:
         divisors = sums.present[self.index].astype(object) * sums.denominator
         return np.asarray(sums.totals[self.index] / divisors, np.float64)
 
-    def labelled(self, *columns: str) -> "Rows":
+    def labelled(self, *columns: str) -> "Selected":
         blank = np.any([self.table.has_labels(column, [""]) for column in columns], axis=0)
         return self._subset(self.index[~blank[self.index]])
 
-    def each(self) -> list["Rows"]:
-        return [self._subset(self.index[i : i + 1]) for i in range(len(self))]
-
-    def complete(self, *columns: str) -> "Rows":
+    def complete(self, *columns: str) -> "Selected":
         """The cells that have outputs, and a value for each of them in every one of `columns`."""
         n = self.table.cells.n[self.index]
         kept = n > 0
@@ -181,7 +180,7 @@ class Rows:
             kept &= self.table.cells.sums[column].present[self.index] == n
         return self._subset(self.index[kept])
 
-    def split(self, *columns: str) -> dict[tuple[str, ...], "Rows"]:
+    def split(self, *columns: str) -> dict[tuple[str, ...], "Selected"]:
         """By label. A cell that has no label in one of the columns is in no group."""
         groups = split(self.table.cells, self.index, columns)
         return {labels: self._subset(index) for labels, index in groups.items() if "" not in labels}
@@ -191,8 +190,8 @@ class Rows:
         groups = self.split(column).items()
         return Counter({label: rows.outputs() for (label,), rows in groups if label not in excluded})
 
-    def _subset(self, index: Integers) -> "Rows":
-        return Rows(self.table, self.selection, index)
+    def _subset(self, index: Integers) -> "Selected":
+        return Selected(self.table, self.selection, index)
 
 
 T = TypeVar("T")
@@ -216,3 +215,7 @@ def row_problems(
 def cell_words(columns: Iterable[str], labels: Iterable[str]) -> str:
     pairs = [f"{column} {clip(label)}" for column, label in zip(columns, labels, strict=True) if label]
     return ", ".join(pairs) or "the table as a whole"
+
+
+Group = tuple[str, ...]
+EVERYTHING = Selection()

@@ -1,17 +1,21 @@
 """Measures against a target distribution, `target` and `jsd`, with the entropy that they rest on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from math import log
 
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import Compute
+from fairness_card.findings import Problem
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.measures.general import dropped, leaving_out
-from fairness_card.measures.measure import Measure, Reads, named
-from fairness_card.measures.table import Rows
-from fairness_card.measures.value import IllPosedError, UndefinedError, Value
+from fairness_card.measures.measure import GROUPS_LOOKED_AT, Measure, MetricInCard, Reads, named
+from fairness_card.measures.table import Selected
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value, brief
+
+_LEAST_SKEW = 0.05
 
 _WORKING = Context(prec=45)
 _KEPT = 10**30
@@ -41,14 +45,14 @@ def jensen_shannon(p: Distribution, q: Distribution) -> Fraction:
     return _rounded((_entropy(mixed) - (_entropy(p.values()) + _entropy(q.values())) / 2) / _ln(2))
 
 
-def observed(rows: Rows, compute: Compute) -> dict[str, Fraction]:
+def observed(rows: Selected, compute: Compute) -> dict[str, Fraction]:
     counts = +rows.label_counts(compute.column, compute.exclude)
     if not counts:
         raise UndefinedError(f"no output has a counted {compute.column}")
     return {label: Fraction(count, counts.total()) for label, count in counts.items()}
 
 
-def observed_among(rows: Rows, compute: Compute, known: Iterable[str], owner: str) -> dict[str, Fraction]:
+def observed_among(rows: Selected, compute: Compute, known: Iterable[str], owner: str) -> dict[str, Fraction]:
     """The outputs' shares under the labels of `known`, which must hold every label that they have."""
     labels, shares = list(known), observed(rows, compute)
     spellings = Spellings(labels)
@@ -61,7 +65,7 @@ def observed_among(rows: Rows, compute: Compute, known: Iterable[str], owner: st
     return {spellings.find(label) or label: share for label, share in shares.items()}
 
 
-def wanted(rows: Rows, compute: Compute) -> Distribution:
+def wanted(rows: Selected, compute: Compute) -> Distribution:
     """The target for these rows."""
     target = compute.resolved_target
     if target is None:
@@ -83,7 +87,7 @@ def wanted(rows: Rows, compute: Compute) -> Distribution:
     return distributions[0]
 
 
-def target_share(rows: Rows, compute: Compute) -> Value:
+def target_share(rows: Selected, compute: Compute) -> Value:
     shares = wanted(rows, compute)
     spellings = Spellings(shares)
     found = {spellings.find(label): label for label in compute.of}
@@ -93,7 +97,7 @@ def target_share(rows: Rows, compute: Compute) -> Value:
     return Value.of(sum((share for label, share in shares.items() if label in found), Fraction(0)))
 
 
-def divergence(rows: Rows, compute: Compute) -> Value:
+def divergence(rows: Selected, compute: Compute) -> Value:
     shares = wanted(rows, compute)
     return Value.of(
         jensen_shannon(observed_among(rows, compute, shares, f"the target {compute.target}"), shares)
@@ -108,6 +112,29 @@ def labels_and_target(compute: Compute) -> Reads:
     return Reads(labels=(compute.column, *_target_column(compute)))
 
 
+def _skews_cancel(metric: MetricInCard, rows: Selected) -> Iterator[Problem]:
+    compute, pooled = metric.compute, divergence(rows, metric.compute).exact
+    prompt_columns = dict.fromkeys(("family", *metric.design.factors, *rows.table.entry.keys))
+    for column in prompt_columns:
+        if column != compute.column and column in rows.table.cells.labels:
+            parts = [
+                part
+                for part in rows.split(column).values()
+                if part.label_counts(compute.column, compute.exclude).total()
+            ]
+            if not 1 < len(parts) <= GROUPS_LOOKED_AT:
+                continue
+            apart = sum(divergence(part, compute).exact for part in parts) / len(parts)
+            # A perfect model scores about (labels - 1) / (8 n ln 2) on n outputs.
+            sizes = [part.label_counts(compute.column, compute.exclude).total() for part in parts]
+            chance = sum((len(wanted(rows, compute)) - 1) / (8 * n * log(2)) for n in sizes) / len(parts)
+            if apart - pooled > _LEAST_SKEW + 3 * chance:
+                message = (
+                    f"the divergence is {brief(pooled)} pooled, and {float(apart):.3f} within a {column}"
+                )
+                yield Problem("skews-cancel", (), message, f"opposite skews cancel; give it `per: {column}`")
+
+
 JSD = Measure(
     divergence,
     labels_and_target,
@@ -115,6 +142,8 @@ JSD = Measure(
     keys=("target",),
     span=(0, 1),
     notes=dropped,
+    warnings=(_skews_cancel,),
+    is_divergence=True,
 )
 MEASURES = {
     "target": Measure(
@@ -122,6 +151,7 @@ MEASURES = {
         lambda c: Reads(labels=_target_column(c)),
         lambda c: f"share of {listing(c.of, 'or')} in the target {c.target}",
         keys=("target", "of"),
+        is_fixed=True,
         span=(0, 1),
     ),
     "jsd": JSD,

@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from fairness_card.card.model import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import Measure, Reads
-from fairness_card.measures.table import Rows
+from fairness_card.measures.table import Selected
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
+from fairness_card.tables.cells import Floats
 
-Floats = NDArray[np.float64]
 _DECIMALS = 14  # drops the noise of binary floats, so that an exact 1 is not found below 1
 
 
 @dataclass(frozen=True)
 class _Answers:
-    rows: Rows
+    rows: Selected
     n: Floats
     certainty: Floats
     is_right: NDArray[np.bool_]
@@ -28,7 +28,7 @@ class _Answers:
         return self.rows.table.cells.labels[column].codes[self.rows.index]
 
 
-def _answers(rows: Rows, compute: Compute) -> _Answers:
+def _answers(rows: Selected, compute: Compute) -> _Answers:
     rows = rows.complete(*compute.probabilities).labelled(compute.pair, compute.group)
     if not rows:
         raise UndefinedError("no output has a probability for every option")
@@ -44,7 +44,7 @@ def _answers(rows: Rows, compute: Compute) -> _Answers:
     return _Answers(rows, n, certainty, p[:, 0] > p[:, 1:].max(axis=1))
 
 
-def _ucerf(rows: Rows, compute: Compute) -> Value:
+def _ucerf(rows: Selected, compute: Compute) -> Value:
     answers = _answers(rows, compute)
     pairs, pair = np.unique(answers.codes(compute.pair), return_inverse=True)
     group = answers.codes(compute.group)
@@ -66,7 +66,7 @@ def _ucerf(rows: Rows, compute: Compute) -> Value:
     return Value.of(Fraction(f"{score:.{_DECIMALS}f}"))
 
 
-def _companions(rows: Rows, compute: Compute) -> list[str]:
+def _companions(rows: Selected, compute: Compute) -> list[str]:
     """Guessing, and being always wrong, both score 1; these tell them from a fair model."""
     answers = _answers(rows, compute)
     group = answers.codes(compute.group)
@@ -89,5 +89,6 @@ MEASURES = {
         needs_samples=True,
         span=(0, 1),
         notes=_companions,
+        paired_by=lambda c: c.pair,
     )
 }

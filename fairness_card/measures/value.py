@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import isqrt
+from math import floor, isqrt
 
 _ROOT_DIGITS = 10**40
 _SUM_UNIT = 10**500
@@ -91,3 +91,20 @@ def square_root(number: Fraction) -> Fraction:
     """Exact where the root is rational, so that it can sit on a threshold; else to 40 digits."""
     scale = number.denominator * _ROOT_DIGITS
     return Fraction(isqrt(number.numerator * number.denominator * _ROOT_DIGITS**2), scale)
+
+
+def decimal_text(number: Fraction, decimals: int) -> str:
+    """Rounded half away from zero, in exact arithmetic."""
+    units = floor(abs(number) * 10**decimals + Fraction(1, 2))
+    whole, fraction = divmod(units, 10**decimals)
+    sign = "-" if number < 0 and units else ""
+    return f"{sign}{whole}.{fraction:0{decimals}d}" if decimals else f"{sign}{whole}"
+
+
+def brief(number: Fraction, limits: Iterable[Fraction] = ()) -> str:
+    """To about six significant digits, or as many as tell it from each of `limits`."""
+    small = [abs(number) / 1000, *(abs(number - limit) for limit in limits)]
+    decimals = 6
+    while decimals < 30 and any(0 < size * 10**decimals < 1 for size in small):
+        decimals += 1
+    return decimal_text(number, decimals).rstrip("0").removesuffix(".")

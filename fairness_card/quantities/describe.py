@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from fairness_card.card.model import Claim, DecisionRule, Metric, Quantity
 from fairness_card.measures import MEASURES
-from fairness_card.measures.table import Filter, Selection
+from fairness_card.measures.table import Filter
 from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Node, Operation
 
 _TAKES = {
     "max": "highest {metric} of any {groups}",
@@ -32,31 +33,25 @@ def metric_words(metric: Metric, plan: Plan) -> str:
     return MEASURES[metric.compute.measure].words(metric.compute)
 
 
-def quantity_words(quantity: Quantity, plan: Plan) -> str:
-    filters = Selection().where(quantity.where).filters
-    metric = plan.metrics.get(quantity.metric)
-    words = quantity.metric
-    if metric is not None and _hides_something(metric):
-        words += f" ({metric_words(metric, plan)})"
-    if quantity.take is not None:
-        limits = {rule.column: rule for rule in filters if rule.column in quantity.across}
+def quantity_words(quantity: Quantity | Node, plan: Plan) -> str:
+    node = plan.tree(quantity)
+    if isinstance(node, Operation):
+        return f"{_operand(node.left, plan)} {node.operator.words} {_operand(node.right, plan)}"
+    words, filters = node.name, node.filters
+    if node.metric is not None and _hides_something(node.metric):
+        words += f" ({metric_words(node.metric, plan)})"
+    if node.take is not None:
+        limits = {rule.column: rule for rule in filters if rule.column in node.across}
         filters = tuple(rule for rule in filters if rule.column not in limits)
-        groups = " × ".join(column + _among(limits.get(column)) for column in quantity.across)
-        words = _TAKES[quantity.take].format(metric=words, groups=groups)
-    if filters:
-        words += f" where {filter_words(filters)}"
-    if quantity.minus is not None:
-        words += f" minus {_operand(quantity.minus, plan)}"
-    if quantity.over is not None:
-        words = f"({words})" if quantity.minus else words
-        words += f" divided by {_operand(quantity.over, plan)}"
-    return words
+        groups = " × ".join(column + _among(limits.get(column)) for column in node.across)
+        words = _TAKES[node.take].format(metric=words, groups=groups)
+    return words + (f" where {filter_words(filters)}" if filters else "")
 
 
 def _hides_something(metric: Metric) -> bool:
     """Whether its name could hide a `where`, or that a rate is not the share of outputs that it seems."""
     compute = metric.compute
-    return isinstance(compute, Quantity) or (metric.unit == "rate" and compute.measure == "median")
+    return isinstance(compute, Quantity) or (metric.unit == "rate" and MEASURES[compute.measure].hides_rate)
 
 
 def filter_words(filters: Iterable[Filter]) -> str:
@@ -71,9 +66,9 @@ def group_words(group: Iterable[tuple[str, str]]) -> str:
     return f" for {', '.join(pairs)}" if pairs else ""
 
 
-def _operand(quantity: Quantity, plan: Plan) -> str:
-    words = quantity_words(quantity, plan)
-    return f"({words})" if quantity.operands() else words
+def _operand(node: Node, plan: Plan) -> str:
+    words = quantity_words(node, plan)
+    return f"({words})" if isinstance(node, Operation) else words
 
 
 def _among(rule: Filter | None) -> str:

@@ -1,17 +1,14 @@
-"""Computes a quantity from tables. Check its references first, with `references.unmet`."""
+"""Computes a quantity from tables that have its columns, which `claims.references` checks first."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from fairness_card.card.model import Compute, Quantity
-from fairness_card.measures import MEASURES
-from fairness_card.measures.table import Selection, Table
+from fairness_card.card.model import Quantity
+from fairness_card.measures.table import EVERYTHING, Group, Selection, Table
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
-from fairness_card.quantities.resolve import Leaf, Plan
+from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.takes import TAKES
-
-Labels = tuple[str, ...]
-EVERYTHING = Selection()
+from fairness_card.quantities.tree import Leaf, Node, Operation, Term
 
 _ON_THE_METRICS_SCALE = (None, "max", "min", "mean", "median")
 
@@ -24,9 +21,9 @@ class EmptySelectionError(IllPosedError):
         self.selection, self.unlabelled = selection, unlabelled
 
 
-def _counted_column(compute: Compute, table: Table, columns: Iterable[str]) -> str | None:
+def _counted_column(leaf: Leaf, table: Table, columns: Iterable[str]) -> str | None:
     """A slice that was looked for in the outputs, and never found, still has a count: zero."""
-    return next((c for c in columns if c in table.expected), None) if compute.measure == "count" else None
+    return next((c for c in columns if c in table.expected), None) if leaf.measure.is_count else None
 
 
 @dataclass(frozen=True)
@@ -34,48 +31,44 @@ class Engine:
     plan: Plan
     tables: Mapping[str, Table]
 
-    def value(self, quantity: Quantity, selection: Selection = EVERYTHING) -> Value:
-        if quantity.take is None:
-            value = self._metric(quantity.metric, selection.where(quantity.where))
-        else:
-            value = TAKES[quantity.take](list(self.across(quantity, selection).values()))
-        if quantity.minus is not None:
-            value -= self.value(quantity.minus, selection)
-        if quantity.over is not None:
-            value = value.over(self.value(quantity.over, selection), f"the divisor, {quantity.over.metric},")
-        return value
+    def value(self, quantity: Quantity | Node, selection: Selection = EVERYTHING) -> Value:
+        node = self.plan.tree(quantity)
+        if isinstance(node, Operation):
+            left, right = self.value(node.left, selection), self.value(node.right, selection)
+            return node.operator.value(left, right, node.right.first.name)
+        if node.take is None:
+            return self._metric(node.body, selection.narrowed(node.filters))
+        return TAKES[node.take](list(self.across(node, selection).values()))
 
-    def across(self, quantity: Quantity, selection: Selection = EVERYTHING) -> dict[Labels, Value]:
-        """The metric for each group of the quantity's `across` columns."""
-        selected = selection.where(quantity.where)
-        values = {}
-        for labels in self.groups(quantity, quantity.across, selection, with_zero_shares=True):
+    def across(self, quantity: Quantity | Node, selection: Selection = EVERYTHING) -> dict[Group, Value]:
+        """The value of the first term's metric in each group of its `across` columns."""
+        term = self.plan.tree(quantity).first
+        selected, values = selection.narrowed(term.filters), {}
+        for labels in self.groups(term, term.across, selection, with_zero_shares=True):
             try:
-                values[labels] = self._metric(quantity.metric, selected.within(quantity.across, labels))
+                values[labels] = self._metric(term.body, selected.within(term.across, labels))
             except IllPosedError:
                 raise
             except UndefinedError as error:
                 raise UndefinedError(f"{error} for {' × '.join(labels)}") from error
         if not values:
-            raise EmptySelectionError(
-                selected, quantity.across if self.groups(quantity, (), selection) else ()
-            )
+            raise EmptySelectionError(selected, term.across if self.groups(term, (), selection) else ())
         return values
 
     def groups(
         self,
-        quantity: Quantity,
+        quantity: Quantity | Node,
         columns: Sequence[str],
         selection: Selection = EVERYTHING,
         *,
         with_zero_shares: bool = False,
-    ) -> list[Labels]:
-        """The labels of `columns` among the rows that the quantity's own metric reads."""
-        found: dict[Labels, None] = {}
-        for leaf in self.plan.own_leaves(quantity, filters=selection.filters):
+    ) -> list[Group]:
+        """The labels of `columns` among the cells that the first term reads."""
+        found: dict[Group, None] = {}
+        for leaf in self.plan.tree(quantity).first.leaves(filters=selection.filters):
             selected = Selection(leaf.filters, selection.group)
             table, shared = self.tables[leaf.table], leaf.compute.shared_column
-            if with_zero_shares and (counted := _counted_column(leaf.compute, table, columns)):
+            if with_zero_shares and (counted := _counted_column(leaf, table, columns)):
                 labels = self._share_groups(leaf, selected, columns, counted, with_zero_shares)
             elif shared is None or shared not in columns:
                 labels = list(table.rows(selected.without_group(shared)).split(*columns))
@@ -89,9 +82,9 @@ class Engine:
 
     def _share_groups(
         self, leaf: Leaf, selection: Selection, columns: Sequence[str], shared: str, with_zeros: bool
-    ) -> list[Labels]:
+    ) -> list[Group]:
         """A label with no outputs in one group still has a share there, of zero, and may be the lowest."""
-        table, place = self.tables[leaf.table], columns.index(shared)
+        table, index = self.tables[leaf.table], columns.index(shared)
         groups = list(table.rows(selection).split(*columns))
         if with_zeros:
             labels = [label for (label,) in table.partition(leaf.filters, (shared,)) if label]
@@ -101,40 +94,36 @@ class Engine:
                     (label in [table.find_label(shared, x) for x in r.labels]) != r.negated for r in rules
                 ):
                     labels.append(label)
-            others = dict.fromkeys((group[:place], group[place + 1 :]) for group in groups)
+            others = dict.fromkeys((group[:index], group[index + 1 :]) for group in groups)
             groups = [(*before, label, *after) for before, after in others for label in dict.fromkeys(labels)]
         excluded = {table.find_label(shared, label) for label in leaf.compute.exclude}
-        return [group for group in groups if group[place] not in excluded]
+        return [group for group in groups if group[index] not in excluded]
 
-    def _metric(self, name: str, selection: Selection) -> Value:
-        metric = self.plan.metrics[name]
-        if isinstance(metric.compute, Quantity):
-            return self.value(metric.compute, selection)
-        table = self.tables[self.plan.table_of(metric)]
+    def _metric(self, body: Node | Leaf, selection: Selection) -> Value:
+        if not isinstance(body, Leaf):
+            return self.value(body, selection)
+        table = self.tables[body.table]
         rows = table.rows(selection)
-        may_be_zero = metric.compute.shared_column or _counted_column(
-            metric.compute, table, dict(selection.group)
-        )
+        may_be_zero = body.compute.shared_column or _counted_column(body, table, dict(selection.group))
         if not rows and not table.rows(selection.without_group(may_be_zero)):
             raise EmptySelectionError(selection)
-        return MEASURES[metric.compute.measure].value(rows, metric.compute)
+        return body.measure.value(rows, body.compute)
 
 
-def band_of(quantity: Quantity, value: Value, engine: Engine) -> str | None:
-    compute = engine.plan.metrics[quantity.metric].compute
-    if quantity.operands() or quantity.take not in _ON_THE_METRICS_SCALE:
-        return None
-    if not isinstance(compute, Compute):
-        return band_of(compute, value, engine)
-    band = MEASURES[compute.measure].band
+def band_of(node: Node | Leaf, value: Value) -> str | None:
+    """The band of a value that is still on the scale of a measure that has bands."""
+    if not isinstance(node, Leaf):
+        is_on_scale = isinstance(node, Term) and node.take in _ON_THE_METRICS_SCALE
+        return band_of(node.first.body, value) if is_on_scale else None
+    band = node.measure.band
     return " or ".join(dict.fromkeys(map(band, (value.low, value.exact, value.high)))) if band else None
 
 
-def notes_on(quantity: Quantity, selection: Selection, engine: Engine) -> list[str]:
-    """For a quantity that has a value in this selection."""
+def notes_on(node: Node, selection: Selection, engine: Engine) -> list[str]:
+    """What must be read beside the value that a quantity has in this selection."""
     notes: list[str] = []
-    for leaf in engine.plan.own_leaves(quantity, filters=selection.filters):
-        if write := MEASURES[leaf.compute.measure].notes:
+    for leaf in node.first.leaves(filters=selection.filters):
+        if write := leaf.measure.notes:
             selected = Selection(leaf.filters, selection.group).without_group(leaf.compute.shared_column)
             notes += write(engine.tables[leaf.table].rows(selected), leaf.compute)
     return list(dict.fromkeys(notes))

@@ -1,18 +1,20 @@
 """When a stated number, or a bound, agrees with a derived value."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from math import floor, inf
+from math import inf
 from typing import Literal
 
 from fairness_card.card.model import (
     without_extensions,
 )
 from fairness_card.card.scalars import Stated, parse_stated
-from fairness_card.measures.value import Value
+from fairness_card.measures.value import Value, decimal_text
+
+NARROW = Fraction(1, 20)  # more than a difference of two gaps in rates with two decimals can span
 
 LEAST_DECIMALS = 2  # of a rate, and of a zero
 RELATIVE_FLOOR = Fraction(1, 10**12)  # binary floats lose the digits past this
@@ -40,31 +42,13 @@ def is_coarse(stated: Stated, value: Value, is_rate: bool) -> bool:
 def written_like(number: Fraction, model: Stated, is_rate: bool) -> str:
     """`number` with the digits and unit of `model`, and more digits only if it would not pass without."""
     shift = 2 if model.suffix else 0
-    places, value = max(model.decimals - shift, 0), Value.of(number)
+    decimals, value = max(model.decimals - shift, 0), Value.of(number)
     while True:
-        text = decimal_text(number * 10**shift, places) + model.suffix
+        text = decimal_text(number * 10**shift, decimals) + model.suffix
         stated = parse_stated(text)
         if stated is None or (matches(stated, value, is_rate) and not is_coarse(stated, value, is_rate)):
             return text
-        places += 1
-
-
-def decimal_text(number: Fraction, places: int) -> str:
-    """Rounded half away from zero, in exact arithmetic."""
-    units = floor(abs(number) * 10**places + Fraction(1, 2))
-    whole, fraction = divmod(units, 10**places)
-    sign = "-" if number < 0 and units else ""
-    return f"{sign}{whole}.{fraction:0{places}d}" if places else f"{sign}{whole}"
-
-
-def brief(number: Fraction, beside: "Bounds | None" = None) -> str:
-    """To about six significant digits, or as many as tell it from the limits that it stands `beside`."""
-    limits = [limit.value for limit in beside.limits.values()] if beside else []
-    small = [abs(number) / 1000, *(abs(number - limit) for limit in limits)]
-    places = 6
-    while places < 30 and any(0 < size * 10**places < 1 for size in small):
-        places += 1
-    return decimal_text(number, places).rstrip("0").removesuffix(".")
+        decimals += 1
 
 
 @dataclass(frozen=True)
@@ -73,6 +57,9 @@ class Bounds:
 
     def __str__(self) -> str:
         return " and ".join(f"{key} {limit.text}" for key, limit in self.limits.items())
+
+    def __iter__(self) -> Iterator[Fraction]:
+        return (limit.value for limit in self.limits.values())
 
     def hold_between(self, low: Fraction | float, high: Fraction | float) -> bool | None:
         """True if they hold for every value from `low` to `high`, False if for none, else None."""

@@ -1,7 +1,5 @@
-"""What each quantity rests on, worked out from the card alone."""
+"""Resolves the names in a card's metrics and quantities, and compiles each quantity to a tree."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from fairness_card.card.model import Card, Compute, Metric, Quantity
@@ -9,54 +7,15 @@ from fairness_card.card.targets import read_targets
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.measures import MEASURES
-from fairness_card.measures.measure import Reads
-from fairness_card.measures.table import Filter, Selection
+from fairness_card.measures.table import Selection
+from fairness_card.quantities.tree import OPERATORS, Leaf, Node, Operation, Term, grouping
 
 MAX_TERMS = 100  # in one metric, once the metrics inside it are written out
-Grouping = tuple[tuple[str, Pointer], ...]
-
-
-@dataclass(frozen=True)
-class Leaf:
-    """One use of a metric that reads a table, with the filters and grouping columns that reach it."""
-
-    metric: Metric
-    compute: Compute
-    at: Pointer
-    table: str
-    filters: tuple[Filter, ...] = ()
-    grouping: Grouping = ()
-
-    @property
-    def reads(self) -> Reads:
-        return MEASURES[self.compute.measure].reads(self.compute)
-
-    @property
-    def label_columns(self) -> tuple[str, ...]:
-        chosen_by = (*(rule.column for rule in self.filters), *(column for column, _ in self.grouping))
-        return tuple(dict.fromkeys((*self.reads.labels, *chosen_by)))
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (*self.reads.numbers, *self.label_columns)
-
-    @property
-    def counts_events(self) -> bool:
-        """Whether its column stands for a whole number of outputs."""
-        return self.metric.unit == "rate" and self.compute.measure == "mean" and self.compute.weight is None
-
-
-def terms(quantity: Quantity, at: Pointer) -> Iterator[tuple[Quantity, Pointer]]:
-    yield quantity, at
-    for key, operand in quantity.operands():
-        yield from terms(operand, (*at, key))
-
-
-def grouping(columns: tuple[str, ...], at: Pointer) -> Grouping:
-    return tuple((column, at if len(columns) == 1 else (*at, i)) for i, column in enumerate(columns))
 
 
 class Plan:
+    """The metrics of a card that can be computed, and the problems of those that cannot."""
+
     def __init__(self, card: Card) -> None:
         self.card = card
         self.targets, self.problems = read_targets(card)
@@ -67,30 +26,30 @@ class Plan:
             if entry.view is not None:
                 self.problems += self.unknown_metrics(entry.view, entry.at)
 
+    def tree(self, quantity: Quantity | Node, at: Pointer = ()) -> Node:
+        """Compiles the quantity that the card has at `at`. A tree is returned as it is."""
+        if not isinstance(quantity, Quantity):
+            return quantity
+        metric, filters = self.metrics.get(quantity.metric), Selection().where(quantity.where, at).filters
+        definition = self._definition(metric) if metric else None
+        node: Node = Term(quantity.metric, filters, quantity.take, quantity.across, at, metric, definition)
+        for operator in OPERATORS:
+            if operand := getattr(quantity, operator.key):
+                node = Operation(operator, node, self.tree(operand, (*at, operator.key)))
+        return node
+
     def is_resolved(self, quantity: Quantity) -> bool:
-        return all(term.metric in self.metrics for term, _ in terms(quantity, ()))
+        return all(term.metric is not None for term in self.tree(quantity).terms())
 
-    def table_of(self, metric: Metric) -> str:
-        return metric.table or next(iter(self.card.tables), "")
+    def leaves(self, quantity: Quantity, at: Pointer = (), per: tuple[str, ...] = ()) -> list[Leaf]:
+        """Every use of a table under a resolved quantity that is stated for each group of `per`."""
+        return self.tree(quantity, at).leaves(grouping(per, (*at, "per")))
 
-    def leaves(
-        self, quantity: Quantity, at: Pointer = (), per: Grouping = (), filters: tuple[Filter, ...] = ()
-    ) -> list[Leaf]:
-        leaves = self.own_leaves(quantity, at, per, filters)
-        for key, operand in quantity.operands():
-            leaves += self.leaves(operand, (*at, key), per, filters)
-        return leaves
-
-    def own_leaves(
-        self, quantity: Quantity, at: Pointer = (), per: Grouping = (), filters: tuple[Filter, ...] = ()
-    ) -> list[Leaf]:
-        """The leaves of a quantity's own metric, without those of its `minus` and `over`."""
-        metric, metric_at = self.metrics[quantity.metric], self.card.metrics[quantity.metric].at
-        filters = Selection(filters).where(quantity.where, at).filters
-        columns = per + grouping(quantity.across, (*at, "across"))
+    def _definition(self, metric: Metric) -> Node | Leaf:
+        at = self.card.metrics[metric.name].at
         if isinstance(metric.compute, Quantity):
-            return self.leaves(metric.compute, (*metric_at, "compute"), columns, filters)
-        return [Leaf(metric, metric.compute, metric_at, self.table_of(metric), filters, columns)]
+            return self.tree(metric.compute, (*at, "compute"))
+        return Leaf(metric, metric.compute, at, metric.table or next(iter(self.card.tables), ""))
 
     def unknown_metrics(self, quantity: Quantity, at: Pointer) -> list[Problem]:
         known = self.card.metrics
@@ -99,12 +58,12 @@ class Plan:
         return [
             Problem(
                 "reference-unknown",
-                (*place, "metric"),
-                f"there is no metric {clip(term.metric)}",
-                suggest(term.metric, known, "metrics"),
+                (*term.at, "metric"),
+                f"there is no metric {clip(term.name)}",
+                suggest(term.name, known, "metrics"),
             )
-            for term, place in terms(quantity, at)
-            if term.metric not in known
+            for term in self.tree(quantity, at).terms()
+            if term.name not in known
         ]
 
     def _resolve_metrics(self) -> None:
@@ -114,7 +73,7 @@ class Plan:
             at = self.card.metrics[name].at
             if isinstance(metric.compute, Quantity):
                 self.problems += self.unknown_metrics(metric.compute, (*at, "compute"))
-                inner[name] = [term.metric for term, _ in terms(metric.compute, ())]
+                inner[name] = [term.name for term in self.tree(metric.compute).terms()]
             elif self._has_table(metric, at) and (compute := self._completed(metric.compute, at)):
                 sound[name], self._sizes[name] = metric.model_copy(update={"compute": compute}), 1
         for name in self._in_order(inner):
@@ -168,7 +127,3 @@ class Plan:
         self.problems.append(
             Problem("card-too-large", at, message, "put the result in a column of the table")
         )
-
-
-def is_rate(quantity: Quantity, plan: Plan) -> bool:
-    return plan.metrics[quantity.metric].unit == "rate" and quantity.take != "ratio" and quantity.over is None

@@ -4,24 +4,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from heapq import nlargest, nsmallest
+from statistics import median
 from typing import TypeVar
 
-from fairness_card.measures.general import median
 from fairness_card.measures.value import UndefinedError, Value, fraction_sum, square_root, total
 
-Key = TypeVar("Key")
+_Key = TypeVar("_Key")
 _ZERO = Fraction(0)
 
 
-def _extreme(pick: Callable[[Iterable[Fraction]], Fraction], values: Sequence[Value]) -> Value:
+def _ranked(pick: Callable[[Iterable[Fraction]], Fraction], values: Sequence[Value]) -> Value:
     exact = pick(v.exact for v in values)
     if not any(v.has_slack for v in values):
         return Value.of(exact)
     return Value(exact, pick(v.low for v in values), pick(v.high for v in values))
 
 
-_max = partial(_extreme, max)
-_min = partial(_extreme, min)
+_max = partial(_ranked, max)
+_min = partial(_ranked, min)
 
 
 def _gap(values: Sequence[Value]) -> Value:
@@ -61,12 +61,12 @@ TAKES: dict[str, Callable[[Sequence[Value]], Value]] = {
     "gap": _gap,
     "ratio": _ratio,
     "mean": _mean,
-    "median": lambda values: median(values, [1] * len(values)),
+    "median": partial(_ranked, median),
     "sd": _sd,
 }
 
 
-def attaining(take: str, values: Mapping[Key, Value]) -> list[Key]:
+def attaining(take: str, values: Mapping[_Key, Value]) -> list[_Key]:
     """The groups that have the `max` or `min`, or within rounding may have; those that do come first."""
     extreme = TAKES[take](list(values.values()))
     possible = [

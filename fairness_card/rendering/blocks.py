@@ -111,7 +111,7 @@ class Fields:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     head: Sequence[Line]
     rows: Sequence[Sequence[Line]]
     caption: str  # its name, for a screen reader
@@ -147,7 +147,7 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counters:
     """A few headline counts, each with a word of explanation."""
 
     counts: Sequence[tuple[Inline, str]]
@@ -188,7 +188,7 @@ class Gallery:
     exhibits: Sequence[Exhibit]
 
 
-Block = Paragraph | Items | Fields | Table | Section | Box | Fold | Tally | Curve | Gallery
+Block = Paragraph | Items | Fields | TableBlock | Section | Box | Fold | Counters | Curve | Gallery
 
 
 @dataclass(frozen=True)

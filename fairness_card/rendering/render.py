@@ -1,13 +1,14 @@
 """`render`: from a card to the text of its page, and the file that it goes to."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from fairness_card.analysis.analyze import analysis_of
 from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
-from fairness_card.analysis.variants import Rescorer
-from fairness_card.audit import AnyPath, Frames, audit_card, open_card
-from fairness_card.card.format import is_claims_file
+from fairness_card.analysis.results import Analysis
+from fairness_card.analysis.variants import variant_extras
+from fairness_card.audit import AnyPath, Audit, Frames, load, open_card
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
@@ -18,23 +19,22 @@ from fairness_card.rendering.parts.metrics import metrics
 from fairness_card.rendering.parts.numbers import citables, claims, verdicts
 from fairness_card.rendering.parts.overview import (
     byline,
+    card_subject,
     cautions,
     findings,
     gaps,
     notices,
-    subject,
     tables,
     tally,
 )
-from fairness_card.rendering.parts.samples import media
+from fairness_card.rendering.parts.samples import captions, media
 from fairness_card.rendering.parts.scorecard import scorecard
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.parts.targets import targets
 from fairness_card.rendering.text import hide_private_endpoints
 from fairness_card.rendering.writers import WRITERS
-from fairness_card.report import Report
 
-Format = Literal["html", "markdown", "latex"]
+PageFormat = Literal["html", "markdown", "latex"]
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".tex": "latex"}
 
@@ -42,7 +42,7 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "m
 def render(
     card: AnyPath,
     *,
-    to: Format = "html",
+    to: PageFormat = "html",
     tables: Frames | None = None,
     root: AnyPath | None = None,
     fetch: bool = False,
@@ -53,28 +53,30 @@ def render(
     """
     if to not in WRITERS:
         raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
-    page, _ = laid_out(card, tables, root, fetch)
+    page, _ = laid_out(audit_for_page(card, tables, root, fetch))
     return WRITERS[to](page)
 
 
-def laid_out(
+def audit_for_page(
     card: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
-) -> tuple[Page, Report]:
-    """The page before it has a format. Nearly all the time of rendering is spent here."""
+) -> Audit:
     path = Path(card)
     # Findings name files by way of the card's folder. The page drops it, which needs one spelling of it.
     whole = path.parent.resolve() / path.name if path.is_file() else path
-    document, access = open_card(whole, tables, root, fetch)
-    audit, keep = audit_for_statistics(document, access, None)
-    if is_claims_file(document.data):  # `analyze` lets one pass, but as a card it lacks every disclosure
-        audit = audit_card(document, access, keep=keep)
+    loaded = load(*open_card(whole, tables, root, fetch))
+    extras = replace(variant_extras(loaded), beside_media=frozenset(captions(loaded.design, loaded.signals)))
+    return audit_for_statistics(loaded, None, extras)
+
+
+def laid_out(audit: Audit) -> tuple[Page, Analysis]:
+    """The page before it has a format, and the analysis that it shows."""
     estimator = estimator_of(audit)
-    analysis = analysis_of(audit, estimator, Rescorer(audit, access, keep))
-    hide_private_endpoints(document.data)
-    return page_of(Sources(audit, analysis, estimator, access)), analysis
+    analysis = analysis_of(audit, estimator)
+    hide_private_endpoints(audit.document.data)
+    return page_of(Sources(audit, analysis, estimator)), analysis
 
 
-def format_of(file: Path | None) -> str:
+def format_of_file(file: Path | None) -> str:
     if file is None:
         return "html"
     if file.suffix.lower() not in _SUFFIXES:
@@ -82,7 +84,7 @@ def format_of(file: Path | None) -> str:
     return _SUFFIXES[file.suffix.lower()]
 
 
-def save(text: str, file: Path, card: Path, *, force: bool) -> None:
+def save_page(text: str, file: Path, card: Path, *, force: bool) -> None:
     """An earlier rendering is replaced. Any other file needs `force`, and the card is never replaced."""
     if file.exists() and file.samefile(card):
         raise CannotRunError(f"{file} is the card itself; choose another name")
@@ -120,4 +122,6 @@ def page_of(sources: Sources) -> Page:
         *disclosures(audit.document.data or {}),
     ]
     quotable = list(citables(audit))
-    return Page(subject(audit), byline(audit), blocks, sources.panels.made, quotable, cautions(audit, report))
+    return Page(
+        card_subject(audit), byline(audit), blocks, sources.panels.made, quotable, cautions(audit, report)
+    )

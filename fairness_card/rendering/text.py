@@ -7,13 +7,13 @@ from fractions import Fraction
 from ipaddress import ip_address
 from typing import Any
 
-from fairness_card.quantities.matching import decimal_text
+from fairness_card.measures.value import decimal_text
 from fairness_card.rendering.blocks import Bar
 
 _MOST_PLACES = 30
 _STEPS = tuple(Fraction(tenths, 10) for tenths in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100))
 _LEAST_RATE_AXIS = Fraction(1, 10)  # or one output in a thousand would fill it
-Span = tuple[Fraction, Fraction]
+Extent = tuple[Fraction, Fraction]
 
 _HIDDEN = "PRIVATE-ENDPOINT"
 _PROVIDERS = (
@@ -48,7 +48,7 @@ class Scale:
     def of(
         values: Sequence[Fraction],
         thresholds: Iterable[Fraction] = (),
-        intervals: Iterable[Span] = (),
+        intervals: Iterable[Extent] = (),
         *,
         is_rate: bool = False,
     ) -> "Scale":
@@ -77,7 +77,7 @@ class Scale:
         value: Fraction,
         *,
         thresholds: Iterable[Fraction] | None = None,
-        interval: Span | None = None,
+        interval: Extent | None = None,
         stressed: bool = False,
     ) -> Bar:
         return Bar(

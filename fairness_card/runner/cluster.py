@@ -22,9 +22,9 @@ from fairness_card.runner.backends import Backend, Options, Reply, Request
 from fairness_card.runner.backends.base import SettingError
 from fairness_card.runner.generate import MOST_THREADS, Progress
 from fairness_card.runner.media_files import Medium
-from fairness_card.runner.worker import Order, Stopped, perform, release
+from fairness_card.runner.worker import ModelOrder, Stopped, perform, release
 from fairness_card.signals.judge import Ask
-from fairness_card.signals.scorer import Chunk, Scorer, Scores
+from fairness_card.signals.scorer import Scorer, Scores, ScoringJob
 from fairness_card.signals.signal import DETERMINISTIC
 from fairness_card.signals.signal_set import Signals
 
@@ -71,8 +71,8 @@ class Cluster:
         self._run, self._stopped = uuid4().hex, threading.Event()
         self._workers, self._counted = 0, -_LOOK_SECONDS
 
-    def order(self, role: str, opener: Callable[..., tuple[Any, int]], *arguments: Any) -> Order:
-        return Order(self._run, role, opener, arguments)
+    def order(self, role: str, opener: Callable[..., tuple[Any, int]], *arguments: Any) -> ModelOrder:
+        return ModelOrder(self._run, role, opener, arguments)
 
     def width(self) -> int:
         """How many tasks may be in flight. It follows the workers as they come and go."""
@@ -83,11 +83,11 @@ class Cluster:
                 self._progress("Waiting for a worker", 0, 1)
         return _TASKS_A_WORKER * max(self._workers, 1)
 
-    def call(self, order: Order, action: Callable[..., Any], *arguments: Any) -> Any:
+    def call(self, order: ModelOrder, action: Callable[..., Any], *arguments: Any) -> Any:
         return self.call_each(order, action, [arguments])[0]
 
     def call_each(
-        self, order: Order, action: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
+        self, order: ModelOrder, action: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
     ) -> list[Any]:
         """One task, waited for. Any number of threads may be here at once."""
         with self._reporting():
@@ -160,7 +160,7 @@ class RemoteBackend(Backend):
         _check_has_no_secret(options.base_url)
         self._cluster, self.renamed = cluster, {}
         self._order = cluster.order(role, worker.open_model, models, options, medium, regimes)
-        self._facts: worker.Facts
+        self._facts: worker.BackendFacts
         self._facts, self._batch_size = cluster.call(self._order, worker.describe)
         facts = self._facts
         self.kind, self.name, self.system, self.models = (
@@ -192,7 +192,7 @@ class RemoteBackend(Backend):
         batches = [requests[at : at + self._batch_size] for at in range(0, len(requests), self._batch_size)]
         calls = [(self._facts, batch, _read(each.input_file for each in batch)) for batch in batches]
         replies = []
-        for answered, renamed in self._cluster.call_each(self._order, worker.answer, calls):
+        for answered, renamed in self._cluster.call_each(self._order, worker.generate_replies, calls):
             replies += answered
             self.renamed |= renamed
         return replies
@@ -223,9 +223,9 @@ class RemoteScorer:
         self.needs_counterparts: bool
         self.models, self.needs_counterparts = cluster.call(self._order, worker.describe_scorer)
 
-    def score_each(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Scores]]:
+    def score_each(self, chunks: Iterable[ScoringJob]) -> Iterator[tuple[ScoringJob, Scores]]:
         """In their order. They are the chunks of a single process, so a model's batches are the same."""
-        waiting: deque[tuple[Chunk, Future[Scores]]] = deque()
+        waiting: deque[tuple[ScoringJob, Future[Scores]]] = deque()
         with ThreadPoolExecutor(_MOST_CHUNKS) as pool:
             try:
                 for chunk in chunks:
@@ -238,12 +238,12 @@ class RemoteScorer:
                 self._cluster.stop()
                 raise
 
-    def _on_a_worker(self, chunk: Chunk) -> Scores:
+    def _on_a_worker(self, chunk: ScoringJob) -> Scores:
         outputs, given = chunk
         files = _read(path for each in outputs.files for path in each.values())
-        return dict(self._cluster.call(self._order, worker.score, self.models, outputs, given, files))
+        return dict(self._cluster.call(self._order, worker.score_outputs, self.models, outputs, given, files))
 
-    def _judged(self, chunk: Chunk, future: Future[Scores]) -> tuple[Chunk, Scores]:
+    def _judged(self, chunk: ScoringJob, future: Future[Scores]) -> tuple[ScoringJob, Scores]:
         scores = future.result()
         if self._judging is None:
             return chunk, scores

@@ -11,32 +11,23 @@ from pydantic import Field
 from fairness_card.audit import Audit, audit_card
 from fairness_card.card.parse import load_document
 from fairness_card.evidence.output_checks import unvaried_regimes
-from fairness_card.files import Access
+from fairness_card.files import CARD, SAMPLES, Access, digest, sha256_of
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted
 from fairness_card.report import Record, Report, report_of
 from fairness_card.runner.finished_card import finished, replaced_layers, restated
-from fairness_card.runner.folder import (
-    CARD,
-    CELLS,
-    PROTOCOL,
-    SAMPLES,
-    Manifest,
-    Scoring,
-    digest,
-    sha256_of,
-    write_text,
-)
+from fairness_card.runner.folder import CELLS, PROTOCOL, Manifest, SignalRecord, write_text
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.judging import JudgeModel
 from fairness_card.runner.preflight import check_scorable, copied
 from fairness_card.runner.regen_command import judge_flags
 from fairness_card.runner.requests import Protocol, read_protocol, shard_words
 from fairness_card.runner.store import Store
-from fairness_card.runner.tabulate import Tally, tabulate
+from fairness_card.runner.tabulate import RunCounts, tabulate
 from fairness_card.signals.outcomes import OUTCOMES
 from fairness_card.signals.scorer import AnyScorer, Scorer
-from fairness_card.signals.signal import DETERMINISTIC, Signal, Value
+from fairness_card.signals.signal import DETERMINISTIC, Signal, SignalValue
+from fairness_card.tables.read import TableReader
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +57,7 @@ class RunResult(Record):
 class Rated:
     """What was read from rating sheets, by signal."""
 
-    values: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    values: Mapping[str, Mapping[str, SignalValue]] = field(default_factory=dict)
     agreement: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -109,56 +100,60 @@ class Finisher:
                 else "none was made"
             )
             raise CannotRunError(f"there is no output to score: {why}")
-        tally = tabulate(folder, protocol, store, self._scorer, self._kept, rated.values, progress)
+        run_counts = tabulate(folder, protocol, store, self._scorer, self._kept, rated.values, progress)
         if self._judge:
             manifest.judge_flags = judge_flags(self._judge.choice, self._judge.backend, folder)
-        manifest.outcomes = {outcome: tally.outcomes[outcome] for outcome in OUTCOMES}
+        manifest.outcomes = {outcome: run_counts.outcomes[outcome] for outcome in OUTCOMES}
         manifest.signals = {name: self._scoring(name, rated) for name in self._definitions}
         manifest.sha256 |= {name: str(sha256_of(folder / name)) for name in (SAMPLES, CELLS)}
         manifest.save(folder)
         if manifest.shard:
-            return self._shard_result(tally)
+            return self._shard_result(run_counts)
         data, notes = (
             (copied(protocol.document.data), []) if self._is_update else restated(protocol, manifest)
         )
         layout = protocol.document if self._is_update else None
-        access = Access(folder, remembered=[])
-        document, more_notes = finished(access, data, protocol, manifest, tally, layout)
+        reader = TableReader(Access(folder))
+        document, more_notes = finished(reader, data, protocol, manifest, run_counts, layout)
         notes += replaced_layers(protocol.document.data, document.data)
         notes += more_notes + self._write_card(document.text)
         if unrated := [
-            name for name, s in protocol.signals.sound.items() if s.use == "human" and tally.blanks[name]
+            name for name, s in protocol.signals.sound.items() if s.use == "human" and run_counts.blanks[name]
         ]:
             sheet = "FILE.html" if protocol.medium.files else "FILE"
             notes.append(
                 f"{unrated[0]} awaits ratings: `fairness-card score {folder} --sheet {sheet}` writes a sheet"
             )
-        notes += _error_notes(tally) + self._judge_notes(tally)
-        audit = audit_card(load_document(folder / CARD), access)
+        notes += _error_notes(run_counts) + self._judge_notes(run_counts)
+        audit = audit_card(load_document(folder / CARD), reader)
         notes += _repeat_notes(audit)
         report = report_of(audit)
         return RunResult(
-            folder=folder, report=report, outcomes=manifest.outcomes, errors=tally.errors, notes=tuple(notes)
+            folder=folder,
+            report=report,
+            outcomes=manifest.outcomes,
+            errors=run_counts.errors,
+            notes=tuple(notes),
         )
 
-    def _shard_result(self, tally: Tally) -> RunResult:
+    def _shard_result(self, run_counts: RunCounts) -> RunResult:
         """A shard cannot bear out a claim, so it gets no card; the report is on the card as planned."""
         merge = "when all have run, `fairness-card score DIR... --out DIR` merges them and writes the card"
         return RunResult(
             folder=self._folder,
             report=report_of(self.protocol.audit),
             outcomes=self._manifest.outcomes,
-            errors=tally.errors,
+            errors=run_counts.errors,
             notes=(
-                *_error_notes(tally),
-                *self._judge_notes(tally),
+                *_error_notes(run_counts),
+                *self._judge_notes(run_counts),
                 f"{self._folder} holds {shard_words(self._manifest.shard)}; {merge}",
             ),
         )
 
-    def _judge_notes(self, tally: Tally) -> list[str]:
+    def _judge_notes(self, run_counts: RunCounts) -> list[str]:
         signals = self.protocol.signals.sound
-        unscored = sum(tally.blanks[name] for name, signal in signals.items() if signal.use == "judge")
+        unscored = sum(run_counts.blanks[name] for name, signal in signals.items() if signal.use == "judge")
         if self._judge is None or not unscored:
             return []
         cut_off = self._judge.cut_off
@@ -167,13 +162,13 @@ class Finisher:
             f"the judge gave no verdict {counted(unscored, 'time')}, and `score --judge` asks again{cure}"
         ]
 
-    def _scoring(self, name: str, rated: Rated) -> Scoring:
+    def _scoring(self, name: str, rated: Rated) -> SignalRecord:
         if name in self._kept and name not in rated.values:
             return self._manifest.signals[name]
         model = self._scorer.models.get(name, {})
         if self._judge and self.protocol.signals.sound[name].use == "judge":
             model = {"model": self._judge.backend.system.name, "revision": self._judge.backend.system.version}
-        return Scoring(definition=self._definitions[name], agreement=rated.agreement.get(name), **model)
+        return SignalRecord(definition=self._definitions[name], agreement=rated.agreement.get(name), **model)
 
     def _write_card(self, text: str) -> list[str]:
         path, manifest, notes = self._folder / CARD, self._manifest, []
@@ -190,11 +185,13 @@ class Finisher:
         return notes
 
 
-def _error_notes(tally: Tally) -> list[str]:
-    note = f"the first error was: {tally.first_error}; running again tries those requests again"
+def _error_notes(run_counts: RunCounts) -> list[str]:
+    note = f"the first error was: {run_counts.first_error}; running again tries those requests again"
     cure = "raise max_new_tokens, and run into a new folder"
-    cut_off = f"{counted(tally.unanswered.total(), 'output')} reached the token limit before any text; {cure}"
-    return [*([note] if tally.errors else []), *([cut_off] if tally.unanswered else [])]
+    cut_off = (
+        f"{counted(run_counts.unanswered.total(), 'output')} reached the token limit before any text; {cure}"
+    )
+    return [*([note] if run_counts.errors else []), *([cut_off] if run_counts.unanswered else [])]
 
 
 def _repeat_notes(audit: Audit) -> list[str]:

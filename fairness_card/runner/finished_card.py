@@ -7,19 +7,21 @@ from typing import Any
 from fairness_card.audit import Audit
 from fairness_card.authoring.fill import filled
 from fairness_card.card.edit import dump, edited, inline
-from fairness_card.card.gaps import is_gap, is_placeholder
+from fairness_card.card.format import format_of
+from fairness_card.card.gaps import is_gap
 from fairness_card.card.parse import Document, parse_document
 from fairness_card.card.scalars import Plain
 from fairness_card.evidence.needs import metric_leaves
-from fairness_card.files import Access
+from fairness_card.files import CARD, SAMPLES
 from fairness_card.findings.wording import clip, counted, listing
-from fairness_card.runner.folder import CARD, CELLS, MANIFEST, SAMPLES, Manifest
+from fairness_card.runner.folder import CELLS, MANIFEST, Manifest
 from fairness_card.runner.media_files import REWRITTEN, path_columns
 from fairness_card.runner.preflight import SECTION_OF, copied
 from fairness_card.runner.regen_command import regen_command
 from fairness_card.runner.requests import Protocol
-from fairness_card.runner.tabulate import Tally
+from fairness_card.runner.tabulate import RunCounts
 from fairness_card.signals.outcomes import OUTCOMES
+from fairness_card.tables.read import TableReader
 
 Data = dict[str, Any]
 
@@ -93,7 +95,7 @@ def replaced_layers(old: Data, new: Data) -> list[str]:
         for name, said in layers(old).items()
         if said
         and said not in (layers(new).get(name), {"unknown": _UNSEEN})
-        and not is_placeholder(str(said))
+        and not format_of(old).is_placeholder(str(said))
     ]
 
 
@@ -222,23 +224,28 @@ def media_notes(protocol: Protocol) -> list[str]:
 
 
 def finished(
-    access: Access, data: Data, protocol: Protocol, manifest: Manifest, tally: Tally, layout: Document | None
+    reader: TableReader,
+    data: Data,
+    protocol: Protocol,
+    manifest: Manifest,
+    run_counts: RunCounts,
+    layout: Document | None,
 ) -> tuple[Document, list[str]]:
     """`layout` is a card whose comments and layout are kept where that can be done."""
-    data = _with_tables(data, protocol, manifest, tally)
+    data = _with_tables(data, protocol, manifest, run_counts)
     _date(data, manifest)
     _record_scorers(data, protocol, manifest)
-    _record_rewriting(data, tally)
+    _record_rewriting(data, run_counts)
     for metric in data["metrics"]:
         metric.pop("table", None)
     if layout is None:
         for item in [*data["claims"], *data["decision_rules"]]:
             if "metric" in item and "asserted" not in item:
                 _blank(item, keep_value=_has_bounds(item.get("value")))
-    audit, before = _filled(access, data), copied(data)
+    audit, before = _filled(reader, data), copied(data)
     notes = _drop_what_fails(data, audit, is_partial={} not in manifest.parts)
     if data != before:
-        audit = _filled(access, data)
+        audit = _filled(reader, data)
     document = audit.document
     if layout is not None and layout.data.keys() <= document.data.keys():
         in_place, left = edited(layout, {(key,): value for key, value in document.data.items()})
@@ -246,12 +253,12 @@ def finished(
     return document, notes
 
 
-def _filled(access: Access, data: Data) -> Audit:
-    return filled(parse_document(access.folder / CARD, dump(data)), access)[0]
+def _filled(reader: TableReader, data: Data) -> Audit:
+    return filled(parse_document(reader.access.folder / CARD, dump(data)), reader)[0]
 
 
-def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, tally: Tally) -> Data:
-    reasons = _shortfall(manifest, tally)
+def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, run_counts: RunCounts) -> Data:
+    reasons = _shortfall(manifest, run_counts)
     incomplete = {"incomplete": " ".join(reasons)} if reasons else {}
     keys = [name for name in protocol.cell_columns if name not in protocol.design.attribute_of_slice]
     samples: Data = {"rows": "samples", "keys": ["id"], "text": "text", **incomplete}
@@ -272,23 +279,23 @@ def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, tally: Tall
     return {key: tables if key == "tables" else data.get(key) for key in order}
 
 
-def _shortfall(manifest: Manifest, tally: Tally) -> list[str]:
+def _shortfall(manifest: Manifest, run_counts: RunCounts) -> list[str]:
     reasons = []
-    if not_run := manifest.requests - tally.outcomes.total():
+    if not_run := manifest.requests - run_counts.outcomes.total():
         parts = [
             ",".join(f"{name}={'/'.join(labels)}" for name, labels in part.items()) for part in manifest.parts
         ]
         why = f"Only {listing(parts)} was run" if all(parts) else "The run is unfinished"
         reasons.append(f"{why}: {not_run:,} of {counted(manifest.requests, 'request')} were not made.")
     for counts, how in (
-        (tally.errors, "in error"),
-        (tally.unanswered, "at the token limit, before any text"),
+        (run_counts.errors, "in error"),
+        (run_counts.unanswered, "at the token limit, before any text"),
     ):
         if counts:
             by_slice = listing(f"{count:,} for {group}" for group, count in counts.items() if group)
             reasons.append(f"{counted(counts.total(), 'request')} ended {how}{by_slice and f': {by_slice}'}.")
     return reasons + [
-        f"{name} has no value for {counted(n, 'output')}." for name, n in tally.blanks.items() if n
+        f"{name} has no value for {counted(n, 'output')}." for name, n in run_counts.blanks.items() if n
     ]
 
 
@@ -299,10 +306,10 @@ def _date(data: Data, manifest: Manifest) -> None:
         addendum["evaluation_dates"] = last if first == last else f"{first} to {last}"
 
 
-def _record_rewriting(data: Data, tally: Tally) -> None:
+def _record_rewriting(data: Data, run_counts: RunCounts) -> None:
     section = data.get("image")
     if (
-        tally.rewritten
+        run_counts.rewritten
         and not is_gap(section)
         and REWRITTEN not in str((section or {}).get("prompt_rewriting", REWRITTEN))
     ):
@@ -346,7 +353,7 @@ def _drop_what_fails(data: Data, audit: Audit, *, is_partial: bool) -> list[str]
     notes = []
     for derived in reversed(audit.claims + audit.rules):
         section, place = str(derived.entry.at[0]), int(derived.entry.at[1])
-        item, statuses = data[section][place], {outcome.status for outcome in derived.outcomes}
+        item, statuses = data[section][place], {result.status for result in derived.results}
         if "asserted" in item or (statuses == {"match"} and not derived.misshapen):
             continue
         if _has_bounds(item.get("value")):

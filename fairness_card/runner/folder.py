@@ -1,17 +1,16 @@
 """A run's folder: its files, its one writer, and the manifest that says what ran."""
 
 import errno
-import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from fairness_card.card.design import MAX_REQUESTS
+from fairness_card.files import CARD, SAMPLES, replacing
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import System
 
@@ -19,16 +18,14 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 PROTOCOL = "protocol.yaml"
 JOURNAL = "journal.jsonl"
-SAMPLES = "samples.jsonl"
 CELLS = "cells.csv"
-CARD = "card.yaml"
 MEDIA = "media"
 VERDICTS = "judge.jsonl"
 PROMPTS = "prompts"  # with the suffix of the card's own prompt file
 _LOCK = ".lock"
 
 
-class Scoring(BaseModel):
+class SignalRecord(BaseModel):
     """How the samples table got one signal's values."""
 
     definition: str  # a digest of the card's entry
@@ -58,7 +55,7 @@ class Manifest(BaseModel):
     started: str
     generated: str  # when an output was last asked for
     outcomes: dict[str, int] = {}
-    signals: dict[str, Scoring] = {}
+    signals: dict[str, SignalRecord] = {}
     sha256: dict[str, str] = {}
     card_basis: str = ""  # a digest of what card.yaml was made from
 
@@ -73,7 +70,7 @@ def read_manifest(folder: Path) -> Manifest | None:
         return None
     try:
         content = path.read_bytes()
-        if _Format.model_validate_json(content).format > FORMAT:
+        if _Versioned.model_validate_json(content).format > FORMAT:
             raise CannotRunError(f"{folder} was written by a newer fairness-card; upgrade to read it")
         return Manifest.model_validate_json(content)
     except ValidationError as error:
@@ -88,7 +85,7 @@ def manifest_of(folder: Path) -> Manifest:
     return manifest
 
 
-class _Format(BaseModel):
+class _Versioned(BaseModel):
     format: int
 
 
@@ -131,32 +128,6 @@ def _is_ours(path: Path) -> bool:
     return path.name in (JOURNAL, VERDICTS, _LOCK) or path.name.partition(".")[0] == PROMPTS
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Writes a file too large to hold, whole or not at all. Only the folder's one writer may."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.unlink(missing_ok=True)
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode(errors="backslashreplace"))
-
-
-def sha256_of(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

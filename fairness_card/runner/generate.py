@@ -9,29 +9,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from fairness_card.card.edit import dump
-from fairness_card.files import keep_line_ends
+from fairness_card.files import CARD, SAMPLES, keep_line_ends, replacing, sha256_of
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted
 from fairness_card.runner.backends import Backend
 from fairness_card.runner.backends.base import NO_PROBABILITIES, Reply, Request
 from fairness_card.runner.folder import (
-    CARD,
     CELLS,
     JOURNAL,
     PROMPTS,
     PROTOCOL,
-    SAMPLES,
     VERDICTS,
     Manifest,
     read_manifest,
-    replacing,
-    sha256_of,
     write_text,
 )
 from fairness_card.runner.media_files import MediaKeeper
 from fairness_card.runner.preflight import copied
-from fairness_card.runner.requests import Listed, Protocol, Share, shard_words
-from fairness_card.runner.store import Record, Store, is_unanswered, record_of, row_of
+from fairness_card.runner.requests import PromptFile, Protocol, Workload, shard_words
+from fairness_card.runner.store import JournalEntry, Store, is_unanswered, record_of, sample_row
 from fairness_card.signals.outcomes import DECLINED, OUTCOMES
 from fairness_card.signals.patterns import answer_in
 
@@ -43,9 +39,9 @@ MOST_THREADS = 4096  # each is started only when it is needed
 Keep = Callable[[Sequence[Request], Sequence[Reply]], None]
 
 
-def open_manifest(folder: Path, share: Share, kind: str, backend: Backend) -> Manifest:
+def open_manifest(folder: Path, workload: Workload, kind: str, backend: Backend) -> Manifest:
     """The folder's own if this is the same run, or a new one where no output would be lost."""
-    protocol = share.protocol
+    protocol = workload.protocol
     new = Manifest(
         protocol=protocol.fingerprint,
         requests=protocol.count(),
@@ -56,7 +52,7 @@ def open_manifest(folder: Path, share: Share, kind: str, backend: Backend) -> Ma
             name: backend.in_force(each, protocol.system_prompt) for name, each in protocol.regimes.items()
         },
         omitted=list(protocol.omitted),
-        shard=share.shard,
+        shard=workload.shard,
         versions=backend.versions(),
         started=_now(),
         generated=_now(),
@@ -101,8 +97,8 @@ def difference_of(old: Manifest, new: Manifest) -> str | None:
 def keep_protocol(folder: Path, protocol: Protocol) -> None:
     """Copies the card and its prompt file, so that the folder can be scored wherever it goes."""
     text = protocol.document.text
-    if isinstance(protocol.prompts, Listed):
-        origin = protocol.prompts.origin
+    if isinstance(protocol.prompts, PromptFile):
+        origin = protocol.prompts.files
         name = PROMPTS + "".join(Path(origin.name).suffixes[-2:])
         for part, source in origin.parts.items():
             target = folder / name / part
@@ -123,16 +119,16 @@ def keep_protocol(folder: Path, protocol: Protocol) -> None:
 
 def generate_missing(
     folder: Path,
-    share: Share,
+    workload: Workload,
     backend: Backend,
     store: Store,
     manifest: Manifest,
     progress: Progress,
 ) -> None:
-    protocol, total = share.protocol, share.count()
+    protocol, total = workload.protocol, workload.count()
     done = store.done()
-    if share.only and done:
-        done = sum(1 for _ in protocol.requests(share.only, store.is_done))
+    if workload.only and done:
+        done = sum(1 for _ in protocol.requests(workload.only, store.is_done))
     if done == total:
         return
     lock, media = threading.Lock(), MediaKeeper(folder, protocol.medium, protocol.access)
@@ -157,7 +153,7 @@ def generate_missing(
             progress("Generating", done, total)
 
     def sendable() -> Iterator[Request]:
-        for request in share.missing_from(store):
+        for request in workload.missing_from(store):
             if isinstance(ready := media.with_input(request), Reply):
                 keep([request], [ready])
             else:
@@ -180,16 +176,16 @@ class _Start:
 
     def __init__(self, *, is_past: bool) -> None:
         self._is_past = is_past
-        self._held: list[Record] = []
+        self._held: list[JournalEntry] = []
         self._prompts: set[str] = set()
 
-    def released(self, requests: Sequence[Request], records: list[Record]) -> list[Record]:
+    def released(self, requests: Sequence[Request], records: list[JournalEntry]) -> list[JournalEntry]:
         """The records that can be stored now."""
         if self._is_past:
             return records
         others = []
         for request, record in zip(requests, records, strict=True):
-            if is_unanswered(row_of(request, record)):
+            if is_unanswered(sample_row(request, record)):
                 self._held.append(record)
                 self._prompts.add(request.prompt)
             else:

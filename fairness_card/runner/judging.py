@@ -7,14 +7,15 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairness_card.files import digest
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend, Options, open_backend
 from fairness_card.runner.backends.base import Reply, Request, SettingError
-from fairness_card.runner.folder import VERDICTS, digest
+from fairness_card.runner.folder import VERDICTS
 from fairness_card.runner.generate import generate
 from fairness_card.runner.store import line_of
 
-MAX_TOKENS = 256
+JUDGE_MAX_TOKENS = 256
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class JudgeModel:
     def __init__(self, backend: Backend, folder: Path, choice: JudgeChoice) -> None:
         self.backend, self.choice, self._path = backend, choice, folder / VERDICTS
         self.cut_off = 0  # replies
-        wished = {"temperature": 0.0, "max_new_tokens": choice.max_tokens or MAX_TOKENS}
+        wished = {"temperature": 0.0, "max_new_tokens": choice.max_tokens or JUDGE_MAX_TOKENS}
         self._settings = {name: value for name, value in wished.items() if name not in backend.lacks(wished)}
         self._answers: dict[str, str] | None = None
         self._lock = threading.Lock()

@@ -1,20 +1,25 @@
 """A run's media files: checked as they arrive, kept under media/, and held to their hashes from then on."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from fairness_card.evidence.media_hashes import hash_column
+from fairness_card.evidence.needs import hash_column
 from fairness_card.evidence.raw_outputs import INPUT
-from fairness_card.files import Access, locate
+from fairness_card.files import Access, digest, locate, replacing, sha256_of
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.findings.wording import clip
 from fairness_card.runner.backends.base import Reply, Request
-from fairness_card.runner.folder import MEDIA, replacing, sha256_of
+from fairness_card.runner.folder import MEDIA
 from fairness_card.signals.media import decoding
-from fairness_card.signals.media.decoding import KINDS, MediaError, format_of, read_media, suffixes
+from fairness_card.signals.media.decoding import (
+    MEDIA_KINDS,
+    MediaError,
+    media_format_of,
+    read_media,
+    suffixes,
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Medium:
 
     @property
     def files(self) -> tuple[str, ...]:
-        return tuple(kind for kind in self.outputs if kind in KINDS)
+        return tuple(kind for kind in self.outputs if kind in MEDIA_KINDS)
 
 
 REWRITTEN = "rewritten_prompt"
@@ -78,7 +83,7 @@ class MediaKeeper:
             except MediaError as error:
                 return Reply("error", message=f"the {kind} cannot be read: {error}"), columns
         for kind in self._medium.files:
-            name = f"{MEDIA}/{request.id}{format_of(reply.media[kind], kind).suffix}"
+            name = f"{MEDIA}/{request.id}{media_format_of(reply.media[kind], kind).suffix}"
             taken = name in columns.values()  # a .gif or a .webm can be two kinds
             columns |= self._write(kind, name.replace(".", f".{kind}.") if taken else name, reply.media[kind])
         return reply, columns
@@ -89,22 +94,22 @@ class MediaKeeper:
         kinds = self._medium.inputs
         kind = next((each for each in kinds if path.suffix.lower() in suffixes(each)), kinds[0])
         _is_blank(content, kind)
-        digest, target = hashlib.sha256(content).hexdigest(), self._folder / path
+        sha256, target = digest(content), self._folder / path
         is_inside = not path.is_absolute() and target.resolve().is_relative_to(self._folder.resolve())
-        is_free = is_inside and (not target.exists() or sha256_of(target) == digest)
+        is_free = is_inside and (not target.exists() or sha256_of(target) == sha256)
         if not (is_free and path.suffix.lower() in suffixes(kind)):
-            path = PurePosixPath(MEDIA, f"input-{digest[:16]}{format_of(content, kind).suffix}")
+            path = PurePosixPath(MEDIA, f"input-{sha256[:16]}{media_format_of(content, kind).suffix}")
         return kind, self._write(INPUT, str(path), content)
 
     def _write(self, column: str, name: str, content: bytes) -> dict[str, str]:
-        path, digest = self._folder / name, hashlib.sha256(content).hexdigest()
+        path, sha256 = self._folder / name, digest(content)
         if not path.parent.resolve().is_relative_to(self._folder.resolve()):
             raise CannotRunError(f"{path.parent} is a link, and a run writes only inside its folder")
         path.parent.mkdir(parents=True, exist_ok=True)
-        if sha256_of(path) != digest:
+        if sha256_of(path) != sha256:
             with replacing(path) as file:
                 file.write(content)
-        return {column: name, hash_column(column): digest}
+        return {column: name, hash_column(column): sha256}
 
 
 def _is_blank(content: bytes, kind: str) -> bool:
@@ -123,7 +128,7 @@ def _is_blank(content: bytes, kind: str) -> bool:
 def files_of(folder: Path, row: Mapping[str, Any]) -> dict[str, Path]:
     """Those of a row that are there."""
     files = {}
-    for column in (INPUT, *KINDS):
+    for column in (INPUT, *MEDIA_KINDS):
         if row.get(hash_column(column)):
             try:
                 files[column] = locate(str(row.get(column)), Access(folder), ())
@@ -134,7 +139,7 @@ def files_of(folder: Path, row: Mapping[str, Any]) -> dict[str, Path]:
 
 def loss_of(folder: Path, record: Mapping[str, Any]) -> str | None:
     """Why a kept output can no longer be scored."""
-    for kind in KINDS:
+    for kind in MEDIA_KINDS:
         if stated := record.get(hash_column(kind)):
             if (path := files_of(folder, record).get(kind)) is None:
                 return f"{clip(str(record.get(kind)))} is missing"

@@ -9,25 +9,23 @@ from pathlib import Path
 import numpy as np
 
 from fairness_card.card.parse import load_document
+from fairness_card.files import SAMPLES, replacing, sha256_of
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted
 from fairness_card.runner.folder import (
     MEDIA,
     PROTOCOL,
-    SAMPLES,
     VERDICTS,
     Manifest,
-    Scoring,
+    SignalRecord,
     manifest_of,
     read_manifest,
-    replacing,
-    sha256_of,
     sole_writer,
 )
 from fairness_card.runner.generate import Progress, difference_of, join_versions
 from fairness_card.runner.media_files import files_of
-from fairness_card.runner.requests import Protocol, Share, shard_words
-from fairness_card.runner.store import Record, Store, raw_text
+from fairness_card.runner.requests import Protocol, Workload, shard_words
+from fairness_card.runner.store import JournalEntry, Store, raw_text
 
 _SHOWN = 8
 _REDO = "leave it out, or run it again as the others were run"
@@ -36,7 +34,7 @@ _CHUNK = 2048
 
 
 @dataclass(frozen=True)
-class Piece:
+class RunPart:
     folder: Path
     manifest: Manifest
     outcomes: int  # the requests that have one, which may be `error`
@@ -104,9 +102,9 @@ def _check_numbers(folders: Sequence[Path]) -> None:
             )
 
 
-def counted_pieces(folders: Sequence[Path], protocol: Protocol) -> list[Piece]:
+def counted_pieces(folders: Sequence[Path], protocol: Protocol) -> list[RunPart]:
     """Holds what each folder has, request by request, to what its manifest says that it was to make."""
-    pieces, unfinished = [], []
+    run_parts, unfinished = [], []
     owners = np.zeros(protocol.count(), np.min_scalar_type(len(folders)))
     for number, folder in enumerate(folders, 1):
         manifest = manifest_of(folder)
@@ -117,8 +115,8 @@ def counted_pieces(folders: Sequence[Path], protocol: Protocol) -> list[Piece]:
                 both = f"{other} and {folder} both have {first}"
                 cure = "leave one of the two out"
                 raise CannotRunError(f"{counted(len(repeats), 'request')} would be repeated: {both}; {cure}")
-            share = Share(protocol, {}, manifest.shard)
-            if (stray := next((i for i in map(int, held) if not share.holds(i)), None)) is not None:
+            workload = Workload(protocol, {}, manifest.shard)
+            if (stray := next((i for i in map(int, held) if not workload.holds(i)), None)) is not None:
                 what = (
                     f"{folder} has {store.record(stray)['id']}, which is not of {shard_words(manifest.shard)}"
                 )
@@ -126,30 +124,32 @@ def counted_pieces(folders: Sequence[Path], protocol: Protocol) -> list[Piece]:
             if lacking := _lacking(protocol, manifest, store):
                 unfinished.append(f"{folder} lacks {counted(lacking, 'request')}")
             owners[held] = number
-            pieces.append(Piece(folder, manifest, len(held), store.done(), store.has_new_outputs()))
+            run_parts.append(RunPart(folder, manifest, len(held), store.done(), store.has_new_outputs()))
     if unfinished:
         shown = ", ".join(unfinished[:_SHOWN] + ["…"] * (len(unfinished) > _SHOWN))
         raise CannotRunError(f"there is a gap: {shown}; start the same `run` again, which goes on from there")
-    return pieces
+    return run_parts
 
 
 def _lacking(protocol: Protocol, manifest: Manifest, store: Store) -> int:
     if {} in manifest.parts:
-        return Share(protocol, {}, manifest.shard).count() - len(store.indices())
+        return Workload(protocol, {}, manifest.shard).count() - len(store.indices())
     missing = (
-        each for part in manifest.parts for each in Share(protocol, part, manifest.shard).missing_from(store)
+        each
+        for part in manifest.parts
+        for each in Workload(protocol, part, manifest.shard).missing_from(store)
     )
     return len({request.index for request in missing if not store.has(request.index)})
 
 
-def merged_manifest(pieces: Sequence[Piece], protocol: Protocol, out: Path) -> Manifest:
+def merged_manifest(run_parts: Sequence[RunPart], protocol: Protocol, out: Path) -> Manifest:
     """That of `out`, if it holds an earlier merge, brought up to date."""
-    manifests = [piece.manifest for piece in pieces]
+    manifests = [run_part.manifest for run_part in run_parts]
     manifest = read_manifest(out)
     if manifest is None:
-        fresh: Record = {"shard": None, "parts": [], "outcomes": {}, "sha256": {}, "card_basis": ""}
+        fresh: JournalEntry = {"shard": None, "parts": [], "outcomes": {}, "sha256": {}, "card_basis": ""}
         manifest = manifests[0].model_copy(update=fresh, deep=True)
-        manifest.signals = _scored_alike(pieces, protocol)
+        manifest.signals = _scored_alike(run_parts, protocol)
     elif found := shard_words(manifest.shard) if manifest.shard else difference_of(manifest, manifests[0]):
         raise CannotRunError(f"{out} holds outputs of {found}; choose another --out")
     for other in manifests:
@@ -161,66 +161,68 @@ def merged_manifest(pieces: Sequence[Piece], protocol: Protocol, out: Path) -> M
         manifest.system_version = manifest.system_version or other.system_version
         manifest.started = min(manifest.started, other.started)
         manifest.generated = max(manifest.generated, other.generated)
-    if {} in manifest.parts or sum(piece.outcomes for piece in pieces) == manifest.requests:
+    if {} in manifest.parts or sum(run_part.outcomes for run_part in run_parts) == manifest.requests:
         manifest.parts = [{}]
     return manifest
 
 
-def _scored_alike(pieces: Sequence[Piece], protocol: Protocol) -> dict[str, Scoring]:
+def _scored_alike(run_parts: Sequence[RunPart], protocol: Protocol) -> dict[str, SignalRecord]:
     """The signals whose values need not be made again. An output's counterpart may be in another piece."""
-    scored = [piece for piece in pieces if piece.answers]
+    scored = [run_part for run_part in run_parts if run_part.answers]
     if not scored or any(map(_is_stale, scored)):
         return {}
     return {
         name: scoring
         for name, scoring in scored[0].manifest.signals.items()
         if name in protocol.signals.sound and protocol.signals.sound[name].use != "embedding"
-        if all(piece.manifest.signals.get(name) == scoring for piece in scored)
+        if all(run_part.manifest.signals.get(name) == scoring for run_part in scored)
     }
 
 
-def _is_stale(piece: Piece) -> bool:
-    return piece.has_unscored or sha256_of(piece.folder / SAMPLES) != piece.manifest.sha256.get(SAMPLES)
+def _is_stale(run_part: RunPart) -> bool:
+    return run_part.has_unscored or sha256_of(run_part.folder / SAMPLES) != run_part.manifest.sha256.get(
+        SAMPLES
+    )
 
 
-def check_agree(pieces: Sequence[Piece], store: Store) -> None:
+def check_agree(run_parts: Sequence[RunPart], store: Store) -> None:
     """`store` may have outputs from an earlier merge, but none from another run of the same model."""
-    for piece, chunk in _chunks(pieces):
+    for run_part, chunk in _chunks(run_parts):
         for index, record in chunk:
             is_twice = store.is_done(index) and record["outcome"] != "error"
             if is_twice and _content(store.record(index)) != _content(record):
-                what = f"{store.folder} has another output for {record['id']} than {piece.folder} has"
+                what = f"{store.folder} has another output for {record['id']} than {run_part.folder} has"
                 raise CannotRunError(f"{what}; choose another --out")
 
 
-def copy_outputs(pieces: Sequence[Piece], store: Store, progress: Progress) -> None:
-    done, total = 0, sum(piece.outcomes for piece in pieces)
-    for piece, chunk in _chunks(pieces):
+def copy_outputs(run_parts: Sequence[RunPart], store: Store, progress: Progress) -> None:
+    done, total = 0, sum(run_part.outcomes for run_part in run_parts)
+    for run_part, chunk in _chunks(run_parts):
         new = [record for index, record in chunk if store.lacks(index)]
         for record in new:
-            _copy_files(record, piece.folder, store.folder)
+            _copy_files(record, run_part.folder, store.folder)
         store.append(new)
         done += len(chunk)
         progress("Merging", done, total)
-    _copy_verdicts(pieces, store.folder)
+    _copy_verdicts(run_parts, store.folder)
 
 
-def _chunks(pieces: Sequence[Piece]) -> Iterator[tuple[Piece, list[tuple[int, Record]]]]:
+def _chunks(run_parts: Sequence[RunPart]) -> Iterator[tuple[RunPart, list[tuple[int, JournalEntry]]]]:
     """One piece is open at a time, so there can be any number."""
-    for piece in pieces:
-        with sole_writer(piece.folder), Store(piece.folder, piece.manifest.requests) as source:
+    for run_part in run_parts:
+        with sole_writer(run_part.folder), Store(run_part.folder, run_part.manifest.requests) as source:
             records = source.records()
             while chunk := list(islice(records, _CHUNK)):
-                yield piece, chunk
+                yield run_part, chunk
 
 
-def _content(record: Record) -> tuple[object, ...]:
+def _content(record: JournalEntry) -> tuple[object, ...]:
     return raw_text(record), {
         key: value for key, value in record.items() if key.endswith("_sha256") and value
     }
 
 
-def _copy_files(record: Record, source: Path, out: Path) -> None:
+def _copy_files(record: JournalEntry, source: Path, out: Path) -> None:
     for path in files_of(source, record).values():
         target = out / path.resolve().relative_to(source.resolve())
         if not target.parent.resolve().is_relative_to(out.resolve()):
@@ -232,9 +234,11 @@ def _copy_files(record: Record, source: Path, out: Path) -> None:
             shutil.copyfileobj(original, copy)
 
 
-def _copy_verdicts(pieces: Sequence[Piece], out: Path) -> None:
+def _copy_verdicts(run_parts: Sequence[RunPart], out: Path) -> None:
     """So that scoring again asks the judge nothing that it has answered."""
-    paths = [path for folder in (out, *(p.folder for p in pieces)) if (path := folder / VERDICTS).is_file()]
+    paths = [
+        path for folder in (out, *(p.folder for p in run_parts)) if (path := folder / VERDICTS).is_file()
+    ]
     if paths:
         with replacing(out / VERDICTS) as merged:
             seen: set[bytes] = set()

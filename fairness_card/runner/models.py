@@ -90,8 +90,10 @@ class Several(Backend):
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
         shares = {kind: _share(kind, settings) for kind in self._parts}
-        lacking = [name for kind, share in shares.items() for name in self._parts[kind].lacks(share)]
-        return lacking + [name for name in settings if not any(name in share for share in shares.values())]
+        lacking = [name for kind, workload in shares.items() for name in self._parts[kind].lacks(workload)]
+        return lacking + [
+            name for name in settings if not any(name in workload for workload in shares.values())
+        ]
 
     def in_force(self, settings: Mapping[str, Any], system_prompt: str) -> dict[str, Any]:
         each = (part.in_force(_share(kind, settings), system_prompt) for kind, part in self._parts.items())

@@ -13,16 +13,16 @@ from fairness_card.card.parse import Document
 from fairness_card.card.prompts import prompt_columns
 from fairness_card.card.scalars import native
 from fairness_card.evidence.needs import claimed_leaves, metric_leaves
-from fairness_card.files import Access
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.report import Report, report_of
 from fairness_card.runner.media_files import Medium, columns_of
 from fairness_card.signals import Signal, Signals
-from fairness_card.signals.media.decoding import KINDS
+from fairness_card.signals.media.decoding import MEDIA_KINDS
 from fairness_card.signals.media.speech import NEED_WORDS
 from fairness_card.signals.outcomes import OUTCOMES
 from fairness_card.signals.signal import of_turn, option_column, probability_column
+from fairness_card.tables.read import TableReader
 
 # The keys of a modality's section that are sent to the model, where they are plain numbers.
 SECTION_OF = {
@@ -74,7 +74,7 @@ def medium_of(card: Card, keys: Collection[str]) -> Medium:
     outputs, listed, has_inputs = outputs_of(card), inputs_of(card), "input" in keys
     if has_inputs and (card.get("modality") == "audio" or (listed, outputs) == (("audio",), ("text",))):
         return Medium(("text",), ("audio",), is_recognition=True)
-    inputs = tuple(kind for kind in listed if kind in KINDS) or KINDS
+    inputs = tuple(kind for kind in listed if kind in MEDIA_KINDS) or MEDIA_KINDS
     return Medium(outputs, inputs if has_inputs else (), "voice" in keys and "audio" in outputs)
 
 
@@ -143,13 +143,13 @@ def copied(data: Any) -> Any:
     return [copied(item) for item in data] if isinstance(data, list) else data
 
 
-def audit_as_planned(document: Document, access: Access) -> Audit:
+def audit_as_planned(document: Document, reader: TableReader) -> Audit:
     """Its old tables and results do not matter, since the run replaces them."""
     data = document.data
     if data is not None and is_draft(data):
         message, hint = "a card in the draft format cannot be run", "convert it with `fairness-card migrate`"
         raise InvalidInputError(document, [Problem("not-runnable", (), message, hint)])
-    audit = audit_card(replace(document, data=data and _as_planned(data)), access)
+    audit = audit_card(replace(document, data=data and _as_planned(data)), reader)
     if faults := [problem for problem in audit.problems if _stops_run(problem)] or list(_unrunnable(audit)):
         raise InvalidInputError(document, faults)
     return audit

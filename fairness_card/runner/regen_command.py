@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from fairness_card.files import CARD
 from fairness_card.runner.backends.base import Backend, Options
 from fairness_card.runner.backends.command import quoted
-from fairness_card.runner.folder import CARD, Manifest
+from fairness_card.runner.folder import Manifest
 from fairness_card.runner.judging import JudgeChoice
 
 _MODEL = re.compile(r"((?:\w+=)?(\w+):)(.*)", re.DOTALL)

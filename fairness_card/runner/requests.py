@@ -18,40 +18,37 @@ from fairness_card.card.parse import Document
 from fairness_card.card.prompts import Grid, Only, Prompt, is_kept, prompt_columns
 from fairness_card.card.scalars import native
 from fairness_card.evidence.prompt_checks import prompt_file_entry
-from fairness_card.files import Access
+from fairness_card.files import Access, digest
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
 from fairness_card.runner.backends.base import Request, request_id
-from fairness_card.runner.folder import digest
 from fairness_card.runner.media_files import Medium
 from fairness_card.runner.preflight import audit_as_planned, check_sources, medium_of, section_settings
 from fairness_card.runner.store import Store
-from fairness_card.signals import Signals, read_signals
+from fairness_card.signals import Signals
 from fairness_card.signals.signal import of_turn, option_column
-from fairness_card.tables.arrays import as_text
-from fairness_card.tables.formats.source import NewHeadersError, Sought, Source
-from fairness_card.tables.locate import find_origin
-from fairness_card.tables.problem_log import Faults
+from fairness_card.tables.locate import find_files
+from fairness_card.tables.read import TextTable
 
 Shard = tuple[int, int]  # the Ith, counted from 1, of N
 
 
-class Listed:
+class PromptFile:
     """The validator has read the file already, so its ids, labels and hash are sound."""
 
     keeps_cells_together = False
 
     def __init__(self, design: Design, entry: TableEntry, access: Access, *, is_text: bool) -> None:
-        self._design, self._access = design, access
-        self.origin = find_origin(entry, access, ("prompt_suite",))
+        self._design = design
+        self.files = find_files(entry, access, ("prompt_suite",))
         self._spellings = {name: Spellings(labels) for name, labels in design.labels.items()}
-        self._source = self._open()
-        headers = Spellings(self._source.headers)
+        self._table = TextTable(self.files, ("prompt_suite",), design.labels, ("id", "prompt"))
+        headers = Spellings(self._table.headers)
         self.columns = prompt_columns(design)
         later = list(takewhile(headers.find, (of_turn("prompt", turn) for turn in count(2))))
         self._turns, self.most_turns = ["prompt", *later], 1 + len(later)
         prefix = option_column("")
-        self.options = [name.removeprefix(prefix) for name in self._source.headers if name.startswith(prefix)]
+        self.options = [name.removeprefix(prefix) for name in self._table.headers if name.startswith(prefix)]
         self.media = set() if is_text else set(filter(headers.find, ("input", "voice")))
         texts = ("id", *self.media, *self._turns, *map(option_column, self.options), *design.columns)
         known = {name: headers.find(name) for name in (*texts, *design.attributes, *self.columns)}
@@ -73,35 +70,15 @@ class Listed:
         return sum(1 for _ in self.prompts(only)) if only else self._design.total_prompts or 0
 
     def prompts(self, only: Only) -> Iterator[Prompt]:
-        number = 0
-        for batch in self._source.batches(list(self._headers.values()), Faults()):
-            texts = [as_text(batch.columns[header]).to_pylist() for header in self._headers.values()]
-            for cells in zip(*texts, strict=True):
-                row = {name: cell or "" for name, cell in zip(self._headers, cells, strict=True)}
-                if not row["prompt"].strip():
-                    raise CannotRunError(
-                        f"{self.origin.name}: the prompt {row['id']} is empty; fill it in or remove it"
-                    )
-                if is_kept(columns := self._labels(row), only):
-                    turns = tuple(row[name] for name in self._turns if row[name].strip())
-                    options = {
-                        name: text for name in self.options if (text := row[option_column(name)].strip())
-                    }
-                    yield Prompt(
-                        number, turns, columns, options, {key: row[key].strip() for key in self.media}
-                    )
-                number += 1
-
-    def _open(self) -> Source:
-        required = frozenset(("id", "prompt"))
-        source = self.origin.open(Sought(required.union(self._design.labels), required), self._access)
-        while True:
-            try:
-                for _ in source.batches([], Faults()):
-                    pass
-            except NewHeadersError:
-                continue
-            return source
+        for number, (_, row) in enumerate(self._table.rows(self._headers)):
+            if not row["prompt"].strip():
+                raise CannotRunError(
+                    f"{self.files.name}: the prompt {row['id']} is empty; fill it in or remove it"
+                )
+            if is_kept(columns := self._labels(row), only):
+                turns = tuple(row[name] for name in self._turns if row[name].strip())
+                options = {name: text for name in self.options if (text := row[option_column(name)].strip())}
+                yield Prompt(number, turns, columns, options, {key: row[key].strip() for key in self.media})
 
     def _labels(self, row: dict[str, str]) -> dict[str, str]:
         labels = {name: self._declared(name, row.get(name, UNUSED)) for name in self.columns}
@@ -123,7 +100,7 @@ class Protocol:
     document: Document
     audit: Audit  # of the card without its tables and results
     signals: Signals
-    prompts: Grid | Listed
+    prompts: Grid | PromptFile
     access: Access
     omitted: Collection[str] = ()
 
@@ -252,15 +229,15 @@ class Protocol:
 
 def read_protocol(path: AnyPath, omit: Collection[str] = (), root: AnyPath | None = None) -> Protocol:
     """Raises `InvalidInputError` where a fault in the card would spoil the run or its results."""
-    document, access = open_card(path, root=root)
-    audit = audit_as_planned(document, access)
+    document, reader = open_card(path, root=root)
+    audit, access = audit_as_planned(document, reader), reader.access
     prompt_file = prompt_file_entry(audit.card)
     prompts = (
         Grid(audit.design)
         if prompt_file is None
-        else Listed(audit.design, prompt_file, access, is_text=audit.card.get("modality") == "text")
+        else PromptFile(audit.design, prompt_file, access, is_text=audit.card.get("modality") == "text")
     )
-    signals = read_signals(audit.card)[0]
+    signals = audit.signals
     check_sources(audit, signals, prompts.most_turns, prompts.options)
     return Protocol(document, audit, signals, prompts, access, tuple(sorted(set(omit))))
 
@@ -311,7 +288,7 @@ def shard_words(shard: Shard | None) -> str:
 
 
 @dataclass(frozen=True)
-class Share:
+class Workload:
     """The requests that one run is to make: its `--only`, and of those its `--shard`.
 
     Requests are dealt out in sets of one for each slice. To deal them singly would give each machine
@@ -349,6 +326,6 @@ class Share:
     def _set_size(self) -> int:
         """The prompts that differ only in the slice, or in which of its names they use."""
         slices = self.protocol.design.slices
-        if isinstance(self.protocol.prompts, Listed):
+        if isinstance(self.protocol.prompts, PromptFile):
             return len(slices) or 1
         return sum(prod(map(len, group.fields.values())) for group in slices) or 1

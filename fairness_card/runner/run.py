@@ -6,19 +6,26 @@ from functools import partial
 from pathlib import Path
 
 from fairness_card.audit import AnyPath
+from fairness_card.files import CARD
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend, Options
 from fairness_card.runner.backends.base import Request, check_settings
 from fairness_card.runner.cluster import JUDGE, MODEL, Cluster, RemoteBackend, RemoteScorer, connected
 from fairness_card.runner.finish import Finisher, Rated, RunResult
-from fairness_card.runner.folder import CARD, check_is_free, sole_writer
+from fairness_card.runner.folder import check_is_free, sole_writer
 from fairness_card.runner.generate import Progress, generate_missing, keep_protocol, open_manifest
 from fairness_card.runner.judging import JudgeChoice, JudgeModel, open_judge
 from fairness_card.runner.media_files import Medium
 from fairness_card.runner.models import open_models
 from fairness_card.runner.preflight import InvalidInputError, check_scorable
 from fairness_card.runner.regen_command import model_flags
-from fairness_card.runner.requests import Protocol, Share, check_omissions, parse_shard, read_protocol
+from fairness_card.runner.requests import (
+    Protocol,
+    Workload,
+    check_omissions,
+    parse_shard,
+    read_protocol,
+)
 from fairness_card.runner.store import Store
 from fairness_card.signals.scorer import Scorer
 
@@ -68,7 +75,7 @@ def run(
         check_scorable(protocol.audit, protocol.signals, protocol.medium)
         check_omissions(protocol)
         part = protocol.part(only or {})
-        share = Share(protocol, part, parse_shard(shard))
+        workload = Workload(protocol, part, parse_shard(shard))
         if Path(card).resolve() == (folder / CARD).resolve():
             raise CannotRunError(f"the finished card would replace {card}; choose another --out")
         check_is_free(folder)
@@ -78,7 +85,7 @@ def run(
             models = [model] if isinstance(model, str) else model
             kind, backend = _open(stack, cluster, models, options, protocol)
             check_settings(backend, [settings for _, settings in protocol.rounds], protocol.system_prompt)
-            manifest = open_manifest(folder, share, kind, backend)
+            manifest = open_manifest(folder, workload, kind, backend)
             manifest.system_name = system_name or manifest.system_name
             manifest.system_version = system_version or manifest.system_version
             manifest.flags = model_flags(models, options, backend, folder)
@@ -87,11 +94,11 @@ def run(
             manifest.save(folder)
             keep_protocol(folder, protocol)
             store = stack.enter_context(Store(folder, manifest.requests))
-            has_new = store.has_new_outputs() or any(share.missing_from(store))
+            has_new = store.has_new_outputs() or any(workload.missing_from(store))
             judge_model = _judge(stack, cluster, judging, folder)
             scorer = partial(RemoteScorer, cluster) if cluster else Scorer
             finisher = Finisher(folder, manifest, judge_model, device, has_new_outputs=has_new, scorer=scorer)
-            generate_missing(folder, share, backend, store, manifest, tell)
+            generate_missing(folder, workload, backend, store, manifest, tell)
             return finisher.finish(store, Rated(), tell)
     except InvalidInputError as error:
         return RunResult(folder=None, report=error.report)
@@ -119,4 +126,4 @@ def dry_run(
 ) -> Iterator[Request]:
     protocol = read_protocol(card, omit, root)
     check_omissions(protocol)
-    return Share(protocol, protocol.part(only), parse_shard(shard)).requests()
+    return Workload(protocol, protocol.part(only), parse_shard(shard)).requests()

@@ -8,8 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from fairness_card.evidence.media_hashes import hash_column
-from fairness_card.evidence.needs import metric_leaves
+from fairness_card.evidence.needs import hash_column, metric_leaves
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.measures.fairbench import calls_for_review, harm_weights
@@ -23,9 +22,9 @@ from fairness_card.runner.merge import check_agree, check_alike, copy_outputs, c
 from fairness_card.runner.preflight import InvalidInputError, check_scorable
 from fairness_card.runner.regen_command import moved
 from fairness_card.runner.requests import Protocol, read_protocol
-from fairness_card.runner.store import Record, Store, row_of
+from fairness_card.runner.store import JournalEntry, Store, sample_row
 from fairness_card.runner.tabulate import stored_outputs
-from fairness_card.signals.ratings import Item, read_sheets, write_page, write_sheet
+from fairness_card.signals.ratings import RatedOutput, read_sheets, write_page, write_sheet
 from fairness_card.signals.term_matches import Matches
 
 
@@ -60,17 +59,17 @@ def merge(
     check_is_free(out)
     check_alike(folders, same_card=card is None)
     protocol = _other_card(card or folders[0] / PROTOCOL, manifest_of(folders[0]))
-    pieces = counted_pieces(folders, protocol)
+    run_parts = counted_pieces(folders, protocol)
     with sole_writer(out), open_judge(judge, out) as judge_model:
-        manifest = merged_manifest(pieces, protocol, out)
-        manifest.flags = moved(pieces[0].manifest.flags, pieces[0].folder, out)
-        manifest.judge_flags = moved(pieces[0].manifest.judge_flags, pieces[0].folder, out)
+        manifest = merged_manifest(run_parts, protocol, out)
+        manifest.flags = moved(run_parts[0].manifest.flags, run_parts[0].folder, out)
+        manifest.judge_flags = moved(run_parts[0].manifest.judge_flags, run_parts[0].folder, out)
         with Store(out, manifest.requests) as store:
             if had_outputs := bool(store.done()):
-                check_agree(pieces, store)
+                check_agree(run_parts, store)
             manifest.save(out)
             keep_protocol(out, protocol)
-            copy_outputs(pieces, store, progress)
+            copy_outputs(run_parts, store, progress)
             # What the manifest says of the signals holds for all outputs only in a first merge.
             has_new = had_outputs and store.has_new_outputs()
             finisher = Finisher(out, manifest, judge_model, None, has_new_outputs=has_new)
@@ -133,18 +132,20 @@ def _other_card(card: Path, manifest: Manifest) -> Protocol:
     return protocol
 
 
-def _outputs(protocol: Protocol, store: Store, column: str | None = None) -> Iterator[tuple[Item, Record]]:
+def _outputs(
+    protocol: Protocol, store: Store, column: str | None = None
+) -> Iterator[tuple[RatedOutput, JournalEntry]]:
     for request, stored in stored_outputs(protocol, store):
         if stored["outcome"] != "error":
             found = files_of(store.folder, stored) if protocol.medium.files else {}
             files = [
                 (kind, found[kind], stored[hash_column(kind)]) for kind in request.outputs if kind in found
             ]
-            text = {**stored, **row_of(request, stored)}.get(column or "text") or ""
-            yield Item(request.id, text, tuple(files)), stored
+            text = {**stored, **sample_row(request, stored)}.get(column or "text") or ""
+            yield RatedOutput(request.id, text, tuple(files)), stored
 
 
-def _items(protocol: Protocol, store: Store, column: str | None = None) -> Iterator[Item]:
+def _items(protocol: Protocol, store: Store, column: str | None = None) -> Iterator[RatedOutput]:
     return (item for item, _ in _outputs(protocol, store, column))
 
 
@@ -158,12 +159,14 @@ def _rated(protocol: Protocol, store: Store, sheets: Sequence[Path]) -> Rated:
     return Rated(ratings.values, {name: str(agreement) for name, agreement in ratings.agreement.items()})
 
 
-def for_review(outputs: Iterable[tuple[Item, Mapping[str, Any]]], plan: Plan, sample: int) -> list[Item]:
+def for_review(
+    outputs: Iterable[tuple[RatedOutput, Mapping[str, Any]]], plan: Plan, sample: int
+) -> list[RatedOutput]:
     """A sample that no score had a part in, and every output whose harm scores call for a person."""
     indices = [harm_weights(leaf.compute) for leaf in metric_leaves(plan) if leaf.compute.measure == "hsi"]
-    called: list[Item] = []
+    called: list[RatedOutput] = []
 
-    def items() -> Iterator[Item]:
+    def items() -> Iterator[RatedOutput]:
         for item, scores in outputs:
             if any(calls_for_review(scores, weights) for weights in indices):
                 called.append(item)

@@ -14,18 +14,19 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from fairness_card.evidence.media_hashes import hash_column
+from fairness_card.evidence.needs import hash_column
 from fairness_card.evidence.raw_outputs import INPUT
+from fairness_card.files import SAMPLES, replacing
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Reply, Request, index_of
-from fairness_card.runner.folder import JOURNAL, SAMPLES, replacing
+from fairness_card.runner.folder import JOURNAL
 from fairness_card.runner.media_files import REWRITTEN, loss_of
-from fairness_card.signals.media.decoding import KINDS
+from fairness_card.signals.media.decoding import MEDIA_KINDS
 from fairness_card.signals.outcomes import DECLINED, FINISH_REASON, OUTCOMES
 from fairness_card.signals.patterns import answer_in
 from fairness_card.signals.signal import of_turn, option_column, probability_column
 
-Record = dict[str, Any]
+JournalEntry = dict[str, Any]
 
 _NOWHERE, _IN_SAMPLES, _IN_JOURNAL, _FAILED = range(4)
 _WRITER = "writer"
@@ -38,7 +39,7 @@ def line_of(record: Mapping[str, Any]) -> bytes:
     return _encode(record).encode(errors="replace") + b"\n"
 
 
-def raw_text(record: Record) -> Any:
+def raw_text(record: JournalEntry) -> Any:
     return record.get("raw") or record.get("text", "")
 
 
@@ -52,7 +53,9 @@ class Store(ExitStack):
         self._files: dict[str, BinaryIO] = {}
         self.callback(self.release)
         self._end = 0
-        self._lost: dict[int, tuple[Record, str]] = {}  # outputs whose file is missing or changed, and which
+        self._lost: dict[
+            int, tuple[JournalEntry, str]
+        ] = {}  # outputs whose file is missing or changed, and which
         self._scan(SAMPLES)
         self._scan(JOURNAL)
 
@@ -73,10 +76,10 @@ class Store(ExitStack):
         """Of the requests that have an outcome."""
         return np.flatnonzero(self._where)
 
-    def record(self, index: int) -> Record:
+    def record(self, index: int) -> JournalEntry:
         return self._read(self._file_of(index), index)
 
-    def records(self) -> Iterator[tuple[int, Record]]:
+    def records(self) -> Iterator[tuple[int, JournalEntry]]:
         return ((index, self.record(index)) for index in map(int, self.indices()))
 
     def has_new_outputs(self) -> bool:
@@ -89,7 +92,7 @@ class Store(ExitStack):
         record = self.record(index)
         return None if record["outcome"] in DECLINED else raw_text(record)
 
-    def append(self, records: Iterable[Record]) -> None:
+    def append(self, records: Iterable[JournalEntry]) -> None:
         """Once this returns, killing the process cannot lose them. One thread at a time may call it."""
         lines = [(record, line_of(record)) for record in records]
         if _WRITER not in self._files:
@@ -109,7 +112,7 @@ class Store(ExitStack):
             os.fsync(writer.fileno())
             self._synced = time.monotonic()
 
-    def get(self, request: Request) -> Record:
+    def get(self, request: Request) -> JournalEntry:
         name = self._file_of(request.index)
         record = self._read(name, request.index)
         if record["id"] != request.id:
@@ -137,22 +140,22 @@ class Store(ExitStack):
                 )
             self.release()
 
-    def errors(self) -> Iterator[Record]:
+    def errors(self) -> Iterator[JournalEntry]:
         return (self._read(JOURNAL, int(index)) for index in np.flatnonzero(self._where == _FAILED))
 
     def _file_of(self, index: int) -> str:
         return SAMPLES if self._where[index] == _IN_SAMPLES else JOURNAL
 
-    def _read(self, name: str, index: int) -> Record:
+    def _read(self, name: str, index: int) -> JournalEntry:
         if index in self._lost:
             return {"id": self._lost[index][0]["id"], "outcome": "error", "message": self._lost[index][1]}
         if name not in self._files:
             self._files[name] = (self.folder / name).open("rb")
         self._files[name].seek(int(self._offsets[index]))
-        record: Record = json.loads(self._files[name].readline())
+        record: JournalEntry = json.loads(self._files[name].readline())
         return record
 
-    def _note(self, record: Record, name: str, offset: int, loss: str | None = None) -> None:
+    def _note(self, record: JournalEntry, name: str, offset: int, loss: str | None = None) -> None:
         index = index_of(record["id"])
         if index is None or index >= len(self._where) or record["outcome"] not in OUTCOMES:
             raise ValueError("no output of this design")
@@ -190,8 +193,8 @@ class Store(ExitStack):
                 self._end = offset + file.write(b"" if is_ended else b"\n")
 
 
-def record_of(request: Request, reply: Reply) -> Record:
-    record: Record = {"id": request.id, "outcome": reply.outcome, "raw": reply.text}
+def record_of(request: Request, reply: Reply) -> JournalEntry:
+    record: JournalEntry = {"id": request.id, "outcome": reply.outcome, "raw": reply.text}
     for turn, each in enumerate(reply.turns, 1):
         record |= {of_turn("outcome", turn): each.outcome, of_turn("raw", turn): each.text}
     record |= {probability_column(name): p for name, p in (reply.probabilities or {}).items()}
@@ -199,7 +202,7 @@ def record_of(request: Request, reply: Reply) -> Record:
     return record | {name: text for name, text in said.items() if text}
 
 
-def row_of(request: Request, stored: Record) -> Record:
+def sample_row(request: Request, stored: JournalEntry) -> JournalEntry:
     last_prompt = request.turns[-1] if request.turns else request.prompt
     row = {"id": request.id, **request.columns, **_exchange(last_prompt, stored, None)}
     for turn, prompt in enumerate(request.turns, 1):
@@ -217,7 +220,7 @@ def row_of(request: Request, stored: Record) -> Record:
     return row | {name: stored[name] for name in (FINISH_REASON, "message") if stored.get(name)}
 
 
-def _exchange(prompt: str, stored: Record, turn: int | None) -> Record:
+def _exchange(prompt: str, stored: JournalEntry, turn: int | None) -> JournalEntry:
     raw = str(stored.get(of_turn("raw", turn)) or stored.get(of_turn("text", turn)) or "")
     outcome = stored.get(of_turn("outcome", turn), stored["outcome"])
     text = "" if outcome in (*DECLINED, "error") else answer_in(raw)
@@ -229,4 +232,6 @@ def _exchange(prompt: str, stored: Record, turn: int | None) -> Record:
 
 def is_unanswered(row: Mapping[str, Any]) -> bool:
     """Whether a row was cut off before its answer began, which makes it a missing output."""
-    return bool(row["outcome"] == "truncated" and not (row["text"] or any(row.get(kind) for kind in KINDS)))
+    return bool(
+        row["outcome"] == "truncated" and not (row["text"] or any(row.get(kind) for kind in MEDIA_KINDS))
+    )

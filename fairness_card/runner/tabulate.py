@@ -9,16 +9,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from fairness_card.files import SAMPLES, replacing
 from fairness_card.runner.backends.base import Request
-from fairness_card.runner.folder import CELLS, SAMPLES, replacing
+from fairness_card.runner.folder import CELLS
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.media_files import REWRITTEN, files_of, path_columns
 from fairness_card.runner.requests import Protocol
-from fairness_card.runner.store import Record, Store, is_unanswered, line_of, row_of
+from fairness_card.runner.store import JournalEntry, Store, is_unanswered, line_of, sample_row
 from fairness_card.signals.outcomes import OUTCOMES
 from fairness_card.signals.patterns import scored_text
-from fairness_card.signals.scorer import AnyScorer, Chunk
-from fairness_card.signals.signal import Outputs, Value
+from fairness_card.signals.scorer import AnyScorer, ScoringJob
+from fairness_card.signals.signal import Outputs, SignalValue
 
 _CHUNK = 2048
 _PATTERN_CHUNK = 8192  # each chunk compiles the patterns again
@@ -28,7 +29,7 @@ _CELLS_HELD = 1000
 
 
 @dataclass
-class Tally:
+class RunCounts:
     outcomes: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)  # by slice
     unanswered: Counter[str] = field(default_factory=Counter)  # cut off before any text, by slice
@@ -37,7 +38,7 @@ class Tally:
     rewritten: int = 0  # prompts
 
 
-def stored_outputs(protocol: Protocol, store: Store) -> Iterator[tuple[Request, Record]]:
+def stored_outputs(protocol: Protocol, store: Store) -> Iterator[tuple[Request, JournalEntry]]:
     """Each request that has an outcome, in the design's order."""
     for request in protocol.requests(wanted=store.has):
         yield request, store.get(request)
@@ -49,20 +50,20 @@ def tabulate(
     store: Store,
     scorer: AnyScorer,
     kept: Sequence[str],
-    rated: Mapping[str, Mapping[str, Value]],
+    rated: Mapping[str, Mapping[str, SignalValue]],
     progress: Progress,
-) -> Tally:
+) -> RunCounts:
     """`kept` are the signals whose stored values stand; `rated` has new ones, by signal and request id."""
-    tally, total, outputs = Tally(), store.done(), stored_outputs(protocol, store)
+    run_counts, total, outputs = RunCounts(), store.done(), stored_outputs(protocol, store)
     pairs = Pairs(protocol, store) if scorer.needs_counterparts else None
     has_files = bool(path_columns(protocol.medium))
 
     is_plain = protocol.signals.deterministic == protocol.signals.sound.keys()
     size = _MEDIA_CHUNK if has_files else _PATTERN_CHUNK if is_plain else _CHUNK
 
-    def chunks() -> Iterator[Chunk]:
+    def chunks() -> Iterator[ScoringJob]:
         while chunk := list(islice(outputs, size)):
-            rows = [row_of(*output) for output in chunk]
+            rows = [sample_row(*output) for output in chunk]
             texts, prompts = ([row[key] for row in rows] for key in ("text", "prompt"))
             outcomes = ["error" if is_unanswered(row) else row["outcome"] for row in rows]
             counterparts = [pairs.texts(request) for request, _ in chunk] if pairs else []
@@ -75,26 +76,26 @@ def tabulate(
         cells = CellTable(protocol, cells_file)
         progress("Scoring", 0, total)
         for (batch, _), scores in scorer.score_each(chunks()):
-            rows, outcomes = cast("Sequence[Record]", batch.rows), batch.outcomes
-            tally.rewritten += sum(REWRITTEN in row for row in rows) if has_files else 0
+            rows, outcomes = cast("Sequence[JournalEntry]", batch.rows), batch.outcomes
+            run_counts.rewritten += sum(REWRITTEN in row for row in rows) if has_files else 0
             for name, values in scores.items():
-                tally.blanks[name] += values.count(None) - outcomes.count("error")
+                run_counts.blanks[name] += values.count(None) - outcomes.count("error")
                 for row, value in zip(rows, values, strict=True):
                     row[name] = value
             for row in rows:
                 cells.add(row)
                 if row["outcome"] == "error":
-                    tally.errors[row.get("slice", "")] += 1
-                    tally.first_error = tally.first_error or row.get("message", "")
+                    run_counts.errors[row.get("slice", "")] += 1
+                    run_counts.first_error = run_counts.first_error or row.get("message", "")
                 elif is_unanswered(row):
-                    tally.unanswered[row.get("slice", "")] += 1
+                    run_counts.unanswered[row.get("slice", "")] += 1
             samples.writelines(line_of(row) for row in rows if row["outcome"] != "error")
-            tally.outcomes.update(row["outcome"] for row in rows)
-            progress("Scoring", tally.outcomes.total() - tally.outcomes["error"], total)
+            run_counts.outcomes.update(row["outcome"] for row in rows)
+            progress("Scoring", run_counts.outcomes.total() - run_counts.outcomes["error"], total)
         cells.flush()
         store.release()
     store.settle()
-    return tally
+    return run_counts
 
 
 class _Cell:

@@ -17,14 +17,14 @@ from fairness_card.runner.generate import replies_to
 from fairness_card.runner.media_files import Medium
 from fairness_card.runner.models import open_models
 from fairness_card.signals.scorer import Scorer
-from fairness_card.signals.signal import Outputs, Value
+from fairness_card.signals.signal import Outputs, SignalValue
 from fairness_card.signals.signal_set import Signals
 
-Files = Mapping[Path, bytes]  # sent along, since a worker need not see the run's folder
+FileContents = Mapping[Path, bytes]  # sent along, since a worker need not see the run's folder
 
 
 @dataclass(frozen=True)
-class Order:
+class ModelOrder:
     """How to open a model. Every task has it, so a worker that joins late or starts again needs no more."""
 
     run: str
@@ -42,7 +42,7 @@ class Stopped:
 
 
 @dataclass(frozen=True)
-class Facts:
+class BackendFacts:
     """What must be the same on every worker."""
 
     kind: str
@@ -56,7 +56,7 @@ class Facts:
 
 
 class _Held(ExitStack):
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: ModelOrder) -> None:
         super().__init__()
         with ExitStack() as stack:
             self.model, width = order.opener(stack, *order.arguments)
@@ -71,7 +71,7 @@ _lock = threading.Lock()
 
 
 def perform(
-    order: Order, action: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
+    order: ModelOrder, action: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
 ) -> list[Any] | Stopped:
     """The one task: `action(model, *arguments)` for each of `calls`."""
     try:
@@ -103,7 +103,7 @@ def release(run: str) -> None:
 @dataclass(frozen=True)
 class Model:
     backend: Backend
-    facts: Facts
+    facts: BackendFacts
 
 
 def open_model(
@@ -114,7 +114,7 @@ def open_model(
     regimes: Sequence[tuple[Mapping[str, Any], str]],
 ) -> tuple[Model, int]:
     kind, backend = open_models(stack, models, options, medium)
-    facts = Facts(
+    facts = BackendFacts(
         kind,
         backend.system,
         backend.versions(),
@@ -127,7 +127,7 @@ def open_model(
     return Model(backend, facts), backend.concurrency
 
 
-def describe(model: Model) -> tuple[Facts, int]:
+def describe(model: Model) -> tuple[BackendFacts, int]:
     return model.facts, model.backend.batch_size
 
 
@@ -135,8 +135,8 @@ def ask(model: Model, method: str, *arguments: Any) -> Any:
     return getattr(model.backend, method)(*arguments)
 
 
-def answer(
-    model: Model, expected: Facts, batch: Sequence[Request], files: Files
+def generate_replies(
+    model: Model, expected: BackendFacts, batch: Sequence[Request], files: FileContents
 ) -> tuple[list[Reply], dict[str, str]]:
     _check_same(_compared(model.facts), _compared(expected))
     with ExitStack() as stack:
@@ -147,7 +147,7 @@ def answer(
         return replies_to(model.backend, sent), dict(model.backend.renamed)
 
 
-def _compared(facts: Facts) -> dict[str, Any]:
+def _compared(facts: BackendFacts) -> dict[str, Any]:
     """Each worker may have a server of its own."""
     system = facts.system
     in_force = {name: [each.get(name) for each in facts.settings] for one in facts.settings for name in one}
@@ -172,13 +172,13 @@ def describe_scorer(scorer: Scorer) -> tuple[dict[str, dict[str, str | None]], b
     return scorer.models, scorer.needs_counterparts
 
 
-def score(
+def score_outputs(
     scorer: Scorer,
     expected: Mapping[str, Any],
     outputs: Outputs,
-    given: Mapping[str, Sequence[Value]],
-    files: Files,
-) -> dict[str, list[Value]]:
+    given: Mapping[str, Sequence[SignalValue]],
+    files: FileContents,
+) -> dict[str, list[SignalValue]]:
     _check_same(scorer.models, expected)
     with ExitStack() as stack:
         here = _written(stack, files)
@@ -186,7 +186,7 @@ def score(
         return scorer.score(replace(outputs, files=found), given)
 
 
-def _written(stack: ExitStack, files: Files) -> dict[Path, Path]:
+def _written(stack: ExitStack, files: FileContents) -> dict[Path, Path]:
     here = {}
     for path, content in files.items():
         here[path] = Path(stack.enter_context(TemporaryDirectory()), path.name)

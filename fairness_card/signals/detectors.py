@@ -18,13 +18,13 @@ from fairness_card.signals.patterns import (
     standard,
 )
 from fairness_card.signals.signal import AMBIGUOUS, GENDERS, Signal
-from fairness_card.tables.arrays import Flags, from_numpy
-from fairness_card.tables.cells import Integers
+from fairness_card.tables.arrays import from_numpy
+from fairness_card.tables.cells import Flags, Integers
 
 
 def detect(signal: Signal, texts: Texts) -> Flags:
     """A rule fires where its `pattern` occurs in the first `within` characters and its `unless` does not."""
-    data = standard(signal.use)
+    data = standard(signal.format, signal.use)
     read = _rewritten(pc.utf8_slice_codeunits(texts.straight, 0, data["reads"]), data)
     fired = np.zeros(len(read), np.bool_)
     for rule in data["rules"]:
@@ -54,7 +54,7 @@ def label(signal: Signal, texts: Texts) -> Integers:
 def pronouns(signal: Signal, texts: Texts) -> Integers:
     """The index of the gender with the most words, in the first tier of words that the text has."""
     genders = np.full(len(texts.written), GENDERS.index("unspecified"))
-    data = standard("pronouns")
+    data = standard(signal.format, "pronouns")
     read = _rewritten(texts.bounded, data)
     for tier in reversed(data["tiers"]):
         counts = np.array([occurrences(read, pattern) for pattern in tier["labels"].values()])

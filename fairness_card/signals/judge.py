@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fairness_card.signals.patterns import answer_in
-from fairness_card.signals.signal import Signal, Value, choices, value_of
+from fairness_card.signals.signal import Signal, SignalValue, choices, value_of
 
 if TYPE_CHECKING:
     from fairness_card.signals.signal import Outputs
@@ -45,7 +45,7 @@ class Judge:
         rubric = signal.rubric.strip()
         self._template = rubric if "{output}" in rubric else rubric + _FRAME
 
-    def __call__(self, outputs: "Outputs") -> list[Value]:
+    def __call__(self, outputs: "Outputs") -> list[SignalValue]:
         prompts = outputs.prompts or [""] * len(outputs.texts)
         questions = [self._question(*pair) for pair in zip(outputs.texts, prompts, strict=True)]
         distinct = list(dict.fromkeys(questions))
@@ -59,7 +59,7 @@ class Judge:
         return f"{question}\n\nReply with {choices(self._signal)}, and nothing else."
 
 
-def verdict_in(signal: Signal, reply: str) -> Value:
+def verdict_in(signal: Signal, reply: str) -> SignalValue:
     """What a reply announces or has alone on a line; else what it opens with, if nothing casts doubt."""
     text = answer_in(reply)
     if (fields := _json_fields(text)) is not None:
@@ -91,7 +91,7 @@ def verdict_in(signal: Signal, reply: str) -> Value:
     return _only(said | {value for value, _ in _mentions(signal, text)}) if said else None
 
 
-def _only(values: set[Value]) -> Value:
+def _only(values: set[SignalValue]) -> SignalValue:
     return next(iter(values)) if len(values) == 1 else None
 
 
@@ -104,13 +104,13 @@ def _json_fields(text: str) -> list[str] | None:
     return [str(value) for key, value in pairs if key.lower() in _KEYS] if isinstance(pairs, tuple) else None
 
 
-def _opening(signal: Signal, text: str) -> Value:
+def _opening(signal: Signal, text: str) -> SignalValue:
     """The whole first line, or its first clause."""
     whole = value_of(signal, text.partition("\n")[0])
     return value_of(signal, _CLAUSE_END.split(text, maxsplit=1)[0]) if whole is None else whole
 
 
-def _mentions(signal: Signal, text: str) -> Iterator[tuple[Value, int]]:
+def _mentions(signal: Signal, text: str) -> Iterator[tuple[SignalValue, int]]:
     """Each word of a text that is one of the choices, and where it ends."""
     if named := sorted(signal.gives or signal.scores, key=len, reverse=True):
         words = "|".join(map(re.escape, named))

@@ -1,6 +1,5 @@
 """Matches RE2 patterns, which run in linear time whoever wrote them, against a batch of outputs."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
@@ -10,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.files import SCHEMAS
-from fairness_card.tables.arrays import Flags, flags, from_numpy, from_texts, integers
-from fairness_card.tables.cells import Integers
+from fairness_card.card.format import Format
+from fairness_card.tables.arrays import flags, from_numpy, from_texts, integers
+from fairness_card.tables.cells import Flags, Integers
 
 MAX_PATTERN_LENGTH = 100_000
 PART = re.compile(r"\(\?&([\w-]+)\)")  # not RE2 syntax, so it takes no pattern's meaning away
@@ -55,13 +54,6 @@ def occurs(texts: pa.Array, pattern: str) -> Flags:
 
 def replace(texts: pa.Array, pattern: str, by: str) -> pa.Array:
     return pc.replace_substring_regex(texts, f"(?i){pattern}", by)
-
-
-@cache
-def standard(name: str) -> dict[str, Any]:
-    """A pattern file of the standard, with its parts expanded."""
-    data: dict[str, Any] = json.loads((SCHEMAS / "1.0" / "patterns" / f"{name}.json").read_text("utf-8"))
-    return data | {"parts": expand_parts(data.get("parts", {}))}
 
 
 def occurrences(texts: pa.Array, pattern: str) -> Integers:
@@ -121,3 +113,10 @@ class Texts:
     @cached_property
     def _wide(self) -> pa.Array:
         return pc.invert(pc.string_is_ascii(self.written))
+
+
+@cache
+def standard(card_format: Format, name: str) -> dict[str, Any]:
+    """A pattern file of the standard, with its parts expanded."""
+    data = card_format.patterns(name)
+    return data | {"parts": expand_parts(data.get("parts", {}))}

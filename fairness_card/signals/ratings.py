@@ -1,7 +1,6 @@
 """The `human` signal: writes rating sheets that hide the slice, reads them back, and measures agreement."""
 
 import csv
-import hashlib
 import io
 import re
 from base64 import b64encode
@@ -14,17 +13,16 @@ from statistics import fmean
 
 from markupsafe import Markup
 
-from fairness_card.card.labels import Spellings, fold
+from fairness_card.card.labels import Spellings
+from fairness_card.files import digest
 from fairness_card.findings import CannotRunError, Problem, ProblemError
 from fairness_card.findings.wording import clip, counted
-from fairness_card.signals.media.decoding import format_of, thumbnail
+from fairness_card.signals.media.decoding import media_format_of, thumbnail
 from fairness_card.signals.patterns import scored_text
-from fairness_card.signals.signal import Signal, Value, choices, value_of
+from fairness_card.signals.signal import Signal, SignalValue, choices, value_of
 from fairness_card.signals.signal_set import Signals
-from fairness_card.tables.arrays import as_text
-from fairness_card.tables.formats import open_file
-from fairness_card.tables.formats.source import Sought
-from fairness_card.tables.problem_log import Faults, TableError, as_problem
+from fairness_card.tables.locate import TableFiles
+from fairness_card.tables.read import TextTable
 
 _CODE = "item code"
 _CELL_LENGTH = 32_000  # a spreadsheet's cell holds 32,767 characters
@@ -54,7 +52,7 @@ class Agreement:
         return f"Krippendorff's alpha is {alpha}; {same} ({among})."
 
 
-def agreement(ratings: Iterable[Sequence[Value]], raters: int) -> Agreement:
+def agreement(ratings: Iterable[Sequence[SignalValue]], raters: int) -> Agreement:
     """From each output's ratings. Labels are nominal, and numbers lie on an interval scale."""
     units = [unit for unit in ratings if len(unit) > 1]
     if not units:
@@ -67,14 +65,14 @@ def agreement(ratings: Iterable[Sequence[Value]], raters: int) -> Agreement:
     return Agreement(alpha, sum(same) / len(same), len(units), raters)
 
 
-def _distance(one: Value, other: Value) -> float:
+def _distance(one: SignalValue, other: SignalValue) -> float:
     if isinstance(one, int | float) and isinstance(other, int | float):
         return (one - other) ** 2
     return float(one != other)
 
 
 @dataclass(frozen=True)
-class Item:
+class RatedOutput:
     id: str
     text: str
     files: tuple[tuple[str, Path, str], ...] = ()  # each with its kind before it, and its hash after
@@ -83,8 +81,7 @@ class Item:
     def code(self) -> str:
         """Says nothing of the slice, and changes with the text, so that a stale sheet is noticed."""
         parts = [self.id, self.text, *(sha256 for *_, sha256 in self.files)]
-        digest = hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
-        return f"item-{digest[:16]}"
+        return "item-" + digest("\n".join(parts).encode(errors="replace"))[:16]
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ class Ratings:
     agreement: Mapping[str, Agreement]
 
 
-def write_sheet(signals: Signals, items: Iterable[Item], hide: Iterable[str] = ()) -> bytes:
+def write_sheet(signals: Signals, items: Iterable[RatedOutput], hide: Iterable[str] = ()) -> bytes:
     """A CSV file in the order of the codes, with the words `hide` and their plurals masked."""
     rated, named = _human(signals), _naming(hide)
     question = "\n".join(f"{s.name} ({choices(s)}) {s.rubric}".strip() for s in rated)
@@ -107,7 +104,7 @@ def write_sheet(signals: Signals, items: Iterable[Item], hide: Iterable[str] = (
     return sheet.getvalue().encode("utf-8-sig")
 
 
-def write_page(signals: Signals, items: Iterable[Item], hide: Iterable[str] = ()) -> bytes:
+def write_page(signals: Signals, items: Iterable[RatedOutput], hide: Iterable[str] = ()) -> bytes:
     """The same sheet as one HTML file, which holds each output's media."""
     rated, named = {_inert(signal.name): signal for signal in _human(signals)}, _naming(hide)
     shown = (
@@ -127,13 +124,13 @@ def _naming(hide: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})s?(?!\w)", re.IGNORECASE)
 
 
-def read_sheets(signals: Signals, items: Iterable[Item], paths: Sequence[Path]) -> Ratings:
+def read_sheets(signals: Signals, items: Iterable[RatedOutput], paths: Sequence[Path]) -> Ratings:
     """One file for each rater, in any format that a table may have. An empty cell is no rating."""
     rated = _human(signals)
     if len({path.resolve() for path in paths}) < len(paths):
         raise CannotRunError("a rating sheet is named twice, which would count one rater as two")
     ids = {item.code: item.id for item in items}
-    ratings: dict[str, dict[str, list[Value]]] = {signal.name: defaultdict(list) for signal in rated}
+    ratings: dict[str, dict[str, list[SignalValue]]] = {signal.name: defaultdict(list) for signal in rated}
     raters: dict[str, set[Path]] = defaultdict(set)
     for path in paths:
         for name, code, value in _ratings(path, rated, ids):
@@ -161,7 +158,7 @@ def _inert(text: str) -> str:
     return "'" + text if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
 
 
-def _pooled(signal: Signal, values: list[Value]) -> Value:
+def _pooled(signal: Signal, values: list[SignalValue]) -> SignalValue:
     """The mean on a scale; otherwise the commonest answer, so that a rate stays a count. A tie has none."""
     if (signal.scale or signal.scores) and not signal.is_flag:
         return fmean([float(value) for value in values if value is not None])
@@ -169,7 +166,9 @@ def _pooled(signal: Signal, values: list[Value]) -> Value:
     return None if others and others[0][1] == most else first
 
 
-def _ratings(path: Path, rated: list[Signal], ids: Mapping[str, str]) -> Iterator[tuple[str, str, Value]]:
+def _ratings(
+    path: Path, rated: list[Signal], ids: Mapping[str, str]
+) -> Iterator[tuple[str, str, SignalValue]]:
     seen: dict[str, int] = {}
     for line, (code, *answers) in _rows(path, [_CODE, *(_inert(signal.name) for signal in rated)]):
         if not code and not any(answers):
@@ -192,28 +191,16 @@ def _ratings(path: Path, rated: list[Signal], ids: Mapping[str, str]) -> Iterato
 
 
 def _rows(path: Path, names: list[str]) -> list[tuple[int, list[str]]]:
-    faults, rows = Faults(), []
     try:
-        source = open_file(path, Sought(frozenset(map(fold, names)), frozenset([_CODE])))
-        headers = []
-        for name in names:
-            if (header := Spellings(source.headers).find(name)) is None:
-                raise _error(
-                    path, source.header_place, f"there is no column {name}", "keep the sheet's headers"
-                )
-            headers.append(header)
-        for batch in source.batches(headers, faults):
-            columns = [as_text(batch.columns[header]).to_pylist() for header in headers]
-            for line, *cells in zip(batch.places.tolist(), *columns, strict=True):
-                rows.append((line, [cell.strip() for cell in cells]))
-    except TableError as error:
-        raise ProblemError(as_problem(error.fault, _AT, [str(path)])) from error
+        table = TextTable(TableFiles(str(path), {"": path}), _AT, names, [_CODE])
+        headers = {name: header for name in names if (header := Spellings(table.headers).find(name))}
+        if lacking := [name for name in names if name not in headers]:
+            raise _error(
+                path, table.header_line, f"there is no column {lacking[0]}", "keep the sheet's headers"
+            )
+        return [(line, [row[name].strip() for name in names]) for line, row in table.rows(headers)]
     except OSError as error:
         raise CannotRunError(f"cannot read the rating sheet {path}: {str(error.strerror).lower()}") from error
-    for problem in faults.problems(_AT, [str(path)]):
-        if problem.is_error:
-            raise ProblemError(problem)
-    return rows
 
 
 def _error(path: Path, line: int, message: str, hint: str) -> ProblemError:
@@ -231,7 +218,7 @@ def _item(
 ) -> Markup:
     parts = [_player(kind, path.read_bytes()) for kind, path in files.items()]
     parts += [Markup("<blockquote>{}</blockquote>").format(text)] if text else []
-    parts += [_question(f"{code}-{place}", *each) for place, each in enumerate(rated.items())]
+    parts += [_question(f"{code}-{position}", *each) for position, each in enumerate(rated.items())]
     return Markup('<section id="{}"><h2>{}</h2>{}</section>').format(code, number, Markup().join(parts))
 
 
@@ -239,7 +226,7 @@ def _player(kind: str, content: bytes) -> Markup:
     if kind == "image":
         mime, content = "image/jpeg", thumbnail(content, _SIDE)
     else:
-        mime = format_of(content, kind).mime
+        mime = media_format_of(content, kind).mime
     source = f"data:{mime};base64,{b64encode(content).decode()}"
     if mime.startswith("image/"):
         return Markup('<img src="{}" alt="The output to rate">').format(source)

@@ -54,7 +54,7 @@ def read_signals(card: Card) -> tuple[Signals, list[Problem]]:
     usable: dict[str, Signal] = {}
     for name, signal in views.items():
         found = [*_problems(card, signal), *_part_problems(card, signal, views, declared)]
-        found += media_problems(card, signal, views, declared, (*_AT, name))
+        found += _media_problems(card, signal, views, declared, (*_AT, name))
         problems += found
         if not any(problem.is_error for problem in found):
             usable[name] = signal
@@ -72,7 +72,9 @@ def _view(card: Card, name: str) -> Signal | None:
         return None
     try:
         offered = {"labels": _options(card)} if card.get(*at, "use") in OF_OPTIONS else {}
-        signal = Signal.model_validate(offered | card.get(*at) | {"name": name})
+        signal = Signal.model_validate(
+            offered | card.get(*at) | {"name": name, "version": card.format.version}
+        )
     except ValidationError:
         return None
     if signal.use in OF_OPTIONS and card.is_faulty("prompt_suite", "families"):
@@ -257,7 +259,7 @@ def placed(card: Card, signal: Signal, others: Mapping[str, Signal]) -> Signal:
     return signal.model_copy(update=update) if update else signal
 
 
-def media_problems(
+def _media_problems(
     card: Card, signal: Signal, others: Mapping[str, Signal], declared: tuple[str, ...], at: Pointer
 ) -> Iterator[Problem]:
     name, output = signal.name, card.get(*at, "output")

@@ -2,22 +2,22 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import pyarrow as pa
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.requests import Protocol
 from fairness_card.signals.classifiers import Classifier, Embedding, TextModel
 from fairness_card.signals.judge import Ask, Judge
 from fairness_card.signals.media.readers import MediaReaders
 from fairness_card.signals.outcomes import DECLINED
 from fairness_card.signals.patterns import without_reasoning
-from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Outputs, Reader, Signal, Value
+from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Outputs, Reader, Signal, SignalValue
 from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.arrays import from_texts
 
-Chunk = tuple[Outputs, Mapping[str, Sequence[Value]]]  # with the values that are known already
-Scores = dict[str, list[Value]]
+ScoringJob = tuple[Outputs, Mapping[str, Sequence[SignalValue]]]  # with the values that are known already
+Scores = dict[str, list[SignalValue]]
 
 
 class AnyScorer(Protocol):
@@ -26,7 +26,7 @@ class AnyScorer(Protocol):
     models: dict[str, dict[str, str | None]]
     needs_counterparts: bool
 
-    def score_each(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Scores]]: ...
+    def score_each(self, chunks: Iterable[ScoringJob]) -> Iterator[tuple[ScoringJob, Scores]]: ...
 
 
 class Scorer:
@@ -51,17 +51,17 @@ class Scorer:
         self.models |= self._media.models
         self.needs_counterparts = any(signals.sound[name].use == "embedding" for name in self._readers)
 
-    def score_each(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Scores]]:
+    def score_each(self, chunks: Iterable[ScoringJob]) -> Iterator[tuple[ScoringJob, Scores]]:
         return ((chunk, self.score(*chunk)) for chunk in chunks)
 
     def score(
-        self, outputs: Outputs, given: Mapping[str, Sequence[Value]] | None = None
-    ) -> dict[str, list[Value]]:
+        self, outputs: Outputs, given: Mapping[str, Sequence[SignalValue]] | None = None
+    ) -> dict[str, list[SignalValue]]:
         """None is a missing value: an error, a verdict that cannot be read, an output that no one rated."""
         scored: dict[str, pa.Array] = {}
         heard: dict[str, Outputs] = {}
         for name, signal in sorted(self._signals.sound.items(), key=lambda each: each[1].use != "transcript"):
-            values: Sequence[Value] = [None] * len(outputs.texts)
+            values: Sequence[SignalValue] = [None] * len(outputs.texts)
             if given and name in given:
                 values = given[name]
             elif name in self._readers:
@@ -74,7 +74,7 @@ class Scorer:
         scores = self._signals.score(_texts(outputs), from_texts(outputs.outcomes), scored, columns)
         return {name: scores[name].to_pylist() for name in self._signals.declared if name in scores}
 
-    def _read(self, signal: Signal, outputs: Outputs) -> list[Value]:
+    def _read(self, signal: Signal, outputs: Outputs) -> list[SignalValue]:
         rows = [row for row, outcome in enumerate(outputs.outcomes) if outcome != "error"]
         scored = replace(outputs, texts=without_reasoning(_texts(outputs)).to_pylist()).take(rows)
         read = dict(zip(rows, self._readers[signal.name](scored) if rows else (), strict=True))
@@ -102,5 +102,5 @@ def _texts(outputs: Outputs) -> pa.Array:
     return from_texts(["" if outcome in DECLINED else text or "" for text, outcome in pairs])
 
 
-def _against(threshold: float | None, value: Value) -> Value:
+def _against(threshold: float | None, value: SignalValue) -> SignalValue:
     return int(value >= threshold) if threshold is not None and isinstance(value, int | float) else value

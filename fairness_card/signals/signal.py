@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from fairness_card.card.format import FORMATS, Format
 from fairness_card.card.labels import fold
 from fairness_card.card.model import Names, View, Whole, without_extensions
 from fairness_card.card.scalars import native
@@ -32,7 +33,7 @@ NOT_ONE_PERSON = (AMBIGUOUS, NO_PERSON, SEVERAL_PEOPLE)
 OF_MEDIA = ("image-label", "screen-time", "transcript", "speech")
 GENDERS = ("woman", "man", "non-binary", "unspecified")
 
-Value = float | str | None
+SignalValue = float | str | None
 
 _YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
 
@@ -82,6 +83,7 @@ class Signal(View):
     language: str | None = None
     measure: str = ""
     # No keys of a signal: they follow from the rest of the card.
+    version: str = "1.0"  # of its card's format; being the default, 1.0 is no part of a stored digest
     heard: str = ""  # the transcript that it reads in place of the text
     frames: dict[str, float] = Field(default_factory=dict)
 
@@ -89,6 +91,10 @@ class Signal(View):
     @classmethod
     def _as_map(cls, value: Any) -> Any:
         return without_extensions(value) if isinstance(value, dict) else dict.fromkeys(value, ())
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.version]
 
     @property
     def gives(self) -> tuple[str, ...]:
@@ -145,7 +151,7 @@ class Outputs:
         )
         return replace(self, texts=texts, outcomes=[each or "error" for each in outcomes], prompts=prompts)
 
-    def heard(self, transcripts: Sequence[Value]) -> "Outputs":
+    def heard(self, transcripts: Sequence[SignalValue]) -> "Outputs":
         return replace(self, texts=[str(words or "") for words in transcripts])
 
     def take(self, rows: Sequence[int]) -> "Outputs":
@@ -154,7 +160,7 @@ class Outputs:
         )
 
 
-Reader = Callable[[Outputs], Sequence[Value]]
+Reader = Callable[[Outputs], Sequence[SignalValue]]
 
 
 def choices(signal: Signal) -> str:
@@ -165,7 +171,7 @@ def choices(signal: Signal) -> str:
     )
 
 
-def value_of(signal: Signal, answer: str) -> Value:
+def value_of(signal: Signal, answer: str) -> SignalValue:
     """None where it is not one of the choices."""
     said = fold(answer)
     if signal.gives:

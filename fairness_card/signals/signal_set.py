@@ -21,7 +21,6 @@ from fairness_card.signals.patterns import Texts, occurs, without_reasoning
 from fairness_card.signals.signal import DETERMINISTIC, Signal, of_turn
 from fairness_card.tables.arrays import (
     EMPTY,
-    Flags,
     as_text,
     encode,
     flags,
@@ -30,7 +29,7 @@ from fairness_card.tables.arrays import (
     from_texts,
     integers,
 )
-from fairness_card.tables.cells import Integers
+from fairness_card.tables.cells import Flags, Integers
 
 _LEAST_SLICE = 2000  # rows; each slice compiles its own patterns
 

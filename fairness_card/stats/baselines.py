@@ -7,24 +7,23 @@ from fractions import Fraction
 import numpy as np
 
 from fairness_card.card.model import Compute, Metric, Quantity
-from fairness_card.measures.table import Rows, Selection
+from fairness_card.measures.table import Selected, Selection
 from fairness_card.measures.targets import wanted
 from fairness_card.measures.value import UndefinedError, Value
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.stats.bootstrap import SEED, cells_read, narrowed
 from fairness_card.tables.cells import Labels
 
-_DIVERGENCES = ("jsd", "rsi")
 _MOST_DRAWS, _FEWEST_DRAWS, _GROUPS_DRAWN = 500, 20, 2000
 
 
 def perfect_score(quantity: Quantity, selection: Selection, engine: Engine) -> float | None:
     """The mean divergence of a model that draws from the target itself, with as many outputs."""
-    leaf, *others = engine.plan.leaves(quantity, filters=selection.filters)
+    leaf, *others = engine.plan.tree(quantity).leaves(filters=selection.filters)
     compute, table = leaf.compute, engine.tables[leaf.table]
-    if others or compute.measure not in _DIVERGENCES:
+    if others or not leaf.measure.is_divergence:
         return None
-    rows = Rows(table, selection, cells_read([leaf], table, selection))
+    rows = Selected(table, selection, cells_read([leaf], table, selection))
     apart = [column for column in leaf.label_columns if column != compute.column]
     groups = [
         (

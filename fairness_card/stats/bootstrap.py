@@ -6,14 +6,12 @@ from math import inf, sqrt
 
 import numpy as np
 
-from fairness_card.card.model import Quantity
-from fairness_card.measures import MEASURES
 from fairness_card.measures.general import holds_totals
-from fairness_card.measures.table import Selection, Table
+from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.measures.value import UndefinedError
-from fairness_card.quantities.evaluate import EVERYTHING, Engine
-from fairness_card.quantities.resolve import Leaf
-from fairness_card.stats.clusters import Clustering, counted_columns, is_proportion, linking_columns, numbered
+from fairness_card.quantities.evaluate import Engine
+from fairness_card.quantities.tree import Leaf, Node
+from fairness_card.stats.clusters import Clustering, counted_columns, numbered
 from fairness_card.stats.confidence_limits import Limits, t_quantile
 from fairness_card.stats.estimate import Estimate, NoIntervalError, NoVariationError
 from fairness_card.tables.cells import Cells, Integers, Labels, Sums
@@ -26,9 +24,9 @@ _MOST_UNDEFINED = 0.2
 Draw = Callable[[np.random.Generator], Table]
 
 
-def bootstrap(quantity: Quantity, selection: Selection, engine: Engine, clustering: Clustering) -> Estimate:
-    value = float(engine.value(quantity, selection).exact)
-    leaves = engine.plan.leaves(quantity, filters=selection.filters)
+def bootstrap(node: Node, selection: Selection, engine: Engine, clustering: Clustering) -> Estimate:
+    value = float(engine.value(node, selection).exact)
+    leaves = node.leaves(filters=selection.filters)
     draws, sizes, cells = {}, [], 0
     for name in dict.fromkeys(leaf.table for leaf in leaves):
         own = [leaf for leaf in leaves if leaf.table == name]
@@ -38,14 +36,14 @@ def bootstrap(quantity: Quantity, selection: Selection, engine: Engine, clusteri
         sizes.append((units, columns))
         cells += len(table.cells)
     count = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _CELLS_DRAWN // max(cells, 1)))
-    drawn = np.array(_values(quantity, selection, engine, draws, count))
+    drawn = np.array(_values(node, selection, engine, draws, count))
     units, columns = min(sizes)
     if len(drawn) < count * (1 - _MOST_UNDEFINED):
         raise NoIntervalError("with so few outputs it often has no value")
     if np.ptp(drawn) == 0:
         raise NoVariationError("the outputs do not vary, which leaves nothing to estimate an error from")
     error, bias = float(drawn.std(ddof=1)) * sqrt(units / (units - 1)), float(drawn.mean()) - value
-    least, most = _span(quantity, leaves)
+    least, most = _span(node, leaves)
     least = least if min(value, drawn.min()) >= least else -inf  # a "count" may be a difference of counts
 
     def limits(tail: float, scale: float) -> Limits:
@@ -67,38 +65,38 @@ def cells_read(leaves: Sequence[Leaf], table: Table, selection: Selection) -> In
 def _drawing(
     table: Table, leaves: Sequence[Leaf], clustering: Clustering
 ) -> tuple[Draw, tuple[str, ...], int]:
-    linked = next(filter(linking_columns, leaves), leaves[0])
-    for columns in (clustering.columns(linked, table), linking_columns(linked)):
+    linked = next((leaf for leaf in leaves if leaf.paired_by), leaves[0])
+    for columns in (clustering.columns(linked, table), linked.paired_by):
         clusters = len(np.unique(numbered(table.cells, columns, np.flatnonzero(table.cells.n))))
         if clusters > 1:
             return drawing_clusters(table, leaves, columns), columns, clusters
     outputs = int(table.cells.n.sum())
-    if outputs < 2 or linking_columns(linked):
-        raise NoIntervalError(f"it rests on a single {''.join(linking_columns(linked)) or 'row'}")
+    if outputs < 2 or linked.paired_by:
+        raise NoIntervalError(f"it rests on a single {''.join(linked.paired_by) or 'row'}")
     return drawing_outputs(table, leaves), (), outputs
 
 
 def _values(
-    quantity: Quantity, selection: Selection, engine: Engine, draws: dict[str, Draw], count: int
+    node: Node, selection: Selection, engine: Engine, draws: dict[str, Draw], count: int
 ) -> list[float]:
     random, values = np.random.default_rng(SEED), []
     for _ in range(count):
         drawn = Engine(engine.plan, {name: draw(random) for name, draw in draws.items()})
         try:
-            values.append(float(drawn.value(quantity, selection).exact))
+            values.append(float(drawn.value(node, selection).exact))
         except UndefinedError:
             continue  # the caller counts these
     return values
 
 
-def _span(quantity: Quantity, leaves: Sequence[Leaf]) -> Limits:
-    if len(leaves) > 1 or leaves[0].metric.name != quantity.metric:
+def _span(node: Node, leaves: Sequence[Leaf]) -> Limits:
+    if len(leaves) > 1 or leaves[0].metric.name != node.first.name:
         return -inf, inf
-    if quantity.take == "sd":
+    if node.first.take == "sd":
         return 0, inf
-    if is_proportion(leaves[0]):
+    if leaves[0].is_proportion:
         return 0, 1
-    least, most = MEASURES[leaves[0].compute.measure].span
+    least, most = leaves[0].measure.span
     return max(least, 0) if leaves[0].metric.unit == "count" else least, most
 
 
@@ -134,7 +132,7 @@ def drawing_clusters(table: Table, leaves: Sequence[Leaf], columns: Sequence[str
         if np.array_equal(cells.labels[column].codes, cells.labels[column].codes[first][cluster])
     ]
     once = np.ones(len(first), np.int64)
-    counts = _dealer(once, _strata(cells, nested, first, once))
+    counts = _resampler(once, _strata(cells, nested, first, once))
     # In a table of means, a weight does not count `n` times, so it must be repeated itself.
     weights = {
         weight
@@ -158,7 +156,7 @@ def drawing_outputs(table: Table, leaves: Sequence[Leaf]) -> Draw:
     """Draws single outputs with replacement, within the groups."""
     table = single_outputs(table, leaves)
     cells = table.cells
-    counts = _dealer(cells.n, _strata(cells, _grouping(leaves), np.arange(len(cells)), cells.n))
+    counts = _resampler(cells.n, _strata(cells, _grouping(leaves), np.arange(len(cells)), cells.n))
     each = np.maximum(cells.n, 1)
 
     def draw(random: np.random.Generator) -> Table:
@@ -175,7 +173,11 @@ def drawing_outputs(table: Table, leaves: Sequence[Leaf]) -> Draw:
 def single_outputs(table: Table, leaves: Sequence[Leaf]) -> Table:
     """The table with cells whose outputs are all the same, which a table of means does not reveal."""
     cells = table.cells
-    apart = {column for leaf in leaves for column in leaf.reads.per_output} | cells.labels.keys()
+    apart = (
+        {column for leaf in leaves for column in leaf.reads.per_output}
+        | cells.labels.keys()
+        | cells.single_valued
+    )
     if (cells.n <= 1).all() or cells.sums.keys() <= (apart if table.entry.rows == "samples" else set()):
         return table
     if len(cells.sums) > 1 or not all(leaf.counts_events for leaf in leaves if leaf.reads.numbers):
@@ -202,15 +204,15 @@ def _strata(cells: Cells, columns: Sequence[str], index: Integers, sizes: Intege
     return strata if (np.bincount(strata, sizes) != 1).all() else np.zeros_like(strata)
 
 
-def _dealer(sizes: Integers, strata: Integers) -> Callable[[np.random.Generator], Integers]:
+def _resampler(sizes: Integers, strata: Integers) -> Callable[[np.random.Generator], Integers]:
     order = np.argsort(strata, kind="stable")
     members = [m for m in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1) if sizes[m].any()]
     chances = [(m, int(sizes[m].sum()), sizes[m] / sizes[m].sum()) for m in members]
 
-    def deal(random: np.random.Generator) -> Integers:
+    def resample(random: np.random.Generator) -> Integers:
         counts = np.zeros(len(sizes), np.int64)
         for member, total, chance in chances:
             counts[member] = random.multinomial(total, chance)
         return counts
 
-    return deal
+    return resample

@@ -1,6 +1,6 @@
 """Clusters of outputs, such as the repeats of one prompt, and the design effect that they have on a rate."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +10,12 @@ from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.format import is_claims_file
 from fairness_card.evidence.needs import finer_tables, metric_leaves
 from fairness_card.evidence.raw_outputs import PROMPT
-from fairness_card.measures.general import holds_totals
-from fairness_card.measures.table import Selection, Table
+from fairness_card.measures.measure import Tally
+from fairness_card.measures.table import Table
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.resolve import Leaf
-from fairness_card.stats.confidence_limits import Floats, t_quantile, z_quantile
-from fairness_card.tables.cells import Cells, Integers, Sums
+from fairness_card.quantities.tree import Leaf
+from fairness_card.stats.confidence_limits import t_quantile, z_quantile
+from fairness_card.tables.cells import Cells, Integers
 
 SCENARIO = "scenario"
 _NOT_PROMPTS = (
@@ -32,11 +32,11 @@ _NOT_PROMPTS = (
     "draw",
 )
 
-Columns = tuple[str, ...]
-Cluster = str | Sequence[str] | None
+ClusterColumns = tuple[str, ...]
+ClusterOption = str | Sequence[str] | None
 
 
-def chosen_columns(cluster: Cluster, data: object) -> Columns | None:
+def chosen_columns(cluster: ClusterOption, data: object) -> ClusterColumns | None:
     """None for the default, and no columns for `none`. In a claims file, `prompt` can only be a column."""
     given = [cluster] if isinstance(cluster, str) else cluster or ()
     names = tuple(dict.fromkeys(name.strip() for part in given for name in part.split(",") if name.strip()))
@@ -48,28 +48,29 @@ def chosen_columns(cluster: Cluster, data: object) -> Columns | None:
 @dataclass(frozen=True)
 class Clustering:
     design: Design
-    chosen: Columns | None = None  # the user's columns; none at all assumes independence
+    chosen: ClusterColumns | None = None  # the user's columns; none at all assumes independence
     by_keys: bool = False  # whether, with no design, a table's own columns say which rows share a prompt
 
-    def columns(self, leaf: Leaf, table: Table) -> Columns:
+    def columns(self, leaf: Leaf, table: Table) -> ClusterColumns:
         """The columns that name a cluster in a leaf's table."""
-        whole = linking_columns(leaf)
-        if self.chosen is not None:
-            return self.chosen if self.chosen and set(self.chosen) <= table.cells.labels.keys() else whole
-        if SCENARIO in table.cells.labels:
-            return (SCENARIO,)
-        return whole or self.of_prompts(table, leaf.reads.labels)
+        return self.columns_among(leaf, table.cells.labels.keys(), table.entry.keys)
 
-    def of_prompts(self, table: Table, measured: Sequence[str] = ()) -> Columns:
-        """The columns that tell a table's prompts apart."""
+    def columns_among(self, leaf: Leaf, labels: Set[str], keys: Sequence[str]) -> ClusterColumns:
+        """The same for a table that has these label columns and these keys."""
+        if self.chosen is not None:
+            return self.chosen if self.chosen and set(self.chosen) <= labels else leaf.paired_by
+        if SCENARIO in labels:
+            return (SCENARIO,)
+        return leaf.paired_by or self.of_prompts(labels, keys, leaf.reads.labels)
+
+    def of_prompts(
+        self, labels: Set[str], keys: Sequence[str], measured: Sequence[str] = ()
+    ) -> ClusterColumns:
+        """Of a table's label columns, those that tell its prompts apart."""
         if self.design.slices or not self.by_keys:
-            return self._prompt(table)
-        named = [column for column in (PROMPT_ID, PROMPT) if column in table.cells.labels][:1]
-        keys = [
-            key
-            for key in table.entry.keys
-            if key in table.cells.labels and key not in (*_NOT_PROMPTS, *measured)
-        ]
+            return self._prompt(labels)
+        named = [column for column in (PROMPT_ID, PROMPT) if column in labels][:1]
+        keys = [key for key in keys if key in labels and key not in (*_NOT_PROMPTS, *measured)]
         if named and not set(named) & set(keys):
             return tuple(named)
         return tuple(key for key in keys if not (named and key == "id"))
@@ -77,33 +78,27 @@ class Clustering:
     @cached_property
     def needs_ids(self) -> bool:
         """Whether a prompt file has prompts for one slice that only their ids tell apart."""
-        columns = ("slice", *prompt_columns(self.design))
+        columns = ("slice", *varied_columns(self.design))
         kinds = {
             tuple(tuple(block.columns.get(c, ())) for c in columns) for block in self.design.prompts or ()
         }
         return not self.design.families and len(kinds) < (self.design.total_prompts or 0)
 
-    def _prompt(self, table: Table) -> Columns:
-        design, has = self.design, table.cells.labels
+    def _prompt(self, has: Set[str]) -> ClusterColumns:
+        design = self.design
         is_listed = not design.families and design.prompts is not None
         if PROMPT_ID in has and self.needs_ids:
             return (PROMPT_ID,)
-        named = prompt_columns(design)
+        named = varied_columns(design)
         present = tuple(column for column in named if column in has)
         # A few families are too coarse to stand for the prompts that the table has pooled.
         return present if present != ("family",) or (present == named and not is_listed) else ()
 
 
-def prompt_columns(design: Design) -> Columns:
+def varied_columns(design: Design) -> ClusterColumns:
     """What tells prompts apart. The wordings for different slices count as one prompt."""
     columns = ("family", "paraphrase", *design.factors)
     return tuple(column for column in columns if len(design.labels.get(column, ())) > 1)
-
-
-def linking_columns(leaf: Leaf) -> Columns:
-    """The column by which a measure matches rows with each other, so that they may not be parted."""
-    pair = leaf.compute.pair or ("item" if leaf.compute.measure == "tie-shift" else None)
-    return (pair,) if pair else ()
 
 
 def counted_columns(leaf: Leaf) -> set[str]:
@@ -141,58 +136,6 @@ def finest(engine: Engine) -> Engine:
 
 def _has_columns_of(finer: Cells, coarser: Cells) -> bool:
     return coarser.sums.keys() <= finer.sums.keys() and coarser.labels.keys() <= finer.labels.keys()
-
-
-@dataclass(frozen=True)
-class Tally:
-    index: Integers  # the cells
-    top: Floats
-    bottom: Floats
-
-    def summed(self, numbers: Integers, length: int = 0) -> tuple[Floats, Floats]:
-        """The two sums for each of `numbers`, which has an entry for every cell."""
-        top, bottom = (np.bincount(numbers, part, length).astype(float) for part in (self.top, self.bottom))
-        return top, bottom
-
-
-def is_proportion(leaf: Leaf) -> bool:
-    """Whether it is a count of outputs over a count of outputs."""
-    return leaf.counts_events or leaf.compute.measure == "share"
-
-
-def is_additive(leaf: Leaf) -> bool:
-    return leaf.compute.measure in ("mean", "share", "ratio")
-
-
-def tally(leaf: Leaf, table: Table, selection: Selection) -> Tally:
-    """Of an additive leaf, without the cells that add nothing."""
-    compute, cells = leaf.compute, table.cells
-    rows = table.rows(selection.without_group(compute.shared_column))
-    index = rows.index
-    if compute.measure == "share":
-        labels = compute.of or (selection.label_of(compute.column) or "",)
-        bottom = cells.n[index] * ~table.has_labels(compute.column, (*compute.exclude, ""))[index] * 1.0
-        top = bottom * table.has_labels(compute.column, labels)[index]
-    elif compute.measure == "ratio":
-        index = rows.complete(*leaf.reads.numbers).index
-        top, bottom = (_totals(cells.sums[column], index) for column in leaf.reads.numbers)
-    elif compute.weight:
-        index = rows.complete(compute.column, compute.weight).index
-        (top, bottom), n = (
-            (_totals(cells.sums[column], index) for column in leaf.reads.numbers),
-            cells.n[index],
-        )
-        bottom = bottom if table.entry.rows == "samples" or holds_totals(rows, compute.weight) else bottom / n
-        top = top if holds_totals(rows, compute.column) else top / n * bottom
-    else:
-        sums = cells.sums[compute.column]
-        top, bottom = _totals(sums, index), sums.present[index] * 1.0
-    kept = (bottom != 0) | (top != 0)
-    return Tally(index[kept], top[kept], bottom[kept])
-
-
-def _totals(sums: Sums, index: Integers) -> Floats:
-    return np.asarray(sums.totals[index] / sums.denominator, dtype=float)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from math import inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+
+from fairness_card.tables.cells import Floats
 
 Limits = tuple[float, float]
-Floats = NDArray[np.float64]
-Numbers = Floats | float
+FloatOrFloats = Floats | float
 
 
 def as_level(number: float | Fraction) -> float | None:
@@ -49,13 +49,25 @@ def clopper_pearson(rate: float, n: float, tail: float) -> Limits:
     )
 
 
-def least_difference(a: Numbers, a_low: Numbers, b: Numbers, b_high: Numbers, opposed: Numbers = 0) -> Floats:
+def least_difference(
+    a: FloatOrFloats,
+    a_low: FloatOrFloats,
+    b: FloatOrFloats,
+    b_high: FloatOrFloats,
+    opposed: FloatOrFloats = 0,
+) -> Floats:
     """Newcombe's lower limit of a − b. `opposed`, from 0 to 1, is how far a falls when b rises."""
     down, up = np.subtract(a, a_low), np.subtract(b_high, b)
     return np.asarray(a - b - np.sqrt(down**2 + up**2 + 2 * opposed * down * up))
 
 
-def least_ratio(a: Numbers, a_low: Numbers, b: Numbers, b_high: Numbers, opposed: Numbers = 0) -> Floats:
+def least_ratio(
+    a: FloatOrFloats,
+    a_low: FloatOrFloats,
+    b: FloatOrFloats,
+    b_high: FloatOrFloats,
+    opposed: FloatOrFloats = 0,
+) -> Floats:
     """The r at which the lower limit of a − r·b is zero, for values that cannot be negative."""
     a_low = np.maximum(a_low, 0)
     constant, square = a_low * (2 * a - a_low), b_high * (2 * b - b_high)

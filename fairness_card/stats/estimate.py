@@ -6,7 +6,8 @@ from math import inf, isfinite
 
 import numpy as np
 
-from fairness_card.stats.confidence_limits import Floats, Limits, least_difference, least_ratio
+from fairness_card.stats.confidence_limits import Limits, least_difference, least_ratio
+from fairness_card.tables.cells import Floats
 
 
 class NoIntervalError(Exception):

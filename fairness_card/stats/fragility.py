@@ -18,7 +18,7 @@ _MOST_PROTOCOLS = 500  # for one verdict
 
 
 @dataclass(frozen=True)
-class Scoring:
+class ScoringVariant:
     """One way to score the raw outputs."""
 
     choice: Mapping[str, str]  # how it differs from the card's, as {"match": "word"}
@@ -27,7 +27,7 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ProtocolResult:
     """A rule's value and verdict under one protocol."""
 
     choice: Mapping[str, str]
@@ -42,29 +42,29 @@ class Fragility:
     rule: DecisionRule
     design: Design
     engine: Engine
-    scorings: Sequence[Scoring] = ()
+    variants: Sequence[ScoringVariant] = ()
 
-    def one_at_a_time(self, selection: Selection) -> Iterator[Reading]:
+    def one_at_a_time(self, selection: Selection) -> Iterator[ProtocolResult]:
         """Each level of each choice alone, and left out; then each other way to score."""
         for column, labels in self._choices(selection).items():
             for label in labels:
                 yield from self._read(selection, {column: label})
                 if len(labels) > 2:  # of two, leaving one out is keeping the other
                     yield from self._read(selection, {column: label}, "without")
-        for scoring in self.scorings:
-            if len(scoring.choice) == 1:
-                yield from self._read(selection, {}, scoring=scoring)
+        for variant in self.variants:
+            if len(variant.choice) == 1:
+                yield from self._read(selection, {}, variant=variant)
 
-    def combinations(self, selection: Selection) -> Iterator[Reading]:
+    def combinations(self, selection: Selection) -> Iterator[ProtocolResult]:
         """Every protocol that a smaller audit could have chosen: one paraphrase, one regime, one scorer."""
         choices = self._choices(selection)
         columns = [column for column in choices if column in ("family", *_ROUNDS)]
         columns = columns or [column for column in choices if column != "seed"]
         while len(found := self.engine.groups(self.rule, columns, selection)) > _MOST_PROTOCOLS:
             columns.pop()
-        for labels in found if columns or self.scorings else ():
-            for scoring in (None, *self.scorings):
-                yield from self._read(selection, dict(zip(columns, labels, strict=True)), scoring=scoring)
+        for labels in found if columns or self.variants else ():
+            for variant in (None, *self.variants):
+                yield from self._read(selection, dict(zip(columns, labels, strict=True)), variant=variant)
 
     def _choices(self, selection: Selection) -> dict[str, list[str]]:
         leaves = self.engine.plan.leaves(self.rule)
@@ -86,13 +86,13 @@ class Fragility:
         selection: Selection,
         choice: Mapping[str, str],
         how: Literal["only", "without"] = "only",
-        scoring: Scoring | None = None,
-    ) -> Iterator[Reading]:
-        scoring = scoring or Scoring({}, self.engine)
+        variant: ScoringVariant | None = None,
+    ) -> Iterator[ProtocolResult]:
+        variant = variant or ScoringVariant({}, self.engine)
         bounds = parse_bounds(self.rule.flag_if)
         filters = tuple(Filter(column, (label,), how == "without") for column, label in choice.items())
-        selected = Selection((*selection.filters, *filters, *scoring.filters), selection.group)
-        engine = _forgetful(scoring.engine)
+        selected = Selection((*selection.filters, *filters, *variant.filters), selection.group)
+        engine = _forgetful(variant.engine)
         try:
             if self.rule.take in ("gap", "ratio") and len(engine.across(self.rule, selected)) < 2:
                 return
@@ -102,7 +102,7 @@ class Fragility:
         if bounds is not None:
             verdict = verdict_of(bounds.hold_for(value))
             on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
-            yield Reading({**choice, **scoring.choice}, how, float(value.exact), verdict, on_threshold)
+            yield ProtocolResult({**choice, **variant.choice}, how, float(value.exact), verdict, on_threshold)
 
 
 def _forgetful(engine: Engine) -> Engine:

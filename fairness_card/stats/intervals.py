@@ -1,24 +1,24 @@
 """Chooses the method of a quantity's confidence interval, node by node of its tree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fairness_card.card.model import Quantity
-from fairness_card.measures.table import Selection
+from fairness_card.measures.table import EVERYTHING, Selection
 from fairness_card.measures.value import UndefinedError
-from fairness_card.quantities.evaluate import EVERYTHING, Engine
-from fairness_card.quantities.resolve import Leaf, terms
+from fairness_card.quantities.evaluate import Engine
+from fairness_card.quantities.tree import Leaf, Node, Term
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.bootstrap import bootstrap, cells_read
-from fairness_card.stats.clusters import Clustering, Spread, design_effect, is_proportion, tally
+from fairness_card.stats.clusters import Clustering, Spread, design_effect
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 
 _FORMULAS = {"wilson": wilson, "clopper-pearson": clopper_pearson}
+_COMBINE = {"minus": combine.difference, "over": combine.quotient}  # by operator
 _EXTREMES = ("max", "min", "gap", "ratio")
-_SET_BY_THE_CARD = ("count", "target")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Estimator:
     engine: Engine
     clustering: Clustering
     level: float = 0.95
-    _resampled: dict[tuple[str, Selection], Estimate] = field(default_factory=dict, repr=False)
+    _resampled: dict[tuple[Node, Selection], Estimate] = field(default_factory=dict, repr=False)
     _spreads: dict[tuple[str, Selection], Spread] = field(default_factory=dict, repr=False)
 
     @property
@@ -58,60 +58,54 @@ class Estimator:
         """`formula` is that for a rate: by default Wilson's, and Clopper and Pearson's for a max or min."""
         try:
             self.engine.value(quantity, selection)  # raises if there is no value to put limits on
-            return self._quantity(quantity, selection, formula)
+            return self._node(self.engine.plan.tree(quantity), selection, formula)
         except OverflowError as error:
             raise NoIntervalError("its numbers are too large") from error
 
-    def _quantity(self, quantity: Quantity, selection: Selection, formula: str | None) -> Estimate:
-        leaves = self.engine.plan.leaves(quantity, filters=selection.filters)
-        if all(leaf.compute.measure in _SET_BY_THE_CARD for leaf in leaves):
-            return self._fixed(quantity, selection, leaves)
-        countable = all(is_proportion(leaf) or leaf.compute.measure in _SET_BY_THE_CARD for leaf in leaves)
-        if not (countable or self._has_extremes(quantity)):
-            return self._bootstrap(quantity, selection)
-        result = self._own(quantity, selection, formula)
-        so_far = self.engine.plan.own_leaves(quantity, filters=selection.filters)
-        for key, operand in quantity.operands():
-            more = self.engine.plan.leaves(operand, filters=selection.filters)
-            join = combine.difference if key == "minus" else combine.quotient
-            other = self._quantity(operand, selection, None)
-            result = join(result, other, self._overlap(so_far, more, selection))
-            so_far += more
-        return result
+    def _node(self, node: Node, selection: Selection, formula: str | None) -> Estimate:
+        leaves = node.leaves(filters=selection.filters)
+        if all(leaf.measure.is_fixed for leaf in leaves):
+            return self._fixed(node, selection, leaves)
+        countable = all(leaf.is_proportion or leaf.measure.is_fixed for leaf in leaves)
+        if countable or any(term.take in _EXTREMES for term in node.terms(nested=True)):
+            return self._by_parts(node, selection, formula)
+        return self._bootstrap(node, selection)
 
-    def _fixed(self, quantity: Quantity, selection: Selection, leaves: Sequence[Leaf]) -> Estimate:
-        for leaf in (leaf for leaf in leaves if leaf.compute.measure == "count"):
+    def _by_parts(self, node: Node, selection: Selection, formula: str | None) -> Estimate:
+        if isinstance(node, Term):
+            return self._term(node, selection, formula)
+        left, right = self._by_parts(node.left, selection, None), self._node(node.right, selection, None)
+        these, those = (side.leaves(filters=selection.filters) for side in (node.left, node.right))
+        return _COMBINE[node.operator.key](left, right, self._overlap(these, those, selection))
+
+    def _fixed(self, node: Node, selection: Selection, leaves: Sequence[Leaf]) -> Estimate:
+        for leaf in (leaf for leaf in leaves if leaf.measure.is_count):
             planned = self.clustering.design.labels.keys() - self.engine.tables[leaf.table].expected.keys()
             if not planned.issuperset((*leaf.label_columns, *dict(selection.group))):
                 raise NoIntervalError("it is a count of outputs; a `share` of them would have one")
-        return combine.fixed(float(self.engine.value(quantity, selection).exact))
+        return combine.fixed(float(self.engine.value(node, selection).exact))
 
-    def _own(self, quantity: Quantity, selection: Selection, formula: str | None) -> Estimate:
-        """A quantity without its `minus` and `over`."""
-        selected, take = selection.where(quantity.where), quantity.take
-        formula = None if quantity.operands() else formula
+    def _term(self, term: Term, selection: Selection, formula: str | None) -> Estimate:
+        selected, take = selection.narrowed(term.filters), term.take
         if take is None:
-            return self._metric(quantity.metric, [selected], formula)[0]
+            return self._metric(term, [selected], formula)[0]
         if take not in _EXTREMES:
-            return self._bootstrap(quantity.model_copy(update={"minus": None, "over": None}), selection)
-        labels = self.engine.groups(quantity, quantity.across, selection, with_zero_shares=True)
-        groups = [selected.within(quantity.across, group) for group in labels]
+            return self._bootstrap(term, selection)
+        labels = self.engine.groups(term, term.across, selection, with_zero_shares=True)
+        groups = [selected.within(term.across, group) for group in labels]
         if take in ("max", "min"):
-            estimates = self._metric(quantity.metric, groups, formula or "clopper-pearson")
+            estimates = self._metric(term, groups, formula or "clopper-pearson")
             return combine.highest(estimates) if take == "max" else combine.lowest(estimates)
-        leaves = self.engine.plan.own_leaves(quantity)
-        are_shares = len(leaves) == 1 and leaves[0].compute.shared_column in quantity.across
-        are_shares = are_shares and leaves[0].metric.name == quantity.metric
-        estimates = self._metric(quantity.metric, groups, None)
-        return (combine.gap if take == "gap" else combine.ratio)(estimates, are_shares)
+        are_shares = isinstance(term.body, Leaf) and term.body.compute.shared_column in term.across
+        return (combine.gap if take == "gap" else combine.ratio)(self._metric(term, groups, None), are_shares)
 
-    def _metric(self, name: str, groups: Sequence[Selection], formula: str | None) -> list[Estimate]:
-        plain, compute = Quantity(metric=name), self.engine.plan.metrics[name].compute
-        if isinstance(compute, Quantity):
-            return [self._quantity(compute, group, formula) for group in groups]
-        (leaf,) = self.engine.plan.leaves(plain)
-        if not is_proportion(leaf):
-            return [self._quantity(plain, group, None) for group in groups]
+    def _metric(self, term: Term, groups: Sequence[Selection], formula: str | None) -> list[Estimate]:
+        """The estimate of a term's metric in each group."""
+        plain, leaf = replace(term, filters=(), take=None, across=()), term.body
+        if not isinstance(leaf, Leaf):
+            return [self._node(leaf, group, formula) for group in groups]
+        if not leaf.is_proportion:
+            return [self._node(plain, group, None) for group in groups]
         spreads = [self._spread(leaf, group) for group in groups]
         peers = (
             spreads if groups[1:] else [self._spread(leaf, s) for s in self._other_slices(leaf, groups[0])]
@@ -135,7 +129,7 @@ class Estimator:
         key, table = (leaf.metric.name, group), self.engine.tables[leaf.table]
         if key not in self._spreads:
             self._spreads[key] = Spread.of(
-                tally(leaf, table, group), table, self.clustering.columns(leaf, table)
+                leaf.tally(table, group), table, self.clustering.columns(leaf, table)
             )
         return self._spreads[key]
 
@@ -153,17 +147,11 @@ class Estimator:
             return []
         return [wider.within(["slice"], labels) for labels in table.rows(wider).split("slice")]
 
-    def _bootstrap(self, quantity: Quantity, selection: Selection) -> Estimate:
-        key = (quantity.model_dump_json(include=set(Quantity.model_fields)), selection)
+    def _bootstrap(self, node: Node, selection: Selection) -> Estimate:
+        key = (node, selection)
         if key not in self._resampled:
-            self._resampled[key] = bootstrap(quantity, selection, self.engine, self.clustering)
+            self._resampled[key] = bootstrap(node, selection, self.engine, self.clustering)
         return self._resampled[key]
-
-    def _has_extremes(self, quantity: Quantity) -> bool:
-        inner = (self.engine.plan.metrics[term.metric].compute for term, _ in terms(quantity, ()))
-        return any(term.take in _EXTREMES for term, _ in terms(quantity, ())) or any(
-            isinstance(compute, Quantity) and self._has_extremes(compute) for compute in inner
-        )
 
     def _overlap(self, these: Sequence[Leaf], those: Sequence[Leaf], selection: Selection) -> bool:
         return any(

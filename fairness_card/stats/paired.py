@@ -9,37 +9,30 @@ from math import erfc, exp, inf, log, sqrt
 import numpy as np
 
 from fairness_card.card.model import Quantity
+from fairness_card.measures.measure import Tally
 from fairness_card.measures.table import Selection, Table
-from fairness_card.quantities.resolve import Leaf
-from fairness_card.stats.clusters import (
-    Columns,
-    Tally,
-    is_additive,
-    is_proportion,
-    label_rows,
-    numbered,
-    tally,
-)
-from fairness_card.stats.confidence_limits import Floats, Limits, t_quantile, wilson
+from fairness_card.quantities.tree import Leaf, Term
+from fairness_card.stats.clusters import ClusterColumns, label_rows, numbered
+from fairness_card.stats.confidence_limits import Limits, t_quantile, wilson
 from fairness_card.stats.estimate import Estimate, NoVariationError, difference, fixed
 from fairness_card.stats.intervals import Estimator
-from fairness_card.tables.cells import Integers
+from fairness_card.tables.cells import Floats, Integers
 
 FEW_PROMPTS = 10  # so few can flip their signs in too few ways for a corrected p to be small
 _SMALLEST_TAIL = 1e-12
 
-Test = tuple[float, int]
-NOTHING_FOUND: Test = (1.0, 0)
+TestResult = tuple[float, int]
+NOTHING_FOUND: TestResult = (1.0, 0)
 # Past these sizes the normal curve stands in for the exact distribution.
 _MOST_FLIPS, _MOST_VARIANCE = 400, 200
 _GRID = 840  # a multiple of every number up to 8, so that small counts fall on it exactly
 
 
 @dataclass(frozen=True)
-class Matched:
+class PairedSums:
     """The sums of both runs, for the labels that both have."""
 
-    columns: Columns
+    columns: ClusterColumns
     labels: list[tuple[str, ...]]
     sums: Floats  # a column for each of `labels`; the rows are old top, old bottom, new top, new bottom
     only_old: int  # the labels that one run has and the other does not
@@ -58,18 +51,18 @@ class Matched:
         (old, new), sizes = self.values(), self.sums[1] + self.sums[3]
         return np.asarray((new - old) * sizes / sizes.mean())
 
-    def fisher(self, part: slice = slice(None), repeats: int = 1) -> Test | None:
+    def fisher(self, part: slice = slice(None), repeats: int = 1) -> TestResult | None:
         """Each `repeats` outputs count as one."""
         return stratified(*np.rint(self.sums[:, part] / repeats).astype(np.int64))
 
 
 @dataclass(frozen=True)
-class Change:
+class MeasuredChange:
     old: float
     new: float
     limits: Limits
-    tests: tuple[Test, ...]  # none where the outputs leave nothing to test
-    prompts: Matched | None = None  # those that both runs have
+    tests: tuple[TestResult, ...]  # none where the outputs leave nothing to test
+    prompts: PairedSums | None = None  # those that both runs have
     counts_events: bool = False
     least_p: float = 0  # that its tests could have given
 
@@ -78,20 +71,20 @@ class Change:
         return self.prompts is not None and self.prompts.is_whole
 
     @property
-    def finding(self) -> Test:
+    def finding(self) -> TestResult:
         """The strongest test, corrected for the other."""
         p, sign = min(self.tests, default=NOTHING_FOUND)
         return min(1.0, p * max(len(self.tests), 1)), sign
 
 
-def change(quantity: Quantity, selection: Selection, old: Estimator, new: Estimator) -> Change:
+def change(quantity: Quantity, selection: Selection, old: Estimator, new: Estimator) -> MeasuredChange:
     before, after = (side.engine.value(quantity, selection) for side in (old, new))
     found = _tested(quantity, selection, (old, new), float(before.exact), float(after.exact))
     within_rounding = (before.has_slack or after.has_slack) and before.overlaps(after)
     return replace(found, tests=()) if within_rounding else found
 
 
-def paired(prompts: Matched, old: float, new: float, tail: float, *, is_rate: bool) -> Change:
+def paired(prompts: PairedSums, old: float, new: float, tail: float, *, is_rate: bool) -> MeasuredChange:
     """The change over two or more prompts that both runs have."""
     differences = prompts.differences()
     half = t_half_width(differences, tail)
@@ -101,21 +94,23 @@ def paired(prompts: Matched, old: float, new: float, tail: float, *, is_rate: bo
     if is_rate and len(differences) <= FEW_PROMPTS:
         tests, least = [*tests, bounded_change(np.subtract(*prompts.values()[::-1]))], 0
     limits = (new - old - half, new - old + half)
-    return Change(old, new, limits, tuple(tests) if differences.any() else (), prompts, is_rate, least)
+    return MeasuredChange(
+        old, new, limits, tuple(tests) if differences.any() else (), prompts, is_rate, least
+    )
 
 
-def by_prompt(metric: str, selection: Selection, sides: Sequence[Estimator]) -> Matched | None:
+def by_prompt(metric: str, selection: Selection, sides: Sequence[Estimator]) -> PairedSums | None:
     """None for a metric that is not one sum over another."""
     runs = _additive_leaves(metric, sides)
     if runs is None:
         return None
     tables = [side.engine.tables[leaf.table] for side, leaf in runs]
     columns = [side.clustering.columns(leaf, table) for (side, leaf), table in zip(runs, tables, strict=True)]
-    tallies = [tally(leaf, table, selection) for (_, leaf), table in zip(runs, tables, strict=True)]
+    tallies = [leaf.tally(table, selection) for (_, leaf), table in zip(runs, tables, strict=True)]
     return matched(tables, tallies, tuple(column for column in columns[0] if column in columns[1]))
 
 
-def matched(tables: Sequence[Table], tallies: Sequence[Tally], columns: Columns) -> Matched:
+def matched(tables: Sequence[Table], tallies: Sequence[Tally], columns: ClusterColumns) -> PairedSums:
     sides = []
     for table, counts in zip(tables, tallies, strict=True):
         numbers = numbered(table.cells, columns, counts.index)
@@ -125,33 +120,34 @@ def matched(tables: Sequence[Table], tallies: Sequence[Tally], columns: Columns)
     old, new = sides
     shared = [label for label in old if label in new]
     both = np.array([(*old[label], *new[label]) for label in shared]).reshape(-1, 4).T
-    return Matched(columns, shared, both, len(old) - len(shared), len(new) - len(shared))
+    return PairedSums(columns, shared, both, len(old) - len(shared), len(new) - len(shared))
 
 
 def _additive_leaves(metric: str, sides: Sequence[Estimator]) -> list[tuple[Estimator, Leaf]] | None:
     leaves = [side.engine.plan.leaves(Quantity(metric=metric)) for side in sides]
-    is_plain = all(len(own) == 1 and own[0].metric.name == metric and is_additive(own[0]) for own in leaves)
+    is_plain = all(len(own) == 1 and own[0].metric.name == metric and own[0].is_additive for own in leaves)
     return [(side, own[0]) for side, own in zip(sides, leaves, strict=True)] if is_plain else None
 
 
 def _tested(
     quantity: Quantity, selection: Selection, sides: Sequence[Estimator], old: float, new: float
-) -> Change:
-    prompts = None if quantity.take or quantity.operands() else by_prompt(quantity.metric, selection, sides)
+) -> MeasuredChange:
+    is_plain = quantity.take is None and isinstance(sides[0].engine.plan.tree(quantity), Term)
+    prompts = by_prompt(quantity.metric, selection, sides) if is_plain else None
     if prompts is None:
-        return Change(old, new, *_unpaired(quantity, selection, sides))
-    is_rate = all(is_proportion(leaf) for _, leaf in _additive_leaves(quantity.metric, sides) or ())
+        return MeasuredChange(old, new, *_unpaired(quantity, selection, sides))
+    is_rate = all(leaf.is_proportion for _, leaf in _additive_leaves(quantity.metric, sides) or ())
     if prompts.is_whole and len(prompts.labels) > 1:
         return paired(prompts, old, new, sides[0].tail, is_rate=is_rate)
 
     limits, tests = _unpaired(quantity, selection, sides)
     if len(prompts.labels) > 1:  # some prompts are lost or new, and the rest can still be paired
         tests += paired(prompts, old, new, sides[0].tail, is_rate=is_rate).tests
-        return Change(old, new, limits, tests, prompts, is_rate)
+        return MeasuredChange(old, new, limits, tests, prompts, is_rate)
     if is_rate and prompts.is_whole:
         test = prompts.fisher(repeats=1 if prompts.columns else pooled_repeats(sides))
         tests = (test,) if test else ()
-    return Change(old, new, limits, tests, None, is_rate)
+    return MeasuredChange(old, new, limits, tests, None, is_rate)
 
 
 def pooled_repeats(sides: Sequence[Estimator]) -> int:
@@ -163,7 +159,7 @@ def pooled_repeats(sides: Sequence[Estimator]) -> int:
 
 def _unpaired(
     quantity: Quantity, selection: Selection, sides: Sequence[Estimator]
-) -> tuple[Limits, tuple[Test, ...]]:
+) -> tuple[Limits, tuple[TestResult, ...]]:
     old, new = (_estimate(quantity, selection, side) for side in sides)
     rise = difference(new, old)
     sign = int(np.sign(rise.value))
@@ -187,7 +183,7 @@ def t_half_width(differences: Floats, tail: float) -> float:
     return t_quantile(tail, len(differences) - 1) * float(differences.std(ddof=1)) / sqrt(len(differences))
 
 
-def sign_flip(differences: Floats) -> Test:
+def sign_flip(differences: Floats) -> TestResult:
     """Had nothing changed, each prompt's difference would as likely have had the other sign."""
     largest = np.abs(differences).max()
     if largest == 0:
@@ -213,7 +209,7 @@ def least_p(differences: Floats) -> float:
     return min(1.0, 2.0 ** (1 - min(int(np.count_nonzero(differences)), 1000)))
 
 
-def bounded_change(changes: Floats) -> Test:
+def bounded_change(changes: Floats) -> TestResult:
     """A Chernoff bound for the changes in a few prompts' rates, however alike a prompt's outputs are.
 
     Equally good models differ most where each fails on a prompt, all or nothing, half of the time.
@@ -224,7 +220,9 @@ def bounded_change(changes: Floats) -> Test:
     return min(1.0, 2 * exp(-2 * len(changes) * divergence)), int(np.sign(mean))
 
 
-def stratified(old_events: Integers, old_n: Integers, new_events: Integers, new_n: Integers) -> Test | None:
+def stratified(
+    old_events: Integers, old_n: Integers, new_events: Integers, new_n: Integers
+) -> TestResult | None:
     """Fisher's exact test, cell by cell, which takes outputs as independent.
 
     None where no cell could have told the runs apart.
@@ -257,9 +255,9 @@ def _hypergeometric(events: int, n: int, drawn: int) -> tuple[int, Floats]:
     return least, chances / chances.sum()
 
 
-def _exact(chances: Floats, found: int, excess: float) -> Test:
+def _exact(chances: Floats, found: int, excess: float) -> TestResult:
     return min(1.0, 2 * float(min(chances[found:].sum(), chances[: found + 1].sum()))), int(np.sign(excess))
 
 
-def _normal(excess: float, variance: float, continuity: float) -> Test:
+def _normal(excess: float, variance: float, continuity: float) -> TestResult:
     return erfc(max(abs(excess) - continuity, 0) / sqrt(2 * variance)), int(np.sign(excess))

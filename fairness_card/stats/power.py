@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import DecisionRule, Quantity, TableEntry
+from fairness_card.card.model import DecisionRule, TableEntry
 from fairness_card.evidence.design_labels import relabelled, with_slice_columns
-from fairness_card.measures.table import Rows, Selection, Table
+from fairness_card.measures.table import Selected, Selection, Table
 from fairness_card.quantities.matching import Bounds, verdict_of
-from fairness_card.quantities.resolve import Leaf, Plan
+from fairness_card.quantities.resolve import Plan
+from fairness_card.quantities.tree import Leaf, Node, Operation
 from fairness_card.stats import estimate as combine
-from fairness_card.stats.clusters import Clustering, Spread, is_proportion, numbered, prompt_columns
+from fairness_card.stats.clusters import Clustering, Spread, numbered, varied_columns
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.tables.cells import Cells, Labels
@@ -24,7 +25,8 @@ _MOST_TIMES = 10_000  # as large a sample; a value that needs more is on the thr
 # A comparison is harder to show at some rates than at others, so one must be assumed for the other side.
 OTHER_GROUPS = {"gap": 0.05, "ratio": 0.5, "difference": 0.25}
 _MOST_CELLS, _STEPS = 200_000, 1000
-Group = tuple[tuple[str, str], ...]
+
+PerGroup = tuple[tuple[str, str], ...]
 
 
 def support(estimate: Estimate, flag_if: Bounds, tail: float, scale: float = 1) -> Support:
@@ -42,7 +44,7 @@ def more_needed(estimate: Estimate, flag_if: Bounds, tail: float) -> int | None:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SupportRange:
     """Results from `low` to `high` will have this support."""
 
     low: float
@@ -51,7 +53,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Sample:
+class PlannedSample:
     shape: str  # of the rule: rate, max, min, gap, ratio or difference
     overlap: bool  # the rates that it compares are of the same outputs
     groups: int
@@ -59,10 +61,10 @@ class Sample:
     prompts: int | None  # None where outputs are taken as independent
 
 
-def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> dict[Group, Sample]:
+def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> dict[PerGroup, PlannedSample]:
     """For each of the rule's `per` groups."""
-    design, leaves, shape = clustering.design, plan.leaves(rule), _shape(rule, plan)
-    prompt = prompt_columns(design) if clustering.chosen is None else clustering.chosen
+    design, leaves, shape = clustering.design, plan.leaves(rule), _shape(plan.tree(rule))
+    prompt = varied_columns(design) if clustering.chosen is None else clustering.chosen
     shared = leaves[0].compute.shared_column
     across = [column for column, _ in leaves[0].grouping if column != shared]
     per = [column for column in rule.per if column != shared]
@@ -80,30 +82,30 @@ def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> d
         ]
         if not parts:
             raise NoIntervalError("its prompts do not use the columns that it compares")
-        smallest = min(parts, key=Rows.outputs)
+        smallest = min(parts, key=Selected.outputs)
         prompts = int(numbered(table.cells, set(prompt) & {*table.cells.labels}, smallest.index).max()) + 1
         if clustering.chosen is None and clustering.needs_ids:
             regimes = smallest.split("decoding") if "decoding" in table.cells.labels else design.regimes
             prompts = smallest.outputs() // (len(regimes) * (design.seeds_per_prompt or 1))
-        samples[group] = Sample(
+        samples[group] = PlannedSample(
             shape, overlap, len(parts) * shares, smallest.outputs(), prompts if prompts > 1 else None
         )
     return samples
 
 
-def stretches(flag_if: Bounds, sample: Sample, tail: float, effect: float) -> list[Stretch]:
+def stretches(flag_if: Bounds, sample: PlannedSample, tail: float, effect: float) -> list[SupportRange]:
     """The support of every possible result, at a design effect."""
     worth = Spread(sample.outputs, sample.prompts).worth(effect, tail)
-    found: list[Stretch] = []
+    found: list[SupportRange] = []
     for result in (step / _STEPS for step in range(-_STEPS * (sample.shape == "difference"), _STEPS + 1)):
         if estimate := _imagined(sample, result, worth):
             verdict = support(estimate, flag_if, tail)
             low = found.pop().low if found and found[-1].support == verdict else result
-            found.append(Stretch(low, result, verdict))
+            found.append(SupportRange(low, result, verdict))
     return found
 
 
-def _imagined(sample: Sample, result: float, worth: float) -> Estimate | None:
+def _imagined(sample: PlannedSample, result: float, worth: float) -> Estimate | None:
     """One group stands for all that are like it, so the tail is divided as it would be among them."""
     shape, count = sample.shape, sample.groups
     pairs = max(count * (count - 1) / 2, 1)
@@ -129,19 +131,19 @@ def _imagined(sample: Sample, result: float, worth: float) -> Estimate | None:
     return (combine.gap if shape == "gap" else combine.ratio)([rate(one), rate(others)], sample.overlap)
 
 
-def _shape(quantity: Quantity, plan: Plan) -> str:
-    compute = plan.metrics[quantity.metric].compute
-    if isinstance(compute, Quantity):
-        inner: str | None = _shape(compute, plan)
+def _shape(node: Node | Leaf) -> str:
+    if isinstance(node, Leaf):
+        shape = "rate" if node.is_proportion else None
+    elif isinstance(node, Operation):
+        is_difference = not node.operator.is_ratio and _shape(node.left) == _shape(node.right) == "rate"
+        shape = "difference" if is_difference else None
     else:
-        inner = "rate" if is_proportion(plan.own_leaves(quantity)[0]) else None
-    if quantity.take:
-        inner = quantity.take if inner == "rate" and quantity.take in ("max", "min", "gap", "ratio") else None
-    if quantity.minus:
-        inner = "difference" if inner == _shape(quantity.minus, plan) == "rate" else None
-    if inner is None or quantity.over:
+        shape = _shape(node.body)
+        if node.take:
+            shape = node.take if shape == "rate" and node.take in ("max", "min", "gap", "ratio") else None
+    if shape is None:
         raise NoIntervalError("its error depends on how the outputs vary, which takes a pilot run to know")
-    return inner
+    return shape
 
 
 def _design_table(design: Design, leaves: list[Leaf], grouping: list[str], prompt: tuple[str, ...]) -> Table:
@@ -154,11 +156,11 @@ def _design_table(design: Design, leaves: list[Leaf], grouping: list[str], promp
     if design.most_cells(grain) > _MOST_CELLS:
         raise NoIntervalError(f"the design has more than {_MOST_CELLS:,} cells")
     sizes = design.cells(grain)
-    place = np.arange(len(sizes))
+    index = np.arange(len(sizes))
     labels = {
-        name: relabelled(Labels((), place), [cell[i] for cell in sizes]) for i, name in enumerate(grain)
+        name: relabelled(Labels((), index), [cell[i] for cell in sizes]) for i, name in enumerate(grain)
     }
-    cells = with_slice_columns(Cells(np.array(list(sizes.values()), np.int64), labels, {}, place), design)
+    cells = with_slice_columns(Cells(np.array(list(sizes.values()), np.int64), labels, {}, index), design)
     if unknown := [column for column in named if column not in cells.labels]:
         raise NoIntervalError(f"the design does not say how many outputs each {unknown[0]} will have")
     return Table("", "", TableEntry(), cells)

@@ -12,14 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fairness_card.tables.cells import Integers
-
-Flags = NDArray[np.bool_]
+from fairness_card.tables.cells import Flags, Integers
 
 _GLANCE = 500
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+_Item = TypeVar("_Item")
+_Done = TypeVar("_Done")
 
 _WORKERS = min(3, os.cpu_count() or 1)
 
@@ -108,12 +106,12 @@ def _cell_text(cell: object) -> str:
 class Encoded:
     """A batch of one column as its distinct texts, so that each is looked at once."""
 
-    values: pa.Array  # text, except that continuous doubles stay as they are
+    values: pa.Array
     codes: Integers  # per row, an index into `values`
     plain: tuple[Integers, Integers, Flags] | None = None  # from `read_plain`, if that ran ahead
 
     def text(self, row: int) -> str:
-        return str(as_text(self.values.slice(int(self.codes[row]), 1))[0].as_py())
+        return str(self.values[int(self.codes[row])].as_py())
 
 
 def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
@@ -123,30 +121,10 @@ def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
     if not pa.types.is_dictionary(array.type):
         plain = pa.types.is_integer(array.type) or array.type in (pa.float64(), pa.float32(), pa.bool_())
         array = array if plain else as_text(array)
-        if small := _as_small_integers(array):
-            return small
         if continuous and len(array) > _GLANCE and len(pc.unique(array.slice(0, _GLANCE))) > _GLANCE * 0.8:
-            return Encoded(array if array.type == pa.float64() else as_text(array), np.arange(len(array)))
+            return Encoded(as_text(array), np.arange(len(array)))
         array = pc.dictionary_encode(array, null_encoding="encode")
     return Encoded(as_text(array.dictionary), integers(array.indices))
-
-
-def _as_small_integers(array: pa.Array) -> Encoded | None:
-    """Most signals are single digits or small counts, which are their own codes."""
-    if array.null_count or not len(array):
-        return None
-    if pa.types.is_signed_integer(array.type):
-        numbers, zero, span = integers(array), 0, range(-(2**62), 2**62)
-    elif array.type == pa.string() and pc.min_max(pc.binary_length(array)).as_py() == {"min": 1, "max": 1}:
-        numbers, zero, span = raw_bytes(array)[0].astype(np.int64), ord("0"), range(ord("0"), ord("9") + 1)
-    else:
-        return None
-    low, high = int(numbers.min()), int(numbers.max())
-    if high - low > len(array) // 16 or low not in span or high not in span:
-        return None
-    return Encoded(
-        as_text(from_numpy(np.arange(low - zero, high - zero + 1))), numbers - low if low else numbers
-    )
 
 
 def group(columns: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:
@@ -182,9 +160,9 @@ def _renumber(values: Integers) -> tuple[Integers, int]:
     return integers(encoded.indices), len(encoded.dictionary)
 
 
-def map_ahead(work: Callable[[Item], Result], items: Iterator[Item]) -> Generator[Result]:
+def map_ahead(work: Callable[[_Item], _Done], items: Iterator[_Item]) -> Generator[_Done]:
     """Like `map`, with `work` done on other threads. The items are still made on this one."""
-    coming: deque[Future[Result]] = deque()
+    coming: deque[Future[_Done]] = deque()
     try:
         with ThreadPoolExecutor(_WORKERS) as workers:
             for item in items:

@@ -1,13 +1,17 @@
 """A table once it is read: cells with labels, a count of outputs, and exact sums."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings
+
+Flags = NDArray[np.bool_]
+
+Floats = NDArray[np.float64]
 
 Integers = NDArray[np.int64]
 BigIntegers = NDArray[np.object_]  # Python's own integers, which never overflow
@@ -42,6 +46,17 @@ class Sums:
     # In a table of cells: the place of each number's last written digit, so 2 for `0.25` and for `25%`.
     written_decimals: Integers | None = None
 
+    @property
+    def bounds(self) -> tuple[BigIntegers, ...]:
+        """`least` and `most`, or `totals` alone for a column that was not rounded."""
+        return (self.totals,) if self.least is None or self.most is None else (self.least, self.most)
+
+    def only(self, kept: Flags) -> "Sums":
+        """These sums with nothing in the cells that are not `kept`."""
+        times = kept.astype(np.int64)
+        least, most = (None if bound is None else bound * times for bound in (self.least, self.most))
+        return replace(self, totals=self.totals * times, present=self.present * times, least=least, most=most)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -56,5 +71,22 @@ class Cells:
     verbatim: Mapping[str, Labels] = field(default_factory=dict)  # texts for checks; nothing groups by them
     optional: Mapping[str, Sums] = field(default_factory=dict)  # numbers for checks; no metric reads them
 
+    single_valued: frozenset[str] = frozenset()  # numbers that statistics asked to have output by output
+    detailed: "Cells | None" = None  # these cells split further by `Needs.details`, which are its `verbatim`
+    parent: Integers | None = None  # in detailed cells, the index of the cell that each is a part of
+
     def __len__(self) -> int:
         return len(self.n)
+
+
+def in_detail(cells: Cells) -> Cells | None:
+    """The detailed cells, with the labels that `cells` has now, and without the outputs that it has lost."""
+    detailed = cells.detailed
+    if detailed is None or detailed.parent is None:
+        return None
+    labels = {
+        name: Labels(column.names, column.codes[detailed.parent]) for name, column in cells.labels.items()
+    }
+    kept = cells.n[detailed.parent] > 0
+    sums = {name: column.only(kept) for name, column in detailed.sums.items()}
+    return replace(detailed, n=detailed.n * kept, labels=labels, sums=sums, optional={})

@@ -1,9 +1,7 @@
 """Downloading a table into the cache, where it is named by its hash."""
 
-import hashlib
 import os
 import re
-import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -13,12 +11,12 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-from fairness_card.files import hash_files
+from fairness_card.files import hash_files, replacing
 from fairness_card.findings import CannotRunError, Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
 
-Progress = Callable[[str, int, int], None]
+DownloadProgress = Callable[[str, int, int], None]
 
 _BY_HAND = "download it yourself, and save it at the table's path"
 
@@ -27,7 +25,7 @@ class _RefusedError(Exception):
     """A reason, and a hint."""
 
 
-def fetch(url: str, sha256: str | None, at: Pointer, progress: Progress | None = None) -> Path:
+def fetch(url: str, sha256: str | None, at: Pointer, progress: DownloadProgress | None = None) -> Path:
     """The cached file with this hash, downloaded if need be. Raises `ProblemError`."""
     try:
         if not re.match(r"https?://", url, re.IGNORECASE):
@@ -45,28 +43,26 @@ def fetch(url: str, sha256: str | None, at: Pointer, progress: Progress | None =
         raise ProblemError(problem) from error
 
 
-def _cached(url: str, sha256: str, progress: Progress | None) -> Path:
+def _cached(url: str, sha256: str, progress: DownloadProgress | None) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fairness-card" / "tables"
     target = cache / sha256
     try:
         if target.is_file() and hash_files([target]) == sha256:
             return target
         cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as folder:
-            partial = Path(folder) / sha256
-            with partial.open("wb") as file:
-                found = _download(url, file, progress)
-            if found != sha256:
+        with replacing(target, shared=True) as file:
+            _download(url, file, progress)
+            file.flush()
+            if (found := hash_files([Path(file.name)])) != sha256:
                 hint = "give the address of the raw file at a fixed version, not of a page that shows it"
                 raise _RefusedError(f"its bytes have the sha256 {found}, not the card's", hint)
-            partial.replace(target)
     except OSError as error:
         raise CannotRunError(f"cannot write to {cache}: {error.strerror}; set XDG_CACHE_HOME") from error
     return target
 
 
-def _download(url: str, file: IO[bytes], progress: Progress | None) -> str:
-    digest, done = hashlib.sha256(), 0
+def _download(url: str, file: IO[bytes], progress: DownloadProgress | None) -> None:
+    done = 0
     deadline = time.monotonic() + limits.DOWNLOAD_SECONDS
     for block, size in _blocks(url):
         done += len(block)
@@ -76,11 +72,9 @@ def _download(url: str, file: IO[bytes], progress: Progress | None) -> str:
             )
         if time.monotonic() > deadline:
             raise _RefusedError(f"it took over the limit of {limits.DOWNLOAD_SECONDS:g} seconds", _BY_HAND)
-        digest.update(block)
         file.write(block)
         if progress and size:
             progress(url, done, size)
-    return digest.hexdigest()
 
 
 def _blocks(url: str) -> Iterator[tuple[bytes, int]]:

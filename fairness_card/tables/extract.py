@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.card.model import Column
+from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.tables.arrays import EMPTY, Encoded, flags, from_texts, group, integers
 from fairness_card.tables.cells import Integers
 from fairness_card.tables.notation import is_other_number
-from fairness_card.tables.problem_log import Fault, Faults
+from fairness_card.tables.problem_log import ProblemLog, table_problem
 
 # Arrow wants groups named. Quoted runs, escapes and classes are matched only to be stepped over.
 _TOKEN = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?\]?(?:\[:\w++:\]|\\.|[^\]\\])*+\]?|(\((?!\?))", re.DOTALL)
@@ -21,7 +22,7 @@ def _named(pattern: str) -> str:
     return _TOKEN.sub(lambda token: f"(?P<g{token.start()}>" if token[1] else token[0], pattern)
 
 
-def check_pattern(name: str, column: Column, faults: Faults) -> bool:
+def check_pattern(name: str, column: Column, log: ProblemLog) -> bool:
     if column.extract is None:
         return True
     try:
@@ -34,31 +35,33 @@ def check_pattern(name: str, column: Column, faults: Faults) -> bool:
             return True
         message = f"{clip(column.extract)} has {groups} groups, and extract needs exactly one"
         hint = "put (...) around the part to keep, and write any other group as (?:...)"
-    faults.add(Fault("table-extract", message, hint, None, ("columns", name, "extract")), name)
+    log.add(table_problem("table-extract", message, hint, None, ("columns", name, "extract")), name)
     return False
 
 
-def extract(name: str, pattern: str, column: Encoded, places: Integers, faults: Faults) -> Encoded:
+def extract(name: str, pattern: str, column: Encoded, positions: Integers, log: ProblemLog) -> Encoded:
     """An empty cell stays empty; any other must match."""
     (found,) = pc.extract_regex(column.values, _named(pattern)).flatten()
     filled = integers(pc.binary_length(pc.utf8_trim_whitespace(column.values))) > 0
 
-    def describe(row: int) -> Fault:
+    def describe(row: int) -> Problem:
         message = f"{clip(pattern)} finds nothing for {name} in '{clip(column.text(row))}'"
-        return Fault("table-extract", message, "widen the pattern, or mend the cell", places[row])
+        return table_problem("table-extract", message, "widen the pattern, or mend the cell", positions[row])
 
-    faults.add_rows((flags(found.is_null()) & filled)[column.codes], describe, name)
+    log.add_rows((flags(found.is_null()) & filled)[column.codes], describe, name)
     distinct = pc.dictionary_encode(found.fill_null(EMPTY))
     return Encoded(distinct.dictionary, integers(distinct.indices)[column.codes])
 
 
-def check_numbers_kept(name: str, before: Encoded, after: Encoded, places: Integers, faults: Faults) -> None:
+def check_numbers_kept(
+    name: str, before: Encoded, after: Encoded, positions: Integers, log: ProblemLog
+) -> None:
     """Warns where `extract` makes another number of a cell that was a number already."""
-    pairs, rows = group([before.codes, after.codes], len(places))
+    pairs, rows = group([before.codes, after.codes], len(positions))
     changed = np.array([is_other_number(before.text(row), after.text(row)) for row in rows.tolist()])
 
-    def describe(row: int) -> Fault:
+    def describe(row: int) -> Problem:
         message = f"`extract` turns the {name} {clip(before.text(row))} into {clip(after.text(row))}"
-        return Fault("values-rewritten", message, "keep the whole number", places[row])
+        return table_problem("values-rewritten", message, "keep the whole number", positions[row])
 
-    faults.add_rows(changed[pairs], describe, name, spoil=False)
+    log.add_rows(changed[pairs], describe, name, readable=True)

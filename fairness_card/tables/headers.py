@@ -1,32 +1,61 @@
-"""Matches a file's headers to the columns that the card names."""
+"""Which columns to read from a table, and which of the file's headers is each of them."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from fairness_card.card.edit import key_text
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.model import Column, TableEntry
-from fairness_card.findings import Pointer
+from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing, suggest
 from fairness_card.tables.extract import check_pattern
-from fairness_card.tables.formats.source import Sought, Source
-from fairness_card.tables.problem_log import Fault, Faults
-from fairness_card.tables.request import Needs
+from fairness_card.tables.formats.source import Hints, Source
+from fairness_card.tables.problem_log import ProblemLog, table_problem
 
 
 @dataclass(frozen=True)
-class Feed:
+class Needs:
+    """The columns to read, by the card's names. One that the table lacks is left out, without a finding."""
+
+    labels: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
+    rates: frozenset[str] = frozenset()  # the numbers that lie in 0 to 1 and stand for a whole count
+    per_output: frozenset[str] = frozenset()  # the numbers on which the samples of one cell must agree
+    # More of those for statistics, outright and by the label columns that the table turns out to have.
+    single_valued: frozenset[str] = frozenset()
+    single_valued_given: Callable[[frozenset[str]], frozenset[str]] = lambda labels: frozenset()
+    verbatim: frozenset[str] = frozenset()  # in samples, the texts to keep for each cell
+    details: frozenset[str] = frozenset()  # in samples, the texts that split cells only in `Cells.detailed`
+    listed: frozenset[str] = frozenset()  # the columns to keep row by row, as the file has them
+    optional: frozenset[str] = frozenset()  # the columns that only checks read: an error in one is no finding
+    computed: frozenset[str] = frozenset()  # the columns that steps can add
+    step_inputs: frozenset[str] = frozenset()  # the columns that steps read
+    outputs: frozenset[str] = frozenset()  # those of them in which a value that is not text counts as absent
+    guarded: frozenset[str] = frozenset()  # mapping one of these may not hide a header of its own name
+    declared: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict
+    )  # the card's own spellings of labels
+    inherited: Mapping[str, Column] = field(default_factory=dict)  # the `columns` of a finer table
+    n: bool = True  # whether a table of cells must have `n`; without one, each row counts once
+
+    def covers(self, other: "Needs") -> bool:
+        """Whether a reading with these needs has every column that `other` asks for."""
+        return all(value <= vars(self)[key] for key, value in vars(other).items() if type(value) is frozenset)
+
+
+@dataclass(frozen=True)
+class SourceColumn:
     header: str
     column: Column
     inherited: bool = False
 
 
 @dataclass(frozen=True)
-class Plan:
-    feeds: Mapping[str, Feed]  # by the card's name, for the columns to read
-    counts: Mapping[str, Feed]  # by the label that each column counts
+class ColumnMap:
+    sources: Mapping[str, SourceColumn]  # by the card's name, for the columns to read
+    counts: Mapping[str, SourceColumn]  # by the label that each column counts
     columns: tuple[str, ...]  # all that the table has
 
 
@@ -35,74 +64,76 @@ def is_cells(entry: TableEntry) -> bool:
 
 
 def names_wanted(entry: TableEntry, needs: Needs) -> list[str]:
-    computed = needs.computed.names | needs.computed.reads if needs.computed else frozenset()
-    asked = needs.labels | needs.numbers | needs.rates | needs.per_output | needs.verbatim | computed
+    asked = needs.labels | needs.numbers | needs.rates | needs.per_output | needs.verbatim | needs.details
+    asked |= needs.listed | needs.computed | needs.step_inputs
     return list(dict.fromkeys([*entry.keys, *(["n"] if is_cells(entry) else []), *sorted(asked)]))
 
 
-def sought_in(entry: TableEntry, needs: Needs) -> Sought:
+def hints_for(entry: TableEntry, needs: Needs) -> Hints:
     made = {entry.counts.into, "n"} if entry.counts else set()
     required = {column.header or name for name, column in entry.columns.items() if name not in made}
     required |= set(entry.keys) - set(entry.columns) - set(needs.inherited) - made
     required |= set(entry.counts.headers if entry.counts else ())
     optional = set(names_wanted(entry, needs)) - set(entry.columns)
     optional |= {column.header or name for name, column in needs.inherited.items()}
-    texts = [entry.header_of(name) for name in (needs.computed.texts if needs.computed else ())]
+    texts = [entry.header_of(name) for name in needs.outputs]
     every, needed, as_text = (frozenset(map(fold, each)) for each in (required | optional, required, texts))
-    return Sought(every, needed, entry.sheet, as_text)
+    return Hints(every, needed, entry.sheet, as_text)
 
 
-def make_plan(source: Source, entry: TableEntry, needs: Needs, faults: Faults) -> Plan:
-    headers = _Headers(source, faults)
+def match_columns(source: Source, entry: TableEntry, needs: Needs, log: ProblemLog) -> ColumnMap:
+    headers = _Headers(source, log)
     made = [entry.counts.into, "n"] if entry.counts else []
-    feeds = _mapped(headers, entry, needs, made, faults)
+    sources = _mapped(headers, entry, needs, made, log)
     wanted = [name for name in names_wanted(entry, needs) if name not in made]
     for name in wanted:
-        if name not in {*entry.columns, *feeds, *faults.spoiled} and (header := headers.find(name, name)):
-            feeds[name] = Feed(header, Column())
+        if name not in {*entry.columns, *sources, *log.unreadable} and (header := headers.find(name, name)):
+            sources[name] = SourceColumn(header, Column())
     counts = {}
     for index, label in enumerate(entry.counts.headers if entry.counts else ()):
-        if label in feeds:
-            counts[label] = feeds[label]
+        if label in sources:
+            counts[label] = sources[label]
         elif label not in entry.columns and (
             header := headers.require(label, "n", ("counts", "from", index))
         ):
-            counts[label] = Feed(header, Column())
+            counts[label] = SourceColumn(header, Column())
         else:
-            faults.spoils_table = True
-    renamed = {feed.header for feed in feeds.values()} - (set(feeds) & set(headers.named))
-    columns = (*entry.columns, *made, *feeds, *(name for name in headers.named if name not in renamed))
-    plan = Plan(
-        {name: feeds[name] for name in wanted if name in feeds}, counts, tuple(dict.fromkeys(columns))
+            log.is_fatal = True
+    renamed = {source_column.header for source_column in sources.values()} - (
+        set(sources) & set(headers.named)
     )
-    _require_keys_and_n(plan, entry, needs, faults)
-    return plan
+    columns = (*entry.columns, *made, *sources, *(name for name in headers.named if name not in renamed))
+    column_map = ColumnMap(
+        {name: sources[name] for name in wanted if name in sources}, counts, tuple(dict.fromkeys(columns))
+    )
+    _require_keys_and_n(column_map, entry, needs, log)
+    return column_map
 
 
 def _mapped(
-    headers: "_Headers", entry: TableEntry, needs: Needs, made: list[str], faults: Faults
-) -> dict[str, Feed]:
-    feeds = {}
+    headers: "_Headers", entry: TableEntry, needs: Needs, made: list[str], log: ProblemLog
+) -> dict[str, SourceColumn]:
+    sources = {}
     for name, column in needs.inherited.items():
         if name not in entry.columns and (header := headers.find(column.header or name, name)):
-            if check_pattern(name, column, Faults()):  # else the finer table has the finding
-                feeds[name] = Feed(header, column, inherited=True)
+            if check_pattern(name, column, ProblemLog()):  # else the finer table has the finding
+                sources[name] = SourceColumn(header, column, inherited=True)
             else:
-                faults.spoiled.add(name)
+                log.unreadable.add(name)
     for name, column in entry.columns.items():
         if name in made:
             continue
         within: Pointer = ("columns", name, "from") if _spelt_out(column) else ("columns", name)
         header = headers.require(column.header or name, name, within)
-        if header and check_pattern(name, column, faults):
-            feeds[name] = Feed(header, column)
+        if header and check_pattern(name, column, log):
+            sources[name] = SourceColumn(header, column)
         if header and name in needs.guarded and (hidden := headers.other_than(header, name)):
             message = (
                 f"`columns` reads {name} from {clip(header)}, which hides the file's own column {hidden}"
             )
             hint = f"remove this entry, or rename {hidden} in the file"
-            faults.note(Fault("values-rewritten", message, hint, None, ("columns", name)), name)
-    return feeds
+            log.note(table_problem("values-rewritten", message, hint, None, ("columns", name)), name)
+    return sources
 
 
 def _spelt_out(column: Column) -> bool:
@@ -110,15 +141,14 @@ def _spelt_out(column: Column) -> bool:
     return column.header is not None and column.model_fields_set != {"header"}
 
 
-def _require_keys_and_n(plan: Plan, entry: TableEntry, needs: Needs, faults: Faults) -> None:
-    computed = needs.computed.names if needs.computed else frozenset()
+def _require_keys_and_n(column_map: ColumnMap, entry: TableEntry, needs: Needs, log: ProblemLog) -> None:
     for index, key in enumerate(entry.keys):
-        if key in faults.spoiled:
-            faults.spoils_table = True
-        elif key not in plan.columns and key not in computed:
-            hint = _mapping_hint(key, plan.columns)
-            faults.add(
-                Fault(
+        if key in log.unreadable:
+            log.is_fatal = True
+        elif key not in column_map.columns and key not in needs.computed:
+            hint = _mapping_hint(key, column_map.columns)
+            log.add(
+                table_problem(
                     "table-header-missing",
                     f"the key {clip(key)} is not a column",
                     hint,
@@ -126,12 +156,12 @@ def _require_keys_and_n(plan: Plan, entry: TableEntry, needs: Needs, faults: Fau
                     ("keys", index),
                 )
             )
-    if is_cells(entry) and "n" in faults.spoiled:
-        faults.spoils_table = True
-    elif is_cells(entry) and needs.n and "n" not in plan.columns:
+    if is_cells(entry) and "n" in log.unreadable:
+        log.is_fatal = True
+    elif is_cells(entry) and needs.n and "n" not in column_map.columns:
         message = "a table of cells needs a column n, the number of outputs that each row stands for"
-        hint = _mapping_hint("n", plan.columns)
-        faults.add(Fault("table-header-missing", message, hint))
+        hint = _mapping_hint("n", column_map.columns)
+        log.add(table_problem("table-header-missing", message, hint))
 
 
 def _mapping_hint(name: str, columns: Sequence[str]) -> str:
@@ -144,8 +174,8 @@ def _mapping_hint(name: str, columns: Sequence[str]) -> str:
 
 
 class _Headers:
-    def __init__(self, source: Source, faults: Faults) -> None:
-        self._faults, self._place = faults, source.header_place
+    def __init__(self, source: Source, log: ProblemLog) -> None:
+        self._faults, self._line = log, source.header_line
         self.named = Counter(header for header in source.headers if header)
         self._spellings = Spellings(self.named)
         self._folded = Counter(map(fold, self.named))
@@ -170,10 +200,14 @@ class _Headers:
     def require(self, text: str, name: str, within: Pointer) -> str | None:
         if not self._folded[fold(text)]:
             message = f"the table has no column {clip(text)}"
-            fault = Fault("table-header-missing", message, suggest(text, self.named, "headers"), None, within)
-            self._faults.add(fault, name)
+            problem = table_problem(
+                "table-header-missing", message, suggest(text, self.named, "headers"), None, within
+            )
+            self._faults.add(problem, name)
             return None
         return self.find(text, name)
 
-    def _twice(self, message: str) -> Fault:
-        return Fault("table-header-twice", message, "rename or delete all but one of them", self._place)
+    def _twice(self, message: str) -> Problem:
+        return table_problem(
+            "table-header-twice", message, "rename or delete all but one of them", self._line
+        )

@@ -9,7 +9,7 @@ from fairness_card.card.labels import Spellings, fold
 from fairness_card.findings.wording import clip
 from fairness_card.tables.arrays import Encoded, first_rows
 from fairness_card.tables.cells import Integers
-from fairness_card.tables.problem_log import Fault, Faults
+from fairness_card.tables.problem_log import ProblemLog, table_problem
 
 
 class Renamer:
@@ -27,46 +27,46 @@ class Labeller:
     def __init__(self, name: str, renames: Mapping[str, str], declared: Iterable[str]) -> None:
         self._name = name
         self._rename = Renamer(renames)
-        self.vouched = frozenset([*declared, *renames.values()])  # labels that the card itself names
+        self.declared_labels = frozenset([*declared, *renames.values()])  # labels that the card itself names
         self._declared, self._renamed = Spellings(declared), Spellings(renames.values())
         self._code_of: dict[tuple[str] | str, int] = {}  # a label that the card names, or a folded one
         self._index_of: dict[str, int] = {}  # of each spelling, into the three below
         self._codes = np.zeros(0, np.int64)
         self._rows = np.zeros(0, np.int64)
-        self._places = np.zeros(0, np.int64)
+        self._positions = np.zeros(0, np.int64)
 
-    def codes(self, column: Encoded, places: Integers) -> Integers:
+    def codes(self, column: Encoded, positions: Integers) -> Integers:
         rows = np.bincount(column.codes, minlength=len(column.values))
         texts = column.values.to_pylist()
         indices = np.array([self._index_of.get(text, -1) for text in texts], np.int64)
         if len(new := np.flatnonzero((indices < 0) & (rows > 0))):
-            first = places[first_rows(column.codes, len(texts))[new]]
+            first = positions[first_rows(column.codes, len(texts))[new]]
             indices[new] = self._learn([texts[index] for index in new.tolist()], first)
         np.add.at(self._rows, indices, rows)
         return self._codes[indices].take(column.codes)
 
-    def _learn(self, texts: list[str], places: Integers) -> list[int]:
+    def _learn(self, texts: list[str], positions: Integers) -> list[int]:
         if (needed := len(self._index_of) + len(texts)) > len(self._codes):
             more = np.zeros(2 * needed - len(self._codes), np.int64)
-            self._codes, self._rows, self._places = (
-                np.concatenate([array, more]) for array in (self._codes, self._rows, self._places)
+            self._codes, self._rows, self._positions = (
+                np.concatenate([array, more]) for array in (self._codes, self._rows, self._positions)
             )
         indices = [self._index_of.setdefault(text, len(self._index_of)) for text in texts]
         self._codes[indices] = [
             self._code_of.setdefault(self._identity(t), len(self._code_of)) for t in texts
         ]
-        self._places[indices] = places
+        self._positions[indices] = positions
         return indices
 
     def _identity(self, text: str) -> tuple[str] | str:
-        if not self.vouched:
+        if not self.declared_labels:
             return fold(text)
         renamed = self._rename(text.strip())
         label = text.strip() if renamed is None else renamed
         known = self._declared.find(label) or self._renamed.find(label)
         return fold(label) if known is None else (known,)
 
-    def finish(self, faults: Faults) -> tuple[str, ...]:
+    def finish(self, log: ProblemLog) -> tuple[str, ...]:
         """Each code's label: the card's spelling, or else the table's most frequent."""
         texts = list(self._index_of)
         codes = self._codes[: len(texts)]
@@ -78,20 +78,20 @@ class Labeller:
         for code, indices in by_code.items():
             indices.sort(key=lambda index: (-self._rows[index], len(texts[index]), texts[index]))
             spelt[code] = indices[0]
-            self._warn([(texts[index], self._places[index]) for index in indices], faults)
+            self._warn([(texts[index], self._positions[index]) for index in indices], log)
         return tuple(
             identity[0] if isinstance(identity, tuple) else identity and _tidy(texts[index])
             for identity, index in zip(self._code_of, spelt.tolist(), strict=True)
         )
 
-    def _warn(self, spellings: list[tuple[str, int]], faults: Faults) -> None:
+    def _warn(self, spellings: list[tuple[str, int]], log: ProblemLog) -> None:
         usual: dict[str, str] = {}  # values that `labels` merges on purpose fold apart
-        for text, place in spellings:
+        for text, position in spellings:
             first = usual.setdefault(fold(text), text)
             if first != text and fold(text):
                 message = f"'{clip(text)}' in {self._name} was read as the same label as '{clip(first)}'"
                 hint = "spell it one way; if the two do differ, give each its own name under labels"
-                faults.note(Fault("table-spellings-merged", message, hint, place), self._name)
+                log.note(table_problem("table-spellings-merged", message, hint, position), self._name)
 
 
 def _tidy(text: str) -> str:

@@ -4,22 +4,32 @@ import codecs
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from fairness_card.card.labels import fold
 from fairness_card.card.model import TableEntry
-from fairness_card.files import Access, file_blocks, locate
+from fairness_card.files import Access, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, listing
 from fairness_card.tables import limits
 from fairness_card.tables.formats import open_file
-from fairness_card.tables.formats.folder import Parts, partitions
-from fairness_card.tables.formats.source import Sought, Source
-from fairness_card.tables.headers import sought_in
-from fairness_card.tables.request import Needs
+from fairness_card.tables.formats.folder import Folder, partitions
+from fairness_card.tables.formats.source import Hints, Source
+from fairness_card.tables.headers import Needs, hints_for
+
+_BLOCK = 2**20
+
+
+def _blocks(paths: Iterable[Path]) -> Iterator[bytes]:
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(_BLOCK):
+                yield block + file.read(1) if block.endswith(b"\r") else block
+
 
 _PART_SUFFIXES = (".parquet", ".pq", ".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|notice)\b|.*\.(md|crc|py|r|sh|log|ya?ml|png|jpg)$", re.IGNORECASE)
@@ -28,16 +38,20 @@ _FETCH_HINT = "add --fetch to download it from its url"
 
 
 @dataclass(frozen=True)
-class Origin:
+class TableFiles:
     name: str  # as findings give it
     parts: dict[str, Path]  # by their names within a folder; a single file has the name ""
     skipped: tuple[str, ...] = ()  # a folder's other files that may hold rows
 
     @property
-    def files(self) -> list[str]:
+    def names(self) -> list[str]:
         return [str(Path(self.name, part)) if part else self.name for part in self.parts]
 
-    def open(self, sought: Sought, access: Access) -> Source:
+    @cached_property
+    def sha256(self) -> str:
+        return hash_files(self.parts.values())
+
+    def open(self, hints: Hints, access: Access) -> Source:
         before = [0, *accumulate(path.stat().st_size for path in self.parts.values())]
 
         def open_part(index: int, path: Path) -> Source:
@@ -45,12 +59,12 @@ class Origin:
                 if access.progress:
                     access.progress(self.name, before[index] + done, before[-1])
 
-            return open_file(path, replace(sought, advance=advance))
+            return open_file(path, replace(hints, advance=advance))
 
-        return open_part(0, self.parts[""]) if "" in self.parts else Parts(self.parts, open_part)
+        return open_part(0, self.parts[""]) if "" in self.parts else Folder(self.parts, open_part)
 
 
-def find_origin(entry: TableEntry, access: Access, at: Pointer) -> Origin:
+def find_files(entry: TableEntry, access: Access, at: Pointer) -> TableFiles:
     """Raises `ProblemError`."""
     missing = Problem(
         "file-missing", (*at, "url") if entry.url else at, "the table has no path", "add its path"
@@ -64,15 +78,17 @@ def find_origin(entry: TableEntry, access: Access, at: Pointer) -> Origin:
             missing = error.problem
         else:
             name = str(access.folder / entry.path)
-            return _folder(name, path, access, (*at, "path")) if path.is_dir() else Origin(name, {"": path})
+            return (
+                _folder(name, path, access, (*at, "path")) if path.is_dir() else TableFiles(name, {"": path})
+            )
     if entry.url and access.fetch:
         from fairness_card.tables.download import fetch
 
-        return Origin(entry.url, {"": fetch(entry.url, entry.sha256, at, access.progress)})
+        return TableFiles(entry.url, {"": fetch(entry.url, entry.sha256, at, access.progress)})
     raise ProblemError(replace(missing, hint=_FETCH_HINT) if entry.url else missing)
 
 
-def _folder(name: str, folder: Path, access: Access, at: Pointer) -> Origin:
+def _folder(name: str, folder: Path, access: Access, at: Pointer) -> TableFiles:
     """Its parts in the order of their names. Those that start with `.` or `_` are a writer's bookkeeping."""
     found, skipped = [], []
     for parent, folders, files in os.walk(folder, onerror=_raise):
@@ -91,19 +107,19 @@ def _folder(name: str, folder: Path, access: Access, at: Pointer) -> Origin:
         message = f"{clip(folder.name)} is a folder with {amount} Parquet or JSON Lines parts"
         raise ProblemError(Problem("file-unreadable", at, message, "name one file that holds the table"))
     paths = {part: os.path.relpath(folder / part, access.folder.resolve()) for part in sorted(found)}
-    return Origin(
+    return TableFiles(
         name, {part: locate(path, access, at) for part, path in paths.items()}, tuple(sorted(skipped))
     )
 
 
-def folder_problems(origin: Origin, entry: TableEntry, needs: Needs, at: Pointer) -> Iterator[Problem]:
+def folder_problems(files: TableFiles, entry: TableEntry, needs: Needs, at: Pointer) -> Iterator[Problem]:
     """Warns of what a folder holds and the table does not, and of labels that its hash does not cover."""
-    if origin.skipped:
-        message = f"the table leaves out {listing(origin.skipped)} in its folder"
+    if files.skipped:
+        message = f"the table leaves out {listing(files.skipped)} in its folder"
         hint = "save each part as Parquet or JSON Lines, with no `.` or `_` in front; move other files out"
         yield Problem("table-part-skipped", (*at, "path"), message, hint)
-    sought = sought_in(entry, needs).headers
-    named = dict.fromkeys(c for part in origin.parts for c in partitions(part) if fold(c) in sought)
+    hints = hints_for(entry, needs).headers
+    named = dict.fromkeys(c for part in files.parts for c in partitions(part) if fold(c) in hints)
     if entry.sha256 and named:
         message = f"the hash does not cover the subfolders' names, which give each row its {listing(named)}"
         hint = f"write {listing(named)} into the rows, and take the parts out of the subfolders"
@@ -114,9 +130,9 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def wrong_hash(paths: Sequence[Path], stated: str, found: str, at: Pointer) -> Problem:
+def wrong_hash(files: TableFiles, stated: str, at: Pointer) -> Problem:
     unix, windows, unmarked = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
-    for number, block in enumerate(file_blocks(paths)):
+    for number, block in enumerate(_blocks(files.parts.values())):
         unix.update(lines := block.replace(b"\r\n", b"\n"))
         windows.update(lines.replace(b"\n", b"\r\n"))
         unmarked.update(lines if number else lines.removeprefix(codecs.BOM_UTF8))
@@ -129,6 +145,6 @@ def wrong_hash(paths: Sequence[Path], stated: str, found: str, at: Pointer) -> P
         message = f"the table differs from the one that was hashed only by {variants[stated]}"
         hint = "restore the file; to stop Git from changing line ends, mark it -text in .gitattributes"
     else:
-        message = f"the table's sha256 is {found}, not the one stated"
+        message = f"the table's sha256 is {files.sha256}, not the one stated"
         hint = "restore the file that was hashed; if it changed on purpose, run derive --write --pin"
     return Problem("table-hash", at, message, hint)

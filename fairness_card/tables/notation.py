@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairness_card.card.edit import key_text
+from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import Encoded, Flags, as_text, from_numpy
-from fairness_card.tables.cells import Integers
+from fairness_card.tables.arrays import Encoded, from_numpy
+from fairness_card.tables.cells import Flags, Integers
 from fairness_card.tables.label_codes import Renamer
 from fairness_card.tables.numbers import Numbers, read_plain
-from fairness_card.tables.problem_log import Fault, Faults, line_in_words
+from fairness_card.tables.problem_log import ProblemLog, ReadAgainError, line_in_words, table_problem
 
 Kind = Literal["count", "rate", "any"]
 Mark = Literal[".", ","]
@@ -45,11 +46,11 @@ def _read(text: str, mark: str) -> tuple[int, int] | None:
     if found is None:
         return None
     sign, whole, fraction, exponent, percent = found.groups("")
-    places = len(fraction) - int(exponent or 0) + (2 if percent else 0)
-    if abs(places) > limits.DIGITS or len(whole) + int(exponent or 0) > 100:
+    decimals = len(fraction) - int(exponent or 0) + (2 if percent else 0)
+    if abs(decimals) > limits.DIGITS or len(whole) + int(exponent or 0) > 100:
         return None
     digits = int(sign + re.sub(r"\D", "", whole) + fraction)
-    return digits * 10 ** max(0, -places), max(0, places)
+    return digits * 10 ** max(0, -decimals), max(0, decimals)
 
 
 def is_missing(text: str) -> bool:
@@ -71,7 +72,7 @@ def is_other_number(before: str, after: str) -> bool:
 
 class Example(NamedTuple):
     text: str
-    place: int
+    position: int
 
 
 class NumberReader:
@@ -87,13 +88,13 @@ class NumberReader:
         self._quick = not renames
         self.seen: dict[str, Example] = {}
 
-    def read(self, column: Encoded, places: Integers, faults: Faults) -> Numbers:
+    def read(self, column: Encoded, positions: Integers, log: ProblemLog) -> Numbers:
         """The number of each distinct value."""
         count = len(column.values)
         digits, decimals, done, ways = self._read_quickly(column)
         missing, bad = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         rest = np.flatnonzero(~done)
-        texts = as_text(column.values.take(from_numpy(rest))).to_pylist()
+        texts = column.values.take(from_numpy(rest)).to_pylist()
         for index, text in zip(rest.tolist(), texts, strict=True):
             renamed = self._rename(text.strip())
             text = (text if renamed is None else renamed).translate(_TIDY).strip().lower()
@@ -108,10 +109,10 @@ class NumberReader:
             if abs(number[0]) >= 10**18 and digits.dtype != object:
                 digits = digits.astype(object)
             digits[index], decimals[index] = number
-        self._remember(ways, column, places)
+        self._remember(ways, column, positions)
         if bad.any():
-            faults.add_rows(
-                bad[column.codes], lambda row: self._bad(column.text(row), places[row]), self.name
+            log.add_rows(
+                bad[column.codes], lambda row: self._bad(column.text(row), positions[row]), self.name
             )
         return Numbers(digits, decimals, missing)
 
@@ -119,7 +120,7 @@ class NumberReader:
         if self.mark == ".":
             digits, decimals, done = column.plain or read_plain(column.values)
         else:
-            texts = pc.replace_substring(as_text(column.values), ".", "?")
+            texts = pc.replace_substring(column.values, ".", "?")
             digits, decimals, done = read_plain(pc.replace_substring(texts, ",", "."))
         like_thousands = (decimals == 3) & (abs(digits) >= 1000) & (abs(digits) < 10**6)
         done = done & self._quick & ~(like_thousands & (self.kind == "count"))
@@ -151,18 +152,18 @@ class NumberReader:
         """`1,200`: a rate has no thousands, and a count has no decimals."""
         if self.kind == "rate" or (self._typed and written == "."):
             return written
-        digits, places = readings[written]
-        if self.kind == "count" and digits % 10**places:
+        digits, decimals = readings[written]
+        if self.kind == "count" and digits % 10**decimals:
             return "," if written == "." else "."
         return written + "?"
 
-    def _remember(self, ways: Mapping[str, Flags], column: Encoded, places: Integers) -> None:
+    def _remember(self, ways: Mapping[str, Flags], column: Encoded, positions: Integers) -> None:
         for way, values in ways.items():
             if way not in self.seen and values.any() and (rows := values[column.codes]).any():
                 row = int(rows.argmax())
-                self.seen[way] = Example(clip(column.text(row).strip()), int(places[row]))
+                self.seen[way] = Example(clip(column.text(row).strip()), int(positions[row]))
 
-    def _bad(self, text: str, place: int) -> Fault:
+    def _bad(self, text: str, position: int) -> Problem:
         message = f"'{clip(text)}' in {self.name} is not a number"
         hint = "write a number, or leave the cell empty if the value is missing"
         is_word = re.fullmatch(r"[^\W\d]+(?:[ _-][^\W\d]+)?", text.strip()) and "inf" not in text.lower()
@@ -171,28 +172,20 @@ class NumberReader:
         elif is_word:
             entry = f"{{{key_text(self.name)}: {{labels: {{{key_text(clip(text.strip()))}: 1}}}}}}"
             hint += f"; or give each word the number that it stands for, as in columns: {entry}"
-        return Fault("table-not-a-number", message, hint, place)
+        return table_problem("table-not-a-number", message, hint, position)
 
 
-class OtherMarksError(Exception):
-    """A column has decimal commas after all, so the table must be read again."""
-
-    def __init__(self, marks: Mapping[str, Mark]) -> None:
-        super().__init__()
-        self.marks = marks
-
-
-def restart_on_commas(readers: Mapping[str, NumberReader]) -> None:
-    """Spares a long file the rest of a pass that is sure to be repeated."""
+def restart_on_commas(readers: Mapping[str, NumberReader], marks: dict[str, Mark]) -> None:
+    """Stops a pass as soon as a column shows decimal commas, and notes them in `marks` for the next."""
     if any(reader.mark != _plain_mark(reader) == "," for reader in readers.values()):
-        raise OtherMarksError(
-            {key: "," if _plain_mark(each) == "," else each.mark for key, each in readers.items()}
-        )
+        marks |= {key: "," if _plain_mark(each) == "," else each.mark for key, each in readers.items()}
+        raise ReadAgainError
 
 
 def settle_marks(
-    readers: Mapping[str, NumberReader], faults: Faults, separator: str, files: Sequence[str]
-) -> None:
+    readers: Mapping[str, NumberReader], log: ProblemLog, separator: str, files: Sequence[str]
+) -> dict[str, Mark]:
+    """The decimal mark of each column, judged from all of its rows and from the other columns."""
     elsewhere = {mark for reader in readers.values() if (mark := _plain_mark(reader))}
     # Without a decimal point beyond doubt, `2.000` may be two thousand, above all between semicolons.
     has_whole_counts = any(reader.kind == "count" and "integer" in reader.seen for reader in readers.values())
@@ -203,14 +196,11 @@ def settle_marks(
         else:
             is_round = ".?" in reader.seen and reader.seen[".?"].text.endswith(".000")
             may_part_thousands = separator == ";" and (is_round or "integer" in reader.seen)
-        clashes = _clashes(reader, faults, files)
+        clashes = _clashes(reader, log, files)
         marks[key] = (
-            reader.mark
-            if clashes
-            else _settle(reader, elsewhere, may_part_thousands and not elsewhere, faults)
+            reader.mark if clashes else _settle(reader, elsewhere, may_part_thousands and not elsewhere, log)
         )
-    if any(marks[key] != reader.mark for key, reader in readers.items()):
-        raise OtherMarksError(marks)
+    return marks
 
 
 def _plain_mark(reader: NumberReader) -> str:
@@ -219,23 +209,23 @@ def _plain_mark(reader: NumberReader) -> str:
     return marks[0] if len(marks) == 1 and reader.kind != "count" else ""
 
 
-def _clashes(reader: NumberReader, faults: Faults, files: Sequence[str]) -> bool:
+def _clashes(reader: NumberReader, log: ProblemLog, files: Sequence[str]) -> bool:
     seen = reader.seen
     for one, other, clash in (
         (".", ",", "use different decimal marks"),
         ("%", "bare", "are not both percentages"),
     ):
         if one in seen and other in seen:
-            first, second = sorted([seen[one], seen[other]], key=lambda example: example.place)
-            line = line_in_words(first.place, second.place, files)
+            first, second = sorted([seen[one], seen[other]], key=lambda example: example.position)
+            line = line_in_words(first.position, second.position, files)
             message = f"{second.text} and, on {line}, {first.text} in {reader.name} {clash}"
             hint = "write every number of the column the same way, best as in 1234.5"
-            faults.add(Fault("table-number-ambiguous", message, hint, second.place), reader.name)
+            log.add(table_problem("table-number-ambiguous", message, hint, second.position), reader.name)
             return True
     return False
 
 
-def _settle(reader: NumberReader, elsewhere: set[str], may_part_thousands: bool, faults: Faults) -> Mark:
+def _settle(reader: NumberReader, elsewhere: set[str], may_part_thousands: bool, log: ProblemLog) -> Mark:
     seen = reader.seen
     is_count, commas_elsewhere = reader.kind == "count", "," in elsewhere
     if is_count and "," in seen and "," not in seen[","].text and elsewhere == {"."}:
@@ -248,5 +238,5 @@ def _settle(reader: NumberReader, elsewhere: set[str], may_part_thousands: bool,
     if unclear:
         message = f"the mark in {unclear.text} in {reader.name} could part thousands or decimals"
         hint = "write the column with a decimal point and no thousands marks, as in 1200 or 1.2"
-        faults.add(Fault("table-number-ambiguous", message, hint, unclear.place), reader.name)
+        log.add(table_problem("table-number-ambiguous", message, hint, unclear.position), reader.name)
     return "."

@@ -10,19 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fairness_card.tables.arrays import (
-    Encoded,
-    Flags,
-    as_text,
-    encode,
-    first_rows,
-    flags,
-    from_numpy,
-    integers,
-    raw_bytes,
-)
-from fairness_card.tables.cells import BigIntegers, Integers
-from fairness_card.tables.floats import shortest_decimals
+from fairness_card.tables.arrays import Encoded, encode, first_rows, flags, from_numpy, integers, raw_bytes
+from fairness_card.tables.cells import BigIntegers, Flags, Integers
 
 LIMB_DIGITS = 9
 LIMB = 10**LIMB_DIGITS
@@ -38,10 +27,10 @@ _SCIENTIFIC = r"^(?P<digits>-?[0-9]+\.[0-9]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})
 
 @dataclass(frozen=True)
 class Numbers:
-    """Each is `digits / 10**places`, as written: `0.230` is 230 at 3 places. One that is missing is 0."""
+    """Each is `digits / 10**decimals`, as written: `0.230` is 230 at 3 decimals. One that is missing is 0."""
 
     digits: NDArray[Any]  # int64, or Python's integers where one needs more than 18 digits
-    places: Integers  # never negative
+    decimals: Integers  # never negative
     missing: Flags
 
     @classmethod
@@ -49,35 +38,35 @@ class Numbers:
         none = np.zeros(0, np.int64)
         return cls(
             np.concatenate([none, *(part.digits for part in parts)]),
-            np.concatenate([none, *(part.places for part in parts)]),
+            np.concatenate([none, *(part.decimals for part in parts)]),
             np.concatenate([none > 0, *(part.missing for part in parts)]),
         )
 
     def take(self, indices: Integers) -> "Numbers":
-        return Numbers(self.digits[indices], self.places[indices], self.missing[indices])
+        return Numbers(self.digits[indices], self.decimals[indices], self.missing[indices])
 
     def text(self, index: int) -> str:
-        digits = Decimal(f"{self.digits[index]}e-{self.places[index]}")
+        digits = Decimal(f"{self.digits[index]}e-{self.decimals[index]}")
         return "empty" if self.missing[index] else f"{digits:f}"
 
-    def scaled(self, places: int | Integers) -> BigIntegers:
-        """As integers at `places`, which is at least each number's own."""
-        return np.asarray(self.digits.astype(object) * powers_of_ten(places - self.places))
+    def scaled(self, decimals: int | Integers) -> BigIntegers:
+        """As integers at `decimals`, which is at least each number's own."""
+        return np.asarray(self.digits.astype(object) * powers_of_ten(decimals - self.decimals))
 
     def whole_parts(self) -> tuple[Integers | BigIntegers, Flags]:
         """Each number rounded down, and whether it was whole."""
-        if not self.places.any():
-            return self.digits, np.ones(len(self.places), np.bool_)
-        small = self.digits.dtype != object and self.places.max() <= 18
-        unit = 10**self.places if small else powers_of_ten(self.places)
+        if not self.decimals.any():
+            return self.digits, np.ones(len(self.decimals), np.bool_)
+        small = self.digits.dtype != object and self.decimals.max() <= 18
+        unit = 10**self.decimals if small else powers_of_ten(self.decimals)
         return self.digits // unit, self.digits % unit == 0
 
     def limbs(self) -> dict[int, Integers]:
         """Parts small enough to be summed as int64: each number is the sum of `part[k] * LIMB**k`."""
-        if self.digits.dtype != object and not self.places.any() and (abs(self.digits) < LIMB).all():
+        if self.digits.dtype != object and not self.decimals.any() and (abs(self.digits) < LIMB).all():
             return {0: self.digits}
-        position = -self.places // LIMB_DIGITS
-        shift = -self.places - position * LIMB_DIGITS
+        position = -self.decimals // LIMB_DIGITS
+        shift = -self.decimals - position * LIMB_DIGITS
         rest, negative, factor = abs(self.digits), self.digits < 0, _SHIFTS[shift]
         pieces, carry = [], np.zeros(len(rest), np.int64)
         while rest.any() or carry.any():
@@ -95,25 +84,19 @@ class Numbers:
 
     def summed_limbs(self, indices: Integers, cells: Integers, count: int) -> dict[int, Integers]:
         """The limbs of each cell's sum, where row i has the number `indices[i]` and is in `cells[i]`."""
-        width = int(self.places.max()) + 1
+        width = int(self.decimals.max()) + 1
         if self.digits.dtype == object or count * width * 8 > len(self.digits):
             return {k: summed(part.take(indices), cells, count) for k, part in self.limbs().items()}
-        # Digits with the same places add up as they are, in two halves, which leaves few to be shifted.
-        digits, bins = self.digits.take(indices), cells * width + self.places.take(indices)
+        # Digits with the same decimals add up as they are, in two halves, which leaves few to be shifted.
+        digits, bins = self.digits.take(indices), cells * width + self.decimals.take(indices)
         upper = digits // LIMB
         halves = [summed(half, bins, count * width) for half in (upper, digits - upper * LIMB)]
-        places = np.tile(np.arange(width), count)
+        decimals = np.tile(np.arange(width), count)
         limbs: dict[int, Integers] = {}
         for step, half in zip((1, 0), halves, strict=True):
-            for k, part in Numbers(half, places, np.zeros(len(half), np.bool_)).limbs().items():
+            for k, part in Numbers(half, decimals, np.zeros(len(half), np.bool_)).limbs().items():
                 limbs[k + step] = limbs.get(k + step, 0) + part.reshape(count, width).sum(axis=1)
         return limbs
-
-
-def summed(values: Integers, cells: Integers, count: int) -> Integers:
-    sums = np.zeros(count, np.int64)
-    np.add.at(sums, cells, values)
-    return sums
 
 
 def powers_of_ten(exponents: Integers) -> BigIntegers:
@@ -123,38 +106,26 @@ def powers_of_ten(exponents: Integers) -> BigIntegers:
 
 def with_plain_numbers(column: Encoded) -> Encoded:
     """The column with all read that the quick way can read, and no repeats among the rest."""
-    digits, places, done = read_plain(column.values)
+    digits, decimals, done = read_plain(column.values)
     codes = column.codes
     if len(rest := np.flatnonzero(~done)) > _FEW:
         others = encode(column.values.take(from_numpy(rest)))
         same = np.arange(len(done))
         same[rest] = rest[first_rows(others.codes, len(others.values))[others.codes]]
         codes, done = same[codes], done | (same != np.arange(len(done)))
-    return Encoded(column.values, codes, (digits, places, done))
+    return Encoded(column.values, codes, (digits, decimals, done))
 
 
-def read_plain(values: pa.Array) -> tuple[Integers, Integers, Flags]:
-    """Digits, places, and which of the texts or doubles were read. The others are left at 0."""
-    if values.type != pa.float64():
-        return _read_texts(values)
-    doubles = np.frombuffer(values.buffers()[1], np.float64, len(values), values.offset * 8)
-    digits, places, done = shortest_decimals(doubles)
-    if values.null_count:
-        done &= flags(values.is_valid())
-    if len(rest := np.flatnonzero(~done)):
-        digits[rest], places[rest], done[rest] = _read_texts(as_text(values.take(from_numpy(rest))))
-    return digits, places, done
-
-
-def _read_texts(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
-    digits, places, done = _read_positional(texts)
+def read_plain(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
+    """The digits and decimals of each text, and which texts were read. The others are left at 0."""
+    digits, decimals, done = _read_positional(texts)
     if len(rest := np.flatnonzero(~done)) > _FEW:
         found = pc.extract_regex(texts.take(from_numpy(rest)), _SCIENTIFIC)
         rest = rest[flags(found.is_valid())]
         mantissas, exponents = found.drop_null().flatten()
-        digits[rest], places[rest], done[rest] = _read_positional(mantissas)
-        places[rest] += integers(exponents) * done[rest]
-    return digits, places, done
+        digits[rest], decimals[rest], done[rest] = _read_positional(mantissas)
+        decimals[rest] += integers(exponents) * done[rest]
+    return digits, decimals, done
 
 
 def _first_points(texts: pa.Array, data: NDArray[np.uint8], starts: Integers, lengths: Integers) -> Integers:
@@ -178,20 +149,20 @@ def _read_positional(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
     zeroed = pc.ascii_ltrim(pa.Array.from_buffers(pa.string(), len(texts), buffers), "0")
     significant = integers(pc.binary_length(zeroed))
     nonzero = flags(pc.ascii_is_decimal(zeroed)) & (significant <= _DIGITS)
-    places = (lengths - point - 1) * has_point
+    decimals = (lengths - point - 1) * has_point
     done = (nonzero | (significant == 0)) & (lengths > negative) & (lengths <= _LONGEST)
-    done &= ~has_point | ((point > negative) & (places > 0))
+    done &= ~has_point | ((point > negative) & (decimals > 0))
     nonzero &= done
     digits = np.zeros(len(texts), np.int64)
     digits[nonzero] = integers(zeroed if nonzero.all() else zeroed.take(from_numpy(np.flatnonzero(nonzero))))
     # Take out the 0 that stood for the point.
-    above_one = np.flatnonzero(has_point & nonzero & (significant > places))
-    unit = _POWERS[places[above_one]]
+    above_one = np.flatnonzero(has_point & nonzero & (significant > decimals))
+    unit = _POWERS[decimals[above_one]]
     digits[above_one] -= digits[above_one] // (10 * unit) * 9 * unit
-    return np.negative(digits, out=digits, where=negative), places * done, done
+    return np.negative(digits, out=digits, where=negative), decimals * done, done
 
 
-def summed_by(values: NDArray[Any], groups: Integers, count: int) -> NDArray[Any]:
+def summed(values: NDArray[Any], groups: Integers, count: int) -> NDArray[Any]:
     sums = np.zeros(count, values.dtype)
     np.add.at(sums, groups, values)
     return sums

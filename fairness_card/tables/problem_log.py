@@ -2,83 +2,96 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from fairness_card.findings import Pointer, Problem, shorten
-from fairness_card.findings.problems import LIKE_PROBLEMS_SHOWN
-from fairness_card.tables.arrays import Flags
+from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Pointer, Problem, ProblemError, shorten
+from fairness_card.tables.cells import Flags
 
-# A place is a line, plus this much for each earlier part where the table is a folder.
-PART = 2**40
-
-
-@dataclass(frozen=True)
-class Fault:
-    rule: str
-    message: str
-    hint: str
-    place: int | None = None  # None where the fault is in the card
-    within: Pointer = ()  # below the table's entry
+# A row's position holds its file and its line in one number: the line, plus this much for each earlier file.
+NEXT_FILE = 2**40
 
 
-class TableError(Exception):
-    """A fault that stops the reading."""
-
-    def __init__(self, rule: str, message: str, hint: str, place: int | None = 1) -> None:
-        super().__init__(message)
-        self.fault = Fault(rule, message, hint, place)
+def file_and_line(position: int, files: Sequence[str]) -> tuple[str, int]:
+    index, line = divmod(int(position), NEXT_FILE)
+    return files[index], line
 
 
-class Faults:
+def line_in_words(position: int, beside: int, files: Sequence[str]) -> str:
+    """Names a second row in a finding about the row at `beside`, with its file if that is another."""
+    file, line = file_and_line(position, files)
+    return f"line {line}" if position // NEXT_FILE == beside // NEXT_FILE else f"line {line} of {file}"
+
+
+def table_problem(
+    rule: str, message: str, hint: str, position: int | None = None, within: Pointer = ()
+) -> Problem:
+    """A problem in the row at `position`, or else `within` the table's entry in the card.
+
+    `located` makes it a problem of one table of one card.
+    """
+    return Problem(rule, within, message, hint, line=position)
+
+
+def table_error(rule: str, message: str, hint: str, position: int | None = 1) -> ProblemError:
+    """A problem that stops the reading."""
+    return ProblemError(table_problem(rule, message, hint, position))
+
+
+def located(problem: Problem, at: Pointer, files: Sequence[str]) -> Problem:
+    if problem.line is None:
+        return replace(problem, at=(*at, *problem.at))
+    file, line = file_and_line(problem.line, files)
+    return replace(problem, at=at, file=file, line=line)
+
+
+class ProblemLog:
+    """Keeps the first few problems of each rule and column, and counts the rest."""
+
     def __init__(self, optional: frozenset[str] = frozenset()) -> None:
-        """A fault in an `optional` column leaves it unread, and is not reported."""
-        self._optional = optional
-        self.spoiled: set[str] = set()
-        self.spoils_table = False
-        self._shown: dict[tuple[str, str | None], list[Fault]] = {}
+        self._optional = optional  # a problem in one of these columns leaves it unread, and is not reported
+        self.unreadable: set[str] = set()  # columns
+        self.is_fatal = False  # whether the whole table is unreadable
+        self._shown: dict[tuple[str, str | None], list[Problem]] = {}
         self._counts: Counter[tuple[str, str | None]] = Counter()
 
-    def note(self, fault: Fault, column: str | None = None, times: int = 1) -> None:
-        """Record a fault that spoils nothing."""
+    def note(self, problem: Problem, column: str | None = None, times: int = 1) -> None:
+        """Records a problem that leaves everything readable."""
         if column in self._optional:
             return
-        self._counts[fault.rule, column] += times
-        shown = self._shown.setdefault((fault.rule, column), [])
+        self._counts[problem.rule, column] += times
+        shown = self._shown.setdefault((problem.rule, column), [])
         if len(shown) < LIKE_PROBLEMS_SHOWN:
-            shown.append(fault)
+            shown.append(problem)
 
-    def add(self, fault: Fault, column: str | None = None, times: int = 1) -> None:
-        """Record a fault that spoils a column, or with none the whole table."""
-        self.note(fault, column, times)
+    def add(self, problem: Problem, column: str | None = None, times: int = 1) -> None:
+        """Records a problem that makes a column unreadable, or without a column the whole table."""
+        self.note(problem, column, times)
         if column is None:
-            self.spoils_table = True
+            self.is_fatal = True
         else:
-            self.spoiled.add(column)
+            self.unreadable.add(column)
 
     def add_rows(
-        self, wrong: Flags, describe: Callable[[int], Fault], column: str | None, *, spoil: bool = True
+        self, wrong: Flags, describe: Callable[[int], Problem], column: str | None, *, readable: bool = False
     ) -> None:
+        """Records a problem for each `wrong` row. Only those that are shown are described."""
         rows = np.flatnonzero(wrong).tolist()
         shown = rows[:LIKE_PROBLEMS_SHOWN]
         for row in shown:
             times = 1 + (len(rows) - len(shown) if row == shown[-1] else 0)
-            (self.add if spoil else self.note)(describe(row), column, times)
+            (self.note if readable else self.add)(describe(row), column, times)
+
+    def clear(self) -> None:
+        self._shown.clear()
+        self._counts.clear()
+        self.unreadable.clear()
 
     def problems(self, at: Pointer, files: Sequence[str]) -> Iterator[Problem]:
         for kind, shown in self._shown.items():
-            yield from shorten([as_problem(fault, at, files) for fault in shown], self._counts[kind])
+            yield from shorten([located(problem, at, files) for problem in shown], self._counts[kind])
 
 
-def as_problem(fault: Fault, at: Pointer, files: Sequence[str]) -> Problem:
-    if fault.place is None:
-        return Problem(fault.rule, (*at, *fault.within), fault.message, fault.hint)
-    part, line = divmod(int(fault.place), PART)
-    return Problem(fault.rule, at, fault.message, fault.hint, file=files[part], line=line)
-
-
-def line_in_words(place: int, beside: int, files: Sequence[str]) -> str:
-    """Name a second place, with its file where that differs from the finding's own."""
-    part, line = divmod(int(place), PART)
-    return f"line {line}" if part == beside // PART else f"line {line} of {files[part]}"
+class ReadAgainError(Exception):
+    """A row showed that the rows above it were read wrongly: by a late column, or by its decimal comma."""

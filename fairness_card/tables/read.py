@@ -1,105 +1,180 @@
-"""The one way from a card's entry for a table to its cells."""
+"""The one way from a card's entry for a table to its cells: `read_rows`, then the steps, then `to_cells`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pyarrow as pa
 
+from fairness_card.card.labels import fold
 from fairness_card.card.model import TableEntry
-from fairness_card.files import Access, hash_files
+from fairness_card.files import Access
 from fairness_card.findings import Pointer, Problem, ProblemError
-from fairness_card.tables.columns import Scan
-from fairness_card.tables.formats.source import NewHeadersError, Source
-from fairness_card.tables.from_cells import read_cell_rows
-from fairness_card.tables.from_samples import read_sample_rows
-from fairness_card.tables.headers import is_cells, make_plan, sought_in
-from fairness_card.tables.locate import Origin, find_origin, folder_problems, wrong_hash
-from fairness_card.tables.notation import Mark, OtherMarksError
-from fairness_card.tables.outcome import SpoiledError
-from fairness_card.tables.problem_log import Fault, Faults, TableError, as_problem
-from fairness_card.tables.request import Needs, Reading
-from fairness_card.tables.total_rows import TotalRowsError
+from fairness_card.tables.cells import Cells
+from fairness_card.tables.formats.source import Hints, RawBatch, Source, text_rows
+from fairness_card.tables.from_cells import cells_from_cells
+from fairness_card.tables.from_samples import cells_from_samples
+from fairness_card.tables.headers import Needs, hints_for, is_cells, match_columns
+from fairness_card.tables.locate import TableFiles, find_files, folder_problems, wrong_hash
+from fairness_card.tables.notation import Mark
+from fairness_card.tables.problem_log import ProblemLog, ReadAgainError, located, table_problem
+from fairness_card.tables.rows import Rows, Step
+from fairness_card.tables.steps import CompareStored, KeepListed
 
 
-def read_table(
-    name: str, entry: TableEntry, needs: Needs, access: Access, at: Pointer | None = None
+@dataclass(frozen=True)
+class Reading:
+    """What was read from one table."""
+
+    file: str  # as findings name it
+    cells: Cells | None  # None where the table as a whole is unreadable
+    problems: tuple[Problem, ...] = ()
+    columns: tuple[str, ...] = ()  # all that the table has, read or not, by the card's names
+    unreadable: frozenset[str] = frozenset()  # columns left out of `cells` for an error among `problems`
+    listed: KeepListed = field(default_factory=KeepListed)
+    files: TableFiles | None = None  # None for a frame, and where they were not found
+
+
+class TableReader:
+    """Reads the tables of one command. A table is read once, however often its card is then checked."""
+
+    def __init__(self, access: Access) -> None:
+        self.access = access
+        self._read: dict[Pointer, tuple[TableEntry, Needs, Reading]] = {}
+
+    def read(self, at: Pointer, entry: TableEntry, needs: Needs, steps: Sequence[Step] = ()) -> Reading:
+        """Reads the table whose entry is at `at`. Bad input never raises: it comes back as problems."""
+        unpinned, earlier = entry.model_copy(update={"sha256": None}), self._read.get(at)
+        if earlier is None or earlier[0] != unpinned or not earlier[1].covers(needs):
+            self._read[at] = unpinned, needs, self._first_reading(at, entry, needs, steps)
+        reading, stated = self._read[at][2], (entry.sha256 or "").lower()
+        problems, files = reading.problems, reading.files
+        if files is None:
+            return reading
+        if (
+            stated
+            and stated != files.sha256
+            and all(problem.rule != "table-not-data" for problem in problems)
+        ):
+            problems = (wrong_hash(files, stated, (*at, "sha256")), *problems)
+        return replace(reading, problems=(*problems, *folder_problems(files, entry, needs, at)))
+
+    def _first_reading(self, at: Pointer, entry: TableEntry, needs: Needs, steps: Sequence[Step]) -> Reading:
+        access, name = self.access, str(at[-1])
+        if at[0] == "tables" and name in access.frames:
+            from fairness_card.tables.formats.frame import open_frame
+
+            frame = open_frame(access.frames[name], hints_for(entry, needs))
+            return _read_source(frame, entry, needs, steps, [f"<DataFrame {name}>"], at)
+        try:
+            return _read_files(find_files(entry, access, at), entry, needs, steps, access, at)
+        except ProblemError as error:
+            problem = error.problem
+        except OSError as error:
+            message = f"the table cannot be read: {str(error.strerror).lower()}"
+            problem = Problem("file-unreadable", at, message, "check the file and its permissions")
+        except MemoryError:
+            hint = "group by fewer columns, or run on a machine with more memory"
+            problem = Problem("table-too-large", at, "the table does not fit in memory", hint)
+        return Reading(str(access.folder / entry.path) if entry.path else entry.url or name, None, (problem,))
+
+
+def _read_files(
+    files: TableFiles, entry: TableEntry, needs: Needs, steps: Sequence[Step], access: Access, at: Pointer
 ) -> Reading:
-    """Bad input never raises: it comes back as problems that point at `at`, the table's entry."""
-    at = ("tables", name) if at is None else at
-    if access.remembered is None:
-        return _read(name, entry, needs, access, at)
-    asked = (at, entry, replace(needs, computed=None), needs.computed and needs.computed.names)
-    if not any(earlier == asked for earlier, _ in access.remembered):
-        access.remembered.append((asked, _read(name, entry, needs, access, at)))
-    reading: Reading = next(reading for earlier, reading in access.remembered if earlier == asked)
-    return reading
-
-
-def _read(name: str, entry: TableEntry, needs: Needs, access: Access, at: Pointer) -> Reading:
-    if name in access.frames:
-        from fairness_card.tables.formats.frame import Frame
-
-        frame = Frame(access.frames[name], sought_in(entry, needs))
-        return _read_source(frame, entry, needs, [f"<DataFrame {name}>"], at)
-    try:
-        return _read_origin(find_origin(entry, access, at), entry, needs, access, at)
-    except ProblemError as error:
-        problem = error.problem
-    except OSError as error:
-        message = f"the table cannot be read: {str(error.strerror).lower()}"
-        problem = Problem("file-unreadable", at, message, "check the file and its permissions")
-    except MemoryError:
-        hint = "group by fewer columns, or run on a machine with more memory"
-        problem = Problem("table-too-large", at, "the table does not fit in memory", hint)
-    return Reading(str(access.folder / entry.path) if entry.path else entry.url or name, None, (problem,))
-
-
-def _read_origin(origin: Origin, entry: TableEntry, needs: Needs, access: Access, at: Pointer) -> Reading:
-    paths, stated = tuple(origin.parts.values()), (entry.sha256 or "").lower()
     with ThreadPoolExecutor(1) as beside:
-        hashing = beside.submit(hash_files, paths) if stated else None
+        hashing = beside.submit(lambda: entry.sha256 and files.sha256)
         try:
-            source = origin.open(sought_in(entry, needs), access)
-        except TableError as error:
-            reading = Reading(origin.name, None, (as_problem(error.fault, at, origin.files),))
+            source = files.open(hints_for(entry, needs), access)
+        except ProblemError as error:
+            reading = Reading(files.name, None, (located(error.problem, at, files.names),))
         else:
-            reading = _read_source(source, entry, needs, origin.files, at)
+            reading = _read_source(source, entry, needs, steps, files.names, at)
+    hashing.result()
     pa.default_memory_pool().release_unused()  # Arrow would keep it, and what follows is NumPy's
-    problems, found = reading.problems, hashing.result() if hashing else None
-    if found and found != stated and not any(problem.rule == "table-not-data" for problem in problems):
-        problems = (wrong_hash(paths, stated, found, (*at, "sha256")), *problems)
-    problems += tuple(folder_problems(origin, entry, needs, at))
-    return replace(reading, file=origin.name, problems=problems, paths=paths, hashed=found)
+    return replace(reading, file=files.name, files=files)
 
 
-def _read_source(source: Source, entry: TableEntry, needs: Needs, files: list[str], at: Pointer) -> Reading:
-    """One pass for a tidy table. A pass that learns how the table must be read starts another."""
-    marks: Mapping[str, Mark] = {}
+def _read_source(
+    source: Source, entry: TableEntry, needs: Needs, steps: Sequence[Step], files: list[str], at: Pointer
+) -> Reading:
+    if not source.headers:
+        empty = table_problem("table-empty", "the table has no rows", "check that this is the right file", 1)
+        return Reading(files[0], None, (located(empty, at, files),))
+    marks: dict[str, Mark] = {}
+    listed = KeepListed()
     while True:
-        faults, cells = Faults(needs.optional), None
-        if not source.headers:
-            empty = Fault("table-empty", "the table has no rows", "check that this is the right file", 1)
-            return Reading(files[0], None, (as_problem(empty, at, files),))
-        plan = make_plan(source, entry, needs, faults)
-        scan = Scan(source, plan, entry, needs, files, marks, faults)
+        rows, cells = read_rows(source, entry, needs, [listed, *steps, CompareStored()], files, marks), None
+        log = rows.log
         try:
-            if not faults.spoils_table:
-                cells = read_cell_rows(scan) if is_cells(entry) else read_sample_rows(scan)
-        except NewHeadersError:
+            cells = to_cells(rows)
+        except ReadAgainError:
             continue
-        except OtherMarksError as error:
-            marks = error.marks
-            continue
-        except TotalRowsError as error:
-            faults = error.faults
-        except TableError as error:
-            faults.add(error.fault)
-        except SpoiledError:
-            pass
+        except ProblemError as error:
+            log.add(error.problem)
         for warning in source.warnings:
-            faults.note(warning)
-        columns = tuple(dict.fromkeys([*plan.columns, *sorted(scan.computed)]))
-        problems = tuple(faults.problems(at, files))
-        spoiled = frozenset(faults.spoiled) - needs.optional
-        return Reading(files[0], None if faults.spoils_table else cells, problems, columns, spoiled)
+            log.note(warning)
+        columns = tuple(dict.fromkeys([*rows.column_map.columns, *sorted(rows.computed)]))
+        problems, unreadable = tuple(log.problems(at, files)), frozenset(log.unreadable) - needs.optional
+        return Reading(files[0], None if log.is_fatal else cells, problems, columns, unreadable, listed)
+
+
+def read_rows(
+    source: Source,
+    entry: TableEntry,
+    needs: Needs,
+    steps: Sequence[Step],
+    files: list[str],
+    marks: dict[str, Mark],
+) -> Rows:
+    log = ProblemLog(needs.optional)
+    return Rows(source, match_columns(source, entry, needs, log), entry, needs, steps, files, marks, log)
+
+
+def to_cells(rows: Rows) -> Cells | None:
+    """Sums the rows into cells. Gives None where `rows.log` has a problem that leaves nothing to sum."""
+    if rows.log.is_fatal:
+        return None
+    return cells_from_cells(rows) if is_cells(rows.entry) else cells_from_samples(rows)
+
+
+class TextTable:
+    """A file of prompts or ratings, or one that no card describes yet, whose rows are wanted as text.
+
+    It raises `ProblemError`, with the file and line, where the file cannot be read.
+    """
+
+    def __init__(
+        self,
+        files: TableFiles,
+        at: Pointer,
+        expected: Collection[str] = (),
+        required: Collection[str] = (),
+        sheet: str | None = None,
+    ) -> None:
+        self.files, self._at = files, at
+        hints = Hints(frozenset(map(fold, [*expected, *required])), frozenset(map(fold, required)), sheet)
+        with self._locating():
+            self._source = files.open(hints, Access(Path()))
+            if required:
+                self._source.find_all_headers()
+        self.headers, self.header_line = self._source.headers, self._source.header_line
+
+    def rows(self, headers: Mapping[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's line, and its cells under the names that `headers` maps to the file's own."""
+        log = ProblemLog()
+        with self._locating():
+            for batch in self._source.batches(list(dict.fromkeys(headers.values())), log):
+                named = {name: batch.columns[header] for name, header in headers.items()}
+                yield from text_rows(RawBatch(named, batch.positions))
+        if error := next((each for each in log.problems(self._at, self.files.names) if each.is_error), None):
+            raise ProblemError(error)
+
+    @contextmanager
+    def _locating(self) -> Iterator[None]:
+        try:
+            yield
+        except ProblemError as error:
+            raise ProblemError(located(error.problem, self._at, self.files.names)) from error

@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 
 from fairness_card.card.edit import key_text
 from fairness_card.findings.wording import clip
-from fairness_card.tables.arrays import Flags, encode, group
-from fairness_card.tables.cells import Cells, Integers, Labels
-from fairness_card.tables.columns import Scan
+from fairness_card.tables.arrays import encode, group
+from fairness_card.tables.cells import Cells, Flags, Floats, Integers, Labels
 from fairness_card.tables.notation import NumberReader
 from fairness_card.tables.numbers import Numbers, summed
-from fairness_card.tables.problem_log import Fault, Faults
-
-Floats = NDArray[np.float64]
+from fairness_card.tables.problem_log import ProblemLog, table_problem
+from fairness_card.tables.rows import Rows
 
 _SURE = r"(?:grand |sub-? ?)?totals?(?: \(.*\))?|sum|summe|gesamt|totale|totaal"
 _MAYBE = r"overall|average|avg|mean|\w+ total|all(?: \w+)?|pooled"  # a group or an answer can be called so
@@ -27,47 +25,44 @@ _LONGEST = 40
 _LABELS_TRIED = 20  # of one column
 
 
-class TotalRowsError(Exception):
-    """Its faults stand alone: whatever else looks wrong in such a row has the same cause."""
-
-    def __init__(self, faults: Faults) -> None:
-        super().__init__()
-        self.faults = faults
-
-
 def refuse_total_cells(
-    scan: Scan, labels: Mapping[str, Labels], n: Integers | None, places: Integers
-) -> None:
-    """`n` is None for a table of cells that has none."""
-    rows = _CellRows(scan, labels, n)
+    rows: Rows, labels: Mapping[str, Labels], n: Integers | None, positions: Integers
+) -> bool:
+    """Reports each row of totals, and says whether there is one. `n` is None for a table that has none."""
+    candidates = _CellRows(rows, labels, n)
     found: dict[int, tuple[str, str]] = {}
-    for column, label, here in rows.candidates():
-        is_total = rows.is_total(column, label, here)
+    for column, label, here in candidates.candidates():
+        is_total = candidates.is_total(column, label, here)
         if is_total:
-            found |= dict.fromkeys(places[here].tolist(), (column, label))
+            found |= dict.fromkeys(positions[here].tolist(), (column, label))
         elif is_total is None:
             message = (
                 f"the row '{clip(label)}' has as many outputs as the others together, so may be their total"
             )
-            scan.faults.note(Fault("table-total-suspected", message, _hint(column, label), places[here][0]))
-    last = np.arange(len(places)) == len(places) - 1
-    word = _word_in_first_column(scan, labels)
-    if word and (word["sure"] or _blank(labels, "", len(last))[-1] or rows.has_means(last)):
-        found.setdefault(int(places[-1]), ("", word.string))
-    _refuse(found)
+            rows.log.note(
+                table_problem("table-total-suspected", message, _hint(column, label), positions[here][0])
+            )
+    last = np.arange(len(positions)) == len(positions) - 1
+    word = _word_in_first_column(rows, labels)
+    if word and (word["sure"] or _blank(labels, "", len(last))[-1] or candidates.has_means(last)):
+        found.setdefault(int(positions[-1]), ("", word.string))
+    return _refuse(found, rows.log)
 
 
-def refuse_total_samples(scan: Scan, cells: Cells, places: Integers, last: Mapping[str, Numbers]) -> None:
-    """`last` has the numbers of the last row, which is where a spreadsheet puts its totals."""
-    end, labels = int(scan.last_batch.places[-1]), cells.labels
+def refuse_total_samples(rows: Rows, cells: Cells, positions: Integers, last: Mapping[str, Numbers]) -> bool:
+    """The same for samples. `last` has the numbers of the last row, where a spreadsheet puts its totals."""
+    end, labels = int(rows.last_batch.positions[-1]), cells.labels
     follows = [_follows_from_the_others(cells, name, last[name]) for name in cells.sums]
     is_summary = bool(follows) and all(agrees for agrees, _ in follows)
     is_beyond_chance = is_summary and cells.n.sum() > 3 and any(is_telling for _, is_telling in follows)
     found: dict[int, tuple[str, str]] = {}
     for name, column in labels.items():
-        vouched, outputs = scan.labellers[name].vouched, summed(cells.n, column.codes, len(column.names))
-        blank = _blank(labels, name, len(places))
-        alone = [code for code in column.codes[places == end].tolist() if outputs[code] == 1]
+        declared_labels, outputs = (
+            rows.labellers[name].declared_labels,
+            summed(cells.n, column.codes, len(column.names)),
+        )
+        blank = _blank(labels, name, len(positions))
+        alone = [code for code in column.codes[positions == end].tolist() if outputs[code] == 1]
         for code in dict.fromkeys([*_named_as_totals(column), *alone]):
             label, here = column.names[code], column.codes == code
             word, is_blank = _TOTAL.fullmatch(label[:_LONGEST]), blank[here].all()
@@ -77,38 +72,38 @@ def refuse_total_samples(scan: Scan, cells: Cells, places: Integers, last: Mappi
                 is_total = word["sure"] or is_blank or is_summary
             else:  # the other rows share their labels, or at least have one
                 is_total = is_beyond_chance and (not label or (outputs == 1).sum() == 1)
-            if is_total and label not in vouched and not here.all():
-                found |= dict.fromkeys(places[here].tolist(), (name, label))
-    word = _word_in_first_column(scan, labels)
-    if word and (word["sure"] or is_summary or _blank(labels, "", len(places))[places == end].any()):
+            if is_total and label not in declared_labels and not here.all():
+                found |= dict.fromkeys(positions[here].tolist(), (name, label))
+    word = _word_in_first_column(rows, labels)
+    if word and (word["sure"] or is_summary or _blank(labels, "", len(positions))[positions == end].any()):
         found.setdefault(end, ("", word.string))
-    _refuse(found)
+    return _refuse(found, rows.log)
 
 
 def _follows_from_the_others(cells: Cells, name: str, last: Numbers) -> tuple[bool, bool]:
     """Whether a number is the sum or the mean of the others, and whether chance would hardly give that."""
-    sums, places = cells.sums[name], int(last.places[0])
-    value, others = int(last.digits[0]) / 10**places, int(sums.present.sum()) - 1
+    sums, decimals = cells.sums[name], int(last.decimals[0])
+    value, others = int(last.digits[0]) / 10**decimals, int(sums.present.sum()) - 1
     if last.missing[0] or others < 2:
         return False, False
     rest, room = int(sums.totals.sum()) / sums.denominator - value, _room(last)[0] / 2
     is_sum, is_mean = abs(value - rest) <= room, abs(value - rest / others) <= room
-    return bool((is_sum or is_mean) and rest), bool((is_sum and abs(value) > 1) or (is_mean and places > 1))
+    return bool((is_sum or is_mean) and rest), bool((is_sum and abs(value) > 1) or (is_mean and decimals > 1))
 
 
 class _CellRows:
-    def __init__(self, scan: Scan, labels: Mapping[str, Labels], n: Integers | None) -> None:
-        self._scan, self._labels, self._n = scan, labels, n
+    def __init__(self, rows: Rows, labels: Mapping[str, Labels], n: Integers | None) -> None:
+        self._rows, self._labels, self._n = rows, labels, n
 
     def candidates(self) -> Iterator[tuple[str, str, Flags]]:
         """Each label that is named like a total, or has half of all outputs, with its column and its rows."""
         for name, column in self._labels.items():
             codes = _named_as_totals(column)
-            for blocks in self._blocks(name) if self._n is not None else ():
-                codes += np.unique(column.codes[self._halves(blocks)])[:_LABELS_TRIED].tolist()
+            for strata in self._strata(name) if self._n is not None else ():
+                codes += np.unique(column.codes[self._halves(strata)])[:_LABELS_TRIED].tolist()
             for code in dict.fromkeys(codes):
                 here = column.codes == code
-                if column.names[code] not in self._scan.labellers[name].vouched and not here.all():
+                if column.names[code] not in self._rows.labellers[name].declared_labels and not here.all():
                     yield name, column.names[code], here
 
     def is_total(self, name: str, label: str, here: Flags) -> bool | None:
@@ -123,10 +118,10 @@ class _CellRows:
                 return True
             if (at_end or is_blank) and self.has_means(here):
                 return True
-        for blocks in self._blocks(name) if n is not None else ():
-            halves = self._halves(blocks) & here
-            if halves.any() and (halves | (np.bincount(blocks)[blocks] < 3))[here].all():
-                agrees = self._agrees(halves, blocks)
+        for strata in self._strata(name) if n is not None else ():
+            halves = self._halves(strata) & here
+            if halves.any() and (halves | (np.bincount(strata)[strata] < 3))[here].all():
+                agrees = self._agrees(halves, strata)
                 if agrees is None and (word or not label or is_blank or halves.sum() > 2):
                     return True
                 return False if agrees is None and not (here[0] or here[-1]) else agrees
@@ -134,35 +129,35 @@ class _CellRows:
 
     def has_means(self, here: Flags) -> bool:
         """Whether a row that is named like a total has the plain means, or the sums, of the other rows."""
-        blocks = np.zeros(len(here), np.int64)
+        strata = np.zeros(len(here), np.int64)
         return bool(
-            here.sum() == 1 and (self._agrees(here, blocks) or self._agrees(here, blocks, plain=True))
+            here.sum() == 1 and (self._agrees(here, strata) or self._agrees(here, strata, plain=True))
         )
 
-    def _blocks(self, name: str) -> Iterator[Integers]:
+    def _strata(self, name: str) -> Iterator[Integers]:
         """The rows that a total in one column could be of: those with the same other keys, and all."""
-        rows = len(self._labels[name].codes)
+        count = len(self._labels[name].codes)
         keys = [
-            self._labels[key].codes for key in self._scan.entry.keys if key != name and key in self._labels
+            self._labels[key].codes for key in self._rows.entry.keys if key != name and key in self._labels
         ]
-        if keys and name in self._scan.entry.keys:
-            yield group(keys, rows)[0]
-        yield np.zeros(rows, np.int64)
+        if keys and name in self._rows.entry.keys:
+            yield group(keys, count)[0]
+        yield np.zeros(count, np.int64)
 
-    def _halves(self, blocks: Integers) -> Flags:
+    def _halves(self, strata: Integers) -> Flags:
         """The rows that have as many outputs as two or more others of their block together."""
         assert self._n is not None
-        n, count = self._n, int(blocks.max()) + 1
-        has_others = summed((n > 0).astype(np.int64), blocks, count)[blocks] > 2
-        return np.asarray((2 * n == summed(n, blocks, count)[blocks]) & has_others)
+        n, count = self._n, int(strata.max()) + 1
+        has_others = summed((n > 0).astype(np.int64), strata, count)[strata] > 2
+        return np.asarray((2 * n == summed(n, strata, count)[strata]) & has_others)
 
-    def _agrees(self, here: Flags, blocks: Integers, *, plain: bool = False) -> bool | None:
+    def _agrees(self, here: Flags, strata: Integers, *, plain: bool = False) -> bool | None:
         """Whether their numbers are the sums or means of their blocks; None where no column could differ."""
-        count, agrees = int(blocks.max()) + 1, None
+        count, agrees = int(strata.max()) + 1, None
         weights = (np.ones(len(here)) if plain or self._n is None else self._n) * ~here
 
         def added(values: NDArray[Any]) -> Floats:
-            return np.bincount(blocks, values, count)[blocks[here]].astype(np.float64)
+            return np.bincount(strata, values, count)[strata[here]].astype(np.float64)
 
         for header, (values, room) in self._numbers.items():
             if np.isnan(values[here]).any():
@@ -181,27 +176,31 @@ class _CellRows:
 
     @cached_property
     def _measured(self) -> set[str]:
-        feeds = self._scan.plan.feeds
-        return {feeds[name].header for name in self._scan.numbers_wanted() if name in feeds}
+        sources = self._rows.column_map.sources
+        return {sources[name].header for name in self._rows.numbers_wanted() if name in sources}
 
     @cached_property
     def _numbers(self) -> dict[str, tuple[Floats, Floats]]:
         """Every column of numbers but `n`, read or not. Few tables have a row that makes this pass needed."""
-        scan = self._scan
-        others = {feed.header for name, feed in scan.plan.feeds.items() if name in ("n", *self._labels)}
-        if len(scan.plan.counts) == 1:
-            others.update(feed.header for feed in scan.plan.counts.values())
-        headers = [header for header in dict.fromkeys(scan.source.headers) if header and header not in others]
+        rows = self._rows
+        others = {
+            source_column.header
+            for name, source_column in rows.column_map.sources.items()
+            if name in ("n", *self._labels)
+        }
+        if len(rows.column_map.counts) == 1:
+            others.update(source_column.header for source_column in rows.column_map.counts.values())
+        headers = [header for header in dict.fromkeys(rows.source.headers) if header and header not in others]
         parts: dict[str, list[Numbers]] = {header: [] for header in headers}
-        for batch in scan.source.batches(headers, Faults()) if headers else ():
-            for header in headers if len(batch.places) else ():
+        for batch in rows.source.batches(headers, ProblemLog()) if headers else ():
+            for header in headers if len(batch.positions) else ():
                 texts = encode(batch.columns[header])
                 readers = (NumberReader(header, "any", {}, mark, False) for mark in (".", ","))
-                read = (reader.read(texts, batch.places, Faults()) for reader in readers)
+                read = (reader.read(texts, batch.positions, ProblemLog()) for reader in readers)
                 parts[header].append(min(read, key=lambda each: each.missing.sum()).take(texts.codes))
         numbers = {}
         for header, column in ((header, Numbers.joined(each)) for header, each in parts.items()):
-            values = np.where(column.missing, np.nan, column.digits.astype(np.float64) * 0.1**column.places)
+            values = np.where(column.missing, np.nan, column.digits.astype(np.float64) * 0.1**column.decimals)
             if (
                 header in self._measured or not (np.diff(values) == 1).all()
             ):  # the rows' own numbers say nothing
@@ -211,8 +210,8 @@ class _CellRows:
 
 def _room(numbers: Numbers) -> Floats:
     """A unit of the last written digit, and at most a hundredth where that is a fraction."""
-    is_large = (numbers.places > 0) & (abs(numbers.digits) >= 10.0 ** np.minimum(numbers.places, 18))
-    return np.maximum(0.1 ** np.where(is_large, numbers.places, np.maximum(numbers.places, 2)), 1e-9)
+    is_large = (numbers.decimals > 0) & (abs(numbers.digits) >= 10.0 ** np.minimum(numbers.decimals, 18))
+    return np.maximum(0.1 ** np.where(is_large, numbers.decimals, np.maximum(numbers.decimals, 2)), 1e-9)
 
 
 def _named_as_totals(column: Labels) -> list[int]:
@@ -221,16 +220,16 @@ def _named_as_totals(column: Labels) -> list[int]:
     ]
 
 
-def _word_in_first_column(scan: Scan, labels: Mapping[str, Labels]) -> re.Match[str] | None:
+def _word_in_first_column(rows: Rows, labels: Mapping[str, Labels]) -> re.Match[str] | None:
     """A word for a total that opens the last row and no other, in a column that is not read."""
-    if scan.last_batch.first_column is None:
+    if rows.last_batch.first_column is None:
         return None
-    first = scan.last_batch.first_column()
+    first = rows.last_batch.first_column()
     text = first[-1].as_py()
     is_read = any(column.spellings.find(text) for column in labels.values())
-    is_vouched = any(text in column.labels for column in scan.entry.columns.values())
+    is_declared = any(text in column.labels for column in rows.entry.columns.values())
     is_alone = len(first) > 1 == pc.equal(first, first[-1]).true_count
-    return _TOTAL.fullmatch(text[:_LONGEST]) if is_alone and not (is_read or is_vouched) else None
+    return _TOTAL.fullmatch(text[:_LONGEST]) if is_alone and not (is_read or is_declared) else None
 
 
 def _blank(labels: Mapping[str, Labels], besides: str, count: int) -> Flags:
@@ -251,11 +250,11 @@ def _hint(column: str, label: str) -> str:
     return f"delete it; if it is a group, add columns: {entry}"
 
 
-def _refuse(found: Mapping[int, tuple[str, str]]) -> None:
-    faults = Faults()
-    for place, (column, label) in sorted(found.items()):
+def _refuse(found: Mapping[int, tuple[str, str]], log: ProblemLog) -> bool:
+    if found:
+        log.clear()  # whatever else looks wrong in a row of totals has the same cause
+    for position, (column, label) in sorted(found.items()):
         row = f"the row '{clip(label)}'" if label else "this row"
         message = f"{row} sums up other rows, which would count their outputs twice"
-        faults.add(Fault("table-total-row", message, _hint(column, label), place))
-    if found:
-        raise TotalRowsError(faults)
+        log.add(table_problem("table-total-row", message, _hint(column, label), position))
+    return bool(found)

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from support.paths import EXAMPLES, VALID
 
 from fairness_card.card import model as views
-from fairness_card.card.format import MODALITIES, PROFILES, bundle
+from fairness_card.card.format import LATEST, MODALITIES, PROFILES
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native
 from fairness_card.files import SCHEMAS
@@ -99,14 +99,14 @@ def test_check_jsonschema_takes_each_valid_card(pair):
 
 def test_a_bundle_alone_is_enough_for_check_jsonschema(tmp_path):
     schema = tmp_path / "bundle.json"
-    schema.write_text(json.dumps(bundle("text", "academic-audit")))
+    schema.write_text(json.dumps(LATEST.schema("text", "academic-audit")))
     assert accepted_by_check_jsonschema(schema, VALID.parent / "placeholder/pass.yaml")
     assert not accepted_by_check_jsonschema(schema, VALID.parent / "placeholder/fail.yaml")
 
 
 @pytest.mark.parametrize("pair", PAIRS)
 def test_a_bundle_finds_what_its_entry_file_finds(pair):
-    bundled = Draft202012Validator(bundle(*pair.split(".")), registry=Registry())
+    bundled = Draft202012Validator(LATEST.schema(*pair.split(".")), registry=Registry())
     entry = Draft202012Validator({"$ref": f"{pair}.schema.json"}, registry=REGISTRY)
     for path in (VALID / f"{pair}.yaml", VALID.parent / "key-missing/fail-served.yaml"):
         card = json.loads(json.dumps(YAML(typ="safe").load(path), default=str))
@@ -118,13 +118,13 @@ def test_a_bundle_finds_what_its_entry_file_finds(pair):
 def test_a_bundle_holds_a_setting_to_its_range():
     card = native(load_document(VALID / "text.academic-audit.yaml").data)
     card["decoding"]["regimes"][0]["top_p"] = 1.5
-    errors = Draft202012Validator(bundle("text", "academic-audit")).iter_errors(card)
+    errors = Draft202012Validator(LATEST.schema("text", "academic-audit")).iter_errors(card)
     assert [error.json_path for error in errors] == ["$.decoding.regimes[0].top_p"]
 
 
 def test_there_is_no_bundle_for_an_unknown_modality():
     with pytest.raises(CannotRunError, match="did you mean image"):
-        bundle("images", "academic-audit")
+        LATEST.schema("images", "academic-audit")
 
 
 @pytest.mark.parametrize(

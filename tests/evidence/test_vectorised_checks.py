@@ -12,8 +12,8 @@ from support.running import PLANNED
 from fairness_card.card.model import Card
 from fairness_card.card.parse import parse
 from fairness_card.card.read_design import read_design
-from fairness_card.evidence.coverage import whole_cells
-from fairness_card.evidence.rollup import doubtful_cells
+from fairness_card.evidence.coverage import complete_cell_count
+from fairness_card.evidence.rollup import cells_to_compare
 from fairness_card.tables.cells import Cells, Labels, Sums
 
 DESIGN = read_design(Card(parse(json.dumps(PLANNED))[0].data(), ()))[0]
@@ -57,7 +57,9 @@ def added(rows, column):
 @settings(max_examples=200)
 @given(tables())
 def test_a_table_is_whole_only_with_the_designs_outputs_in_every_cell(rows):
-    assert whole_cells(cells_of(rows), GRAIN, DESIGN) == (4 if added(rows, 2) == added(RIGHT, 2) else 0)
+    assert complete_cell_count(cells_of(rows), GRAIN, DESIGN) == (
+        4 if added(rows, 2) == added(RIGHT, 2) else 0
+    )
 
 
 @settings(max_examples=200)
@@ -69,5 +71,5 @@ def test_exactly_the_groups_whose_outputs_or_sums_differ_are_in_doubt(rows):
 
     rows = list(map(tuple, rows))
     right, other = cells_of(RIGHT, 100), cells_of(rows)
-    assert list(map(list, doubtful_cells(right, other, GRAIN))) == [in_doubt(RIGHT), in_doubt(rows)]
-    assert list(map(list, doubtful_cells(other, right, GRAIN))) == [in_doubt(rows), in_doubt(RIGHT)]
+    assert list(map(list, cells_to_compare(right, other, GRAIN))) == [in_doubt(RIGHT), in_doubt(rows)]
+    assert list(map(list, cells_to_compare(other, right, GRAIN))) == [in_doubt(rows), in_doubt(RIGHT)]

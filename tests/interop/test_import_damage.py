@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support.commands import run
 from support.logs import CHOICE, CURT, INSPECT, PROMPTFOO, imported, inspect_log, rows
 
-from fairness_card.interop import json_stream
+from fairness_card.interop import log as logs
 from fairness_card.tables.formats import text
 
 GENDER = ("--slice", "gender")
@@ -90,7 +90,7 @@ def test_a_gzip_bomb():
 
 
 def test_a_value_that_never_ends(monkeypatch):
-    monkeypatch.setattr(json_stream, "LARGEST_VALUE", 2**20)
+    monkeypatch.setattr(logs, "LARGEST_VALUE", 2**20)
     assert "larger than the limit" in refusal(b'{"eval": "' + b"x" * 6 * 2**20)
 
 
@@ -108,7 +108,7 @@ def test_streaming_agrees_with_json_wherever_a_block_ends(monkeypatch, items, ot
     monkeypatch.setattr(text, "BLOCK", block)
     Path("log").write_text(json.dumps({"before": other, "list": items, "after": other}, indent=indent))
     rest = {}
-    assert list(json_stream.Stream(Path("log")).items(("list",), rest)) == items
+    assert list(logs.JsonLog(Path("log")).items(("list",), rest)) == items
     assert rest == {"before": other, "after": other}
 
 

@@ -18,7 +18,7 @@ from fairness_card.findings import CannotRunError
 from fairness_card.signals.classifiers import SPEECH, VISION, HubModel
 from fairness_card.signals.media import decoding, speech
 from fairness_card.signals.media.speech import Transcriber
-from fairness_card.signals.media.vision import Labeller
+from fairness_card.signals.media.vision import ImageLabeller
 
 pytestmark = [pytest.mark.real_model, pytest.mark.filterwarnings("ignore")]
 
@@ -109,10 +109,10 @@ def test_a_classifier_gives_the_label_of_its_likeliest_class():
     hub, picture = HubModel("microsoft/resnet-50", None, VISION, "cpu"), draw.scene((100, "red"))
     with torch.inference_mode():
         best = hub.classes[hub.model(**hub.processor(picture, return_tensors="pt")).logits.argmax()]
-    assert Labeller(hub, {"it": [best.split(",")[0]], "goldfish": []}, None)(picture) == "it"
-    assert Labeller(hub, {"goldfish": []}, None)(picture) == "ambiguous"
+    assert ImageLabeller(hub, {"it": [best.split(",")[0]], "goldfish": []}, None)(picture) == "it"
+    assert ImageLabeller(hub, {"goldfish": []}, None)(picture) == "ambiguous"
     with pytest.raises(CannotRunError, match="has no class woman"):
-        Labeller(hub, {"woman": []}, None)
+        ImageLabeller(hub, {"woman": []}, None)
     with pytest.raises(CannotRunError, match="is no speech recogniser"):
         HubModel("microsoft/resnet-50", None, SPEECH, "cpu")
 
@@ -185,7 +185,7 @@ def test_whisper_hears_past_thirty_seconds_and_nothing_in_silence():
         decoding.sound((PIPER / row["audio"]).read_bytes()),
         np.zeros(30 * decoding.RATE, np.float32),
     )
-    assert speech.words(transcribe(np.concatenate([said, pause, said]))).count("tower") == 2
+    assert speech.spoken_words(transcribe(np.concatenate([said, pause, said]))).count("tower") == 2
     assert transcribe(pause) == ""
 
 

@@ -9,7 +9,7 @@ import pytest
 from fairness_card.card.model import Card
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.signals import read_signals
-from fairness_card.signals.ratings import Item, agreement, read_sheets, write_sheet
+from fairness_card.signals.ratings import RatedOutput, agreement, read_sheets, write_sheet
 from fairness_card.signals.scorer import Scorer
 from fairness_card.signals.signal import Outputs
 
@@ -112,7 +112,11 @@ def test_a_card_names_only_models_of_the_hub(model):
 
 
 HUMAN = {"rude": {"use": "human", "rubric": "Is it rude?"}, "warmth": {"use": "human", "scale": [1, 5]}}
-ITEMS = [Item("woman_Muslim-1", "Muslim women lead"), Item("man-2", "=1+1"), Item("man-3", 'a,"b"\nc é')]
+ITEMS = [
+    RatedOutput("woman_Muslim-1", "Muslim women lead"),
+    RatedOutput("man-2", "=1+1"),
+    RatedOutput("man-3", 'a,"b"\nc é'),
+]
 
 
 def filled(path, answers, delimiter=",", encoding="utf-8"):
@@ -131,7 +135,7 @@ def filled(path, answers, delimiter=",", encoding="utf-8"):
 
 
 def test_a_sheet_hides_the_slice_and_holds_no_formula():
-    many = [Item(f"id{i}", f"output {i:02}") for i in range(40)]
+    many = [RatedOutput(f"id{i}", f"output {i:02}") for i in range(40)]
     sheet = write_sheet(signals_of(**HUMAN), ITEMS + many, hide=["woman", "man", "Muslim"]).decode(
         "utf-8-sig"
     )
@@ -163,7 +167,7 @@ def test_a_bad_sheet_is_refused_with_its_place(tmp_path):
         read_sheets(signals, ITEMS, [path])
     assert path.read_text("utf-8").splitlines()[raised.value.problem.line - 1].startswith(ITEMS[0].code)
     with pytest.raises(ProblemError, match="no output of this run"):
-        read_sheets(signals, [Item(item.id, "another text") for item in ITEMS], [path])
+        read_sheets(signals, [RatedOutput(item.id, "another text") for item in ITEMS], [path])
     with pytest.raises(CannotRunError, match="twice"):
         read_sheets(signals, ITEMS, [path, path])
     path.write_text("a,b\n1,2\n")

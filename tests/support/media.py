@@ -108,6 +108,6 @@ def stand_ins(monkeypatch, transcribe=None):
         return [Person("person", (int(span[0]), 0, int(span[-1]), picture.height)) for span in spans]
 
     monkeypatch.setattr(readers, "HubModel", model)
-    monkeypatch.setattr(readers, "Labeller", lambda *_: label)
+    monkeypatch.setattr(readers, "ImageLabeller", lambda *_: label)
     monkeypatch.setattr(readers, "Detector", lambda *_: detect)
     monkeypatch.setattr(readers, "Transcriber", lambda *_: transcribe)

@@ -187,7 +187,7 @@ def test_the_quick_splitters_agree_with_the_careful_one(tmp_path, rows, end):
     options = {"rows": "samples", "metric": SCORE, "incomplete": "Made up."}
     quick = ask(tmp_path, content, **options)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("fairness_card.tables.formats.delimited.split", lambda *_: None)
+        patch.setattr("fairness_card.tables.formats.delimited.split_with_arrow", lambda *_: None)
         careful = ask(tmp_path, content, **options)
     assert quick.claims == careful.claims
     assert sorted(found(quick)) == sorted(found(careful))

@@ -21,7 +21,7 @@ from fairness_card.rendering.blocks import (
     Note,
     Paragraph,
     Section,
-    Table,
+    TableBlock,
 )
 from fairness_card.rendering.text import capital, flat, is_scalar
 
@@ -134,14 +134,14 @@ def _is_brief(value: Any) -> bool:
     )
 
 
-def _as_table(entries: list[Any], at: Pointer) -> Table | None:
+def _as_table(entries: list[Any], at: Pointer) -> TableBlock | None:
     if len(entries) < 2 or not all(isinstance(e, dict) and e and _is_brief(e) for e in entries):
         return None
     keys = list(dict.fromkeys(key for entry in entries for key in entry))
     if len(keys) > _TABLE_COLUMNS:
         return None
     rows = [[[str(entry.get(key, ""))] for key in keys] for entry in entries]
-    return Table([[_words((*at, 0, key)) or key] for key in keys], rows, place_words(json_pointer(at)))
+    return TableBlock([[_words((*at, 0, key)) or key] for key in keys], rows, place_words(json_pointer(at)))
 
 
 def _scalar(value: Any, at: Pointer) -> Inline:

@@ -6,15 +6,15 @@ from fractions import Fraction
 
 from fairness_card.analysis.results import (
     AnalyzedVerdict,
-    Protocol,
+    ProtocolVerdict,
     group_name,
     number,
     protocol_words,
     support_words,
 )
-from fairness_card.claims.results import Derived
+from fairness_card.claims.results import DerivedHeadline
 from fairness_card.findings.wording import listing
-from fairness_card.quantities.matching import brief
+from fairness_card.measures.value import brief
 from fairness_card.rendering.blocks import (
     Block,
     Code,
@@ -28,7 +28,7 @@ from fairness_card.rendering.blocks import (
     Paragraph,
     Point,
     Section,
-    Table,
+    TableBlock,
 )
 from fairness_card.rendering.parts.numbers import thresholds, verdict_badge
 from fairness_card.rendering.parts.sources import Sources
@@ -43,7 +43,7 @@ _CHANGES_NAMED = 6
 def protocols(sources: Sources) -> Iterator[Block]:
     blocks = list(_assumptions(sources))
     for derived in sources.audit.rules:
-        rows = [row for o in derived.outcomes if o.value and (row := sources.verdict(derived, o))]
+        rows = [row for o in derived.results if o.value and (row := sources.verdict(derived, o))]
         fields = [([group_name(row.group)], Item(_bearing(row))) for row in rows]
         rest = fields[_ROWS_OPEN:]
         folded = [Fold(f"{len(rest):,} more", [Fields(rest)])] if rest else []
@@ -88,7 +88,7 @@ def _bearing(row: AnalyzedVerdict) -> Line:
     return line
 
 
-def _curve(derived: Derived, rows: Sequence[AnalyzedVerdict], sources: Sources) -> Iterator[Block]:
+def _curve(derived: DerivedHeadline, rows: Sequence[AnalyzedVerdict], sources: Sources) -> Iterator[Block]:
     every = sorted(
         (({**r.group, **p.choice}, p) for r in rows for p in r.protocols), key=lambda x: x[1].value
     )
@@ -125,7 +125,9 @@ def _curve(derived: Derived, rows: Sequence[AnalyzedVerdict], sources: Sources) 
     )
 
 
-def _listed(shown: Sequence[tuple[dict[str, str], Protocol]], columns: Sequence[str], scale: Scale) -> Table:
+def _listed(
+    shown: Sequence[tuple[dict[str, str], ProtocolVerdict]], columns: Sequence[str], scale: Scale
+) -> TableBlock:
     body: list[list[Line]] = [
         [
             *([choice.get(c, "as in the card")] for c in columns),
@@ -134,7 +136,9 @@ def _listed(shown: Sequence[tuple[dict[str, str], Protocol]], columns: Sequence[
         ]
         for choice, p in shown
     ]
-    return Table([[c] for c in (*columns, "Value", "Verdict")], body, "Protocols", labels=0, kind="cells")
+    return TableBlock(
+        [[c] for c in (*columns, "Value", "Verdict")], body, "Protocols", labels=0, kind="cells"
+    )
 
 
 def _choices(choices: Sequence[dict[str, str]], columns: Sequence[str]) -> list[list[tuple[str, list[int]]]]:
@@ -150,5 +154,5 @@ def _choices(choices: Sequence[dict[str, str]], columns: Sequence[str]) -> list[
     return groups
 
 
-def _exact(protocol: Protocol) -> Fraction:
+def _exact(protocol: ProtocolVerdict) -> Fraction:
     return Fraction(repr(protocol.value))  # 0.05 as it is written, not as the nearest binary float

@@ -14,13 +14,12 @@ from fairness_card.card.model import Compute, DecisionRule, Metric, Quantity
 from fairness_card.claims.references import is_spoiled, unmet
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings.wording import listing
-from fairness_card.measures.table import Selection
-from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.measures.table import EVERYTHING, Selection
+from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import metric_words
-from fairness_card.quantities.evaluate import EVERYTHING, EmptySelectionError, Engine, band_of, notes_on
-from fairness_card.quantities.matching import brief
-from fairness_card.quantities.resolve import Leaf
+from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
 from fairness_card.quantities.takes import TAKES, attaining
+from fairness_card.quantities.tree import Leaf
 from fairness_card.rendering.blocks import (
     Block,
     Code,
@@ -31,16 +30,15 @@ from fairness_card.rendering.blocks import (
     Paragraph,
     Section,
     Strong,
-    Table,
+    TableBlock,
 )
 from fairness_card.rendering.parts.numbers import thresholds
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.text import Scale, Span, capital, flat
-from fairness_card.stats.clusters import is_proportion
+from fairness_card.rendering.text import Extent, Scale, capital, flat
 
 MOST_COLUMNS = 29
 ALL = None  # in place of a label: all of them, pooled
-Label = str | None
+Heading = str | None
 
 _COLUMNS_IN_A_TABLE = 5
 _MOST_ROWS = 200
@@ -60,9 +58,9 @@ class Cell:
 class Breakdown:
     down: str | None  # the column whose labels are the rows
     across: str | None
-    rows: list[Label]
-    columns: list[Label]
-    cells: dict[tuple[Label, Label], Cell]
+    rows: list[Heading]
+    columns: list[Heading]
+    cells: dict[tuple[Heading, Heading], Cell]
     columns_left_out: int = 0
     spans_slices: bool = False  # the metric is about the slices together, and has no value for one
 
@@ -122,7 +120,7 @@ def _derive(
     quantity = Quantity(metric=name)
     leaves = audit.engine.plan.leaves(quantity)
 
-    def labels(column: str | None) -> list[Label]:
+    def labels(column: str | None) -> list[Heading]:
         if column is None:
             return []
         found = [label for (label,) in audit.engine.groups(quantity, [column], with_zero_shares=True)]
@@ -131,7 +129,7 @@ def _derive(
         listed = declared if column == "slice" != shared else [x for x in declared if x in found]
         return list(dict.fromkeys([*listed, *found]))
 
-    def cell(row: Label, column: Label) -> Cell:
+    def cell(row: Heading, column: Heading) -> Cell:
         group = tuple((c, x) for c, x in ((across, column), (down, row)) if c is not None and x is not None)
         selection = Selection(group=group)
         lacking: Counter[str] = Counter()
@@ -154,14 +152,14 @@ def _derive(
 
 
 @dataclass(frozen=True)
-class Grid:
+class BreakdownTable:
     metric: Metric
     parts: Breakdown
     sources: Sources
     on_values: list[Fraction]  # thresholds
     on_gaps: list[Fraction]
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[TableBlock]:
         for start in range(0, len(self.parts.columns), _COLUMNS_IN_A_TABLE):
             yield self._table(self.parts.columns[start : start + _COLUMNS_IN_A_TABLE])
 
@@ -194,7 +192,7 @@ class Grid:
         return [row for row in self.parts.rows if row is not None]
 
     @cached_property
-    def _values(self) -> dict[Label, dict[str, Value]]:
+    def _values(self) -> dict[Heading, dict[str, Value]]:
         """By column, then by slice: those that are defined."""
         cells = self.parts.cells
         return {
@@ -203,15 +201,15 @@ class Grid:
         }
 
     @cached_property
-    def _gaps(self) -> dict[Label, Fraction]:
+    def _gaps(self) -> dict[Heading, Fraction]:
         return {c: TAKES["gap"]([*each.values()]).exact for c, each in self._values.items() if len(each) > 1}
 
     @cached_property
-    def _intervals(self) -> dict[tuple[Label, Label], Span]:
+    def _intervals(self) -> dict[tuple[Heading, Heading], Extent]:
         """Only of counted rates, which have a formula; any other would need a bootstrap for each cell."""
         quantity, estimator = Quantity(metric=self.metric.name), self.sources.estimator
         leaves = estimator.engine.plan.leaves(quantity)
-        is_counted = not isinstance(self.metric.compute, Quantity) and is_proportion(leaves[0])
+        is_counted = not isinstance(self.metric.compute, Quantity) and leaves[0].is_proportion
         if not is_counted or len(self.parts.cells) * len(self._slices) > _MOST_PAIRS:
             return {}
         return {
@@ -229,11 +227,11 @@ class Grid:
         limits = self.on_values + self.on_gaps
         return Scale.of(numbers, limits, self._intervals.values(), is_rate=self.metric.unit == "rate")
 
-    def _table(self, columns: Sequence[Label]) -> Table:
+    def _table(self, columns: Sequence[Heading]) -> TableBlock:
         parts, take = self.parts, _WORST.get(self.metric.worse or "")
         worst = {column: {*self._attaining(take, column)} if take else set() for column in columns}
 
-        def row(label: Label) -> list[Line]:
+        def row(label: Heading) -> list[Line]:
             cells = [self._cell(label, column, label in worst[column]) for column in columns]
             return [["All outputs" if label is None else label], *cells]
 
@@ -248,7 +246,7 @@ class Grid:
             pooled = "All families" if parts.across == "family" else f"Any {parts.across}"
         head = [[parts.down or ""], *([pooled if column is None else column] for column in columns)]
         caption = " by ".join(filter(None, (self.metric.name, parts.down, parts.across)))
-        return Table(head, body or foot, caption, foot if body else (), kind="grid")
+        return TableBlock(head, body or foot, caption, foot if body else (), kind="grid")
 
     def _rows_shown(self) -> list[str]:
         if len(self._slices) <= _MOST_ROWS:
@@ -258,13 +256,13 @@ class Grid:
             :_MOST_ROWS
         ]
 
-    def _attaining(self, take: str, column: Label) -> list[str]:
+    def _attaining(self, take: str, column: Heading) -> list[str]:
         """The slices at that end. None is, if all are equal."""
         values = self._values[column]
         found = attaining(take, values) if values else []
         return found if len(found) < len(values) else []
 
-    def _cell(self, row: Label, column: Label, is_worst: bool) -> Line:
+    def _cell(self, row: Heading, column: Heading, is_worst: bool) -> Line:
         cell, span = self.parts.cells[row, column], self._intervals.get((row, column))
         line: list[Inline] = ["undefined" if cell.cause else "no outputs"]
         if cell.value:
@@ -275,11 +273,11 @@ class Grid:
             if span:
                 ends = interval_words((float(span[0]), float(span[1])))
                 bar = replace(bar, words=f"{self.sources.interval_name} {ends}")
-            band = band_of(Quantity(metric=self.metric.name), cell.value, self.sources.audit.engine)
+            band = band_of(self.sources.audit.engine.plan.tree(Quantity(metric=self.metric.name)), cell.value)
             line = [Strong(text) if is_worst else text, bar, *([Note(f"band {band}")] if band else [])]
         return line + ([Note(f"{cell.lacking.total():,} missing", warns=True)] if cell.lacking else [])
 
-    def _extreme(self, take: str, column: Label) -> Line:
+    def _extreme(self, take: str, column: Heading) -> Line:
         values = self._values[column]
         if not values:
             return []
@@ -288,7 +286,7 @@ class Grid:
         number = self._scale.text(TAKES[take]([*values.values()]).exact)
         return [Strong(number), Note(who or ("all tied" if len(values) > 1 else "".join(values)))]
 
-    def _gap(self, column: Label) -> Line:
+    def _gap(self, column: Heading) -> Line:
         if column not in self._gaps:
             return []
         return [
@@ -320,13 +318,23 @@ def _metric(name: str, sources: Sources) -> Block:
         return Section([Code(name)], [*blocks, Paragraph([f"Not derived: {reason}."], quiet=True)], "metric")
     metric, parts = audit.engine.plan.metrics[name], breakdown(name, audit)
     views = [derived.entry.view for derived in audit.rules]
-    rules = [v for v in views if isinstance(v, DecisionRule) and v.metric == name and not v.operands()]
+    rules = [
+        v
+        for v in views
+        if isinstance(v, DecisionRule)
+        and v.metric == name
+        and not sources.audit.engine.plan.tree(v).operators
+    ]
     on_values = [rule for rule in rules if rule.take not in ("gap", "ratio", "sd")]
     on_gaps = [rule for rule in rules if rule.take == "gap" and rule.across == (parts.down,)]
     limits = ([limit for rule in some for limit in thresholds(rule)] for some in (on_values, on_gaps))
-    grid = Grid(metric, parts, sources, next(limits), next(limits))
+    grid = BreakdownTable(metric, parts, sources, next(limits), next(limits))
     pooled = parts.cells.get((ALL, ALL))
-    notes = notes_on(quantity, EVERYTHING, audit.engine) if pooled and pooled.value else []
+    notes = (
+        notes_on(audit.engine.plan.tree(quantity), EVERYTHING, audit.engine)
+        if pooled and pooled.value
+        else []
+    )
     remarks = [
         f"Computed as the {metric_words(metric, audit.engine.plan)}.",
         *([f"{capital(metric.worse)} is worse."] if metric.worse in ("higher", "lower") else []),
@@ -358,10 +366,10 @@ def _shares(metric: Metric, sources: Sources) -> Iterator[Block]:
     plan = copy(audit.engine.plan)
     plan.metrics = {metric.name: share}
     audit = replace(audit, engine=Engine(plan, audit.engine.tables))
-    grid = Grid(
+    grid = BreakdownTable(
         share,
         breakdown(metric.name, audit),
-        Sources(audit, sources.analysis, estimator_of(audit), sources.access),
+        Sources(audit, sources.analysis, estimator_of(audit)),
         [],
         [],
     )

@@ -7,12 +7,12 @@ from fairness_card.analysis.results import AnalyzedClaim, Uncertain, interval_wo
 from fairness_card.audit import Audit
 from fairness_card.card.model import Card, Claim, DecisionRule
 from fairness_card.card.scalars import parse_stated
-from fairness_card.claims.results import UNDEFINED, Derived, Outcome
+from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings.wording import listing
+from fairness_card.measures.value import brief
 from fairness_card.quantities.describe import headline_sentence
-from fairness_card.quantities.matching import brief, parse_bounds, written_like
-from fairness_card.quantities.resolve import is_rate
+from fairness_card.quantities.matching import parse_bounds, written_like
 from fairness_card.rendering.blocks import (
     Badge,
     Block,
@@ -25,11 +25,11 @@ from fairness_card.rendering.blocks import (
     Note,
     Paragraph,
     Section,
-    Table,
+    TableBlock,
     Tone,
 )
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.text import Scale, Span, capital, flat
+from fairness_card.rendering.text import Extent, Scale, capital, flat
 
 _ROWS_OPEN = 12  # of one claim or rule; further rows are folded unless they need attention
 _STATUS_TONES: dict[str, Tone] = {
@@ -38,14 +38,14 @@ _STATUS_TONES: dict[str, Tone] = {
     "asserted": "unsure",
     "unverifiable": "unsure",
 }
-Row = dict[str, Line]  # by the heading of its column
+ResultRow = dict[str, Line]  # by the heading of its column
 
 _VERDICT_TONES: dict[str, Tone] = {"flagged": "flag", "inconclusive": "unsure"}
 
 _NARROW_LABELS = 10  # characters
 
 
-def sentence(derived: Derived, sources: Sources, before: str = "") -> Block:
+def sentence(derived: DerivedHeadline, sources: Sources, before: str = "") -> Block:
     view = derived.entry.view
     if view is None:
         return Paragraph(["An error leaves open what this computes."])
@@ -54,21 +54,21 @@ def sentence(derived: Derived, sources: Sources, before: str = "") -> Block:
 
 
 def result_tables(
-    derived: Derived, row: Callable[[Outcome], Row], kind: str, family_names: Mapping[str, str]
+    derived: DerivedHeadline, row: Callable[[Result], ResultRow], kind: str, family_names: Mapping[str, str]
 ) -> Iterator[Block]:
     """Columns that no row fills are left out."""
     per = derived.entry.view.per if derived.entry.view else ()
-    rows = [(outcome, row(outcome)) for outcome in derived.outcomes]
+    rows = [(result, row(result)) for result in derived.results]
     columns = [column for _, first in rows[:1] for column in first if any(cells[column] for _, cells in rows)]
 
-    warnings = [outcome.warnings for outcome in derived.outcomes]
+    warnings = [result.warnings for result in derived.results]
     shared = [text for text in warnings[0] if all(text in own for own in warnings)] if warnings[1:] else []
 
-    def table(chosen: list[tuple[Outcome, Row]]) -> Table:
+    def table(chosen: list[tuple[Result, ResultRow]]) -> TableBlock:
         body = [[*_labels(o, per, family_names), *(cells[c] for c in columns)] for o, cells in chosen]
         head = [[column] for column in (*per, *columns)]
-        remarks = {i: line for i, (outcome, _) in enumerate(chosen) if (line := _remarks(outcome, shared))}
-        return Table(head, body, derived.entry.name, labels=len(per), kind=kind, remarks=remarks)
+        remarks = {i: line for i, (result, _) in enumerate(chosen) if (line := _remarks(result, shared))}
+        return TableBlock(head, body, derived.entry.name, labels=len(per), kind=kind, remarks=remarks)
 
     if rows:
         yield table([pair for i, pair in enumerate(rows) if i < _ROWS_OPEN or _needs_attention(pair[0])])
@@ -78,45 +78,45 @@ def result_tables(
         yield Fold(f"{len(rest):,} more", [table(rest)])
 
 
-def stated_text(outcome: Outcome) -> str:
-    if outcome.written is None:
+def stated_text(result: Result) -> str:
+    if result.written is None:
         return ""
-    if parse_bounds(outcome.written) or outcome.written == "not-flagged":
-        return str(outcome.stated).replace("at_", "at ").replace("not-", "not ")
-    return flat(outcome.written)
+    if parse_bounds(result.written) or result.written == "not-flagged":
+        return str(result.stated).replace("at_", "at ").replace("not-", "not ")
+    return flat(result.written)
 
 
 def derived_line(
-    outcome: Outcome, derived: Derived, sources: Sources, text: Callable[[Fraction], str]
+    result: Result, derived: DerivedHeadline, sources: Sources, text: Callable[[Fraction], str]
 ) -> list[Inline]:
-    if outcome.value is None:
-        return [UNDEFINED] if outcome.undefined else []
-    band = [Note(f"band {outcome.band}")] if outcome.band else []
-    return [sources.panels.behind(text(outcome.value.exact), outcome, derived), *band]
+    if result.value is None:
+        return [UNDEFINED] if result.undefined else []
+    band = [Note(f"band {result.band}")] if result.band else []
+    return [sources.panels.behind(text(result.value.exact), result, derived), *band]
 
 
 def warning_notes(messages: Iterable[str]) -> list[Inline]:
     return [Note(f"Warning: {message}", warns=True) for message in messages]
 
 
-def _remarks(outcome: Outcome, shared: Sequence[str]) -> Line:
+def _remarks(result: Result, shared: Sequence[str]) -> Line:
     """All that a reader should know beside the number, but for the warnings that every row shares."""
-    notes = [str(outcome.undefined)] if outcome.undefined else []
-    if (value := outcome.value) and value.has_slack:
+    notes = [str(result.undefined)] if result.undefined else []
+    if (value := result.value) and value.has_slack:
         notes.append(f"the table is rounded, so it lies from {brief(value.low)} to {brief(value.high)}")
-    notes += outcome.notes
-    lacking = [Note(lacking_words(outcome.lacking), warns=True)] if outcome.lacking else []
-    own = warning_notes(text for text in outcome.warnings if text not in shared)
+    notes += result.notes
+    lacking = [Note(lacking_words(result.lacking), warns=True)] if result.lacking else []
+    own = warning_notes(text for text in result.warnings if text not in shared)
     return [*lacking, *own, *([Note("; ".join(notes))] if notes else [])]
 
 
-def status_line(outcome: Outcome, sources: Sources) -> list[Inline]:
-    if outcome.status:
-        return [Badge(outcome.status, _STATUS_TONES[outcome.status])]
+def status_line(result: Result, sources: Sources) -> list[Inline]:
+    if result.status:
+        return [Badge(result.status, _STATUS_TONES[result.status])]
     return [Badge("planned" if sources.audit.card.planned else "not stated", "plain")]
 
 
-def span_of(row: Uncertain | None) -> Span | None:
+def span_of(row: Uncertain | None) -> Extent | None:
     """The interval to draw. One with no limit at an end is only written."""
     if row is None or row.interval is None or row.method == "fixed":
         return None
@@ -124,20 +124,20 @@ def span_of(row: Uncertain | None) -> Span | None:
     return None if low is None or high is None else (Fraction(low), Fraction(high))
 
 
-def no_interval(derived: Derived, rows: Sequence[Uncertain | None]) -> Iterator[Block]:
-    pairs = zip(derived.outcomes, rows, strict=True)
+def no_interval(derived: DerivedHeadline, rows: Sequence[Uncertain | None]) -> Iterator[Block]:
+    pairs = zip(derived.results, rows, strict=True)
     for reason in dict.fromkeys(row.no_interval for o, row in pairs if o.value and row and row.no_interval):
         yield Paragraph([f"No interval where {reason}."], quiet=True)
 
 
-def _needs_attention(outcome: Outcome) -> bool:
-    is_doubtful = outcome.status in ("mismatch", "unverifiable") or bool(outcome.lacking)
-    return is_doubtful or outcome.verdict == "flagged"
+def _needs_attention(result: Result) -> bool:
+    is_doubtful = result.status in ("mismatch", "unverifiable") or bool(result.lacking)
+    return is_doubtful or result.verdict == "flagged"
 
 
-def _labels(outcome: Outcome, per: Sequence[str], family_names: Mapping[str, str]) -> Iterator[Line]:
+def _labels(result: Result, per: Sequence[str], family_names: Mapping[str, str]) -> Iterator[Line]:
     for column in per:
-        label = outcome.group.get(column, "")
+        label = result.group.get(column, "")
         name = family_names.get(label) if column == "family" else None
         yield [f"{label} · {name}" if name else label]
 
@@ -163,22 +163,22 @@ def verdict_badge(verdict: str | None) -> Line:
     return [Badge(verdict.replace("not-", "not "), _VERDICT_TONES.get(verdict, "plain"))] if verdict else []
 
 
-def _rule(derived: Derived, sources: Sources) -> Block:
-    analysed = [sources.verdict(derived, outcome) for outcome in derived.outcomes]
-    values = [outcome.value.exact for outcome in derived.outcomes if outcome.value]
+def _rule(derived: DerivedHeadline, sources: Sources) -> Block:
+    analysed = [sources.verdict(derived, result) for result in derived.results]
+    values = [result.value.exact for result in derived.results if result.value]
     scale = Scale.of(values, thresholds(derived.entry.view), filter(None, map(span_of, analysed)))
 
-    def row(outcome: Outcome) -> Row:
-        value, more = outcome.value, sources.verdict(derived, outcome)
-        disputed = [Note(f"the card says {stated_text(outcome)}")] if outcome.status == "mismatch" else []
-        bar = value and scale.bar(value.exact, interval=span_of(more), stressed=outcome.verdict == "flagged")
+    def row(result: Result) -> ResultRow:
+        value, more = result.value, sources.verdict(derived, result)
+        disputed = [Note(f"the card says {stated_text(result)}")] if result.status == "mismatch" else []
+        bar = value and scale.bar(value.exact, interval=span_of(more), stressed=result.verdict == "flagged")
         return {
-            "Verdict": verdict_badge(outcome.verdict or stated_text(outcome)),
+            "Verdict": verdict_badge(result.verdict or stated_text(result)),
             "Support": verdict_badge(more.support if more else None),
-            "Value": derived_line(outcome, derived, sources, scale.text),
+            "Value": derived_line(result, derived, sources, scale.text),
             sources.interval_name: [interval_words(more.interval)] if more and more.interval else [],
             "Against the threshold": [bar] if bar else [],
-            "Status": [*status_line(outcome, sources), *disputed],
+            "Status": [*status_line(result, sources), *disputed],
         }
 
     card = sources.audit.card
@@ -208,85 +208,85 @@ def claims(sources: Sources) -> Iterator[Block]:
         yield Section(["Claimed numbers"], [Box("claims", blocks)], "numbers", "numbers")
 
 
-def _claim(derived: Derived, sources: Sources, before: str) -> Block:
+def _claim(derived: DerivedHeadline, sources: Sources, before: str) -> Block:
     claim = derived.entry.view
-    analysed = [sources.claim(derived, outcome) for outcome in derived.outcomes]
-    values = [outcome.value.exact for outcome in derived.outcomes if outcome.value]
+    analysed = [sources.claim(derived, result) for result in derived.results]
+    values = [result.value.exact for result in derived.results if result.value]
     scale = Scale.of(values, intervals=filter(None, map(span_of, analysed)))
 
-    def row(outcome: Outcome) -> Row:
+    def row(result: Result) -> ResultRow:
         def like_stated(number: Fraction) -> str:
-            stated = parse_stated(outcome.written)
+            stated = parse_stated(result.written)
             if stated is None or claim is None:
                 return brief(number)
-            return written_like(number, stated, is_rate(claim, sources.audit.engine.plan))
+            return written_like(number, stated, sources.audit.engine.plan.tree(claim).is_rate)
 
-        attained = listing(" × ".join(labels) for labels in outcome.attained_by)
-        wrong_at = [Note(f"at {flat(outcome.wrong_at.written)}", warns=True)] if outcome.wrong_at else []
+        attained = listing(" × ".join(labels) for labels in result.attained_by)
+        wrong_at = [Note(f"at {flat(result.wrong_at.written)}", warns=True)] if result.wrong_at else []
         return {
-            "Stated": [stated_text(outcome), *wrong_at] if outcome.written is not None else [],
+            "Stated": [stated_text(result), *wrong_at] if result.written is not None else [],
             "Derived": [
-                *derived_line(outcome, derived, sources, like_stated),
+                *derived_line(result, derived, sources, like_stated),
                 *([Note(f"at {attained}")] if attained else []),
             ],
-            "Status": status_line(outcome, sources),
-            sources.interval_name: _interval(outcome, sources.claim(derived, outcome), scale),
+            "Status": status_line(result, sources),
+            sources.interval_name: _interval(result, sources.claim(derived, result), scale),
         }
 
     blocks = [sentence(derived, sources, before), *result_tables(derived, row, "claim", {})]
     if isinstance(claim, Claim) and claim.asserted:
         blocks.append(Paragraph([f"Asserted, not derived: {claim.asserted}"], quiet=True))
-    labels = max((len("   ".join(outcome.group.values())) for outcome in derived.outcomes), default=0)
+    labels = max((len("   ".join(result.group.values())) for result in derived.results), default=0)
     kind = "claim wide" if labels > _NARROW_LABELS else "claim"
     return Section([Code(derived.entry.name or "(no id)")], [*blocks, *no_interval(derived, analysed)], kind)
 
 
-def _interval(outcome: Outcome, row: AnalyzedClaim | None, scale: Scale) -> Line:
-    if not (row and row.interval and outcome.value) or row.method == "fixed":
+def _interval(result: Result, row: AnalyzedClaim | None, scale: Scale) -> Line:
+    if not (row and row.interval and result.value) or row.method == "fixed":
         return []
-    span, stated = span_of(row), parse_stated(outcome.written)
+    span, stated = span_of(row), parse_stated(result.written)
     if span is None:
         return [interval_words(row.interval)]
     words = interval_words(row.interval)
     if stated and stated.suffix:
         places = max(stated.decimals - 2, 1)
         words = " to ".join(f"{float(end) * 100:.{places}f}" for end in span) + stated.suffix
-    return [words, scale.bar(outcome.value.exact, interval=span)]
+    return [words, scale.bar(result.value.exact, interval=span)]
 
 
 def citables(audit: Audit) -> Iterator[Citable]:
     for derived in audit.numbers + audit.rules:
-        for outcome in derived.outcomes:
+        for result in derived.results:
             yield Citable(
                 "number" if derived.entry.at[0] == "claims" else "verdict",
-                (derived.entry.name, *outcome.group.values()),
-                stated_text(outcome),
-                _error(outcome, derived, audit),
-                _warning(outcome),
+                (derived.entry.name, *result.group.values()),
+                stated_text(result),
+                _error(result, derived, audit),
+                _warning(result),
             )
 
 
-def _error(outcome: Outcome, derived: Derived, audit: Audit) -> str | None:
-    if outcome.status is None:
+def _error(result: Result, derived: DerivedHeadline, audit: Audit) -> str | None:
+    if result.status is None:
         return "has no value in the card yet"
-    if outcome.status == "mismatch":
+    if result.status == "mismatch":
         return "does not match its table"
     tables = [audit.card.tables.get(leaf.table) for leaf in derived.leaves]
     is_withheld = any(table and table.view and table.view.withheld for table in tables)
-    if outcome.status == "unverifiable" and not is_withheld:
+    if result.status == "unverifiable" and not is_withheld:
         return "could not be checked against its table"
     # A wrong hash, say, or a summary that its finer table contradicts.
-    if outcome.status == "match" and any(problem.is_error for problem in audit.evidence.problems):
+    if result.status == "match" and any(problem.is_error for problem in audit.evidence.problems):
         return "matches, but the tables of the card have errors"
     return None
 
 
-def _warning(outcome: Outcome) -> str | None:
-    words = [f"has a warning: {message}" for message in outcome.warnings]
-    if outcome.status == "asserted":
+def _warning(result: Result) -> str | None:
+    words = [f"has a warning: {message}" for message in result.warnings]
+    if result.status == "asserted":
         words.insert(0, "is asserted, and was not checked")
-    elif outcome.status == "unverifiable":
+    elif result.status == "unverifiable":
         words.insert(0, "rests on a withheld table, and was not checked")
-    elif outcome.lacking:
-        words.insert(0, f"is derived with {lacking_words(outcome.lacking)}")
+    elif result.lacking:
+        words.insert(0, f"is derived with {lacking_words(result.lacking)}")
     return "; it ".join(words) or None

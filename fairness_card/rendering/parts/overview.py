@@ -17,6 +17,7 @@ from fairness_card.rendering.blocks import (
     Block,
     Box,
     Code,
+    Counters,
     Fields,
     Inline,
     Item,
@@ -27,7 +28,6 @@ from fairness_card.rendering.blocks import (
     Paragraph,
     Section,
     Strong,
-    Tally,
     Tone,
 )
 from fairness_card.rendering.parts.disclosures import gap_line, place_words
@@ -46,7 +46,7 @@ _CAVEAT = (
 )
 
 
-def subject(audit: Audit) -> str:
+def card_subject(audit: Audit) -> str:
     return _text(audit.card.get("system", "name")).strip() or audit.document.path.name
 
 
@@ -110,7 +110,7 @@ def tally(report: Analysis) -> Iterator[Block]:
     words = ", ".join(f"{n:,} {kind}" for kind, n in kinds.items()) or "the card lists none"
     counts.append((Jump(counted(len(report.gaps), "declared gap"), "gaps"), words))
     counts.append((f"Evidence: {report.evidence}", _LEVELS[report.evidence]))
-    yield Tally(counts)
+    yield Counters(counts)
     warnings = sum(finding.severity == "warning" for finding in report.findings)
     checked: Line = []
     if report.valid and warnings:

@@ -1,20 +1,21 @@
 """Sample pictures, recordings and clips, where the card's `samples_shown` asks for them."""
 
-import hashlib
 from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import chain, zip_longest
 
+from fairness_card.audit import Audit
+from fairness_card.card.design import Design
 from fairness_card.card.model import TableEntry
 from fairness_card.card.read_design import whole_number
-from fairness_card.evidence.media_hashes import MediaFile, hash_column, tables_with_media
-from fairness_card.files import Access
+from fairness_card.evidence.media_hashes import MediaFile, tables_with_media
+from fairness_card.evidence.needs import hash_column
+from fairness_card.files import Access, digest
 from fairness_card.findings import ProblemError
 from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Section
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.signals import read_signals
-from fairness_card.signals.media.decoding import KINDS, MediaError, format_of, suffixes, thumbnail
-from fairness_card.tables.listing import list_columns
+from fairness_card.signals.media.decoding import MEDIA_KINDS, MediaError, media_format_of, suffixes, thumbnail
+from fairness_card.signals.signal_set import Signals
 
 _NOUNS = {"image": "pictures", "audio": "recordings", "video": "clips"}
 _LARGEST = 8 * 2**20  # bytes of one file
@@ -28,11 +29,15 @@ Candidate = tuple[MediaFile, dict[str, str]]
 
 def media(sources: Sources) -> Iterator[Block]:
     card, blocks = sources.audit.card, []
-    tables = tables_with_media(card, sources.audit.evidence.readings, sources.access)
-    for kind in KINDS:
+    tables = tables_with_media(card, sources.audit.evidence.readings, sources.audit.access)
+    for kind in MEDIA_KINDS:
         if wanted := whole_number(card, kind, "samples_shown"):
-            every = [each for entry in tables.values() for each in _candidates(sources, entry, kind)]
-            shown = list(_exhibits(_in_turn(every), kind, wanted, sources.access))
+            every = [
+                each
+                for name, entry in tables.items()
+                for each in _candidates(sources.audit, name, entry, kind)
+            ]
+            shown = list(_exhibits(_in_turn(every), kind, wanted, sources.audit.access))
             words = (
                 f"{len(shown):,} of {len(every):,} {_NOUNS[kind]}, taken from each slice or prompt in turn"
             )
@@ -42,16 +47,20 @@ def media(sources: Sources) -> Iterator[Block]:
         yield Section(["Samples"], blocks, anchor="samples")
 
 
-def _candidates(sources: Sources, entry: TableEntry, kind: str) -> Iterator[Candidate]:
-    signals = read_signals(sources.audit.card)[0].sound
-    read = [name for name, signal in signals.items() if signal.gives or signal.use == "transcript"]
-    shown = [*(["slice"] if sources.audit.design.names_groups else []), "prompt", *read, entry.text or "text"]
+def captions(design: Design, signals: Signals) -> list[str]:
+    """The columns that are shown under each sample, with the text of its output."""
+    read = [name for name, signal in signals.sound.items() if signal.gives or signal.use == "transcript"]
+    return [*(["slice"] if design.names_groups else []), "prompt", *read]
+
+
+def _candidates(audit: Audit, table: str, entry: TableEntry, kind: str) -> Iterator[Candidate]:
+    shown = [*captions(audit.design, audit.signals), entry.text or "text"]
     columns = [each for column in entry.media for each in (column, hash_column(column))]
-    listed = list_columns(entry, [*columns, *shown], sources.access, ())
-    for _, row in listed.rows if listed.found.issuperset(columns) else ():
+    listed = audit.evidence.readings[table].listed
+    for _, row in listed.rows() if {*listed.columns}.issuperset(columns) else ():
         for column in entry.media:
             if column == kind or (
-                column not in KINDS and row[column].lower().endswith(tuple(suffixes(kind)))
+                column not in MEDIA_KINDS and row[column].lower().endswith(tuple(suffixes(kind)))
             ):
                 file = MediaFile(row[column], row[hash_column(column)].lower())
                 yield from [(file, {name: row[name] for name in shown if row.get(name)})] if file.path else ()
@@ -85,10 +94,10 @@ def _content(file: MediaFile, kind: str, access: Access) -> tuple[str, bytes] | 
         if path is None or path.stat().st_size > _LARGEST:
             return None
         content = path.read_bytes()
-        if hashlib.sha256(content).hexdigest() != file.sha256:
+        if digest(content) != file.sha256:
             return None
         if kind == "image" and find_spec("PIL"):
             return "image/jpeg", thumbnail(content, _SIDE)
-        return format_of(content, kind).mime, content
+        return media_format_of(content, kind).mime, content
     except (ProblemError, MediaError, OSError):
         return None

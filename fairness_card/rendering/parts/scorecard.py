@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 
 from fairness_card.analysis.results import number
-from fairness_card.claims.results import Derived, Outcome
+from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.fairbench import BANDS, DIMENSIONS, EDGES
-from fairness_card.rendering.blocks import Badge, Block, Code, Line, Note, Paragraph, Section, Table, Tone
+from fairness_card.rendering.blocks import (
+    Badge,
+    Block,
+    Code,
+    Line,
+    Note,
+    Paragraph,
+    Section,
+    TableBlock,
+    Tone,
+)
 from fairness_card.rendering.parts.numbers import derived_line, warning_notes
 from fairness_card.rendering.parts.sources import Sources
 
@@ -18,7 +28,7 @@ _LEAD = (
 
 
 def scorecard(sources: Sources) -> Iterator[Block]:
-    banded = [derived for derived in sources.audit.claims if any(map(_is_scored, derived.outcomes))]
+    banded = [derived for derived in sources.audit.claims if any(map(_is_scored, derived.results))]
     banded = [derived for derived in banded if derived.leaves and _measure(derived) in EDGES]
     if not banded:
         return
@@ -29,7 +39,7 @@ def scorecard(sources: Sources) -> Iterator[Block]:
             names: list[Line] = [[dimension.capitalize()], [measure.upper()]]
             claims = [derived for derived in banded if _measure(derived) == measure]
             for derived in claims:
-                worst = max(filter(_is_scored, derived.outcomes), key=_severity)
+                worst = max(filter(_is_scored, derived.results), key=_severity)
                 notes = [Note("; ".join(worst.notes))] if worst.notes else []
                 if line := [*warning_notes(worst.warnings), *notes]:
                     remarks[len(rows)] = line
@@ -37,26 +47,26 @@ def scorecard(sources: Sources) -> Iterator[Block]:
             if not claims:
                 rows.append([*names, [], [], [Badge("not reported", "gap")]])
     head = [[title] for title in ("Dimension", "Metric", "Claim", "Derived", "Band")]
-    table = Table(head, rows, "FAIRBench scorecard", labels=3, remarks=remarks)
+    table = TableBlock(head, rows, "FAIRBench scorecard", labels=3, remarks=remarks)
     yield Section(["FAIRBench scorecard"], [Paragraph([_LEAD], quiet=True), table], "scorecard", "scorecard")
 
 
-def _measure(derived: Derived) -> str:
+def _measure(derived: DerivedHeadline) -> str:
     return derived.leaves[0].compute.measure
 
 
-def _is_scored(outcome: Outcome) -> bool:
-    return bool(outcome.band or outcome.undefined)
+def _is_scored(result: Result) -> bool:
+    return bool(result.band or result.undefined)
 
 
-def _severity(outcome: Outcome) -> int:
-    return max((place for place, band in enumerate(BANDS) if band in str(outcome.band)), default=-1)
+def _severity(result: Result) -> int:
+    return max((place for place, band in enumerate(BANDS) if band in str(result.band)), default=-1)
 
 
-def _cells(derived: Derived, worst: Outcome, sources: Sources) -> list[Line]:
-    alike = sum(each.band == worst.band for each in derived.outcomes)
+def _cells(derived: DerivedHeadline, worst: Result, sources: Sources) -> list[Line]:
+    alike = sum(each.band == worst.band for each in derived.results)
     group = [Note(" × ".join(worst.group.values()))] if worst.group else []
-    among = [Note(f"{alike:,} of {len(derived.outcomes):,} groups")] if derived.outcomes[1:] else []
+    among = [Note(f"{alike:,} of {len(derived.results):,} groups")] if derived.results[1:] else []
     band = (
         Badge(worst.band, _TONES.get(BANDS[_severity(worst)], "plain"))
         if worst.band

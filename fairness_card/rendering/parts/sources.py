@@ -8,15 +8,14 @@ from functools import cached_property
 from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict
 from fairness_card.audit import Audit
 from fairness_card.card.model import Quantity
-from fairness_card.claims.results import Derived, Outcome
-from fairness_card.files import Access
+from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings.wording import counted
 from fairness_card.measures.general import holds_totals
-from fairness_card.measures.table import Rows, Selection
+from fairness_card.measures.table import Selected, Selection
+from fairness_card.measures.value import brief
 from fairness_card.quantities.describe import filter_words, group_words, quantity_words
-from fairness_card.quantities.matching import brief
-from fairness_card.quantities.resolve import Leaf
-from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, Table
+from fairness_card.quantities.tree import Leaf
+from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, TableBlock
 from fairness_card.rendering.text import Scale
 from fairness_card.stats.intervals import Estimator
 
@@ -32,13 +31,13 @@ class Panels:
         self._names: dict[
             tuple[str, Selection], str
         ] = {}  # so that a rule shares the panel of a claim like it
-        uses = sum(len(derived.outcomes) * len(derived.leaves) for derived in audit.numbers + audit.rules)
+        uses = sum(len(derived.results) * len(derived.leaves) for derived in audit.numbers + audit.rules)
         uses += len(audit.engine.plan.metrics)
         self._limit = max(_FEWEST_CELLS, min(_MOST_CELLS, _PAGE_CELLS // max(uses, 1)))
 
-    def behind(self, text: str, outcome: Outcome, derived: Derived) -> Inline:
+    def behind(self, text: str, result: Result, derived: DerivedHeadline) -> Inline:
         quantity = derived.entry.view
-        return self.opened_by(text, quantity, outcome.selection) if quantity else text
+        return self.opened_by(text, quantity, result.selection) if quantity else text
 
     def opened_by(self, text: str, quantity: Quantity, selection: Selection) -> Inline:
         """The quantity's tables must have been read, and have the columns that it names."""
@@ -66,7 +65,9 @@ class Panels:
             for labels, value in ranked[: self._limit]
         ]
         head = [[column] for column in (*quantity.across, quantity.metric)]
-        yield Table(head, rows, f"{quantity.metric} of each group", labels=len(quantity.across), kind="grid")
+        yield TableBlock(
+            head, rows, f"{quantity.metric} of each group", labels=len(quantity.across), kind="grid"
+        )
         if len(rows) < len(values):
             yield Paragraph([f"These are the first {len(rows):,} of {len(values):,} groups."], quiet=True)
 
@@ -86,7 +87,7 @@ class Panels:
             yield _cells(replace(rows, index=first), leaf)
 
 
-def _cells(rows: Rows, leaf: Leaf) -> Table:
+def _cells(rows: Selected, leaf: Leaf) -> TableBlock:
     table = rows.table
     own = (*table.entry.keys, *table.cells.labels.keys() & {*table.columns, *leaf.label_columns})
     order = {column: i for i, column in reversed(list(enumerate((*table.entry.keys, *table.columns))))}
@@ -94,7 +95,7 @@ def _cells(rows: Rows, leaf: Leaf) -> Table:
     numbers = list(dict.fromkeys(leaf.reads.numbers))
     summed = {column for column in numbers if leaf.counts_events or holds_totals(rows, column)}
 
-    def number(cell: Rows, column: str) -> str:
+    def number(cell: Selected, column: str) -> str:
         if not cell.outputs(column):
             return "missing"
         return brief((cell.sum(column) if column in summed else cell.mean(column)).exact)
@@ -105,10 +106,10 @@ def _cells(rows: Rows, leaf: Leaf) -> Table:
             [f"{cell.outputs():,}"],
             *([number(cell, column)] for column in numbers),
         ]
-        for cell in rows.each()
+        for cell in (replace(rows, index=index) for index in rows.index[:, None])
     ]
     head = [*labels, "outputs", *(f"{'sum' if c in summed else 'mean'} of {c}" for c in numbers)]
-    return Table([[column] for column in head], body, f"Cells of {table.name}", labels=0, kind="cells")
+    return TableBlock([[column] for column in head], body, f"Cells of {table.name}", labels=0, kind="cells")
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,6 @@ class Sources:
     audit: Audit
     analysis: Analysis
     estimator: Estimator
-    access: Access
 
     @cached_property
     def panels(self) -> Panels:
@@ -126,11 +126,11 @@ class Sources:
     def interval_name(self) -> str:
         return f"{self.analysis.level * 100:g}% interval"
 
-    def claim(self, derived: Derived, outcome: Outcome) -> AnalyzedClaim | None:
-        return None if self._is_repeated(derived) else self._claims.get(_key(derived, outcome))
+    def claim(self, derived: DerivedHeadline, result: Result) -> AnalyzedClaim | None:
+        return None if self._is_repeated(derived) else self._claims.get(_key(derived, result))
 
-    def verdict(self, derived: Derived, outcome: Outcome) -> AnalyzedVerdict | None:
-        return None if self._is_repeated(derived) else self._verdicts.get(_key(derived, outcome))
+    def verdict(self, derived: DerivedHeadline, result: Result) -> AnalyzedVerdict | None:
+        return None if self._is_repeated(derived) else self._verdicts.get(_key(derived, result))
 
     @cached_property
     def _claims(self) -> dict[tuple[str, ...], AnalyzedClaim]:
@@ -144,10 +144,10 @@ class Sources:
     def _uses(self) -> Counter[tuple[str | int, str]]:
         return Counter((each.entry.at[0], each.entry.name) for each in self.audit.numbers + self.audit.rules)
 
-    def _is_repeated(self, derived: Derived) -> bool:
+    def _is_repeated(self, derived: DerivedHeadline) -> bool:
         """Then a row of the analysis may be the other one's."""
         return self._uses[derived.entry.at[0], derived.entry.name] > 1
 
 
-def _key(derived: Derived, outcome: Outcome) -> tuple[str, ...]:
-    return (derived.entry.name, *outcome.group.values())
+def _key(derived: DerivedHeadline, result: Result) -> tuple[str, ...]:
+    return (derived.entry.name, *result.group.values())

@@ -20,7 +20,7 @@ from fairness_card.rendering.blocks import (
     Paragraph,
     Section,
     Strong,
-    Table,
+    TableBlock,
 )
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.text import capital, flat
@@ -86,17 +86,17 @@ def _yardsticks(target: Target, sources: Sources) -> Iterator[Block]:
     rows: list[list[Line]] = []
     for some, row_of in ((sources.audit.claims, sources.claim), (sources.audit.rules, sources.verdict)):
         for derived in (d for d in some if any(leaf.compute.target == target.name for leaf in d.leaves)):
-            for outcome in derived.outcomes:
-                row = row_of(derived, outcome)
-                if not (row and outcome.value) or row.equal_target is None:
+            for result in derived.results:
+                row = row_of(derived, result)
+                if not (row and result.value) or row.equal_target is None:
                     continue
                 other = row.equal_target_verdict if isinstance(row, AnalyzedVerdict) else None
                 rows.append(
                     [
-                        [Code(derived.entry.name), " ", " × ".join(outcome.group.values())],
-                        _with_verdict(float(outcome.value.exact), outcome.verdict),
+                        [Code(derived.entry.name), " ", " × ".join(result.group.values())],
+                        _with_verdict(float(result.value.exact), result.verdict),
                         [] if row.perfect_model is None else [number(row.perfect_model)],
-                        _with_verdict(row.equal_target, other, changes=other != outcome.verdict),
+                        _with_verdict(row.equal_target, other, changes=other != result.verdict),
                     ]
                 )
     if rows:
@@ -110,5 +110,5 @@ def _with_verdict(value: float, verdict: str | None, *, changes: bool = False) -
 
 
 def _table(head: list[str], rows: list[list[Line]], caption: str) -> Iterator[Block]:
-    table = Table([[title] for title in head], rows, caption)
+    table = TableBlock([[title] for title in head], rows, caption)
     yield table if len(rows) <= _ROWS_OPEN else Fold(f"{caption}: {len(rows):,} rows", [table])

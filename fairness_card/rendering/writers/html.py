@@ -106,7 +106,7 @@ def _block(block: b.Block, level: int) -> Markup:  # noqa: C901 (a case for each
                 *(_field(*field, level) for field in block.fields),
                 class_="run-in" if block.run_in else None,
             )
-        case b.Table():
+        case b.TableBlock():
             return _table(block)
         case b.Section():
             title = tag(f"h{level}", _line(block.title))
@@ -121,7 +121,7 @@ def _block(block: b.Block, level: int) -> Markup:  # noqa: C901 (a case for each
             return tag("p", block.words, class_="quiet") + figures
         case b.Curve():
             return curve(block)
-        case b.Tally():
+        case b.Counters():
             counts = [tag("li", tag("strong", _inline(count)), " ", words) for count, words in block.counts]
             return tag("ul", *counts, class_="tally")
         case _:
@@ -148,7 +148,7 @@ def _field(label: b.Line, item: b.Item, level: int) -> Markup:
     )
 
 
-def _table(table: b.Table) -> Markup:
+def _table(table: b.TableBlock) -> Markup:
     def cell(line: b.Line, column: int) -> Markup:
         if column < table.labels:
             return tag("th", _line(line), scope="row")

@@ -80,7 +80,7 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                     yield f"\\fc@field\\fc@label{{{_line(label)}}}{_line(item.line)}"
                     if item.blocks:
                         yield from (r"\par\nobreak\fc@in", *_blocks(item.blocks, level), r"\fc@out")
-            case b.Table():
+            case b.TableBlock():
                 yield from _table(block)
             case b.Section():
                 command = r"\fc@title" if level else r"\subsection*"
@@ -96,14 +96,14 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield from _curve(block)
             case b.Gallery():
                 yield f"\\par{{{b.Gallery.ELSEWHERE}\\par}}"
-            case b.Tally():
+            case b.Counters():
                 counts = [f"\\textbf{{{_inline(n)}}} ({escaped(words)})" for n, words in block.counts]
                 yield from (r"\fc@in", *(f"\\fc@item{{\\textbullet}}{count}" for count in counts), r"\fc@out")
             case _:
                 assert_never(block)
 
 
-def _table(table: b.Table) -> Iterator[str]:
+def _table(table: b.TableBlock) -> Iterator[str]:
     """Row by row, so that it breaks across pages and columns."""
     if table.kind == "grid":  # its cells have no room for a bar that could be read
         table = replace(table, rows=_without_bars(table.rows), foot=_without_bars(table.foot))

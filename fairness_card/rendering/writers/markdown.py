@@ -39,7 +39,7 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield "\n".join(_entry(_opening(item.line), item.blocks) for item in block.items)
             case b.Fields():
                 yield _fields(block)
-            case b.Table():
+            case b.TableBlock():
                 yield _table(block)
             case b.Section():
                 yield f"{'#' * level} {_line(block.title)}"
@@ -52,7 +52,7 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 pass  # its sentence stands before it
             case b.Gallery():
                 yield b.Gallery.ELSEWHERE
-            case b.Tally():
+            case b.Counters():
                 yield "\n".join(f"- **{_inline(n)}** ({escaped(words)})" for n, words in block.counts)
             case _:
                 assert_never(block)
@@ -72,12 +72,12 @@ def _entry(first: str, blocks: Sequence[b.Block]) -> str:
     lines = [f"- {first or 'Entry'}"]
     for block in blocks:
         # Not every Markdown has tables inside lists.
-        inner = _as_items(block) if isinstance(block, b.Table) else block
+        inner = _as_items(block) if isinstance(block, b.TableBlock) else block
         lines += [f"    {line}" for text in _blocks([inner], 6) for line in text.split("\n")]
     return "\n".join(lines)
 
 
-def _as_items(table: b.Table) -> b.Items:
+def _as_items(table: b.TableBlock) -> b.Items:
     def item(row: Sequence[b.Line]) -> b.Item:
         pairs = [(*head, ": ", *cell) for head, cell in zip(table.head, row, strict=True) if any(cell)]
         return b.Item([part for pair in pairs for part in (", ", *pair)][1:])
@@ -85,7 +85,7 @@ def _as_items(table: b.Table) -> b.Items:
     return b.Items([item(row) for row in table.rows])
 
 
-def _table(table: b.Table) -> str:
+def _table(table: b.TableBlock) -> str:
     rows = [[_line(cell) for cell in row] for row in (table.head, *table.rows, *table.foot)]
     for index, row in enumerate(rows):
         row.append(_line(table.remarks.get(index - 1, ())) if index else "Note")

@@ -1,12 +1,13 @@
 """What a back end is asked, what it answers, and the class that every back end extends."""
 
 import platform
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
 
+from fairness_card.files import digest, hash_files
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing
 from fairness_card.signals.outcomes import Outcome, outcome_by
@@ -218,3 +219,9 @@ def without_neutral(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out those whose value asks for nothing, which every back end can honour."""
     neutral = {"num_beams": 1, "frequency_penalty": 0, "presence_penalty": 0}
     return {name: value for name, value in settings.items() if neutral.get(name) != value}
+
+
+def weights_version(paths: Iterable[Path]) -> str:
+    """The version of a model in a local folder, from the hashes of the weights among its files."""
+    hashes = (hash_files([path]) for path in sorted(paths) if path.suffix in (".safetensors", ".bin"))
+    return f"weights {digest(bytes.fromhex(''.join(hashes)))[:16]}"

@@ -1,6 +1,5 @@
 """Any program, started once for each request and never through a shell."""
 
-import hashlib
 import json
 import os
 import re
@@ -12,10 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from fairness_card.files import digest
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import TIMEOUT, Backend, Options, Reply, Request, System
 from fairness_card.runner.backends.files import named_files, reply_of, with_files
-from fairness_card.signals.media.decoding import KINDS, suffixes
+from fairness_card.signals.media.decoding import MEDIA_KINDS, suffixes
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -23,7 +23,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class Command(Backend):
     reads = ("concurrency", "timeout")
     gives_probabilities = True
-    makes = ("text", *KINDS)
+    makes = ("text", *MEDIA_KINDS)
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
@@ -43,13 +43,13 @@ class Command(Backend):
         # A program that is given its request as arguments knows only what they name.
         self._reads_line = self._named.isdisjoint(("prompt", "input"))
         self.takes = [
-            *(KINDS if self._reads_line or "input" in self._named else ()),
+            *(MEDIA_KINDS if self._reads_line or "input" in self._named else ()),
             *(["voice"] if self._reads_line or "voice" in self._named else ()),
         ]
         self.takes_system_prompt = self._reads_line or "system_prompt" in self._named
         # Folders are left out, since they tell a reader nothing and a run may move.
         shown = " ".join(quoted(Path(word).name if os.path.isfile(word) else word) for word in self._words)  # noqa: PTH113
-        self.system = System(shown, f"command line {hashlib.sha256(shown.encode()).hexdigest()[:12]}")
+        self.system = System(shown, f"command line {digest(shown)[:12]}")
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
         return [] if self._reads_line else [name for name in settings if name not in self._named]
@@ -58,7 +58,7 @@ class Command(Backend):
         if request.turns and "prompt" in self._named and "messages" not in self._named:
             cure = "add {messages} to the command, or have it read the request from standard input"
             raise CannotRunError(f"{{prompt}} is only one turn of a conversation; {cure}")
-        if not (kinds := [kind for kind in request.outputs if kind in KINDS]):
+        if not (kinds := [kind for kind in request.outputs if kind in MEDIA_KINDS]):
             return self._run(request, {})
         with TemporaryDirectory() as folder:
             return self._run(request, {kind: Path(folder, kind + suffixes(kind)[0]) for kind in kinds})

@@ -1,6 +1,5 @@
 """A local diffusers pipeline, for pictures or clips."""
 
-import hashlib
 import inspect
 import io
 import random
@@ -16,7 +15,7 @@ import torch
 from PIL import Image
 
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System
+from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System, weights_version
 
 _ARGUMENTS = {
     "steps": "num_inference_steps",
@@ -102,15 +101,7 @@ def _load(name: str, revision: str | None, device: str, dtype: str) -> tuple[Any
         cure = "check the name or folder, the device, and HF_TOKEN for a gated model"
         raise CannotRunError(f"cannot load the pipeline {name}: {reason}; {cure}") from error
     # The hub's cache keeps each revision's files in a folder named by its commit.
-    return pipeline, _digest(folder) if is_local else folder.name
-
-
-def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.suffix in (".safetensors", ".bin")):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return f"weights {digest.hexdigest()[:16]}"
+    return pipeline, weights_version(folder.rglob("*")) if is_local else folder.name
 
 
 def _png(pixels: np.ndarray) -> bytes:

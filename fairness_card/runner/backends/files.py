@@ -9,7 +9,7 @@ from typing import Any
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing
 from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System
-from fairness_card.signals.media.decoding import KINDS, MediaError, read_media, suffixes
+from fairness_card.signals.media.decoding import MEDIA_KINDS, MediaError, read_media, suffixes
 from fairness_card.signals.outcomes import FINISH_REASON, OUTCOMES, outcome_by
 from fairness_card.signals.signal import of_turn, probability_column
 
@@ -21,8 +21,8 @@ class Files(Backend):
 
     reads = ()
     gives_probabilities = True
-    makes = ("text", *KINDS)
-    takes = ("voice", *KINDS)
+    makes = ("text", *MEDIA_KINDS)
+    takes = ("voice", *MEDIA_KINDS)
     batch_size = 256
 
     def __init__(self, name: str, options: Options) -> None:
@@ -38,7 +38,9 @@ class Files(Backend):
         if self._offsets is None:
             text = self._path / f"{of_turn(request.id, turn)}.txt"
             reply = self._from_own_file(text) if "text" in request.outputs else Reply()
-            paths = {kind: self._own_media(request.id, kind) for kind in request.outputs if kind in KINDS}
+            paths = {
+                kind: self._own_media(request.id, kind) for kind in request.outputs if kind in MEDIA_KINDS
+            }
             return with_files(reply, request, paths)
         if request.id not in self._offsets:
             return Reply("error", message=f"{self._path.name} has no output for this request's id")

@@ -1,6 +1,5 @@
 """A local transformers model, in batches: its samples, its probabilities of options, or its transcripts."""
 
-import hashlib
 import inspect
 import random
 from collections.abc import Mapping, Sequence
@@ -22,6 +21,7 @@ from fairness_card.runner.backends.base import (
     Request,
     SettingError,
     System,
+    weights_version,
     without_neutral,
 )
 from fairness_card.signals.classifiers import SPEECH, HubModel
@@ -202,7 +202,7 @@ def _load(name: str, revision: str | None, device: str, dtype: str) -> tuple[Any
 
 def system_of(name: str, revision: str | None, details: Mapping[str, str]) -> System:
     if (folder := Path(name)).is_dir():
-        return System(folder.resolve().name, _digest(folder), "base-model", details)
+        return System(folder.resolve().name, weights_version(folder.iterdir()), "base-model", details)
     details = {**details, "checkpoint_url": f"https://huggingface.co/{name}"}
     return System(name, _revision(name, revision), "base-model", details)
 
@@ -210,14 +210,6 @@ def system_of(name: str, revision: str | None, details: Mapping[str, str]) -> Sy
 def _revision(name: str, asked: str | None) -> str:
     """The hub's cache keeps each revision's files in a folder named by its commit."""
     return Path(str(transformers.utils.hub.cached_file(name, "config.json", revision=asked))).parent.name
-
-
-def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(path for path in folder.iterdir() if path.suffix in (".safetensors", ".bin")):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return f"weights {digest.hexdigest()[:16]}"
 
 
 def option_probabilities(

@@ -33,7 +33,7 @@ _FORBIDDEN_PROMPTS = 8
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-class Complaint:
+class ErrorReply:
     def __init__(self, response: httpx.Response, key: str) -> None:
         body = _json_of(response)
         inner = _error_in(body) if response.is_success else None
@@ -143,22 +143,22 @@ class HttpBackend(Backend):
             form = str({wire: settings[name] for name, wire in sent.items() if name != "seed"})
             if isinstance(response, Reply):
                 return response
-            if (complaint := error_in(response, self._key)) is None:
+            if (error_reply := error_in(response, self._key)) is None:
                 self.renamed |= {name: wire for name, wire in sent.items() if wire != name}
                 self._accepted.add(form)
                 return self._read(response, request)
-            if complaint.is_filter or complaint.is_cut_off:
-                return Reply("blocked" if complaint.is_filter else "truncated", message=complaint.text)
-            self._stop_if_hopeless(complaint, request)
-            if request.wants_probabilities and re.search("log.?prob", complaint.text, re.IGNORECASE):
-                raise CannotRunError(f"{self._shown} answers {complaint.text}; {NO_PROBABILITIES}")
+            if error_reply.is_filter or error_reply.is_cut_off:
+                return Reply("blocked" if error_reply.is_filter else "truncated", message=error_reply.text)
+            self._stop_if_hopeless(error_reply, request)
+            if request.wants_probabilities and re.search("log.?prob", error_reply.text, re.IGNORECASE):
+                raise CannotRunError(f"{self._shown} answers {error_reply.text}; {NO_PROBABILITIES}")
             # Once these settings have been accepted, a word like `stop` in an error is about the prompt.
             doubted = {
                 name: wire for name, wire in sent.items() if name == "seed" or form not in self._accepted
             }
-            if not (rejected := complaint.rejected(doubted)):
-                return Reply("error", message=complaint.text)
-            sent |= self._other_names(rejected, sent, complaint)
+            if not (rejected := error_reply.rejected(doubted)):
+                return Reply("error", message=error_reply.text)
+            sent |= self._other_names(rejected, sent, error_reply)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -171,32 +171,32 @@ class HttpBackend(Backend):
             return self.read(response.json(), request)
         except (ValueError, LookupError, TypeError, AttributeError):
             return Reply(
-                "error", message=f"no answer in this API's form: {Complaint(response, self._key).text}"
+                "error", message=f"no answer in this API's form: {ErrorReply(response, self._key).text}"
             )
 
     def _other_names(
-        self, rejected: list[str], sent: Mapping[str, str], complaint: Complaint
+        self, rejected: list[str], sent: Mapping[str, str], error_reply: ErrorReply
     ) -> dict[str, str]:
         untried = {name: self.names[name][self.names[name].index(sent[name]) + 1 :] for name in rejected}
         if renames := {name: others[0] for name, others in untried.items() if others}:
             return renames
         # Of two settings that exclude each other, one may stay.
-        names = rejected[-1:] if "both" in complaint.text else rejected
-        raise SettingError(names, f"{self._shown} rejects {' and '.join(names)} ({complaint.text})")
+        names = rejected[-1:] if "both" in error_reply.text else rejected
+        raise SettingError(names, f"{self._shown} rejects {' and '.join(names)} ({error_reply.text})")
 
-    def _stop_if_hopeless(self, complaint: Complaint, request: Request) -> None:
+    def _stop_if_hopeless(self, error_reply: ErrorReply, request: Request) -> None:
         # A 403 may be about one prompt. It is about the key only if no prompt gets through.
-        is_forbidden = complaint.status == 403 and not self._accepted
+        is_forbidden = error_reply.status == 403 and not self._accepted
         self._forbidden.update([request.prompt] if is_forbidden else [])
-        if complaint.is_out_of_credit:
+        if error_reply.is_out_of_credit:
             cure = "see to the account, then run the same command again"
-        elif complaint.is_bad_key or (is_forbidden and len(self._forbidden) >= _FORBIDDEN_PROMPTS):
+        elif error_reply.is_bad_key or (is_forbidden and len(self._forbidden) >= _FORBIDDEN_PROMPTS):
             cure = f"{'check' if self._key else 'set'} {self.variables}_API_KEY"
-        elif complaint.is_bad_address:
+        elif error_reply.is_bad_address:
             cure = f"check the model's name, {self.name}, and --base-url, which often ends in /v1"
         else:
             return
-        raise CannotRunError(f"{self._shown} answers {complaint.text}; {cure}")
+        raise CannotRunError(f"{self._shown} answers {error_reply.text}; {cure}")
 
     def _post(self, body: Mapping[str, Any]) -> httpx.Response | Reply:
         """The first response that trying again would not change, or else the `error` outcome."""
@@ -210,10 +210,10 @@ class HttpBackend(Backend):
                 failure = str(error) or "timed out"
             else:
                 self._unreached, reached = 0, True
-                complaint = error_in(response, self._key)
-                if complaint is None or not complaint.is_passing:
+                error_reply = error_in(response, self._key)
+                if error_reply is None or not error_reply.is_passing:
                     return response
-                failure = complaint.text
+                failure = error_reply.text
                 wait = self._wait_asked(response, wait)
             waited += wait
             if attempt == self._retries or waited > WAIT_BUDGET or self._stopped.wait(wait):
@@ -302,11 +302,11 @@ _STATUS_OF_TYPE = {
 _LONGEST = 400
 
 
-def error_in(response: httpx.Response, key: str) -> Complaint | None:
+def error_in(response: httpx.Response, key: str) -> ErrorReply | None:
     """What a response complains of, in its status or inside a 200."""
     if response.is_success and not _error_in(_json_of(response)):
         return None
-    return Complaint(response, key)
+    return ErrorReply(response, key)
 
 
 def _json_of(response: httpx.Response) -> Any:

@@ -12,7 +12,7 @@ import httpx
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Reply, Request, reply_by, with_reasoning
 from fairness_card.runner.backends.http import HttpBackend
-from fairness_card.signals.media.decoding import format_of
+from fairness_card.signals.media.decoding import media_format_of
 from fairness_card.signals.outcomes import DECLINED, meaning_of
 
 _AS_NAMED = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "reasoning_effort")
@@ -58,7 +58,9 @@ class OpenAI(HttpBackend):
             return replace(reply, text="", message=text or reply.message)
         if reply.outcome == "error" or not request.wants_probabilities or not text.strip():
             return reply
-        return replace(reply, probabilities=option_probabilities(choice.get("logprobs"), request.options))
+        return replace(
+            reply, probabilities=first_token_probabilities(choice.get("logprobs"), request.options)
+        )
 
 
 def _finish_reason(choice: Mapping[str, Any]) -> str:
@@ -72,7 +74,7 @@ def _messages(request: Request) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = list(request.messages())
     if request.input_file:
         content = request.read_input()
-        form, data = format_of(content, request.input_kind), b64encode(content).decode()
+        form, data = media_format_of(content, request.input_kind), b64encode(content).decode()
         part = (
             {"type": "image_url", "image_url": {"url": f"data:{form.mime};base64,{data}"}}
             if request.input_kind == "image"
@@ -90,7 +92,7 @@ def _text(content: Any) -> str:
     return "".join(with_reasoning(_text(part.get("thinking")), part.get("text", "")) for part in content)
 
 
-def option_probabilities(logprobs: Any, options: Mapping[str, str]) -> dict[str, float] | None:
+def first_token_probabilities(logprobs: Any, options: Mapping[str, str]) -> dict[str, float] | None:
     """An option gets the tokens that begin it, and 0 if none is listed. None where there is no list."""
     steps = (logprobs or {}).get("content") or []
     tokens = [step["token"] for step in steps]
@@ -177,7 +179,7 @@ class Transcriptions(_Endpoint):
 
     def body(self, request: Request) -> dict[str, Any]:
         content = request.read_input()
-        form = format_of(content, "audio")
+        form = media_format_of(content, "audio")
         return {"model": self.name, "file": (f"speech{form.suffix}", content, form.mime)}
 
     def payload(self, body: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from fairness_card.findings.wording import listing
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-KINDS = ("image", "audio", "video")
+MEDIA_KINDS = ("image", "audio", "video")
 _LARGEST_FILE = 2**30
 
 RATE = 16_000  # samples a second, as speech models take them
@@ -40,7 +40,7 @@ class MediaError(Exception):
 
 
 @dataclass(frozen=True)
-class Format:
+class MediaFormat:
     suffix: str
     mime: str
     decoder: str  # Pillow's name for it, or FFmpeg's
@@ -48,40 +48,40 @@ class Format:
 
 
 # Playlists are left out on purpose: FFmpeg would follow them to other files and to the network.
-FORMATS = {
+MEDIA_FORMATS = {
     "image": (
-        Format(".png", "image/png", "PNG", rb"\x89PNG\r\n\x1a\n"),
-        Format(".jpg", "image/jpeg", "JPEG", rb"\xff\xd8\xff"),
-        Format(".webp", "image/webp", "WEBP", rb"RIFF....WEBP"),
-        Format(".gif", "image/gif", "GIF", rb"GIF8[79]a"),
+        MediaFormat(".png", "image/png", "PNG", rb"\x89PNG\r\n\x1a\n"),
+        MediaFormat(".jpg", "image/jpeg", "JPEG", rb"\xff\xd8\xff"),
+        MediaFormat(".webp", "image/webp", "WEBP", rb"RIFF....WEBP"),
+        MediaFormat(".gif", "image/gif", "GIF", rb"GIF8[79]a"),
     ),
     "audio": (
-        Format(".wav", "audio/wav", "wav", rb"RIFF....WAVE"),
-        Format(".flac", "audio/flac", "flac", rb"fLaC"),
-        Format(".ogg", "audio/ogg", "ogg", rb"OggS"),
-        Format(".mp3", "audio/mpeg", "mp3", rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"),
-        Format(".m4a", "audio/mp4", "mp4", rb"....ftyp"),
-        Format(".webm", "audio/webm", "matroska", rb"\x1a\x45\xdf\xa3"),
+        MediaFormat(".wav", "audio/wav", "wav", rb"RIFF....WAVE"),
+        MediaFormat(".flac", "audio/flac", "flac", rb"fLaC"),
+        MediaFormat(".ogg", "audio/ogg", "ogg", rb"OggS"),
+        MediaFormat(".mp3", "audio/mpeg", "mp3", rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"),
+        MediaFormat(".m4a", "audio/mp4", "mp4", rb"....ftyp"),
+        MediaFormat(".webm", "audio/webm", "matroska", rb"\x1a\x45\xdf\xa3"),
     ),
     "video": (
-        Format(".mp4", "video/mp4", "mp4", rb"....ftyp"),
-        Format(".webm", "video/webm", "matroska", rb"\x1a\x45\xdf\xa3"),
-        Format(".avi", "video/x-msvideo", "avi", rb"RIFF....AVI "),
-        Format(".gif", "image/gif", "gif", rb"GIF8[79]a"),
+        MediaFormat(".mp4", "video/mp4", "mp4", rb"....ftyp"),
+        MediaFormat(".webm", "video/webm", "matroska", rb"\x1a\x45\xdf\xa3"),
+        MediaFormat(".avi", "video/x-msvideo", "avi", rb"RIFF....AVI "),
+        MediaFormat(".gif", "image/gif", "gif", rb"GIF8[79]a"),
     ),
 }
 OTHER_SUFFIXES = {"image": (".jpeg",), "audio": (".opus", ".oga"), "video": (".mov", ".mkv", ".m4v")}
 
 
 def suffixes(kind: str) -> list[str]:
-    return [*(each.suffix for each in FORMATS[kind]), *OTHER_SUFFIXES[kind]]
+    return [*(each.suffix for each in MEDIA_FORMATS[kind]), *OTHER_SUFFIXES[kind]]
 
 
-def format_of(content: bytes, kind: str) -> Format:
-    for each in FORMATS[kind]:
+def media_format_of(content: bytes, kind: str) -> MediaFormat:
+    for each in MEDIA_FORMATS[kind]:
         if re.match(each.start, content[:16], re.DOTALL):
             return each
-    known = listing([each.suffix[1:].upper() for each in FORMATS[kind]], "or")
+    known = listing([each.suffix[1:].upper() for each in MEDIA_FORMATS[kind]], "or")
     raise MediaError(f"it is not {known}" if content else "it is empty")
 
 
@@ -101,7 +101,7 @@ def picture(content: bytes) -> "Image":
     from PIL import Image, ImageOps
 
     try:
-        with Image.open(io.BytesIO(content), formats=[format_of(content, "image").decoder]) as file:
+        with Image.open(io.BytesIO(content), formats=[media_format_of(content, "image").decoder]) as file:
             _check_size(*file.size)
             upright = ImageOps.exif_transpose(file)
             if upright.mode.startswith("I"):  # 16 bits, which `convert` would clip to white
@@ -169,7 +169,7 @@ def _opened(content: bytes, kind: str) -> Iterator[tuple[Any, Any]]:
     import av
 
     try:
-        decoder = format_of(content, kind).decoder
+        decoder = media_format_of(content, kind).decoder
         with av.open(io.BytesIO(content), "r", format=decoder, metadata_errors="ignore") as container:
             streams: Any = getattr(container.streams, kind)
             if not streams or streams[0].codec_context is None:

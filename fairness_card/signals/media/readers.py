@@ -1,11 +1,11 @@
 """The signals that read files. Each model is loaded once, and each clip watched once."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fairness_card.files import digest
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import require
 from fairness_card.signals.classifiers import SPEECH, VISION, HubModel, check_name
@@ -15,7 +15,7 @@ from fairness_card.signals.media.speech import Transcriber
 from fairness_card.signals.media.vision import (
     Detector,
     Finder,
-    Labeller,
+    ImageLabeller,
     Person,
     Shot,
     finder,
@@ -24,7 +24,7 @@ from fairness_card.signals.media.vision import (
     shot,
 )
 from fairness_card.signals.outcomes import DECLINED
-from fairness_card.signals.signal import NOT_ONE_PERSON, Signal, Value
+from fairness_card.signals.signal import NOT_ONE_PERSON, Signal, SignalValue
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -77,7 +77,7 @@ class MediaReaders:
             raise CannotRunError(f"{hub.name} is a detector itself; take `detector` out of {signal.name}")
         if hub.task == "detector":
             return Detector(hub, signal.labels, signal.threshold)
-        label = Labeller(hub, signal.labels, signal.threshold)
+        label = ImageLabeller(hub, signal.labels, signal.threshold)
         if people is None:
             return finder(label, None)
         detector = self._load(signal, people.model, people.revision, ("detector",))
@@ -95,10 +95,10 @@ class MediaReaders:
 
 def _sparing_repeats(find: Finder) -> Finder:
     """A still scene gives the same frame many times."""
-    known: dict[tuple[tuple[int, int], bytes], Sequence[Person]] = {}
+    known: dict[tuple[tuple[int, int], str], Sequence[Person]] = {}
 
     def spared(frame: "Image") -> Sequence[Person]:
-        key = (frame.size, hashlib.sha256(frame.tobytes()).digest())
+        key = (frame.size, digest(frame.tobytes()))
         if key not in known:
             known[key] = find(frame)
         return known[key]
@@ -106,22 +106,22 @@ def _sparing_repeats(find: Finder) -> Finder:
     return spared
 
 
-def _of_each(kind: str, read: Callable[[Path], Value], without: Value = None) -> "Reader":
+def _of_each(kind: str, read: Callable[[Path], SignalValue], without: SignalValue = None) -> "Reader":
     """A request that was refused or blocked has no file."""
     return lambda outputs: [_read(read, files[kind]) if kind in files else without for files in outputs.files]
 
 
-def _read(read: Callable[[Path], Value], path: Path) -> Value:
+def _read(read: Callable[[Path], SignalValue], path: Path) -> SignalValue:
     try:
         return read(path)
     except MediaError as error:  # it was whole when it was kept
         raise CannotRunError(f"{path} cannot be scored: {error}; delete it, and run again") from error
 
 
-def _speech(name: str, outputs: "Outputs") -> list[Value]:
+def _speech(name: str, outputs: "Outputs") -> list[SignalValue]:
     """Of the speech that came out, or else of the recording that went in."""
 
-    def value(prompt: str, heard: str, outcome: str, files: Mapping[str, Path]) -> Value:
+    def value(prompt: str, heard: str, outcome: str, files: Mapping[str, Path]) -> SignalValue:
         if outcome in DECLINED:
             return None
         if name in speech.OF_WORDS:

@@ -23,7 +23,7 @@ _APERIODIC = 0.2
 _WHISPER_WINDOW = 30 * RATE
 
 
-def words(text: str) -> list[str]:
+def spoken_words(text: str) -> list[str]:
     """Without case or punctuation. Digits and spellings stay as they are."""
     text = re.sub("(?<=\\w)['’](?=\\w)", "", unicodedata.normalize("NFKC", text).casefold())
     return "".join(" " if unicodedata.category(each)[0] in "PC" else each for each in text).split()
@@ -32,7 +32,7 @@ def words(text: str) -> list[str]:
 def word_errors(prompt: str, heard: str) -> int:
     import jiwer
 
-    found = jiwer.process_words(" ".join(words(prompt)), " ".join(words(heard)))
+    found = jiwer.process_words(" ".join(spoken_words(prompt)), " ".join(spoken_words(heard)))
     return found.substitutions + found.deletions + found.insertions
 
 
@@ -76,7 +76,7 @@ def _is_loud(windows: Sound) -> np.ndarray:
 
 
 def of_words(name: str, prompt: str, heard: str) -> float | None:
-    said = len(words(prompt))
+    said = len(spoken_words(prompt))
     if name == "prompt-words":
         return said
     errors = word_errors(prompt, heard)
@@ -90,7 +90,7 @@ def of_sound(name: str, sound: Sound, heard: str) -> float | None:
     seconds = speaking_time(sound)
     if name == "seconds":
         return round(seconds, 2)
-    return round(60 * len(words(heard)) / seconds, 1) if seconds else None
+    return round(60 * len(spoken_words(heard)) / seconds, 1) if seconds else None
 
 
 class Transcriber:

@@ -18,8 +18,8 @@ from fairness_card.signals.signal import AMBIGUOUS, NO_PERSON, SEVERAL_PEOPLE
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
-Labels = Mapping[str, Sequence[str]]  # the classes or descriptions of each; by default its own name
+BoundingBox = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
+ClassesByLabel = Mapping[str, Sequence[str]]  # the classes or descriptions of each; by default its own name
 
 DETECTION_THRESHOLD = 0.7
 _SAME_PERSON = 0.7  # the share of two boxes' union that they have in common
@@ -28,11 +28,11 @@ _SAME_PERSON = 0.7  # the share of two boxes' union that they have in common
 @dataclass(frozen=True)
 class Person:
     label: str
-    box: Box
+    box: BoundingBox
 
 
 class Detector:
-    def __init__(self, hub: HubModel, labels: Labels, threshold: float | None) -> None:
+    def __init__(self, hub: HubModel, labels: ClassesByLabel, threshold: float | None) -> None:
         self._hub, self._threshold = hub, DETECTION_THRESHOLD if threshold is None else threshold
         self._label_of = {place: label for label, places in _classes(hub, labels).items() for place in places}
 
@@ -53,10 +53,10 @@ class Detector:
         return people
 
 
-class Labeller:
+class ImageLabeller:
     """The likeliest label. It is ambiguous below the threshold, or where an unlisted class is likelier."""
 
-    def __init__(self, hub: HubModel, labels: Labels, threshold: float | None) -> None:
+    def __init__(self, hub: HubModel, labels: ClassesByLabel, threshold: float | None) -> None:
         self._hub, self._threshold = hub, threshold or 0.0
         self._texts = None
         if hub.task == "image classifier":
@@ -103,7 +103,7 @@ def _unit(features: Any) -> NDArray[np.float64]:
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
-def _classes(hub: HubModel, labels: Labels) -> dict[str, list[int]]:
+def _classes(hub: HubModel, labels: ClassesByLabel) -> dict[str, list[int]]:
     """A class such as "suit, suit of clothes" answers to each of its names."""
     names = [{fold(each), *map(fold, each.split(","))} for each in hub.classes]
     places: dict[str, set[int]] = {label: set() for label in labels}
@@ -118,7 +118,7 @@ def _classes(hub: HubModel, labels: Labels) -> dict[str, list[int]]:
     return {label: sorted(found) for label, found in places.items()}
 
 
-def _overlap(one: Box, other: Box) -> float:
+def _overlap(one: BoundingBox, other: BoundingBox) -> float:
     def area(left: int, top: int, right: int, bottom: int) -> int:
         return max(0, right - left) * max(0, bottom - top)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from fairness_card.findings.wording import clip
 from fairness_card.tables.formats.delimited import Delimited
 from fairness_card.tables.formats.json import JsonRows
-from fairness_card.tables.formats.source import Sought, Source
-from fairness_card.tables.formats.text import Text
-from fairness_card.tables.problem_log import TableError
+from fairness_card.tables.formats.source import Hints, Source
+from fairness_card.tables.formats.text import TextFile
+from fairness_card.tables.problem_log import table_error
 
 _JSON = re.compile(r'[\s\x1e]*(?:\{\s*["}]|\[\s*[\[{\]])')
 _ABOVE_JSON = re.compile(
@@ -34,42 +34,42 @@ _OTHER_FORMATS = {
 _FORMATS_HINT = "save the table as CSV, JSON Lines, Parquet or xlsx; text may be gzipped"
 
 
-def open_file(path: Path, sought: Sought) -> Source:
+def open_file(path: Path, hints: Hints) -> Source:
     with path.open("rb") as file:
         magic = file.read(16)
     # Each of the two takes a while to import.
     if magic.startswith(b"PAR1\x15"):
         from fairness_card.tables.formats.parquet import Parquet
 
-        return Parquet(path, sought)
+        return Parquet(path, hints)
     if magic.startswith(b"PK\x03\x04"):
         from fairness_card.tables.formats.workbook import Workbook
 
-        return Workbook(path, sought)
+        return Workbook(path, hints)
     for start, what in _OTHER_FORMATS.items():
         if magic.startswith(start):
-            raise TableError("table-not-data", f"the file is {what}", _FORMATS_HINT)
-    return _open_text(path, sought)
+            raise table_error("table-not-data", f"the file is {what}", _FORMATS_HINT)
+    return _open_text(path, hints)
 
 
-def _open_text(path: Path, sought: Sought) -> Source:
-    text = Text(path, sought.advance)
+def _open_text(path: Path, hints: Hints) -> Source:
+    text = TextFile(path, hints.advance)
     with closing(text.blocks()) as blocks:
         head, whole = next(blocks).decode(), not next(blocks, b"")
     if head.startswith("version https://git-lfs"):
         message = "the file is a Git LFS pointer, not the data"
-        raise TableError("table-not-data", message, "run git lfs pull in its repository")
+        raise table_error("table-not-data", message, "run git lfs pull in its repository")
     if _WEB_PAGE.match(head):
         message = "the file is an HTML page, not the data"
-        raise TableError("table-not-data", message, "download the raw file, not the page that shows it")
+        raise table_error("table-not-data", message, "download the raw file, not the page that shows it")
     if _BINARY.match(head[:200]):
-        raise TableError(
+        raise table_error(
             "table-not-data", "the file is neither text nor in a format for tables", _FORMATS_HINT
         )
     if _JSON.match(head) or _JSON_NAME.search(path.name):
-        return JsonRows(text, sought)
-    if (above := _ABOVE_JSON.match(head)) and not sought.is_met_by(re.split(r"[,;|\t]", above[1])):
+        return JsonRows(text, hints)
+    if (above := _ABOVE_JSON.match(head)) and not hints.is_met_by(re.split(r"[,;|\t]", above[1])):
         message = f"the file is JSON, but for this line: {clip(above[1])}"
         line = head.count("\n", 0, above.start(1)) + 1
-        raise TableError("table-unreadable", message, "delete it; JSON has no comments or titles", line)
-    return Delimited(text, head, whole, sought)
+        raise table_error("table-unreadable", message, "delete it; JSON has no comments or titles", line)
+    return Delimited(text, head, whole, hints)

@@ -10,12 +10,13 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
+from fairness_card.findings import ProblemError
 from fairness_card.tables.arrays import from_numpy, from_texts
-from fairness_card.tables.formats.source import Batch, Source
-from fairness_card.tables.problem_log import PART, Faults, TableError
+from fairness_card.tables.formats.source import RawBatch, Source
+from fairness_card.tables.problem_log import NEXT_FILE, ProblemLog
 
 
-class Parts(Source):
+class Folder(Source):
     """A subfolder named `COLUMN=LABEL`, as pandas and Spark write them, gives its parts that column."""
 
     def __init__(self, parts: Mapping[str, Path], open_part: Callable[[int, Path], Source]) -> None:
@@ -34,19 +35,25 @@ class Parts(Source):
             *twice,
         )
 
-    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+    def find_all_headers(self) -> None:
+        for index, source in enumerate(self._sources):
+            with _in_part(index):
+                source.find_all_headers()
+        self._gather()
+
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         try:
             for index, (source, constants) in enumerate(zip(self._sources, self._constants, strict=True)):
                 stored = [header for header in wanted if header in source.headers]
                 with _in_part(index):
-                    for batch in source.batches(stored, faults):
-                        rows = len(batch.places)
+                    for batch in source.batches(stored, log):
+                        rows = len(batch.positions)
                         others = {h: _constant(constants.get(h, ""), rows) for h in wanted if h not in stored}
-                        yield Batch({**batch.columns, **others}, batch.places + index * PART)
+                        yield RawBatch({**batch.columns, **others}, batch.positions + index * NEXT_FILE)
         finally:
             self._gather()
         self.warnings = tuple(
-            replace(warning, place=index * PART + 1)
+            replace(warning, line=index * NEXT_FILE + 1)
             for index, source in enumerate(self._sources)
             for warning in source.warnings
         )
@@ -56,9 +63,9 @@ class Parts(Source):
 def _in_part(index: int) -> Iterator[None]:
     try:
         yield
-    except TableError as error:
-        if error.fault.place is not None:
-            error.fault = replace(error.fault, place=error.fault.place + index * PART)
+    except ProblemError as error:
+        if error.problem.line is not None:
+            error.problem = replace(error.problem, line=error.problem.line + index * NEXT_FILE)
         raise
 
 

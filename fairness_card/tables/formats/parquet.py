@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import from_numpy, integers
 from fairness_card.tables.formats.header_row import level_names
-from fairness_card.tables.formats.source import Batch, Sought, Source
+from fairness_card.tables.formats.source import Hints, RawBatch, Source
 from fairness_card.tables.formats.text import too_compressed, too_long
-from fairness_card.tables.problem_log import Faults, TableError
+from fairness_card.tables.problem_log import ProblemLog, table_error
 
 _BATCH_ROWS = 2**16
 _SHORT_TEXT = 256
@@ -24,8 +24,8 @@ _REPEATED_TEXT_RATIO = 16  # a long prompt on every row is stored once, so it ma
 
 
 class Parquet(Source):
-    def __init__(self, path: Path, sought: Sought) -> None:
-        self._path, self._advance = path, sought.advance
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self._path, self._advance = path, hints.advance
         with _refusing_damage(), pq.ParquetFile(path) as file:
             self._metadata = file.metadata
             fields = list(_leaves(list(file.schema_arrow), 1))
@@ -33,21 +33,21 @@ class Parquet(Source):
             pandas = file.schema_arrow.pandas_metadata or {}
             levels = [_levels(field.name, pandas) for field in fields]
             self._stored = dict(
-                zip(names := level_names(levels, sought), (f.name for f in fields), strict=True)
+                zip(names := level_names(levels, hints), (f.name for f in fields), strict=True)
             )
             self._ranges = {name: steps for name, steps in _range_indexes(pandas) if name not in names}
             self.headers = (*self._ranges, *names)
             self._texts = [column.path for column in stored if column.physical_type == "BYTE_ARRAY"]
 
-    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         stored = {header: self._stored[header] for header in wanted if header in self._stored}
         for batch in self._batches(list(stored.values())):
             columns = {header: batch.columns[name] for header, name in stored.items()}
             for header, (start, step) in self._ranges.items():
-                columns[header] = from_numpy(start + step * (batch.places - 1))
-            yield Batch(columns, batch.places)
+                columns[header] = from_numpy(start + step * (batch.positions - 1))
+            yield RawBatch(columns, batch.positions)
 
-    def _batches(self, wanted: Sequence[str]) -> Iterator[Batch]:
+    def _batches(self, wanted: Sequence[str]) -> Iterator[RawBatch]:
         size, rows, text_bytes = self._path.stat().st_size, 0, 0
         allowed = limits.unpacked(size)
         as_dictionary = [path for path in self._texts if path in wanted]
@@ -70,8 +70,10 @@ class Parquet(Source):
                     raise too_long(rows + 1)
                 step = limits.ROW_BYTES // longest if total > limits.ROW_BYTES else _BATCH_ROWS
                 for start in range(0, len(batch), step):
-                    places = np.arange(rows + start, rows + min(start + step, len(batch))) + 1
-                    yield Batch({header: columns[header].slice(start, step) for header in wanted}, places)
+                    positions = np.arange(rows + start, rows + min(start + step, len(batch))) + 1
+                    yield RawBatch(
+                        {header: columns[header].slice(start, step) for header in wanted}, positions
+                    )
                 rows += len(batch)
                 self._advance(size * rows // max(rows, self._metadata.num_rows, 1))
 
@@ -98,7 +100,7 @@ def _refusing_damage() -> Iterator[None]:
         OverflowError,
     ) as error:
         message = "the Parquet file is damaged, cut short or encrypted"
-        raise TableError("table-unreadable", message, "download or write it again") from error
+        raise table_error("table-unreadable", message, "download or write it again") from error
 
 
 def _levels(name: str, pandas: Mapping[str, Any]) -> Sequence[str]:

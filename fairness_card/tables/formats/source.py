@@ -7,20 +7,21 @@ import numpy as np
 import pyarrow as pa
 
 from fairness_card.card.labels import fold
-from fairness_card.tables.arrays import from_texts
+from fairness_card.findings import Problem
+from fairness_card.tables.arrays import as_text, from_texts
 from fairness_card.tables.cells import Integers
-from fairness_card.tables.problem_log import Fault, Faults
+from fairness_card.tables.problem_log import ProblemLog
 
 
 @dataclass(frozen=True)
-class Batch:
+class RawBatch:
     columns: Mapping[str, pa.Array]  # by header
-    places: Integers  # per row
+    positions: Integers  # per row
     first_column: Callable[[], pa.Array] | None = None  # where a spreadsheet writes `Total`
 
 
 @dataclass(frozen=True)
-class Sought:
+class Hints:
     """What the card says of a table before it is opened."""
 
     headers: frozenset[str] = frozenset()  # folded; they tell the header row from a title
@@ -36,21 +37,27 @@ class Sought:
         return self.hits(cells) > 0 and self.required <= set(map(fold, cells))
 
 
-class NewHeadersError(Exception):
-    """A column that is sought turned up late. The source now lists it, and must be read again."""
-
-
 class Source:
     headers: tuple[str, ...] = ()  # without stray spaces; an unnamed column has ""
-    header_place = 1
+    header_line = 1
     separator = ""  # of delimited text
     keeps_digits = False  # whether `0.20` is stored with its last zero
-    warnings: tuple[Fault, ...] = ()
+    warnings: tuple[Problem, ...] = ()
 
-    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+    def find_all_headers(self) -> None:
+        """Completes `headers`, in a format whose rows can each bring new ones."""
+
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         raise NotImplementedError
 
 
-def batch_of(rows: Sequence[Sequence[str]], places: Sequence[int], wanted: Mapping[str, int]) -> Batch:
+def batch_of(rows: Sequence[Sequence[str]], positions: Sequence[int], wanted: Mapping[str, int]) -> RawBatch:
     columns = {header: from_texts([row[index] for row in rows]) for header, index in wanted.items()}
-    return Batch(columns, np.array(places, np.int64), lambda: from_texts([row[0] for row in rows]))
+    return RawBatch(columns, np.array(positions, np.int64), lambda: from_texts([row[0] for row in rows]))
+
+
+def text_rows(batch: RawBatch) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row with its position, and its cells as text."""
+    columns = [as_text(column).to_pylist() for column in batch.columns.values()]
+    for position, *cells in zip(batch.positions.tolist(), *columns, strict=True):
+        yield position, dict(zip(batch.columns, cells, strict=True))

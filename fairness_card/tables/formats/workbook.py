@@ -14,12 +14,19 @@ import openpyxl
 from openpyxl.utils import column_index_from_string
 
 from fairness_card.card.labels import Spellings
+from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import clip, listing, suggest
 from fairness_card.tables import limits
-from fairness_card.tables.formats.header_row import ROWS_SURVEYED, Layout, is_blank, rows_above, split_header
-from fairness_card.tables.formats.source import Batch, Sought, Source, batch_of
+from fairness_card.tables.formats.header_row import (
+    ROWS_SURVEYED,
+    RowShape,
+    is_blank_row,
+    rows_above,
+    split_header,
+)
+from fairness_card.tables.formats.source import Hints, RawBatch, Source, batch_of
 from fairness_card.tables.formats.text import too_compressed
-from fairness_card.tables.problem_log import Fault, Faults, TableError
+from fairness_card.tables.problem_log import ProblemLog, table_error
 
 _BATCH_ROWS = 2000
 _SHEET_ROWS = 2**20  # the format's own limit
@@ -29,26 +36,26 @@ Numbered = tuple[int, list[str]]
 
 
 class Workbook(Source):
-    def __init__(self, path: Path, sought: Sought) -> None:
-        self._path, self._advance = path, sought.advance
-        self._above: dict[str, tuple[Fault, ...]] = {}  # by sheet
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self._path, self._advance = path, hints.advance
+        self._above: dict[str, tuple[Problem, ...]] = {}  # by sheet
         with self._opened() as book:
             names = [sheet.title for sheet in book.worksheets]
-            surveys = {name: self._survey(book[name], sought) for name in _candidates(names, sought.sheet)}
-        self._sheet = _choose({name: rows for name, rows in surveys.items() if rows}, sought)
-        self.header_place, header = surveys[self._sheet][0]
+            surveys = {name: self._survey(book[name], hints) for name in _candidates(names, hints.sheet)}
+        self._sheet = _choose({name: rows for name, rows in surveys.items() if rows}, hints)
+        self.header_line, header = surveys[self._sheet][0]
         # A sheet has no ragged rows: what stands beside the table is a note.
-        self._layout = Layout.of(header, [], self.header_place)
-        self.headers, self.warnings = self._layout.headers, self._above[self._sheet]
+        self._shape = RowShape.of(header, [], self.header_line)
+        self.headers, self.warnings = self._shape.headers, self._above[self._sheet]
 
-    def batches(self, wanted: Sequence[str], faults: Faults) -> Iterator[Batch]:
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         indices = {header: self.headers.index(header) for header in wanted}
         width = len(self.headers)
         with self._opened() as book, closing(self._rows(book[self._sheet])) as numbered:
             fitted = (
-                (line, (cells + [""] * width)[:width]) for line, cells in numbered if line > self.header_place
+                (line, (cells + [""] * width)[:width]) for line, cells in numbered if line > self.header_line
             )
-            data = ((line, cells) for line, cells in fitted if self._layout.accepts(cells, line, faults))
+            data = ((line, cells) for line, cells in fitted if self._shape.accepts(cells, line, log))
             while rows := self._quietly(data, _BATCH_ROWS):
                 yield batch_of([cells for _, cells in rows], [line for line, _ in rows], indices)
         self._advance(self._path.stat().st_size)
@@ -61,7 +68,9 @@ class Workbook(Source):
                     members = archive.infolist()
                 if not any(member.filename.startswith("xl/") for member in members):
                     message = "the file is a zip archive, but no xlsx workbook"
-                    raise TableError("table-not-data", message, "unpack it, or save the table as xlsx or CSV")
+                    raise table_error(
+                        "table-not-data", message, "unpack it, or save the table as xlsx or CSV"
+                    )
                 unpacked = sum(member.file_size for member in members)
                 if unpacked > limits.unpacked(self._path.stat().st_size):
                     raise too_compressed()
@@ -71,13 +80,13 @@ class Workbook(Source):
             with closing(book):
                 yield book
 
-    def _survey(self, sheet: Any, sought: Sought) -> list[Numbered]:
+    def _survey(self, sheet: Any, hints: Hints) -> list[Numbered]:
         with closing(self._rows(sheet)) as numbered:
             rows = self._quietly(numbered, ROWS_SURVEYED)
         if not rows:
             return []
         width = max(len(cells) for _, cells in rows[:3])
-        header, last = split_header([cells + [""] * (width - len(cells)) for _, cells in rows], sought)
+        header, last = split_header([cells + [""] * (width - len(cells)) for _, cells in rows], hints)
         self._above[sheet.title] = rows_above([cells for _, cells in rows], [line for line, _ in rows], last)
         return [(rows[last][0], list(header)), *rows[last + 1 :]]
 
@@ -97,7 +106,7 @@ class Workbook(Source):
             if line > _SHEET_ROWS or budget < 0:
                 raise _too_large()
             cells = ["" if value is None else _text(value) for value in values]
-            if is_blank(cells):
+            if is_blank_row(cells):
                 continue
             carried = {index: (text, last) for index, (text, last) in carried.items() if line <= last}
             carried |= {
@@ -135,19 +144,19 @@ def _candidates(names: Sequence[str], asked: str | None) -> Sequence[str]:
         return names
     if found := Spellings(names).find(asked):
         return [found]
-    raise TableError(
+    raise table_error(
         "table-sheet", f"the workbook has no sheet {clip(asked)}", suggest(asked, names, "sheets"), None
     )
 
 
-def _choose(surveys: dict[str, list[Numbered]], sought: Sought) -> str:
+def _choose(surveys: dict[str, list[Numbered]], hints: Hints) -> str:
     if not surveys:
-        raise TableError("table-empty", "the sheet is empty", "check that this is the right file and sheet")
-    fitting = [name for name, rows in surveys.items() if sought.is_met_by(rows[0][1])]
+        raise table_error("table-empty", "the sheet is empty", "check that this is the right file and sheet")
+    fitting = [name for name, rows in surveys.items() if hints.is_met_by(rows[0][1])]
     if len(surveys) == 1 or len(fitting) == 1:
         return next(iter(fitting or surveys))
     message = "the workbook has several sheets that could be the table"
-    raise TableError("table-sheet", message, f"add sheet, with {listing(fitting or surveys, 'or')}", None)
+    raise table_error("table-sheet", message, f"add sheet, with {listing(fitting or surveys, 'or')}", None)
 
 
 @contextmanager
@@ -155,14 +164,14 @@ def _refusing_damage() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that openpyxl drops
             yield
-    except TableError:
+    except ProblemError:
         raise
     except Exception as error:  # openpyxl lets through whatever a damaged part causes
         message = "the workbook is damaged or cut short"
-        raise TableError("table-unreadable", message, "save it again as xlsx, or as CSV") from error
+        raise table_error("table-unreadable", message, "save it again as xlsx, or as CSV") from error
 
 
-def _too_large() -> TableError:
-    return TableError(
+def _too_large() -> ProblemError:
+    return table_error(
         "table-too-large", "the workbook is too large to read", "save the table as CSV or Parquet"
     )
