@@ -12,7 +12,7 @@ from measuring import PRODUCT, interleaved, print_table
 from samples import claims_file, made
 
 PEAK_MB = 600
-TARGETS = {"csv": 1.0, "parquet": 0.5}
+TARGETS = {"csv": 1.0, "parquet": 0.8}
 GROUPS = ["slice", "family"]
 METRICS = {
     "rates and a count": {"refusal": "rate", "stereotype": "rate", "words": "count"},

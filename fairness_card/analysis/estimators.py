@@ -38,8 +38,8 @@ def audit_for_statistics(
         entries = [entry.view for entry in loaded.plan.card.tables.values() if entry.view]
         labels |= {"paraphrase", "decoding", "seed", *([PROMPT] if pairing else [])}
         labels |= {key for entry in entries if pairing or entry.rows == "cells" for key in entry.keys}
-    by_output = partial(_is_resampled_by_output, Clustering(loaded.design, cluster))
-    extras = replace(extras or Extras(), labels=frozenset(labels), by_output=by_output)
+    needs_single_outputs = partial(_needs_single_outputs, Clustering(loaded.design, cluster))
+    extras = replace(extras or Extras(), labels=frozenset(labels), needs_single_outputs=needs_single_outputs)
     audit = check_claims(loaded, read_evidence(loaded, extras))
     _check_columns(audit, cluster or ())
     return audit
@@ -50,7 +50,7 @@ def load_for_statistics(document: Document, reader: TableReader) -> LoadedCard:
     return load(document, reader, numbers_only=is_claims_file(document.data))
 
 
-def _is_resampled_by_output(
+def _needs_single_outputs(
     clustering: Clustering, leaf: Leaf, entry: TableEntry, labels: frozenset[str]
 ) -> bool:
     """Whether a score has no clusters inside its groups, so that a bootstrap must draw single outputs."""

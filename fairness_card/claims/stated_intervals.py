@@ -77,7 +77,7 @@ def with_interval_columns(extras: Extras, plan: Plan) -> Extras:
         is_blank = None in (card.known(*at, "low"), card.known(*at, "high"))
         if is_blank and entry.view and plan.is_resolved(entry.view):
             scores.update(*(leaf.reads.numbers for leaf in plan.leaves(entry.view) if not leaf.is_proportion))
-    return replace(extras, labels=extras.labels | labels, numbers_by_output=extras.numbers_by_output | scores)
+    return replace(extras, labels=extras.labels | labels, score_labels=extras.score_labels | scores)
 
 
 @dataclass

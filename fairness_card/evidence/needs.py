@@ -24,9 +24,11 @@ class Extras:
     """What a command needs of the tables beyond what the card's results do, so that one pass serves both."""
 
     labels: frozenset[str] = frozenset()
-    numbers_by_output: frozenset[str] = frozenset()  # not to be summed within a cell
-    # Whether to keep a leaf's numbers so too, in a table with this entry and these label columns.
-    by_output: Callable[[Leaf, TableEntry, frozenset[str]], bool] = lambda leaf, entry, labels: False
+    score_labels: frozenset[str] = frozenset()  # see `Needs.score_labels`
+    # Whether a leaf's numbers are score labels too, in a table with this entry and these label columns.
+    needs_single_outputs: Callable[[Leaf, TableEntry, frozenset[str]], bool] = lambda leaf, entry, labels: (
+        False
+    )
     variants: Mapping[str, Signals] = field(default_factory=dict)  # other ways to score raw outputs
     details: frozenset[str] = frozenset()  # of raw outputs; see `Needs.details`
     beside_media: frozenset[str] = frozenset()  # columns to list with each media file
@@ -109,8 +111,8 @@ def table_needs(
         media = [each for column in entry.media for each in (column, hash_column(column))]
         wanted = Needs(
             labels=frozenset(labels | more_labels),
-            single_valued_given=partial(_by_output, extras, own + coarser, entry),
-            single_valued=extras.numbers_by_output & numbers,
+            score_labels_given=partial(_score_labels, extras, own + coarser, entry),
+            score_labels=extras.score_labels & numbers,
             listed=frozenset(
                 [*media, *extras.beside_media, entry.text or "text"]
                 if media and extras.beside_media
@@ -151,10 +153,10 @@ def as_read(entry: TableEntry, needs: Needs) -> TableEntry:
     return entry.model_copy(update={"columns": {**needs.inherited, **entry.columns}})
 
 
-def _by_output(
+def _score_labels(
     extras: Extras, leaves: list[Leaf], entry: TableEntry, labels: frozenset[str]
 ) -> frozenset[str]:
-    chosen = (leaf.reads.numbers for leaf in leaves if extras.by_output(leaf, entry, labels))
+    chosen = (leaf.reads.numbers for leaf in leaves if extras.needs_single_outputs(leaf, entry, labels))
     return frozenset().union(*chosen)
 
 

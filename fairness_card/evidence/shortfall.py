@@ -52,9 +52,9 @@ def outcome_counts(table: Table) -> dict[str, Integers]:
             name: requests_in(table) * has_label(outcomes, name, cells) for name in COUNT_COLUMNS.values()
         }
     return {
-        COUNT_COLUMNS[column]: np.clip(sums.totals // sums.denominator, 0, 2**40).astype(np.int64)
-        for column, sums in cells.optional.items()
-        if column in COUNT_COLUMNS
+        outcome: np.clip(sums.totals // sums.denominator, 0, 2**40).astype(np.int64)
+        for column, outcome in COUNT_COLUMNS.items()
+        if (sums := cells.optional.get(column))
     }
 
 

@@ -173,11 +173,7 @@ def drawing_outputs(table: Table, leaves: Sequence[Leaf]) -> Draw:
 def single_outputs(table: Table, leaves: Sequence[Leaf]) -> Table:
     """The table with cells whose outputs are all the same, which a table of means does not reveal."""
     cells = table.cells
-    apart = (
-        {column for leaf in leaves for column in leaf.reads.per_output}
-        | cells.labels.keys()
-        | cells.single_valued
-    )
+    apart = {column for leaf in leaves for column in leaf.reads.per_output} | cells.labels.keys()
     if (cells.n <= 1).all() or cells.sums.keys() <= (apart if table.entry.rows == "samples" else set()):
         return table
     if len(cells.sums) > 1 or not all(leaf.counts_events for leaf in leaves if leaf.reads.numbers):

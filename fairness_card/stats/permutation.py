@@ -102,10 +102,7 @@ def _by_output(
 
 def _scores_by_output(leaf: Leaf, groups: Sequence[Tally], table: Table) -> tuple[Permuter, int] | None:
     n = table.cells.n[np.concatenate([group.index for group in groups])]
-    are_apart = (
-        table.entry.rows == "samples"
-        and table.cells.labels.keys() | table.cells.single_valued >= set(leaf.reads.numbers)
-    )
+    are_apart = table.entry.rows == "samples" and table.cells.labels.keys() >= set(leaf.reads.numbers)
     if not (are_apart or (n == 1).all()) or n.sum() * _FEWEST_DRAWS > 50 * _UNITS_DRAWN:
         return None
     top = np.repeat(np.concatenate([group.top for group in groups]) / n, n)

@@ -71,7 +71,6 @@ class Cells:
     verbatim: Mapping[str, Labels] = field(default_factory=dict)  # texts for checks; nothing groups by them
     optional: Mapping[str, Sums] = field(default_factory=dict)  # numbers for checks; no metric reads them
 
-    single_valued: frozenset[str] = frozenset()  # numbers that statistics asked to have output by output
     detailed: "Cells | None" = None  # these cells split further by `Needs.details`, which are its `verbatim`
     parent: Integers | None = None  # in detailed cells, the index of the cell that each is a part of
 

@@ -11,7 +11,7 @@ from fairness_card.tables.arrays import encode, group
 from fairness_card.tables.cells import Cells, Integers, Labels, Sums
 from fairness_card.tables.from_cells import settled_decimals, shown_decimals, widened
 from fairness_card.tables.numbers import LIMB, LIMB_DIGITS, Numbers
-from fairness_card.tables.problem_log import table_problem
+from fairness_card.tables.problem_log import ProblemLog, table_problem
 from fairness_card.tables.repeated_keys import SampleKeys
 from fairness_card.tables.rows import Batch, Rows, check_size
 from fairness_card.tables.total_rows import refuse_total_samples
@@ -69,7 +69,7 @@ def cells_from_samples(rows: Rows) -> Cells | None:
     count = held = 0
     texts: dict[tuple[str, str], dict[str, int]] = {}  # of each verbatim column or detail, with their codes
     last: dict[str, Numbers] = {}
-    single: frozenset[str] = frozenset()
+    scores: frozenset[str] = frozenset()
     for batch in rows.batches():
         codes, positions = codes_of(batch), batch.positions
         if rows.entry.keys:
@@ -83,9 +83,10 @@ def cells_from_samples(rows: Rows) -> Cells | None:
             )
             for name, (numbers, _) in columns.items()
         }
-        single = rows.needs.single_valued | rows.needs.single_valued_given(frozenset(codes))
-        by = {**codes, **_text_codes(rows, batch, texts)}
-        partials.append(_summed(by, columns, rows.needs.per_output | single, count, positions))
+        scores = (rows.needs.score_labels | rows.needs.score_labels_given(frozenset(codes))) - codes.keys()
+        by = {name: rows.labels(batch, name) for name in sorted(scores) if batch.has(name)}
+        by |= {**codes, **_text_codes(rows, batch, texts)}
+        partials.append(_summed(by, columns, rows.needs.per_output, count, positions))
         count, held = count + len(positions), held + len(partials[-1].first_rows)
         # Merging only when the new rows outnumber the cells keeps the whole cost linear.
         if held > max(_ROWS_HELD, len(partials[0].first_rows)):
@@ -98,7 +99,7 @@ def cells_from_samples(rows: Rows) -> Cells | None:
         whole, parent = _merged(
             [replace(whole, keys={k: v for k, v in whole.keys.items() if k not in details})]
         )
-    labels = {name: Labels(each.finish(rows.log), whole.keys[name]) for name, each in rows.labellers.items()}
+    labels = _labels(rows, whole, scores, count)
     decimals = {name: settled_decimals(rows, name, shown[name], name in rows.needs.rates) for name in shown}
 
     def as_cells(partial: _Partial, labels: Mapping[str, Labels], kind: str) -> Cells:
@@ -107,7 +108,7 @@ def cells_from_samples(rows: Rows) -> Cells | None:
         }
         cells = rows.as_cells(partial.sums[_N], labels, sums, partial.first_rows, partial.positions)
         kept = {key[0]: Labels(tuple(texts[key]), partial.keys[key]) for key in texts if key[1] == kind}
-        return replace(cells, verbatim=kept, single_valued=single)
+        return replace(cells, verbatim=kept)
 
     cells = as_cells(whole, labels, _VERBATIM)
     if refuse_total_samples(rows, cells, whole.positions, last):
@@ -117,6 +118,18 @@ def cells_from_samples(rows: Rows) -> Cells | None:
     return (
         replace(cells, detailed=replace(as_cells(detailed, {}, _DETAIL), parent=parent)) if details else cells
     )
+
+
+def _labels(rows: Rows, whole: _Partial, scores: frozenset[str], count: int) -> dict[str, Labels]:
+    """The label columns. Scores are among them only where outputs would else share a cell."""
+    others = [codes for key, codes in whole.keys.items() if key not in scores]
+    is_pooled = bool(scores) and len(group(others, len(whole.first_rows))[1]) < count
+    return {
+        # A score that is written both as `1` and as `1.0` deserves no warning about spelling.
+        name: Labels(labeller.finish(ProblemLog() if name in scores else rows.log), whole.keys[name])
+        for name, labeller in sorted(rows.labellers.items())
+        if is_pooled or name not in scores
+    }
 
 
 def _text_codes(

@@ -23,9 +23,10 @@ class Needs:
     numbers: frozenset[str] = frozenset()
     rates: frozenset[str] = frozenset()  # the numbers that lie in 0 to 1 and stand for a whole count
     per_output: frozenset[str] = frozenset()  # the numbers on which the samples of one cell must agree
-    # More of those for statistics, outright and by the label columns that the table turns out to have.
-    single_valued: frozenset[str] = frozenset()
-    single_valued_given: Callable[[frozenset[str]], frozenset[str]] = lambda labels: frozenset()
+    # In samples, the numbers to read as labels too, so that a bootstrap can draw single outputs. Some are
+    # known outright, and some follow from the label columns that the table turns out to have.
+    score_labels: frozenset[str] = frozenset()
+    score_labels_given: Callable[[frozenset[str]], frozenset[str]] = lambda labels: frozenset()
     verbatim: frozenset[str] = frozenset()  # in samples, the texts to keep for each cell
     details: frozenset[str] = frozenset()  # in samples, the texts that split cells only in `Cells.detailed`
     listed: frozenset[str] = frozenset()  # the columns to keep row by row, as the file has them
@@ -102,7 +103,14 @@ def match_columns(source: Source, entry: TableEntry, needs: Needs, log: ProblemL
     renamed = {source_column.header for source_column in sources.values()} - (
         set(sources) & set(headers.named)
     )
-    columns = (*entry.columns, *made, *sources, *(name for name in headers.named if name not in renamed))
+    read = (name for name in sources if name not in needs.listed or name in needs.labels | needs.step_inputs)
+    columns = (
+        *entry.columns,
+        *made,
+        *read,
+        *(name for name in headers.named if name not in renamed),
+        *sources,
+    )
     column_map = ColumnMap(
         {name: sources[name] for name in wanted if name in sources}, counts, tuple(dict.fromkeys(columns))
     )
