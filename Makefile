@@ -3,11 +3,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
+FLOORS = $(shell $(PYTHON) -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	print(*project["dependencies"], *project["optional-dependencies"]["api"])' | sed 's/>=/==/g')
 
 # Python compiles the few modules that are used, in less time than pip would take for them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-published lint docs bench
+.PHONY: demo test test-slow test-published test-lowest lint docs bench
 
 demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/intersectional/card.yaml
@@ -23,6 +25,10 @@ test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-docs
 test-published: $(VENV)/.with-test
 	$(PYTEST) --dist worksteal -m published
 
+# The quick tests, on the oldest release of each dependency that pyproject.toml allows.
+test-lowest: $(VENV)-lowest/.ready
+	$(VENV)-lowest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
 lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -35,6 +41,12 @@ docs: $(VENV)/.with-docs
 
 bench: $(VENV)/.with-test $(VENV)/.with-test-slow
 	$(BIN)/python benchmarks
+
+# Later releases of check-jsonschema need a newer click than they declare.
+$(VENV)-lowest/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --editable ".[test]" $(FLOORS) "check-jsonschema<0.35"
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from fairness_card.audit import AnyPath, Frames, audit_card, open_card
-from fairness_card.authoring.fill import filled
 from fairness_card.card.edit import save_card
 from fairness_card.card.format import LATEST
 from fairness_card.findings import CannotRunError, Rule, catalogue
@@ -56,6 +55,8 @@ def derive(
         raise CannotRunError("--metric asks a question and writes nothing; leave out --write and --pin")
     if asked:
         return report_of(answer(document, reader, asked))
+    from fairness_card.authoring.fill import filled  # `validate` does without it
+
     audit, changes = filled(document, reader, results=write, pin=pin)
     if changes:
         save_card(audit.document)

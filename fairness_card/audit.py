@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairness_card.card.design import Design
 from fairness_card.card.format import is_claims_file, is_draft
@@ -22,7 +23,6 @@ from fairness_card.claims.misleading import (
 from fairness_card.claims.mismatches import result_problems
 from fairness_card.claims.references import unmet
 from fairness_card.claims.results import DerivedHeadline, result_key
-from fairness_card.claims.stated_intervals import StatedInterval, stated_intervals, with_interval_columns
 from fairness_card.disclosures.design_checks import design_problems, judge_problems
 from fairness_card.disclosures.draft import draft_problems
 from fairness_card.disclosures.schema_errors import cut_runs, schema_problems
@@ -40,6 +40,9 @@ from fairness_card.signals.read import read_signals
 from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.cells import Cells
 from fairness_card.tables.read import TableReader
+
+if TYPE_CHECKING:
+    from fairness_card.claims.stated_intervals import StatedInterval
 
 AnyPath = str | PathLike[str]
 Frames = Mapping[str, object]  # by table name: a pandas DataFrame, or any other that Arrow can read
@@ -75,7 +78,7 @@ class Audit:
     evidence: Evidence = field(default_factory=Evidence)
     claims: list[DerivedHeadline] = field(default_factory=list)
     rules: list[DerivedHeadline] = field(default_factory=list)
-    intervals: list[StatedInterval] = field(default_factory=list)
+    intervals: list["StatedInterval"] = field(default_factory=list)
 
     @property
     def card(self) -> Card:
@@ -153,7 +156,11 @@ def read_evidence(loaded: LoadedCard, extras: Extras | None = None) -> Evidence:
     """Stage 2 reads each table, and holds it to the design and to the other tables."""
     if not loaded.has_claims:
         return Evidence()
-    plan, extras = loaded.plan, with_interval_columns(extras or Extras(), loaded.plan)
+    plan, extras = loaded.plan, extras or Extras()
+    if plan.card.states_intervals:  # few cards do, and the statistics take a while to import
+        from fairness_card.claims.stated_intervals import with_interval_columns
+
+        extras = with_interval_columns(extras, plan)
     extras = replace(extras, labels=extras.labels.union(asserted_columns(plan)))
     return load_evidence(plan, loaded.design, loaded.signals, loaded.prompt_file, loaded.reader, extras)
 
@@ -168,7 +175,10 @@ def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
         return audit
     audit.claims = [check_headline(entry, engine, evidence) for entry in card.claims]
     audit.rules = [check_headline(entry, engine, evidence) for entry in card.rules]
-    audit.intervals = stated_intervals(audit.claims, design, engine)
+    if card.states_intervals:
+        from fairness_card.claims.stated_intervals import stated_intervals
+
+        audit.intervals = stated_intervals(audit.claims, design, engine)
     audit.problems = list(dict.fromkeys([*loaded.problems, *_problems(audit)]))
     if not any(problem.is_error for problem in audit.problems):
         audit.problems += _unchecked(audit)

@@ -11,7 +11,7 @@ from fairness_card.card.parse import Document
 from fairness_card.disclosures.schema_errors import schema_problems
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
-from fairness_card.quantities.takes import TAKES
+from fairness_card.measures.takes import TAKES
 from fairness_card.tables.read import TableReader
 
 Label = str | int

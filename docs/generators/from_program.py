@@ -47,7 +47,8 @@ def options() -> Iterator[str]:
         yield f"## {name}"
         yield f"```text\n{own.command_path} {' '.join(command.collect_usage_pieces(own))}\n```"
         yield from map(prose, (command.help or "").replace("\b", "").split("\n\n"))
-        records = filter(None, (parameter.get_help_record(own) for parameter in command.params))
+        options = (each for each in command.params if isinstance(each, click.Option))
+        records = filter(None, (option.get_help_record(own) for option in options))
         if rows := [(f"<code>{prose(flags)}</code>", prose(words)) for flags, words in records]:
             yield table(("Option", "Meaning"), rows)
 

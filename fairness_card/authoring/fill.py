@@ -20,9 +20,9 @@ from fairness_card.disclosures.design_checks import TOTAL_PROMPTS, TOTAL_SAMPLES
 from fairness_card.evidence.needs import finer_tables
 from fairness_card.evidence.prompt_checks import PROMPT_FILE, prompt_file_entry
 from fairness_card.findings import Pointer, Problem, json_pointer
+from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError, decimal_text
 from fairness_card.quantities.matching import written_like
-from fairness_card.quantities.takes import attaining
 from fairness_card.report import Change
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.tables.headers import Needs

@@ -314,6 +314,12 @@ class Card:
         ]
 
     @property
+    def states_intervals(self) -> bool:
+        return any(
+            isinstance(item := self.get(*each.at), dict) and "interval" in item for each in self.claims
+        )
+
+    @property
     def headlines(self) -> list[HeadlineEntry]:
         return [*self.claims, *self.rules]
 

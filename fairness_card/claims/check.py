@@ -24,12 +24,12 @@ from fairness_card.evidence.shortfall import Shortfall
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import Group, Selection, Table
+from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
 from fairness_card.quantities.matching import NARROW, matches, parse_bounds, verdict_of, written_like
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.takes import attaining
 from fairness_card.quantities.tree import Leaf, Node, Operation
 
 # A reason that names a table which the card does not have is about other outputs than the card's.

@@ -14,6 +14,7 @@ from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.measure import GROUPS_LOOKED_AT, MetricInCard
 from fairness_card.measures.table import Selection
+from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
@@ -26,7 +27,6 @@ from fairness_card.quantities.matching import (
     written_like,
 )
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.takes import attaining
 from fairness_card.quantities.tree import OPERATORS, Leaf
 
 _MAPS_OF_LABELS = ("where", "value", "verdict", "at", "low", "high")

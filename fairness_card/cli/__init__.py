@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +19,8 @@ CANNOT_RUN = 2
 
 # jsonschema imports these if they are installed, for formats that cards do not use. The first takes a second.
 _UNUSED = ("rfc3987_syntax", "isoduration", "rfc3986_validator")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_UNUSED_BY_DECODER = ("soupsieve", "charset_normalizer", "chardet", "lxml", "html5lib")
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _Commands(click.Group):
@@ -73,11 +75,16 @@ def main(context: click.Context) -> None:
 
 
 def trim(command: str | None) -> None:
+    """Skips work that a short-lived process need not do. The Python functions never call this."""
     for name in _UNUSED:
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
     if command in ("validate", "derive") and "numpy" not in sys.modules:
         # They multiply no matrices, and OpenBLAS would start a spinning thread for each core.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Of beautifulsoup4 they use only its decoder, and they have no use for pydantic's plug-ins.
+        sys.modules.update(dict.fromkeys(_UNUSED_BY_DECODER))  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "The soupsieve package")
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         # Imports make many objects and no garbage, and nothing needs collecting at the exit.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)

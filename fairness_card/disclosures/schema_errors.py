@@ -37,7 +37,7 @@ _TO_DO_HINT = (
 def schema_problems(data: Any, *, claims_only: bool) -> list[Problem]:
     """One problem for each cause. Runs of like problems are not cut, so every unsound item has one."""
     card = data if isinstance(data, dict) else {}
-    if _is_newer(version := card.get("schema_version")):
+    if str(version := card.get("schema_version")) not in FORMATS and _is_newer(version):
         message = f"the card is in format {version}, and this program knows only {listing(FORMATS)}"
         hint = "upgrade fairness-card from where you installed it, and validate again"
         return [Problem("version-too-new", ("schema_version",), message, hint)]

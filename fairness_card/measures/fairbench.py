@@ -14,6 +14,7 @@ from fairness_card.findings.wording import listing, suggest
 from fairness_card.measures.general import dropped, leaving_out, share
 from fairness_card.measures.measure import Measure, MetricInCard, Reads, named
 from fairness_card.measures.table import Selected
+from fairness_card.measures.takes import TAKES
 from fairness_card.measures.targets import (
     JSD,
     evenness,
@@ -25,7 +26,6 @@ from fairness_card.measures.targets import (
     wanted,
 )
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value, fraction_sum, square_root
-from fairness_card.quantities.takes import TAKES
 from fairness_card.tables.cells import BigIntegers, Sums
 
 _NEARLY_ALL = Fraction(9, 10)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from fairness_card.card.model import Quantity
 from fairness_card.measures.table import EVERYTHING, Group, Selection, Table
+from fairness_card.measures.takes import TAKES
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.takes import TAKES
 from fairness_card.quantities.tree import Leaf, Node, Operation, Term
 
 _ON_THE_METRICS_SCALE = (None, "max", "min", "mean", "median")

@@ -100,7 +100,7 @@ class _CellRows:
         for name, column in self._labels.items():
             codes = _named_as_totals(column)
             for strata in self._strata(name) if self._n is not None else ():
-                codes += np.unique(column.codes[self._halves(strata)])[:_LABELS_TRIED].tolist()
+                codes += sorted({*column.codes[self._halves(strata)].tolist()})[:_LABELS_TRIED]
             for code in dict.fromkeys(codes):
                 here = column.codes == code
                 if column.names[code] not in self._rows.labellers[name].declared_labels and not here.all():

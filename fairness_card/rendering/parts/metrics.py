@@ -15,10 +15,10 @@ from fairness_card.claims.references import is_spoiled, unmet
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import EVERYTHING, Selection
+from fairness_card.measures.takes import TAKES, attaining
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import metric_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
-from fairness_card.quantities.takes import TAKES, attaining
 from fairness_card.quantities.tree import Leaf
 from fairness_card.rendering.blocks import (
     Block,

@@ -142,6 +142,7 @@ class JsonRows(Source):
         try:
             if not self._types:
                 sample = JsonStream(iter([data[: data.find(b"\n", 2**15) + 1] or data]), _DECODER, len(data))
+                sample.peek()
                 self._learn(list(_lines(sample)))
             batch = _parse_lines(data, self._types, wanted, self._hints) if self._types else None
         except (ProblemError, pa.ArrowException, UnicodeError):
