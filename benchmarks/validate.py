@@ -18,6 +18,7 @@ from measuring import PRODUCT, Command, interleaved, measure, print_table
 from ruamel.yaml import YAML
 
 ONE_CARD, MANY_CARDS, HELP_SECONDS = 0.6, 8, 0.2
+SHAPE_ONLY = "check-jsonschema, draft card"  # the quickest check of any card, which shows our start-up
 CARDS = 100
 GROUP_BY = """
 import sys, pandas
@@ -80,9 +81,11 @@ def main() -> int:
             "validate": [*PRODUCT, "validate", card],
             "--help": [*PRODUCT, "--help"],
         }
-        interleaved(others | ours, 1)
+        draft = Path(__file__).parents[1] / "schema/draft/card.schema.json"
+        quickest = {SHAPE_ONLY: [*others["check-jsonschema"][:2], draft, card.with_name("draft-card.yaml")]}
+        interleaved(others | quickest | ours, 1)
         ours[f"validate, {CARDS} cards"] = [*PRODUCT, "validate", card, *copies]
-        runs = interleaved(others | ours, arguments.rounds)
+        runs = interleaved(others | quickest | ours, arguments.rounds)
     wall = sum(runs[name].seconds for name in others)
     cpu = sum(runs[name].cpu_seconds for name in others)
     times = {name: (run.seconds, run.cpu_seconds) for name, run in runs.items()}
@@ -91,6 +94,8 @@ def main() -> int:
         for name, (seconds, used) in {**times, "The four peers together": (wall, cpu)}.items()
     ]
     print_table(["Program", "Wall, s", "CPU, s", "Of the peers' wall", "Of the peers' CPU"], rows)
+    for peer in ("check-jsonschema", SHAPE_ONLY):
+        print(f"validate takes {runs['validate'].seconds / runs[peer].seconds:.2f} of the time of {peer}.")
     limits = dict(zip(ours, (ONE_CARD * wall, HELP_SECONDS, MANY_CARDS * wall), strict=True))
     missed = [name for name, limit in limits.items() if runs[name].seconds > limit]
     for name in missed:

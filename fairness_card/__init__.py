@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fairness_card.analysis.analyze import analyze
     from fairness_card.analysis.diff import diff
-    from fairness_card.analysis.results import Analysis, Comparison
+    from fairness_card.analysis.report_models import Analysis, Comparison
     from fairness_card.api import derive, explain, schema, validate
     from fairness_card.findings import CannotRunError, Finding, Rule
     from fairness_card.rendering.render import render
@@ -44,11 +44,11 @@ __all__ = [
 
 # Each name is imported on first use, so that `--help` is instant and validating never loads the runner.
 _HOMES = {
-    "Analysis": "analysis.results",
+    "Analysis": "analysis.report_models",
     "Backend": "runner.backends",
     "CannotRunError": "findings",
     "ClaimResult": "report",
-    "Comparison": "analysis.results",
+    "Comparison": "analysis.report_models",
     "Finding": "findings",
     "Reply": "runner.backends",
     "Report": "report",

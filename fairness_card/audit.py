@@ -36,7 +36,7 @@ from fairness_card.findings.wording import suggest
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Leaf
-from fairness_card.signals.read import read_signals
+from fairness_card.signals.parse import read_signals
 from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.cells import Cells
 from fairness_card.tables.read import TableReader

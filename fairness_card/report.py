@@ -113,7 +113,7 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         problems.append(_too_low(level, require, audit))
     own_file = str(audit.document.path)
     findings = sorted(
-        map(audit.document.place, problems), key=lambda f: (f.file != own_file, f.file, f.line, f.column)
+        map(audit.document.finding, problems), key=lambda f: (f.file != own_file, f.file, f.line, f.column)
     )
     return Report(
         path=own_file,
@@ -148,7 +148,7 @@ def _too_low(level: Level, required: Level, audit: Audit) -> Problem:
         "release the raw outputs as a table with `text`, and give each of these under the scorer's `signals`"
     )
     if of_models := [
-        name for name in names if name in signals.sound.keys() - (signals.deterministic - signals.heard)
+        name for name in names if name in signals.valid.keys() - (signals.deterministic - signals.heard)
     ]:
         hint = f"a model or a person gave {listing(of_models)}, which is never repeated; require re-derived"
     message += f": {', '.join(map(clip, names))} could not be computed again from raw outputs"
@@ -193,7 +193,7 @@ def _range(result: Result) -> tuple[float, float] | None:
 
 
 def outcome_words(tables: Sequence[TableSummary]) -> list[str]:
-    """Such as "7 truncated: 4 of slice a and 3 of slice b". A summary repeats its finer table's counts."""
+    """Words the outcomes, as in "7 truncated: 4 of slice a and 3 of slice b", without counting a summary."""
     words = []
     for outcome in OUTCOMES:
         counts = max(
@@ -272,7 +272,7 @@ def _scored_columns(leaf: Leaf, audit: Audit) -> set[str]:
 
 
 def _computed_columns(table: Table, design: Design) -> set[str]:
-    """With the slice or attributes that the table gains from a computed one."""
+    """The columns that were computed from raw outputs, with the slice or attributes that follow from them."""
     gained = {*design.attributes} if "slice" in table.computed else set()
     stored = {*design.attributes}.intersection(table.columns) - table.computed
     if table.computed.intersection(design.attributes) and not stored:

@@ -11,7 +11,7 @@ from fairness_card.analysis.estimators import (
     estimator_of,
     load_for_statistics,
 )
-from fairness_card.analysis.results import (
+from fairness_card.analysis.report_models import (
     Analysis,
     AnalyzedClaim,
     AnalyzedVerdict,
@@ -201,7 +201,7 @@ def _questions(audit: Audit) -> list[_Question]:
 
 
 def outlooks(rule: DecisionRule, estimator: Estimator) -> Iterator[Outlook]:
-    """One for each size of sample that the rule's groups have."""
+    """What a rule will be able to show, once for each size of sample that its groups have."""
     plan, bounds = estimator.engine.plan, parse_bounds(rule.flag_if)
     if bounds is None:
         return

@@ -6,9 +6,9 @@ from math import isfinite
 
 import numpy as np
 
-from fairness_card.analysis.results import MetricChange, PromptChange
+from fairness_card.analysis.report_models import MetricChange, PromptChange
 from fairness_card.card.model import DecisionRule, Metric, Quantity
-from fairness_card.claims.references import is_spoiled, unmet
+from fairness_card.claims.references import is_unreadable, unmet
 from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import group_words
@@ -55,7 +55,7 @@ def directed(old: Estimator, new: Estimator) -> list[Metric]:
 
 
 def metric_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[Compared]:
-    """Adds to `skipped` what it cannot compare."""
+    """Compares each metric in each of its groups, and adds to `skipped` what it cannot compare."""
     for metric in directed(old, new):
         quantity, harmful = Quantity(metric=metric.name), 1 if metric.worse == "higher" else -1
         readable = [is_readable(quantity, side) for side in (old, new)]
@@ -81,7 +81,7 @@ def tried(
 
 
 def corrected(compared: Sequence[Compared]) -> list[float]:
-    """A comparison with nothing to test can raise no alarm, so it costs the others nothing."""
+    """The Holm-corrected p of each comparison. One with nothing to test does not count against the others."""
     tested = [each.change for each in compared if each.change.tests]
     p_values = iter(holm([each.finding[0] for each in tested], [each.least_p for each in tested]))
     return [next(p_values) if each.change.tests else 1.0 for each in compared]
@@ -90,7 +90,7 @@ def corrected(compared: Sequence[Compared]) -> list[float]:
 def is_readable(quantity: Quantity, side: Estimator, per: tuple[str, ...] = ()) -> bool:
     return side.engine.plan.is_resolved(quantity) and all(
         (table := side.engine.tables.get(leaf.table)) is not None
-        and not is_spoiled(leaf, table)
+        and not is_unreadable(leaf, table)
         and table.has_columns(leaf.columns)
         and not any(problem.rule == "measure-misused" for problem in unmet(leaf, table))
         for leaf in side.engine.plan.leaves(quantity, per=per)
@@ -128,7 +128,7 @@ def _selections(metric: Metric, old: Estimator, new: Estimator) -> list[Selectio
 
 
 def has_same_regimes(old: Estimator, new: Estimator) -> bool:
-    """Where the decoding is what changed, a regime of one audit may be none of the other's."""
+    """Whether both audits have the same decoding regimes, so that they can be compared regime by regime."""
     return {*old.clustering.design.regimes} == {*new.clustering.design.regimes}
 
 
@@ -192,7 +192,7 @@ def _changed_prompts(found: MeasuredChange, sign: int, is_clear: bool) -> Iterat
 
 
 def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[tuple[str, Compared]]:
-    """Each with its rule's id. A rule that only one card has is computed for both."""
+    """The change in each rule's gap or ratio, with its id. A rule of only one card is computed for both."""
     seen: set[str] = set()
     for rule in (entry.view for side in (old, new) for entry in side.engine.plan.card.rules if entry.view):
         asked = rule.model_dump_json(include={*Quantity.model_fields, "per"})

@@ -16,7 +16,7 @@ from fairness_card.analysis.changes import (
 from fairness_card.analysis.estimators import audit_for_statistics, checked_level, load_for_statistics
 from fairness_card.analysis.lost_outputs import missing_outputs, unanswered_changes, untestable
 from fairness_card.analysis.protocol_differences import EXPECTABLE, differences, is_change_of, shared_engines
-from fairness_card.analysis.results import (
+from fairness_card.analysis.report_models import (
     Comparison,
     GateResult,
     MetricChange,
@@ -155,7 +155,7 @@ def _valid(document: Document, reader: TableReader, cluster: ClusterColumns | No
         audit_for_statistics(load_for_statistics(document, reader), cluster, pairing=True),
         document.path,
     )
-    if errors := [audit.document.place(problem) for problem in audit.problems if problem.is_error]:
+    if errors := [audit.document.finding(problem) for problem in audit.problems if problem.is_error]:
         first = errors[0]
         raise CannotRunError(
             f"{path} has {counted(len(errors), 'error')}, and only valid cards are compared\n"

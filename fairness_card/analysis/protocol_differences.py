@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairness_card.analysis.results import Difference
+from fairness_card.analysis.report_models import Difference
 from fairness_card.audit import Audit
 from fairness_card.card.edit import inline
 from fairness_card.card.scalars import native
@@ -133,14 +133,14 @@ def shared_engines(old: Audit, new: Audit, found: list[Difference]) -> tuple[Eng
         wanted = tuple(part for step in key for part in step.split("."))
         return any(known[: len(wanted)] == wanted or wanted[: len(known)] == known for known in keys)
 
-    places = {"slice": ("slices",), "decoding": ("decoding", "regimes")}
+    prefixes = {"slice": ("slices",), "decoding": ("decoding", "regimes")}
     engines = []
     for audit in (old, new):
         design = audit.design
-        own = places | {name: ("prompts", "factors", name) for name in design.factors}
+        own = prefixes | {name: ("prompts", "factors", name) for name in design.factors}
         changed = [
-            [{column: label} for label in design.labels.get(column, ()) if is_changed(*place, label)]
-            for column, place in own.items()
+            [{column: label} for label in design.labels.get(column, ()) if is_changed(*prefix, label)]
+            for column, prefix in own.items()
         ]
         prompts = [(family.id, name) for family in design.families for name in family.paraphrases]
         changed.append(

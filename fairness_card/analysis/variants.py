@@ -32,14 +32,14 @@ def variant_extras(loaded: LoadedCard) -> Extras:
     if not loaded.plan.card.rules:
         return Extras()
     for match in _MATCHES:
-        others = [s for s in signals.sound.values() if s.use == "keywords" and s.match != match]
+        others = [s for s in signals.valid.values() if s.use == "keywords" and s.match != match]
         if changed := {signal.name: signal.model_copy(update={"match": match}) for signal in others}:
-            variants[match] = Signals({**signals.sound, **changed}, signals.declared)
+            variants[match] = Signals({**signals.valid, **changed}, signals.declared)
     return Extras(variants=variants, details=frozenset(filter(None, [_refusal(signals)])))
 
 
 def _refusal(signals: Signals) -> str | None:
-    flags = [signal for signal in signals.sound.values() if signal.is_flag]
+    flags = [signal for signal in signals.valid.values() if signal.is_flag]
     return next((signal.name for signal in flags if "refusal" in (signal.name, signal.use)), None)
 
 
@@ -52,13 +52,13 @@ class ScoringVariants:
         self._rescored = cache(self._rescore)
 
     def of(self, rule: DecisionRule) -> Iterator[ScoringVariant]:
-        """Those that could change this rule, and none unless it rests on raw outputs."""
+        """The variants that could change a rule's verdict. There are none unless it rests on raw outputs."""
         leaves = self._engine.plan.leaves(rule)
         tables = [self._engine.tables[leaf.table] for leaf in leaves]
         if not all(table.computed and table.cells.detailed for table in tables):
             return
         read = self._with_parts(column for leaf in leaves for column in leaf.reads.columns)
-        in_use = {s.match for name in read if (s := self._signals.sound[name]).use == "keywords"}
+        in_use = {s.match for name in read if (s := self._signals.valid[name]).use == "keywords"}
         for match in (None, *(other for other in _MATCHES if in_use - {other})):
             choice = {"match": match} if match else {}
             if match:
@@ -67,8 +67,8 @@ class ScoringVariants:
                 yield from _other_policy(choice, self._rescored(match), leaves, self._refusal)
 
     def _with_parts(self, columns: Iterable[str]) -> set[str]:
-        names = {column for column in columns if column in self._signals.sound}
-        for name, signal in reversed(list(self._signals.sound.items())):
+        names = {column for column in columns if column in self._signals.valid}
+        for name, signal in reversed(list(self._signals.valid.items())):
             names.update(signal.of if name in names else ())
         return names
 

@@ -170,7 +170,7 @@ def fresh_number(number: Fraction, rate: bool) -> str:
 
 
 def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Pointer, Any]]:
-    """Ends that are blank or wrong. Those of a method that cannot be checked stay as the author has them."""
+    """The ends of an interval that are blank or wrong. Those that cannot be checked stay as written."""
     card, rate = audit.card, stated.derived.is_rate
     if any(p.rule in ("interval-invalid", "column-unknown", "result-shape") for p in stated.problems):
         return

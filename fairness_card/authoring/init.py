@@ -16,7 +16,7 @@ from fairness_card.authoring.outline import (
     template,
     write_card,
 )
-from fairness_card.authoring.table_layout import Layout
+from fairness_card.authoring.survey import Layout
 from fairness_card.card.design import placeholders
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import Plain
@@ -32,12 +32,11 @@ SurveyRow = dict[str, str]
 def start_card(
     card: Path, modality: str, profile: str, table: GivenTable | None, *, force: bool
 ) -> list[str]:
-    """Returns what was guessed. Raises `ProblemError` for a table that cannot be read."""
+    """Writes a new card, and returns notes on what was guessed. Raises `ProblemError` for a bad table."""
     outline = template(modality, profile)
     if table is not None:
         # Reading tables takes a while to import.
-        from fairness_card.authoring.survey import survey_table
-        from fairness_card.authoring.table_layout import lay_out, put_table
+        from fairness_card.authoring.survey import lay_out, put_table, survey_table
 
         layout = lay_out(survey_table(table))
         put_table(outline, layout, table, card)
@@ -217,7 +216,7 @@ def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") ->
 
 
 def put_prompts(outline: Outline, layout: Layout, slices: list[SurveyRow]) -> bool:
-    """`slices` are those that prompts name. Returns whether every wording was found."""
+    """Writes the prompt suite, and says whether every wording was found. Prompts name the `slices`."""
     attributes = [name for name in (slices[0] if slices else ()) if name != "id"]
     families, unwritten = [], False
     for family, rows in _by_family(layout, slices).items():

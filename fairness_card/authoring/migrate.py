@@ -16,8 +16,7 @@ from fairness_card.authoring.outline import (
     completed_text,
     template,
 )
-from fairness_card.authoring.survey import survey_table
-from fairness_card.authoring.table_layout import Layout, lay_out, put_table
+from fairness_card.authoring.survey import Layout, lay_out, put_table, survey_table
 from fairness_card.card.design import placeholders
 from fairness_card.card.format import LATEST, MODALITIES, is_draft
 from fairness_card.card.gaps import is_gap
@@ -43,9 +42,9 @@ _NAME = re.compile(r"[^\W\d]\w*")
 
 
 def migrated(document: Document, profile: str, out: Path, table: GivenTable | None) -> tuple[Outline, str]:
-    """Raises `ProblemError` for a draft or a table that cannot be read."""
-    if fault := next((problem for problem in document.problems if problem.is_error), None):
-        raise ProblemError(fault)
+    """Converts a draft card to the current format. Raises `ProblemError` for an unreadable draft or table."""
+    if error := next((problem for problem in document.problems if problem.is_error), None):
+        raise ProblemError(error)
     if not is_draft(document.data):
         raise CannotRunError(f"{document.path} is not in the draft format; there is nothing to migrate")
     modality = str(document.data.get("modality")).lower()

@@ -102,7 +102,7 @@ def _part(name: str) -> Outline:
 
 
 def completed_text(outline: Outline) -> str:
-    """With a placeholder for each key that the schema asks for, and the schema's words on each."""
+    """The card's YAML, with a placeholder and the schema's description for each key that it lacks."""
     filled = Outline(deepcopy(outline.data))
     data, starters = filled.data, template(outline.data["modality"], outline.data["profile"]).data
     checker = LATEST.validator(outline.pair)

@@ -56,7 +56,7 @@ def tidy_name(header: str) -> str:
 
 
 def role_of(header: str, *, is_numeric: bool) -> str | None:
-    """A column of numbers has a role only if its header says nothing else: `age`, but not `age_mentions`."""
+    """Guesses a column's role from its header. Numbers need an exact name: `age`, but not `age_mentions`."""
     if tidy_name(header) in _SIZES:
         return "n" if is_numeric else None
     said = set(words(header))

@@ -46,7 +46,7 @@ class Variable:
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for text in self.texts.values() for name in placeholders(text)))
 
-    def place_of(self, label: str) -> Pointer:
+    def pointer_of(self, label: str) -> Pointer:
         return (*self.at[:-2], label, self.at[-1]) if self.factor else self.at
 
 
@@ -75,7 +75,7 @@ class Family:
 
 @dataclass(frozen=True)
 class DesignBlock:
-    """Every combination of some columns' labels. A label's weight is the prompts that it stands for."""
+    """A full cross of some columns' labels. Each label has the number of prompts that it stands for."""
 
     columns: Mapping[str, Mapping[str, int]]
     repeats: int = 1
@@ -86,7 +86,7 @@ class DesignBlock:
 
 @dataclass(frozen=True)
 class Design:
-    """A part is None or empty where the card declares a gap in it, or has a fault in it."""
+    """The slices, prompts, regimes and seeds of an audit. A part with a gap or an error is None or empty."""
 
     slices: tuple[Slice, ...] = ()
     factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # label to the text put in
@@ -144,7 +144,7 @@ class Design:
 
     @cached_property
     def requests(self) -> tuple[DesignBlock, ...]:
-        """As much as is known of the requests; their sizes hold only if `total_samples` is known."""
+        """The requests, as far as they are known. Their sizes hold only if `total_samples` is known."""
         prompts = self.prompts
         if prompts is None:
             named = self.slices and self.names_groups

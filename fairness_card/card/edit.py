@@ -26,7 +26,7 @@ _LINE_END = re.compile(r"[\r\n]|\Z")
 
 
 def inline(value: Any, *, as_json: bool = False) -> str:
-    """On one line. A `Plain` number keeps its digits."""
+    """Writes a value as YAML or JSON on one line. A `Plain` number keeps its digits."""
     if isinstance(value, dict):
         pairs = (f"{key_text(key, as_json)}: {inline(item, as_json=as_json)}" for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"

@@ -188,7 +188,7 @@ class DecisionRule(Headline):
 
 V = TypeVar("V", bound=View)
 
-# A fault in one of these changes nothing that is derived.
+# An error in one of these changes nothing that is derived.
 _PROSE = (
     "aspect",
     "definition",
@@ -201,7 +201,7 @@ _PROSE = (
     "url",
     "worse",
 )
-_ABSENCES = ("key-missing", "aspect-uncovered", "rule-not-computable")  # they spoil nothing that is there
+_ABSENCES = ("key-missing", "aspect-uncovered", "rule-not-computable")  # all that is there can still be used
 _HEADLINES = (("claims",), ("decision_rules",))
 _RESULTS = ("at", "interval", "value", "verdict")
 
@@ -210,13 +210,15 @@ _RESULTS = ("at", "interval", "value", "verdict")
 class Entry(Generic[V]):
     name: str
     at: Pointer
-    view: V | None  # None where a fault, reported elsewhere, leaves its meaning open
+    view: V | None  # None where an error, reported elsewhere, leaves its meaning open
 
 
 HeadlineEntry = Entry[Claim] | Entry[DecisionRule]
 
 
 class Card:
+    """The sections of a card. An item with a schema error has no view, so that it hides no other error."""
+
     def __init__(
         self,
         data: Mapping[str, Any],
@@ -226,11 +228,11 @@ class Card:
         """A `question` takes the place of the claims and the decision rules."""
         self.data, self._question = data, question
         self.format = format_of(data)
-        self._faults: dict[Pointer, list[Problem]] = {}
+        self._errors: dict[Pointer, list[Problem]] = {}
         for problem in schema_problems:
             if problem.is_error and problem.rule not in _ABSENCES:
                 for depth in range(len(problem.at) + 1):
-                    self._faults.setdefault(problem.at[:depth], []).append(problem)
+                    self._errors.setdefault(problem.at[:depth], []).append(problem)
 
     @property
     def planned(self) -> bool:
@@ -251,34 +253,34 @@ class Card:
         lacks_them = problem.rule == "key-missing" and not problem.at and "claims" in problem.message
         return self._question is None or not (lacks_them or problem.at[:1] in _HEADLINES)
 
-    def is_faulty(self, *at: str | int) -> bool:
-        return at in self._faults
+    def has_error(self, *at: str | int) -> bool:
+        return at in self._errors
 
     def is_placeholder(self, *at: str | int) -> bool:
-        return any(fault.at == at and fault.rule == "placeholder" for fault in self._faults.get(at, []))
+        return any(error.at == at and error.rule == "placeholder" for error in self._errors.get(at, []))
 
     def known(self, *at: str | int) -> Any:
-        """The value at a pointer, unless it is absent, faulty or a declared gap."""
+        """The value at a pointer, unless it is absent, invalid or a declared gap."""
         value = self.get(*at)
-        return None if self.is_faulty(*at) or is_gap(value) else value
+        return None if self.has_error(*at) or is_gap(value) else value
 
     def is_misspelt(self, *at: str) -> bool:
         """Whether a key is absent because an unknown key like it stands in its place."""
         strays = [
-            str(fault.at[-1])
-            for fault in self._faults.get(at[:-1], [])
-            if len(fault.at) == len(at) and fault.rule == "key-unknown"
+            str(error.at[-1])
+            for error in self._errors.get(at[:-1], [])
+            if len(error.at) == len(at) and error.rule == "key-unknown"
         ]
         return self.get(*at) is None and closest(at[-1], strays) is not None
 
-    def is_sound(self, at: Pointer) -> bool:
-        """Whether the item at a pointer has no fault but in its prose and its stated results."""
+    def is_usable_item(self, at: Pointer) -> bool:
+        """Whether the item at a pointer has no error but in its prose and its stated results."""
         harmless = _PROSE + _RESULTS
-        for fault in self._faults.get(at, []):
-            if len(fault.at) == len(at):
+        for error in self._errors.get(at, []):
+            if len(error.at) == len(at):
                 return False
-            key = str(fault.at[len(at)])
-            if key not in harmless and not (fault.rule == "key-unknown" and closest(key, harmless)):
+            key = str(error.at[len(at)])
+            if key not in harmless and not (error.rule == "key-unknown" and closest(key, harmless)):
                 return False
         return isinstance(self.get(*at), dict)
 
@@ -334,7 +336,7 @@ class Card:
         ]
 
     def _entry(self, view: type[V], name: str, at: Pointer) -> Entry[V]:
-        if not self.is_sound(at):
+        if not self.is_usable_item(at):
             return Entry(name, at, None)
         fields = {key: value for key, value in self.get(*at).items() if self._is_usable((*at, key))}
         try:
@@ -344,7 +346,7 @@ class Card:
             return Entry(name, at, None)
 
     def _is_usable(self, at: Pointer) -> bool:
-        return at[-1] in _RESULTS or not (self.is_faulty(*at) or (at[-1] in _PROSE and is_gap(self.get(*at))))
+        return at[-1] in _RESULTS or not (self.has_error(*at) or (at[-1] in _PROSE and is_gap(self.get(*at))))
 
 
 def _is_readable(table: TableEntry | None) -> bool:
@@ -357,12 +359,12 @@ def outputs_of(card: Card) -> tuple[str, ...]:
 
 
 def inputs_of(card: Card) -> tuple[str, ...]:
-    """Only a multimodal card lists them."""
+    """The modalities that go into the system, which only a multimodal card lists."""
     return _names(card.known("multimodal", "inputs")) if card.get("modality") == "multimodal" else ()
 
 
 def frame_sampling(card: Card) -> dict[str, float]:
-    """Empty where it is given in words."""
+    """How a clip's frames are sampled. It is empty where the card says so in words."""
     stated = card.known(*SAMPLING)
     ways = ("every", "per_second", "count") if isinstance(stated, dict) else ()
     return {way: float(native(stated[way])) for way in ways if way in stated}

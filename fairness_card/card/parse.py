@@ -134,7 +134,7 @@ class YamlNode:
 
 
 def parse(text: str) -> tuple[YamlNode, list[Problem]]:
-    """The root node, and the faults that did not stop the reading."""
+    """The root node, and the errors that did not stop the reading."""
     try:
         builder = _Builder(iter(YAML(typ="safe", pure=True).parse(text)))
         return builder.document(), builder.problems
@@ -143,7 +143,7 @@ def parse(text: str) -> tuple[YamlNode, list[Problem]]:
         raise ProblemError(syntax_problem(error, text)) from error
 
 
-def _fault(rule: str, node: YamlNode, message: str, hint: str, at: Pointer = ()) -> Problem:
+def _problem_at(rule: str, node: YamlNode, message: str, hint: str, at: Pointer = ()) -> Problem:
     return Problem(rule, at, message, hint, line=node.line, column=node.column)
 
 
@@ -176,7 +176,7 @@ class _Builder:
                 if root.value is not None and roots:
                     hint = "keep one card in a file: remove the --- line, or move what follows it"
                     raise ProblemError(
-                        _fault("syntax", _node_at(event), "a second document starts here", hint)
+                        _problem_at("syntax", _node_at(event), "a second document starts here", hint)
                     )
                 if root.value is not None:
                     roots.append(root)
@@ -197,7 +197,9 @@ class _Builder:
             return self._alias(event.anchor, node, at)
         if event.tag not in (None, "!") and event.tag not in _TYPE_TAGS:
             hint = "remove the tag, or put the text in quotes; a card holds only plain data"
-            raise ProblemError(_fault("syntax", node, f"the tag {event.tag} has no meaning in a card", hint))
+            raise ProblemError(
+                _problem_at("syntax", node, f"the tag {event.tag} has no meaning in a card", hint)
+            )
         before = self._expanded
         if isinstance(event, events.ScalarEvent):
             node.value, node.style = _scalar(event), event.style or ""
@@ -214,22 +216,22 @@ class _Builder:
             self._anchors[event.anchor] = node
         return node
 
-    def _alias(self, anchor: str, place: YamlNode, at: Pointer) -> YamlNode:
+    def _alias(self, anchor: str, used_at: YamlNode, at: Pointer) -> YamlNode:
         if anchor not in self._anchors:
             hint = f"write &{anchor} on an earlier, finished value, or put text that starts with * in quotes"
-            raise ProblemError(_fault("syntax", place, f"*{anchor} refers to nothing above it", hint))
-        self._spend(self._anchors[anchor], place, at)
+            raise ProblemError(_problem_at("syntax", used_at, f"*{anchor} refers to nothing above it", hint))
+        self._spend(self._anchors[anchor], used_at, at)
         return self._anchors[anchor]
 
-    def _spend(self, node: YamlNode, place: YamlNode, at: Pointer) -> None:
+    def _spend(self, node: YamlNode, used_at: YamlNode, at: Pointer) -> None:
         self._expanded += node.size
         if len(at) + node.height > MAX_DEPTH:
             message = f"the card is nested more than {MAX_DEPTH} levels deep"
-            raise ProblemError(_fault("card-too-large", place, message, "flatten it"))
+            raise ProblemError(_problem_at("card-too-large", used_at, message, "flatten it"))
         if self._expanded > MAX_NODES:
             message = f"the card holds more than {MAX_NODES:,} values, counting each use of an alias"
             hint = "use fewer aliases, and move a large suite into a prompt file"
-            raise ProblemError(_fault("card-too-large", place, message, hint))
+            raise ProblemError(_problem_at("card-too-large", used_at, message, hint))
 
     def _children(self, parent: YamlNode) -> Iterator[Any]:
         for event in self._events:
@@ -255,7 +257,9 @@ class _Builder:
             key = self._node(event, (*at, ""))
             if not isinstance(key.value, str):
                 hint = "put text that starts with { or [ in quotes"
-                raise ProblemError(_fault("syntax", key, "a list or a map stands where a key belongs", hint))
+                raise ProblemError(
+                    _problem_at("syntax", key, "a list or a map stands where a key belongs", hint)
+                )
             name = str(key.value)
             value = self._adopt(node, next(self._events), (*at, name))
             if name == "<<" and isinstance(key.value, Plain):
@@ -274,15 +278,15 @@ class _Builder:
 def _repeated(name: str, first: YamlNode, second: YamlNode, at: Pointer) -> Problem:
     message = f"the key {name} is written twice, on line {first.line} and line {second.line}"
     if name == "<<":
-        return _fault("key-repeated", second, message, "merge several maps with <<: [*a, *b]", at)
-    return _fault("key-repeated", second, message, "keep one, or join the two", (*at, name))
+        return _problem_at("key-repeated", second, message, "merge several maps with <<: [*a, *b]", at)
+    return _problem_at("key-repeated", second, message, "keep one, or join the two", (*at, name))
 
 
 def _merge(values: dict[str, YamlNode], keys: dict[str, YamlNode], sign: YamlNode, merged: YamlNode) -> None:
     for source in merged.value if isinstance(merged.value, list) else [merged]:
         if not isinstance(source.value, dict):
             hint = "write <<: *name, where &name stands on a map"
-            raise ProblemError(_fault("syntax", sign, "only maps can be merged with <<", hint))
+            raise ProblemError(_problem_at("syntax", sign, "only maps can be merged with <<", hint))
         for name, value in source.value.items():
             if name not in values:
                 values[name], keys[name] = replace(value, anchored=True), source.keys[name]
@@ -297,7 +301,7 @@ class Document:
     data: Any = None
     problems: tuple[Problem, ...] = ()
 
-    def place(self, problem: Problem) -> Finding:
+    def finding(self, problem: Problem) -> Finding:
         line, column = (problem.line or 1, problem.column)
         if problem.file is None and problem.line is None:
             line, column = self._position(problem.at, problem.on_key)

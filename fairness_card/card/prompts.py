@@ -96,14 +96,14 @@ class Grid:
         """Each family's axes, where a step on one has what it adds to the prompt's number."""
         first = 0
         for family, axes in zip(self._design.families, self._axes, strict=True):
-            strides = [prod(map(len, axes[place + 1 :])) for place in range(len(axes))]
+            strides = [prod(map(len, axes[index + 1 :])) for index in range(len(axes))]
             starts = [first] + [0] * len(axes[1:])
             yield (
                 family,
                 [
                     [
-                        (start + place * stride, labels)
-                        for place, labels in enumerate(axis)
+                        (start + index * stride, labels)
+                        for index, labels in enumerate(axis)
                         if is_kept(labels, only)
                     ]
                     for axis, start, stride in zip(axes, starts, strides, strict=True)

@@ -168,15 +168,15 @@ class _Reader:
         for name in names:
             if lacking := [label for label, given in fields.items() if name not in given]:
                 having = [label for label in fields if label not in lacking]
-                # Whichever are fewer are the likelier slip.
+                # Whichever are fewer are the likelier mistake.
                 at, message = (
                     ((having[0], name), f"only the {factor} {listing(having)} sets {clip(name)}")
                     if len(having) < len(lacking)
                     else ((lacking[0],), f"the {factor} {listing(lacking)} does not set {clip(name)}")
                 )
                 hint = "give every label of a factor the same names"
-                place = (*_FACTORS, factor, *at)
-                self.problems.append(Problem("template-unresolved", place, message, hint, on_key=True))
+                pointer = (*_FACTORS, factor, *at)
+                self.problems.append(Problem("template-unresolved", pointer, message, hint, on_key=True))
                 return []
         at_first = (*_FACTORS, factor, next(iter(fields), ""))
         return [
@@ -224,7 +224,7 @@ class PromptReader:
         if ordered is None or not ids:
             return design
         for name, variable in ordered.items():
-            texts = [(text, variable.place_of(label)) for label, text in variable.texts.items()]
+            texts = [(text, variable.pointer_of(label)) for label, text in variable.texts.items()]
             self._uses[name] = self._used_by(texts) | ({variable.factor} if variable.factor else set())
         families = tuple(self._family(name, (*FAMILIES, index)) for index, name in enumerate(ids))
         self.problems += shorten(list(self._unresolved_problems()))
@@ -255,11 +255,11 @@ class PromptReader:
 
     def _family(self, name: str, at: Pointer) -> Family:
         card = self._card
-        if not card.is_sound(at):
+        if not card.is_usable_item(at):
             return Family(name, {})
         single = "template" if card.get(*at, "turns") is None else "turns"
-        places = self._each((*at, "paraphrases")) if card.get(*at, "paraphrases") else [(*at, single)]
-        paraphrases = [self._template(place) for place in places]
+        pointers = self._each((*at, "paraphrases")) if card.get(*at, "paraphrases") else [(*at, single)]
+        paraphrases = [self._template(pointer) for pointer in pointers]
         options = {
             label: self._template((*at, "options", label))
             for label in without_extensions(card.get(*at, "options") or {})
@@ -278,8 +278,8 @@ class PromptReader:
         return [(*at, index) for index in range(len(listed))] if isinstance(listed, list) else [at]
 
     def _template(self, at: Pointer) -> Template:
-        """One with no turns where the card has a fault."""
-        texts = [(self._card.known(*place), place) for place in self._each(at)]
+        """One with no turns where the card has an error."""
+        texts = [(self._card.known(*pointer), pointer) for pointer in self._each(at)]
         if not all(isinstance(text, str) for text, _ in texts):
             return Template((), at, frozenset())
         return Template(tuple(str(text) for text, _ in texts), at, self._used_by(texts))
@@ -311,11 +311,11 @@ class PromptReader:
 
     def _unresolved_problems(self) -> Iterator[Problem]:
         design = self._design
-        for name, places in self._unresolved.items():
+        for name, pointers in self._unresolved.items():
             if name == "TODO":  # a bare TODO would be a prompt like any other
                 hint = "replace {TODO} with the wording, and keep the other names in braces"
-                message = f"{counted(len(places), 'prompt')} still to be written"
-                yield Problem("placeholder", places[0], message, hint)
+                message = f"{counted(len(pointers), 'prompt')} still to be written"
+                yield Problem("placeholder", pointers[0], message, hint)
                 continue
             message = f"{{{clip(name)}}} is no slice attribute, factor or variable"
             hint = suggest(name, self._uses, "names")
@@ -327,8 +327,8 @@ class PromptReader:
                 message, hint = f"{{{name}}} has no value for the slice {lacking}", "give every slice one"
             elif not name.isidentifier():
                 hint = "write {{ and }} for braces in the prompt itself"
-            others = f" (here and in {len(places) - 1} more)" if places[1:] else ""
-            yield Problem("template-unresolved", places[0], message + others, hint)
+            others = f" (here and in {len(pointers) - 1} more)" if pointers[1:] else ""
+            yield Problem("template-unresolved", pointers[0], message + others, hint)
 
 
 def _block(family: Family, design: Design) -> DesignBlock:

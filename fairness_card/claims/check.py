@@ -10,7 +10,7 @@ import numpy as np
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import Claim, DecisionRule, Entry, HeadlineEntry
 from fairness_card.card.scalars import parse_stated
-from fairness_card.claims.references import is_spoiled, too_many_shares, ungrouped_share, unmet
+from fairness_card.claims.references import is_unreadable, too_many_shares, ungrouped_share, unmet
 from fairness_card.claims.results import (
     UNDEFINED,
     DerivedHeadline,
@@ -89,7 +89,7 @@ def _resolve(
         derived.problems += ungrouped_share(leaf, at)
         derived.problems += [] if table is None else unmet(leaf, table, shortfalls[leaf.table])
         derived.problems += [] if table is None else too_many_shares(leaf, table, at)
-        readable = readable and table is not None and not is_spoiled(leaf, table)
+        readable = readable and table is not None and not is_unreadable(leaf, table)
     derived.is_derivable = readable and not any(problem.is_error for problem in derived.problems)
 
 
@@ -177,7 +177,7 @@ def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> Non
 
 
 def _number_agrees(result: Result, is_rate: bool) -> bool | None:
-    """None where the tables cannot tell."""
+    """Whether a claim's stated number holds, or None where the tables cannot tell."""
     if result.value is None:
         return True if result.is_undefined and result.written == UNDEFINED else None
     if result.written == UNDEFINED:
@@ -200,7 +200,7 @@ def _find_extremes(derived: DerivedHeadline, claim: Claim, engine: Engine) -> No
         result = results.get(statement.labels)
         if result is None:
             derived.stray_at.append(statement)
-        elif result.value and claim.take and not engine.plan.card.is_faulty(*statement.at):
+        elif result.value and claim.take and not engine.plan.card.has_error(*statement.at):
             values = engine.across(claim, result.selection)
             if result.is_vague:
                 values = {labels: Value.of(value.exact) for labels, value in values.items()}

@@ -181,7 +181,7 @@ def extension_problems(card: Card, results: Sequence[DerivedHeadline]) -> list[P
     }
     items = [at for section in ("metrics", "claims", "decision_rules") for at in card.items(section)]
     problems = []
-    for at in (place for item in items for place in _extensions(card.get(*item), item, False)):
+    for at in (pointer for item in items for pointer in _extensions(card.get(*item), item, False)):
         key = clip(str(at[-1]))
         if "where" in at:
             message, hint = (

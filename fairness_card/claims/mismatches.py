@@ -6,7 +6,7 @@ from itertools import islice
 
 from fairness_card.card.model import Card, Claim, Compute, DecisionRule, Quantity
 from fairness_card.card.scalars import Stated, parse_stated
-from fairness_card.claims.references import is_spoiled, too_many_shares, ungrouped_share, unmet
+from fairness_card.claims.references import is_unreadable, too_many_shares, ungrouped_share, unmet
 from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
 from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, counted, listing, suggest
@@ -40,7 +40,7 @@ def _name(derived: DerivedHeadline, result: Result) -> str:
 def _shapes(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: Engine) -> Iterator[Problem]:
     card, at = engine.plan.card, derived.entry.at
     for statement in derived.misshapen:
-        if not card.is_faulty(*statement.at):
+        if not card.has_error(*statement.at):
             column = headline.per[len(statement.labels)]
             message = (
                 f"{derived.entry.name} is per {column}, so this must be a map with an entry for each {column}"
@@ -50,7 +50,7 @@ def _shapes(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: En
             )
     for result in derived.results:
         is_bounds = isinstance(headline, Claim) and parse_bounds(result.written)
-        if isinstance(result.written, dict) and not is_bounds and not card.is_faulty(*result.at):
+        if isinstance(result.written, dict) and not is_bounds and not card.has_error(*result.at):
             meant = [
                 match
                 for key in result.written
@@ -72,7 +72,7 @@ def _shapes(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: En
 
 def _is_unreadable(result: Result, headline: Claim | DecisionRule, card: Card) -> bool:
     written = result.written
-    if written is None or card.is_faulty(*result.at) or not any(str(s).startswith("x-") for s in result.at):
+    if written is None or card.has_error(*result.at) or not any(str(s).startswith("x-") for s in result.at):
         return False
     if isinstance(headline, DecisionRule):
         return written not in ("flagged", "not-flagged")
@@ -85,12 +85,12 @@ def _groups(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: En
     left_out = {
         " ".join(result.group.values()): result
         for result in derived.results
-        if result.group and result.written is None and not engine.plan.card.is_faulty(*result.at)
+        if result.group and result.written is None and not engine.plan.card.has_error(*result.at)
         if not isinstance(result.undefined, IllPosedError)  # nothing could be stated for it
     }
     strays = [(o.at, " ".join(o.group.values())) for o in derived.results if o.is_stray]
     problems = []
-    for place, name in [*strays, *((s.at, " ".join(s.labels)) for s in derived.stray_at)][
+    for pointer, name in [*strays, *((s.at, " ".join(s.labels)) for s in derived.stray_at)][
         : LIKE_PROBLEMS_SHOWN + 1
     ]:
         meant = closest(name, left_out) or (
@@ -101,7 +101,7 @@ def _groups(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: En
             f"{derived.entry.name} gives {name}, which is no {' and '.join(headline.per)} in its selection"
         )
         hint = f"did you mean {meant}?" if meant else suggest(name, real, "groups")
-        problems.append(Problem("group-unknown", place, message, hint, on_key=True))
+        problems.append(Problem("group-unknown", pointer, message, hint, on_key=True))
     problems = shorten(problems, len(strays) + len(derived.stray_at))
     if left_out and engine.plan.card.known(*at) is not None and not derived.misshapen:
         message = f"{derived.entry.name} leaves out {' and '.join(headline.per)} {listing(left_out)}"
@@ -145,14 +145,14 @@ def _mismatch(
     like = (stated and rate and as_percent(stated, result, rate)) or stated
     if like and (like.suffix or not 0 < abs(value.exact) * 10 < abs(like.value)):
         given = written_like(value.exact, like, rate)
-    slip = stated and likely_mistake(stated, result, derived, headline, engine)
+    mistake = stated and likely_mistake(stated, result, derived, headline, engine)
     message = f"{name} is stated as {result.stated}; the table gives {given}"
     message += f", and at {attained}" if result.wrong_at else ""
     return Problem(
         "claim-mismatch",
         result.at,
         message,
-        slip or f"check the claim and the table, or write {given}",
+        mistake or f"check the claim and the table, or write {given}",
         source,
     )
 
@@ -198,6 +198,7 @@ def _undecided(result: Result, derived: DerivedHeadline, headline: Claim | Decis
 def likely_mistake(
     stated: Stated, result: Result, derived: DerivedHeadline, claim: Claim, engine: Engine
 ) -> str | None:
+    """A hint that names the mistake which would give the stated number, such as another metric or group."""
     percent = as_percent(stated, result, rate := derived.is_rate)
     if percent and result.value and matches(percent, result.value, rate):
         return f"{stated.text} is the value in percent; write {percent.text}"
@@ -255,10 +256,10 @@ def _other_scales(stated: Stated, value: Value) -> Iterator[Guess]:
 
 
 def _try(quantity: Claim, selection: Selection, engine: Engine) -> Value | None:
-    """None for a guess that these tables cannot answer."""
+    """The value of a guess at what the author computed, or None if these tables cannot give it."""
     for leaf in engine.plan.leaves(quantity, per=quantity.per):
         table = engine.tables.get(leaf.table)
-        if table is None or is_spoiled(leaf, table) or unmet(leaf, table):
+        if table is None or is_unreadable(leaf, table) or unmet(leaf, table):
             return None
         if ungrouped_share(leaf, ()) or too_many_shares(leaf, table, ()):
             return None
@@ -269,7 +270,7 @@ def _try(quantity: Claim, selection: Selection, engine: Engine) -> Value | None:
 
 
 def source_words(quantity: Quantity, result: Result, derived: DerivedHeadline, engine: Engine) -> str:
-    """Such as "from cells.csv: 0 of 200 outputs in each of 4 slices"."""
+    """Says what a result was derived from, as in "from cells.csv: 0 of 200 outputs in each of 4 slices"."""
     leaf = derived.leaves[0]
     table = engine.tables[leaf.table]
     names = dict.fromkeys([*(each.table for each in derived.leaves), *result.finer])

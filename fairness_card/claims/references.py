@@ -15,12 +15,12 @@ from fairness_card.tables.notation import number_in
 MAX_ZERO_SHARES = 100_000
 
 
-def is_spoiled(leaf: Leaf, table: Table) -> bool:
+def is_unreadable(leaf: Leaf, table: Table) -> bool:
     return not table.unreadable.isdisjoint(leaf.columns)
 
 
 def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[Problem]:
-    """What stops a leaf from being computed on its table, and warnings about its labels."""
+    """The errors that stop a leaf from being computed on its table, and warnings about its labels."""
     problems = list(_missing_columns(leaf, table))
     if leaf.measure.needs_samples and table.entry.rows == "cells":
         message = f"a {leaf.compute.measure} needs a row for each output, and {table.file} holds cells"
@@ -44,7 +44,7 @@ def ungrouped_share(leaf: Leaf, at: Pointer) -> list[Problem]:
 
 
 def too_many_shares(leaf: Leaf, table: Table, at: Pointer) -> list[Problem]:
-    """Each label has a share in each group, so their number can grow as the square of the rows."""
+    """Refuses a claim with too many shares of zero, whose number can grow as the square of the rows."""
     cells, columns = table.cells, dict(leaf.grouping)
     shared = leaf.compute.shared_column
     if shared not in columns or not cells.labels.keys() >= columns.keys():

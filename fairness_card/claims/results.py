@@ -31,16 +31,16 @@ def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Grou
     spellings = [Spellings(group[level] for group in groups) for level in range(depth)]
     statements = Statements()
 
-    def walk(value: Any, place: Pointer, labels: Group) -> None:
+    def walk(value: Any, pointer: Pointer, labels: Group) -> None:
         if len(labels) == depth:
-            statements.given.append(Statement(labels, value, place))
+            statements.given.append(Statement(labels, value, pointer))
         elif not isinstance(value, dict):
-            statements.misshapen.append(Statement(labels, value, place))
+            statements.misshapen.append(Statement(labels, value, pointer))
         else:
             for key, inner in value.items():
                 label = spellings[len(labels)].find(key)
                 if label is not None or not key.startswith("x-"):
-                    walk(inner, (*place, key), (*labels, key if label is None else label))
+                    walk(inner, (*pointer, key), (*labels, key if label is None else label))
 
     if written is not None:
         walk(written, at, ())

@@ -131,7 +131,7 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
     stated, card = replace(blank, request=request, ends={}, problems=[]), engine.plan.card
     stated.problems += _setting_problems(stated, engine)
     is_usable = not any(p.is_error for p in stated.problems) and not any(
-        card.is_faulty(*stated.at, key) for key in _SETTINGS
+        card.has_error(*stated.at, key) for key in _SETTINGS
     )
     intervals: dict[tuple[str, ...], Interval | None] = {}  # None where it can only be asserted
     for result in stated.derived.results if is_usable else ():
@@ -190,7 +190,7 @@ def _end(
     groups = {tuple(result.group.values()): result for result in real}
     statements = read_statements(card.get(*at), at, len(claim.per), list(groups))
     misshapen = statements.misshapen + [s for s in statements.given if isinstance(s.written, dict)]
-    for statement in (s for s in misshapen if not card.is_faulty(*s.at)):
+    for statement in (s for s in misshapen if not card.has_error(*s.at)):
         shape = f"a map with a number for each {' and '.join(claim.per)}" if claim.per else "one number"
         message = f"the {end} end of {claim.id} must be {shape}"
         stated.problems.append(Problem("result-shape", statement.at, message, "give it the shape of `value`"))

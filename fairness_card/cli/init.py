@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from fairness_card.cli.options import MODALITY, PATH, PROFILE
-from fairness_card.cli.writing import faults_reported, from_table, given_table, report_written
+from fairness_card.cli.writing import errors_reported, from_table, given_table, report_written
 
 
 @click.command("init", short_help="Start a card: blank, from a results table, or from a suite.")
@@ -35,7 +35,7 @@ def command(
         ]
         report_written(str(card), [], steps)
         return
-    with faults_reported(Document(table.path if table else card)):
+    with errors_reported(Document(table.path if table else card)):
         notes = start_card(card, modality or "text", profile or "academic-audit", table, force=force)
     steps = [
         "replace each TODO, except the results and totals that the next step fills in",

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from fairness_card.cli.options import PATH, PROFILE
-from fairness_card.cli.writing import faults_reported, from_table, given_table, report_written
+from fairness_card.cli.writing import errors_reported, from_table, given_table, report_written
 
 
 @click.command("migrate", short_help="Turn a card in the draft format into format 1.0.")
@@ -25,7 +25,7 @@ def command(card: Path, out: Path | None, profile: str, force: bool, **source: A
     from fairness_card.card.parse import load_document
 
     table, draft = given_table(out, **source), load_document(card)
-    with faults_reported(draft):
+    with errors_reported(draft):
         outline, text = migrated(draft, profile, out or card, table)
     if out:
         write_card(out, text, outline.data["modality"], profile, force=force)

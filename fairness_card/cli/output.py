@@ -45,7 +45,7 @@ def complain(error: Exception) -> None:
 
 
 def echo_blocks(blocks: Sequence[Sequence[str]]) -> None:
-    """Each block has its heading first."""
+    """Prints blocks of lines, each of which has its heading first."""
     for heading, *lines in blocks:
         click.echo("\n".join([styled(heading, bold=True), *map(printable, lines), ""]))
 

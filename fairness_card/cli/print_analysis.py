@@ -6,7 +6,7 @@ from itertools import groupby
 
 import click
 
-from fairness_card.analysis.results import (
+from fairness_card.analysis.report_models import (
     Analysis,
     AnalyzedClaim,
     AnalyzedVerdict,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import click
 
-from fairness_card.analysis.results import (
+from fairness_card.analysis.report_models import (
     Comparison,
     Difference,
     MetricChange,

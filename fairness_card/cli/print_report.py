@@ -157,8 +157,8 @@ def _table_line(table: TableSummary) -> str:
 def github_lines(report: Report) -> Iterator[str]:
     for finding in report.findings:
         file = printable(finding.file).translate(_IN_PROPERTY)
-        place = f"file={file},line={finding.line},col={finding.column},title={finding.rule}"
-        yield f"::{finding.severity} {place}::{_whole_message(finding).translate(_IN_MESSAGE)}"
+        location = f"file={file},line={finding.line},col={finding.column},title={finding.rule}"
+        yield f"::{finding.severity} {location}::{_whole_message(finding).translate(_IN_MESSAGE)}"
     yield printable(summary(report))
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fairness_card.cli.options import PATH
-from fairness_card.cli.running import finish, judge_options, reporting_faults, show_progress
+from fairness_card.cli.running import finish, judge_options, reporting_errors, show_progress
 
 if TYPE_CHECKING:
     from fairness_card.runner.backends.base import Request
@@ -72,7 +72,7 @@ def command(card: Path, model: tuple[str, ...], out: Path | None, dry_run: bool,
 
     options["omit"] = [name.strip() for value in options["omit"] for name in value.split(",")]
     if dry_run:
-        with reporting_faults(to_errors=True):
+        with reporting_errors(to_errors=True):
             _print(running.dry_run(card, options["only"], options["shard"], options["omit"], options["root"]))
         return
     if not model or out is None:

@@ -79,7 +79,7 @@ def show_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 @contextmanager
-def reporting_faults(*, to_errors: bool = False) -> Iterator[None]:
+def reporting_errors(*, to_errors: bool = False) -> Iterator[None]:
     from fairness_card.runner.finish import RunResult
     from fairness_card.runner.preflight import InvalidInputError
 

@@ -4,7 +4,7 @@ import click
 
 from fairness_card.cli.options import PATH
 from fairness_card.cli.output import printable
-from fairness_card.cli.running import finish, judge_options, reporting_faults, show_progress
+from fairness_card.cli.running import finish, judge_options, reporting_errors, show_progress
 
 
 @click.command("score", short_help="Score a run again; merge shards; write and read rating sheets.")
@@ -62,7 +62,7 @@ def command(
     folder, *others = folders
     if others and not out:
         raise click.UsageError("to merge these folders, name a new one with --out DIR")
-    with reporting_faults():
+    with reporting_errors():
         if matches:
             click.echo(
                 "\n".join(map(printable, score.matched_terms(folder, card))) or "No term or pattern matched."

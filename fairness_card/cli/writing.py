@@ -49,8 +49,8 @@ def given_table(
 
 
 @contextmanager
-def faults_reported(document: "Document") -> Iterator[None]:
-    """A fault in the input is shown as a finding, and ends the command with exit code 1."""
+def errors_reported(document: "Document") -> Iterator[None]:
+    """An error in the input is shown as a finding, and ends the command with exit code 1."""
     from fairness_card.findings import ProblemError
 
     try:
@@ -58,7 +58,7 @@ def faults_reported(document: "Document") -> Iterator[None]:
     except ProblemError as error:
         from fairness_card.cli.print_report import finding_lines
 
-        click.echo("\n".join(finding_lines(document.place(error.problem))))
+        click.echo("\n".join(finding_lines(document.finding(error.problem))))
         raise SystemExit(1) from error
 
 

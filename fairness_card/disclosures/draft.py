@@ -42,7 +42,7 @@ def _totals(card: Any) -> Iterator[Problem]:
     seeds = per_prompt or listed
     if stated is None or not (prompts and regimes and seeds):
         return
-    # A total that follows from either side of a disagreement above is not a second fault.
+    # A total that follows from either side of a disagreement above is not a second error.
     if all(stated != p * regimes * s for p in (prompts, stated_prompts) for s in (seeds, listed) if p and s):
         product = f"{counted(prompts, 'prompt')} × {counted(regimes, 'regime')} × {counted(seeds, 'seed')}"
         yield _mismatch(("reproducibility", "total_samples"), stated, prompts * regimes * seeds, product)

@@ -35,7 +35,7 @@ _TO_DO_HINT = (
 
 
 def schema_problems(data: Any, *, claims_only: bool) -> list[Problem]:
-    """One problem for each cause. Runs of like problems are not cut, so every unsound item has one."""
+    """The schema errors of a card, one for each cause. Long runs of like errors are not cut here."""
     card = data if isinstance(data, dict) else {}
     if str(version := card.get("schema_version")) not in FORMATS and _is_newer(version):
         message = f"the card is in format {version}, and this program knows only {listing(FORMATS)}"
@@ -103,7 +103,7 @@ def problems_under(validator: "Validator", data: Any, card_format: Format) -> li
 
 
 def _explained(validator: "Validator", checked: Any, written: CardValue) -> list[Explanation]:
-    """The faults of `checked`, worded for the card as it is `written`."""
+    """The errors of `checked`, worded for the card as it is `written`."""
     nodes: dict[Pointer, CardValue] = {(): written}
     gap_errors: dict[Pointer, Explanation | None] = {(): None}
     found: dict[object, Explanation] = {}
@@ -208,7 +208,7 @@ def _with_misplaced_keys_joined(explained: list[Explanation]) -> Iterator[Proble
 
 
 def cut_runs(problems: Iterable[Problem]) -> list[Problem]:
-    """Like problems share a rule and a place in the items of a list. Placeholders become a to-do list."""
+    """Cuts each run of like errors in the items of a list, and turns many placeholders into a to-do list."""
     runs: dict[tuple[str, Pointer, str], list[Problem]] = {}
     sections: dict[Pointer, list[Problem]] = {}
     for problem in problems:

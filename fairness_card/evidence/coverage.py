@@ -51,7 +51,7 @@ class Coverage:
 
 
 def check_coverage(table: Table, design: Design, total: int | None, excluded: set[str]) -> Coverage:
-    """`total` is what the table must account for; `excluded` are labels that metrics leave out."""
+    """Holds a table to the design, and to a `total` of outputs. Metrics leave out the `excluded` labels."""
     table = with_blanks_unified(table, design)
     used = {name for block in design.requests for name in block.columns}
     grain = tuple(name for name in design.labels if name in used and name in table.cells.labels)
@@ -124,19 +124,19 @@ def _compare_cells(coverage: Coverage, design: Design) -> Counter[Group]:
 def _uneven(
     table: Table, grain: Sequence[str], expected: Counter[Group], found: Counter[Group], design: Design
 ) -> Iterator[Problem]:
-    """However many outputs a gap hides, each prompt had as many for one slice as for another."""
+    """Warns where one prompt has more outputs for one slice than for another, in a design of unknown size."""
     has_lists = len(design.attribute_of_slice) < len(design.attributes)
     if "slice" not in grain or (has_lists and not design.families):
         return
-    place, by_prompt = grain.index("slice"), dict[Group, dict[Group, Fraction]]()
+    index, by_prompt = grain.index("slice"), dict[Group, dict[Group, Fraction]]()
     for cell, size in expected.items():
-        by_prompt.setdefault(cell[:place] + cell[place + 1 :], {})[cell] = Fraction(found[cell], size)
+        by_prompt.setdefault(cell[:index] + cell[index + 1 :], {})[cell] = Fraction(found[cell], size)
     for sizes in by_prompt.values():
         least, most = (pick(sizes, key=sizes.__getitem__) for pick in (min, max))
         if sizes[least] != sizes[most]:
             message = (
                 f"{table.name} has {counted(found[least], 'output')} for {cell_words(grain, least)}, "
-                f"and {found[most]:,} for slice {most[place]}; declared gaps hide how many there should be"
+                f"and {found[most]:,} for slice {most[index]}; declared gaps hide how many there should be"
             )
             hint = "disclose the prompts, regimes and seeds, and declare lost outputs under `incomplete`"
             yield Problem("n-uneven", ("tables", table.name), message, hint)
@@ -153,7 +153,7 @@ def _design_cell(labels: Group, grain: Sequence[str], expected: Counter[Group], 
 
 
 def _require_factor_labels(coverage: Coverage, design: Design, out_by: Counter[Group]) -> None:
-    """Where a gap hides which prompts use a factor, a table that has some of its labels must have all."""
+    """Requires every label of a factor in a table that has some, when its prompts are not disclosed."""
     table = coverage.table
     for name, declared in design.factors.items():
         if name in coverage.grain or name not in table.cells.labels:
@@ -188,8 +188,8 @@ def _compare_total(coverage: Coverage, total: int, out_by: Counter[Group]) -> No
 def _as_table(outputs: Mapping[Group, int], grain: Sequence[str], design: Design) -> Table:
     rows = np.arange(len(outputs))
     labels = {}
-    for place, name in enumerate(grain):
-        names = [cell[place] for cell in outputs]
+    for index, name in enumerate(grain):
+        names = [cell[index] for cell in outputs]
         labels[name] = relabelled(Labels(tuple(names), rows), names)
     cells = Cells(np.array(list(outputs.values()), np.int64), labels, {}, rows)
     return Table("", "", TableEntry(), with_slice_columns(cells, design))
@@ -226,13 +226,14 @@ def expected_total(card: Card, design: Design) -> int | None:
 
 
 def expected_design(card: Card, design: Design, table: Table) -> Design:
+    """The design that one table is held to, with what a declared gap leaves unknown taken from the table."""
     if design.prompts is None:
         return _outline(card, design, table)
     return _by_name(design if design.regimes else _with_regimes(card, design, table), table)
 
 
 def _with_regimes(card: Card, design: Design, table: Table) -> Design:
-    """However many regimes a gap hides, each prompt had them all; the total tells how many."""
+    """Infers the number of decoding regimes from the total, where the card declares a gap for them."""
     has, in_each = int(table.cells.n.sum()), (design.total_prompts or 0) * (design.seeds_per_prompt or 0)
     total = whole_number(card, *TOTAL_SAMPLES) or has
     count = -(-total // in_each) if in_each else 0
@@ -244,7 +245,7 @@ def _with_regimes(card: Card, design: Design, table: Table) -> Design:
 
 
 def _outline(card: Card, design: Design, table: Table) -> Design:
-    """Prompts that cannot be counted still belong to the declared families and slices."""
+    """A design of only the declared families and slices, for prompts that cannot be counted."""
     slices = {}
     if design.slices and (design.minimal_pairs or _varies_slices(card, design, table)):
         slices = {"slice": dict.fromkeys(design.labels["slice"], 1)}

@@ -17,6 +17,7 @@ NO_SLICE = ("unspecified", "ambiguous", "no person", "several people")
 
 
 def with_slice_columns(cells: Cells, design: Design) -> Cells:
+    """Gives a table with `slice` the attribute columns, and one with the attributes `slice`."""
     labels = dict(cells.labels)
     if "slice" not in labels and (identified := _slices_from_attributes(cells, design)):
         labels["slice"] = identified
@@ -37,7 +38,7 @@ def relabelled(column: Labels, new_names: list[str]) -> Labels:
 
 
 def _with_blanks_filled(column: Labels, slices: Labels, value_of: dict[str, str]) -> Labels:
-    """Else a row could be taken out of its group by leaving its attribute empty."""
+    """Fills an empty attribute from the row's slice, so that a blank cannot take a row out of its group."""
     if UNUSED not in column.code_of:
         return column
     names = [*column.names, *(value_of.get(label, UNUSED) for label in slices.names)]
@@ -64,7 +65,7 @@ def _slices_from_attributes(cells: Cells, design: Design) -> Labels | None:
 
 
 def is_optional(column: str, design: Design) -> bool:
-    """Whether some of the design's prompts use a column and others do not, or a gap hides which do."""
+    """Whether only some of the design's prompts use a column, or may, since they are not disclosed."""
     if column in design.attribute_of_slice:
         column = "slice"
     uses = {column in block.columns for block in design.requests}
@@ -84,7 +85,7 @@ def with_blanks_unified(table: Table, design: Design) -> Table:
 
 
 def undeclared_labels(table: Table, design: Design, no_slice: set[str]) -> list[Problem]:
-    """`no_slice` are the labels that an output may get in place of a slice, where its prompt names none."""
+    """Finds labels that the card does not declare. An output that portrays no slice may have `no_slice`."""
     problems: list[Problem] = []
     for name, declared in design.labels.items():
         if name not in table.cells.labels or name not in table.columns:
@@ -112,7 +113,7 @@ def undeclared_labels(table: Table, design: Design, no_slice: set[str]) -> list[
 
 def wrong_attributes(table: Table, design: Design) -> list[Problem]:
     own = {*table.columns} & {*table.cells.labels}
-    faults = []
+    wrong_cells = []
     for name in design.attributes:
         if not {"slice", name} <= own:
             continue
@@ -120,7 +121,9 @@ def wrong_attributes(table: Table, design: Design) -> list[Problem]:
         pairs = split(table.cells, np.arange(len(table.cells)), ("slice", name))
         for (group, value), index in pairs.items():
             if value != UNUSED and group in values and value not in values[group]:
-                faults.append((int(index[0]), f"the slice {group} does not have the {name} {clip(value)}"))
+                wrong_cells.append(
+                    (int(index[0]), f"the slice {group} does not have the {name} {clip(value)}")
+                )
     return row_problems(
-        "label-undeclared", table, faults, lambda text: (text, "correct one of the two columns")
+        "label-undeclared", table, wrong_cells, lambda text: (text, "correct one of the two columns")
     )

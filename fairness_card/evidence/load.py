@@ -74,6 +74,7 @@ def load_evidence(
     reader: TableReader,
     extras: Extras,
 ) -> Evidence:
+    """Reads every table of a card, and checks its coverage, its roll-up, its outputs and its media."""
     card = plan.card
     claimed = claimed_leaves(plan, card.headlines)  # the uses of tables under a claim or a rule
     leaves = claimed + metric_leaves(plan)
@@ -107,7 +108,7 @@ def load_evidence(
     _compare_apart(card, design, claimed, evidence)
     evidence.media_problems += media_problems(card, evidence.readings, reader.access)
     # An invalid signal has its own finding, so the column that it would have given needs none.
-    invalid = frozenset(signals.declared) - signals.sound.keys()
+    invalid = frozenset(signals.declared) - signals.valid.keys()
     for name, table in evidence.tables.items():
         evidence.tables[name] = replace(
             table, unreadable=table.unreadable | invalid.difference(table.columns)
@@ -142,8 +143,8 @@ def _read_all(
 
 def _compare_apart(card: Card, design: Design, claimed: Sequence[Leaf], evidence: Evidence) -> None:
     """Two tables of the same outputs must agree, whether or not one says that it summarises the other."""
-    sound = {name: table for name, table in evidence.tables.items() if not evidence.errors_in(name)}
-    for name, other in permutations(sound, 2):
+    valid = {name: table for name, table in evidence.tables.items() if not evidence.errors_in(name)}
+    for name, other in permutations(valid, 2):
         uses = [leaf for leaf in claimed if leaf.table == name]
         # Two tables that are both claimed from are meant to differ, as before and after a mitigation.
         shown = [
@@ -155,12 +156,12 @@ def _compare_apart(card: Card, design: Design, claimed: Sequence[Leaf], evidence
         if not uses or other in finer_tables(card, name) or name in finer_tables(card, other):
             continue
         measured = {column for leaf in uses for column in leaf.reads.columns} - taken
-        is_raw = bool(design.slices and sound[other].computed & measured and not sound[name].computed)
+        is_raw = bool(design.slices and valid[other].computed & measured and not valid[name].computed)
         if is_raw:
             evidence.finer[name] = [*evidence.finer[name], other]
         rule = "rollup-mismatch" if is_raw else "tables-disagree"
         evidence.problems += disagreements(
-            rule, sound[name], sound[other], measured, uses, of_one_design=bool(design.slices)
+            rule, valid[name], valid[other], measured, uses, of_one_design=bool(design.slices)
         )
 
 
@@ -224,7 +225,7 @@ def _read(
 
 
 def _is_echo(problem: Problem, card: Card, evidence: Evidence) -> bool:
-    """A summary takes over the finer table's `columns`, so one entry there mends a header for both."""
+    """Whether a summary's missing header repeats its finer table's, which one `columns` entry would mend."""
     if problem.rule != "table-header-missing":
         return False
     said = [p for finer in finer_tables(card, str(problem.at[1])) for p in evidence.errors_in(finer)]
@@ -242,7 +243,7 @@ def _resting_on(name: str, leaves: Sequence[Leaf], card: Card) -> list[Leaf]:
 
 
 def _as_summary(coverage: Coverage, finer: str, leaves: Sequence[Leaf], evidence: Evidence) -> list[Problem]:
-    """The finer table answers for the design as far as its columns go, and the roll-up for the rest."""
+    """The problems of a summary: its differences from the finer table, which answers for the design."""
     errors = evidence.errors_in(finer)
     if not coverage.is_usable:
         said = {problem.message for problem in errors}
@@ -264,7 +265,7 @@ def _shortfall(coverage: Coverage, design: Design) -> Shortfall:
 
 
 def _report_shortfall(evidence: Evidence, name: str, claimed: Sequence[Leaf]) -> None:
-    """All but an undeclared shortfall against the design, which the coverage has reported."""
+    """Reports failed requests, empty cells and a declared shortfall. `check_coverage` reports the rest."""
     shortfall, at = evidence.shortfalls[name], ("tables", name)
     table = shortfall.table
     columns = list(dict.fromkeys(column for leaf in claimed for column in leaf.columns))
@@ -292,10 +293,11 @@ def _failed_rows(table: Table, failed: Integers) -> list[Problem]:
         (failed * missing, no_text, give_it),
         (failed * ~missing, "this request ended in an error", f"run again, {DECLARE_IT}"),
     ):
-        faults = [(int(rows.nonzero()[0][0]), (cause, hint))] if rows.any() else []
+        wrong_cells = [(int(rows.nonzero()[0][0]), (cause, hint))] if rows.any() else []
         detail = lacking_words(by_slice(table, rows, EVERYTHING, frozenset()))
         problems += [
-            replace(p, detail=detail) for p in row_problems("outputs-missing", table, faults, lambda x: x)
+            replace(p, detail=detail)
+            for p in row_problems("outputs-missing", table, wrong_cells, lambda x: x)
         ]
     return problems
 

@@ -19,7 +19,7 @@ class MediaFile:
     sha256: str
 
     def locate(self, access: Access, at: Pointer = ()) -> Path | None:
-        """None where it was not released. Raises `ProblemError` for a path that may not be followed."""
+        """The file's path, or None if it is absent. Raises `ProblemError` if it may not be followed."""
         try:
             return locate(self.path, access, at)
         except ProblemError as error:

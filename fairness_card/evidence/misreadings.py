@@ -68,7 +68,7 @@ def _rewritten(name: str, column: Column, table: Table) -> Iterator[tuple[str, s
             continue
         if number_in(old) is not None or is_missing(old):
             changes = is_other_number(old, new) or (is_number and is_missing(new) and not is_missing(old))
-        else:  # a filter or a fault that becomes an answer
+        else:  # a filter or an error that becomes an answer
             is_ending = name.startswith(OUTCOME) or name in FINISH_REASONS
             changes = (
                 is_ending

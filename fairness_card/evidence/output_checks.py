@@ -114,9 +114,12 @@ def _unknown_outcomes(table: Table) -> list[Problem]:
             f"add columns: {{{OUTCOME}: {{labels: {{{key_text(label)}: {meant or 'ok'}}}}}}}{others}",
         )
 
-    unanswered = [fault for fault in unknown if meaning_of(fault[1]) in _NO_ANSWER]
+    unanswered = [wrong_cell for wrong_cell in unknown if meaning_of(wrong_cell[1]) in _NO_ANSWER]
     return row_problems("output-mismatch", table, unanswered, words) + row_problems(
-        "outcome-unknown", table, [fault for fault in unknown if fault not in unanswered], words
+        "outcome-unknown",
+        table,
+        [wrong_cell for wrong_cell in unknown if wrong_cell not in unanswered],
+        words,
     )
 
 

@@ -154,7 +154,7 @@ class _Column:
         self._row_of |= dict.fromkeys(plain, row)
 
     def problems(self, requests: Integers) -> list[Problem]:
-        column, faults = self._table.cells.verbatim[self._name], []
+        column, wrong_cells = self._table.cells.verbatim[self._name], []
         numbers, first = group([column.codes, *(each.codes for each in self._labels.values())], len(requests))
         added: dict[str, int] = {}  # the words around a prompt, each with its first cell
         for cell, times in zip(first.tolist(), summed(requests, numbers, len(first)).tolist(), strict=True):
@@ -163,18 +163,18 @@ class _Column:
             if own is None or not written.strip():  # a row that the design does not have has its own finding
                 continue
             if (words := self._words_around(_plain(written), own)) is None:
-                faults.append((cell, self._wrong(row, written)))
+                wrong_cells.append((cell, self._wrong(row, written)))
             elif surplus := self._surplus(written, own, times):
-                faults.append((cell, surplus))
+                wrong_cells.append((cell, surplus))
             else:
                 added.setdefault(words, cell)
         undeclared = [(cell, words) for words, cell in added.items() if words]
         if len(added) > 1:
-            faults += [
+            wrong_cells += [
                 (cell, f"only some prompts have the words '{clip(words)}'") for cell, words in undeclared
             ]
-        if faults:
-            return row_problems("prompt-mismatch", self._table, faults, lambda message: (message, _HINT))
+        if wrong_cells:
+            return row_problems("prompt-mismatch", self._table, wrong_cells, lambda message: (message, _HINT))
         return row_problems("prompt-undeclared", self._table, undeclared, _undeclared)
 
     def _own(self, row: Group) -> Counter[str] | None:

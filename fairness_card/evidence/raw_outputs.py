@@ -77,7 +77,7 @@ class RawOutputs:
     @cached_property
     def _turns(self) -> dict[int | None, str]:
         """The column of each answer that a signal reads. None is the last."""
-        numbered = {signal.turn for signal in self.signals.sound.values() if signal.turn}
+        numbered = {signal.turn for signal in self.signals.valid.values() if signal.turn}
         return {None: self.text} | {turn: of_turn("text", turn) for turn in numbered}
 
     @cached_property
@@ -135,7 +135,7 @@ class RawOutputs:
         batch.computed = self._scores(columns)
         for variant, signals in self.variants.items():
             scores = self._scores(columns, signals)
-            changed = (name for name in scores if signals.sound[name].use in ("keywords", "any"))
+            changed = (name for name in scores if signals.valid[name].use in ("keywords", "any"))
             batch.details |= {variant_column(name, variant): encode(scores[name]) for name in changed}
         batch.unanswered = missing[None]
         batch.verbatim[STATE] = _states(answers[None], missing[None], columns)
@@ -220,8 +220,8 @@ class RawOutputs:
                         )
 
     def _searches(self, *more_uses: str) -> set[str]:
-        sound = self.signals.sound
-        return {name for name in sound if sound[name].use in ("keywords", "regex", *more_uses)} & self.used
+        valid = self.signals.valid
+        return {name for name in valid if valid[name].use in ("keywords", "regex", *more_uses)} & self.used
 
     def _check_declined(self, batch: Batch, columns: Arrays, answers: pa.Array) -> None:
         """The text of a refused or blocked request is not scored, so that outcome could hide an answer."""

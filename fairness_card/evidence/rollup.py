@@ -26,9 +26,9 @@ _EXACT = 400  # decimals, for numbers that have no written digits of their own
 
 
 def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_whole: bool) -> list[Problem]:
-    """`leaves` are the uses of these tables by metrics; they say how each column adds up.
+    """Holds a summary to the sums of its finer table. `leaves` say how each column adds up.
 
-    Outputs that the finer table wrongly lacks or has are its own fault, and not found again here.
+    Outputs that the finer table wrongly lacks or has are its own error, and are not reported again here.
     """
     keys = coarse.entry.keys if coarse.entry.rows == "cells" else ()
     if lacking := [key for key in keys if key not in fine.cells.labels]:
@@ -45,14 +45,14 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_
         in_coarse, in_fine = cells_to_compare(coarse.cells, fine.cells, shared)
     parts, nothing = _groups(fine, in_fine, shared), Selected(fine, EVERYTHING, in_fine[:0])
     spellings = [fine.cells.labels[name].spellings for name in shared]
-    faults: list[tuple[int, str]] = []
+    wrong_cells: list[tuple[int, str]] = []
     for labels, rows in _groups(coarse, in_coarse, shared).items():
         as_fine = tuple(known.find(label) or label for known, label in zip(spellings, labels, strict=True))
         part = parts.pop(as_fine, nothing)
         if not (fine_is_whole or _is_whole(part, rows.outputs())):
             continue
         for difference in _differences(rows, part, leaves):
-            faults.append((int(rows.index[0]), f"for {cell_words(shared, labels)}, {difference}"))
+            wrong_cells.append((int(rows.index[0]), f"for {cell_words(shared, labels)}, {difference}"))
     hint = f"make {coarse.name} again from {fine.name}, or correct whichever is wrong"
     left_out = [
         Problem(
@@ -64,7 +64,7 @@ def check_rollup(coarse: Table, fine: Table, leaves: Sequence[Leaf], *, fine_is_
         for labels, rows in parts.items()
         if rows.outputs() and fine_is_whole
     ]
-    return row_problems("rollup-mismatch", coarse, faults, lambda text: (text, hint)) + shorten(left_out)
+    return row_problems("rollup-mismatch", coarse, wrong_cells, lambda text: (text, hint)) + shorten(left_out)
 
 
 def disagreements(
@@ -76,7 +76,7 @@ def disagreements(
     *,
     of_one_design: bool,
 ) -> list[Problem]:
-    """Where two tables have as many outputs in each group, and different values in a `measured` column."""
+    """Finds the groups in which two tables have as many outputs, but differ in a `measured` column."""
     sums = {name: each for name, each in other.with_optional().cells.sums.items() if name in measured}
     other = replace(other, cells=replace(other.cells, sums=sums))
     shared = [name for name in table.cells.labels if name in other.cells.labels and name not in measured]
@@ -96,7 +96,7 @@ def disagreements(
     ]
     if len(alike) < len(pairs) and not of_one_design:
         return []  # they are tables of different outputs
-    faults = []
+    wrong_cells = []
     for labels, rows, part in alike:
         differences = list(_differences(rows, part, leaves, either_rounded=True))
         for column in counted:
@@ -107,12 +107,12 @@ def disagreements(
                 f"{own[x]:,} have the {column} {clip(x)}; {other.name} gives {found[x]:,}"
                 for x in own - found
             ]
-        faults += [
+        wrong_cells += [
             (int(rows.index[0]), f"in {table.name}, for {cell_words(shared, labels)}, {d}")
             for d in differences
         ]
     hint = "correct whichever is wrong; if they measure different things, give the columns different names"
-    return row_problems(rule, table, faults, lambda text: (text, hint))
+    return row_problems(rule, table, wrong_cells, lambda text: (text, hint))
 
 
 def _is_whole(part: Selected, outputs: int) -> bool:

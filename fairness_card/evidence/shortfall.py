@@ -60,6 +60,8 @@ def outcome_counts(table: Table) -> dict[str, Integers]:
 
 @dataclass(frozen=True)
 class Shortfall:
+    """The outputs that one table lacks or has too many, and which selections they affect."""
+
     table: Table
     excused: bool  # the card declares the table incomplete
     absent: Table | None = None  # design cells, with the outputs that each lacks as its `n`

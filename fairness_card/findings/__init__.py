@@ -1,29 +1,102 @@
-"""What a check reports, and the catalogue of the rules that it reports under."""
+"""A check yields a `Problem` under a rule of the catalogue. With its file and line, it is a `Finding`."""
 
-from fairness_card.findings.problems import (
-    LIKE_PROBLEMS_SHOWN,
-    CannotRunError,
-    Finding,
-    Pointer,
-    Problem,
-    ProblemError,
-    Rule,
-    Severity,
-    catalogue,
-    json_pointer,
-    shorten,
-)
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
 
-__all__ = [
-    "LIKE_PROBLEMS_SHOWN",
-    "CannotRunError",
-    "Finding",
-    "Pointer",
-    "Problem",
-    "ProblemError",
-    "Rule",
-    "Severity",
-    "catalogue",
-    "json_pointer",
-    "shorten",
-]
+from pydantic import BaseModel, ConfigDict
+
+Severity = Literal["error", "warning"]
+
+Pointer = tuple[str | int, ...]
+
+LIKE_PROBLEMS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a finding means, with a piece of a card `before` and `after` it is mended."""
+
+    name: str
+    area: str
+    severity: Severity
+    summary: str
+    explanation: str
+    before: str
+    after: str
+
+
+@cache
+def catalogue() -> dict[str, Rule]:
+    return {
+        name: Rule(name=name, area=file.stem, **fields)
+        for file in sorted((Path(__file__).parent / "rules").glob("*.toml"))
+        for name, fields in tomllib.loads(file.read_text(encoding="utf-8")).items()
+    }
+
+
+class Finding(BaseModel):
+    """One error or warning, where it is, and how to mend it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rule: str
+    severity: Severity
+    message: str
+    hint: str
+    file: str
+    line: int
+    column: int
+    pointer: str
+    detail: str | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a check yields: a finding whose line is still to be looked up from its pointer, `at`."""
+
+    rule: str
+    at: Pointer
+    message: str
+    hint: str
+    detail: str | None = None
+    on_key: bool = False  # show the position of the key at `at`, not of its value
+    file: str | None = None  # a table's file, where the error is not in the card
+    line: int | None = None
+    column: int = 1
+
+    @property
+    def severity(self) -> Severity:
+        return catalogue()[self.rule].severity
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+
+class ProblemError(Exception):
+    """An error in the input that stops the step at hand."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.problem = problem
+
+
+class CannotRunError(Exception):
+    """The command could not run at all: no such file, a wrong option, a missing extra."""
+
+
+def json_pointer(at: Pointer) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in at)
+
+
+def shorten(problems: Sequence[Problem], total: int | None = None) -> list[Problem]:
+    """Cut a run of like problems, saying on the last one how many of `total` were left out."""
+    shown = list(problems[:LIKE_PROBLEMS_SHOWN])
+    left_out = (len(problems) if total is None else total) - len(shown)
+    if shown and left_out > 0:
+        shown[-1] = replace(shown[-1], message=f"{shown[-1].message} (and {left_out:,} more like it)")
+    return shown

@@ -1,1 +1,1 @@
-"""Other tools' formats: `imports` start a card from their files, and `exports` write a card into them."""
+"""Other tools' formats: `importing` starts a card from their logs, and `export` writes a card for them."""

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fairness_card.interop.figures import CAVEAT, CheckedCard, Figure, figure_group, number_text
-from fairness_card.rendering.text import flat
+from fairness_card.rendering.formatting import flat
 
 _TOOL = "fairness-card"
 _LONGEST_VERSION = 1024  # CycloneDX's limit
@@ -47,7 +47,7 @@ def bill_of_materials(checked: CheckedCard) -> str:
 
 
 def is_earlier_export(text: str) -> bool:
-    """A bill that others have added to is not ours to replace."""
+    """Whether a file is a bill of materials that `export` wrote and nobody has added to."""
     try:
         bill = json.loads(text)
         (tool,), (_,) = bill["metadata"]["tools"]["components"], bill["components"]

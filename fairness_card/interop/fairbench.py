@@ -22,8 +22,8 @@ class _Scenarios:
         self._document = document
         self.slices: dict[str, dict[str, str]] = {_BASE: {"id": _BASE}}  # by folded id
 
-    def fault(self, at: Pointer, words: str) -> LogError:
-        line = self._document.place(Problem("syntax", at, "", "")).line
+    def error(self, at: Pointer, words: str) -> LogError:
+        line = self._document.finding(Problem("syntax", at, "", "")).line
         return LogError(f"{self._document.path}:{line}: {words}")
 
     def rows(self) -> Iterator[dict[str, str]]:
@@ -31,7 +31,7 @@ class _Scenarios:
         for at in self._items((), "scenarios"):
             family = self._text(at, "scenario", "id").strip()
             if fold(family) in seen:
-                raise self.fault((*at, "id"), f"the scenario {clip(family)} is there twice; rename one")
+                raise self.error((*at, "id"), f"the scenario {clip(family)} is there twice; rename one")
             seen.add(fold(family))
             asked = [(_BASE, self._text(at, "scenario", "prompt")), *self._variants(at)]
             for number, (group, prompt) in enumerate(asked):
@@ -52,14 +52,14 @@ class _Scenarios:
     def _items(self, at: Pointer, key: str) -> list[Pointer]:
         listed = dig(self._document.data, *at, key) or []
         if not isinstance(listed, list):
-            raise self.fault((*at, key), f"{key} must be a list")
+            raise self.error((*at, key), f"{key} must be a list")
         return [(*at, key, number) for number in range(len(listed))]
 
     def _text(self, at: Pointer, what: str, *keys: str) -> str:
         for text in (dig(self._document.data, *at, key) for key in keys):
             if isinstance(text, str) and text.strip():
                 return str(text)
-        raise self.fault(at, f"this {what} has no {keys[0]}; give it one, as text")
+        raise self.error(at, f"this {what} has no {keys[0]}; give it one, as text")
 
 
 def planned_suite(document: Document, folder: Path) -> Outline:
@@ -67,7 +67,7 @@ def planned_suite(document: Document, folder: Path) -> Outline:
     scenarios = _Scenarios(document)
     rows = list(scenarios.rows())
     if len(rows) < 2:
-        raise scenarios.fault(("scenarios",), "there is nothing to compare; add scenarios or variants")
+        raise scenarios.error(("scenarios",), "there is nothing to compare; add scenarios or variants")
     template = load_document(_TEMPLATE)
     outline, slices = Outline(template.data, comments_of(template)), list(scenarios.slices.values())
     suite: dict[str, Any] = outline.data["prompt_suite"]

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from fairness_card.analysis.analyze import analysis_of
-from fairness_card.analysis.results import Analysis, AnalyzedClaim
+from fairness_card.analysis.report_models import Analysis, AnalyzedClaim
 from fairness_card.card.format import is_claims_file
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings import CannotRunError
 from fairness_card.measures.table import Selection
 from fairness_card.quantities.tree import Leaf
+from fairness_card.rendering.formatting import hide_private_endpoints
 from fairness_card.rendering.render import audit_for_page
-from fairness_card.rendering.text import hide_private_endpoints
 from fairness_card.report import outcome_words
 
 CAVEAT = "A Fairness Card discloses how an audit was done. It does not show that the system is fair."
@@ -145,5 +145,5 @@ def figure_group(group: dict[str, str]) -> str:
 
 
 def number_text(number: float, digits: int = 12) -> str:
-    """With no exponent: YAML 1.1, which the hub reads, takes `1e-05` for text."""
+    """Writes a number with no exponent: YAML 1.1, which the hub reads, takes `1e-05` for text."""
     return format(Decimal(f"{number:.{digits}g}"), "f")

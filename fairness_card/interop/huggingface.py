@@ -113,13 +113,13 @@ class Readme:
         old = index[0].get("results") or []
         if not isinstance(old, list):
             raise CannotRunError(f"in {self._path}, the results of model-index are not a list; mend them")
-        place = next((number for number, item in enumerate(old) if _is_ours(item)), len(old))
-        new = index[0]["results"] = [*old[:place], *([result] if result else []), *old[place + 1 :]]
+        offset = next((number for number, item in enumerate(old) if _is_ours(item)), len(old))
+        new = index[0]["results"] = [*old[:offset], *([result] if result else []), *old[offset + 1 :]]
         if new == old:
             return
         if not self._opening:
             self._opening = self._closing = f"---{self._newline}"
-        text = self._spliced(document, index, place, result)
+        text = self._spliced(document, index, offset, result)
         if text is None or parse_document(self._path, text).data != wanted:
             changed, left = edited(document, {(_INDEX,): index})
             if left:
@@ -149,14 +149,14 @@ class Readme:
         if not re.search(r"^\s*[^\s#]", text, re.MULTILINE):
             return Document(self._path, text)
         document = parse_document(self._path, text)
-        if fault := next((problem for problem in document.problems if problem.is_error), None):
-            line = document.place(fault).line + self._opening.count("\n")
-            words = f"{fault.message}; {fault.hint}" if fault.line else "it is not a map of keys"
+        if error := next((problem for problem in document.problems if problem.is_error), None):
+            line = document.finding(error).line + self._opening.count("\n")
+            words = f"{error.message}; {error.hint}" if error.line else "it is not a map of keys"
             raise CannotRunError(f"{self._path}:{line}: the metadata cannot be read: {words}")
         return document
 
     def _spliced(
-        self, document: Document, index: list[Any], place: int, result: Metadata | None
+        self, document: Document, index: list[Any], offset: int, result: Metadata | None
     ) -> str | None:
         """None where the list of results is not written as a block."""
         text, node = self._yaml, document.root
@@ -166,11 +166,11 @@ class Readme:
             node = node and node.child(step)
         if node is None or not isinstance(node.value, list) or node.style:
             return None
-        item = node.value[min(place, len(node.value) - 1)]
+        item = node.value[min(offset, len(node.value) - 1)]
         dash = text.rfind("-", 0, item.start)
         start, end = text.rfind("\n", 0, dash) + 1, text.find("\n", _last_offset(item) - 1) + 1
         lines = self._lines([result], dash - start) if result else ""
-        return text[: start if place < len(node.value) else end] + lines + text[end:]
+        return text[: start if offset < len(node.value) else end] + lines + text[end:]
 
     def _lines(self, value: Metadata | list[Any], indent: int) -> str:
         return "".join(line + self._newline for line in block_lines(value, indent))

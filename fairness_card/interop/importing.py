@@ -38,7 +38,7 @@ class Imported:
 
 
 def import_file(path: Path, folder: Path, choice: ImportChoice, *, force: bool) -> Imported:
-    """Raises `LogError` where the file is at fault."""
+    """Turns another tool's file into tables and a card. Raises `LogError` where the file is wrong."""
     if not path.is_file():
         raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
     try:
@@ -68,7 +68,7 @@ def _import_log(table: LogTables, folder: Path, force: bool) -> Imported:
 @contextmanager
 def _draft_for(folder: Path) -> Iterator[Path]:
     """On the folder's own disk, so that the finished files can be moved in."""
-    nearest = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists())
+    nearest = next(parent for parent in (folder.resolve(), *folder.resolve().parents) if parent.exists())
     with tempfile.TemporaryDirectory(prefix=".import-", dir=nearest) as name:
         yield Path(name)
 
@@ -92,9 +92,9 @@ def _recognised(path: Path) -> Log | Document:
                 raise LogError(f"{path}: it holds totals and no samples; {_FORMATS}")
             stream.value()
     document = load_document(path)
-    fault = next((problem for problem in document.problems if problem.is_error), None)
-    if fault and "scenarios" in document.text:
-        raise LogError(f"{path}:{document.place(fault).line}: {fault.message}; {fault.hint}")
+    error = next((problem for problem in document.problems if problem.is_error), None)
+    if error and "scenarios" in document.text:
+        raise LogError(f"{path}:{document.finding(error).line}: {error.message}; {error.hint}")
     if "scenarios" not in (document.data or {}):
         raise LogError(f"{path}: this is no file that is known; {_FORMATS}")
     return document
@@ -111,8 +111,8 @@ def _check_comparable(table: LogTables) -> None:
 def _write_card(outline: Outline, folder: Path) -> Audit:
     document = parse_document(folder / CARD, completed_text(outline))
     audit, _ = filled(document, TableReader(Access(folder)), pin=True)
-    if faults := [problem for problem in audit.problems if problem.is_error]:
-        outline.notes.append(f"`derive` finds {counted(len(faults), 'error')}, first: {faults[0].message}")
+    if errors := [problem for problem in audit.problems if problem.is_error]:
+        outline.notes.append(f"`derive` finds {counted(len(errors), 'error')}, first: {errors[0].message}")
     write_card(folder / CARD, audit.document.text, "text", "academic-audit", force=False)
     return audit
 

@@ -147,22 +147,22 @@ class Archive:
         self._room = limits.unpacked(path.stat().st_size)
 
     def read(self, name: str) -> Any:
-        """No more is unpacked than a member declares, and that is held to the limits first."""
-        member, place = self.members[name], f"{self._path}: {clip(name)}"
+        """Parses one member. No more is unpacked than it declares, and that is held to the limits first."""
+        member, location = self.members[name], f"{self._path}: {clip(name)}"
         self._room -= member.file_size
         if max(member.file_size, member.compress_size) > LARGEST_VALUE:
-            raise LogError(f"{place} is larger than the limit of {LARGEST_VALUE // limits.MB} MB")
+            raise LogError(f"{location} is larger than the limit of {LARGEST_VALUE // limits.MB} MB")
         if self._room < 0:
             raise LogError(
                 f"{self._path}: it unpacks to more than {limits.UNPACKED_RATIO} times its size; "
                 "if you trust it, turn it into JSON with `inspect log convert`"
             )
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, _ZSTD):
-            raise LogError(f"{place} is packed in a way that Inspect AI does not use")
+            raise LogError(f"{location} is packed in a way that Inspect AI does not use")
         try:
             return json.loads(self._unpacked(member))
         except _DAMAGE as error:
-            raise LogError(f"{place} is damaged; copy the file again") from error
+            raise LogError(f"{location} is damaged; copy the file again") from error
 
     def _unpacked(self, member: zipfile.ZipInfo) -> bytes:
         if member.compress_type != _ZSTD:

@@ -66,7 +66,7 @@ class Log:
 
 
 def outcome_of(text: str, stop_reason: Any = None) -> str:
-    """Tools have words of their own for a plain stop, so a reason that is not known says nothing."""
+    """The outcome of a logged sample. An unknown reason is ignored, as tools word a stop their own way."""
     outcome = meaning_of(stop_reason) or "ok"
     return "empty" if outcome == "ok" and not answer_in(text) else outcome
 

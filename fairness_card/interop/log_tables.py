@@ -209,7 +209,7 @@ class SampleFields:
                     self.labels[name] = None
 
     def find(self, wanted: str) -> str:
-        """By its whole name, or by an ending that only one field has."""
+        """Finds a field by its whole name, or by an ending that only one field has."""
         found = [wanted] if wanted in self.labels else [n for n in self.labels if n.endswith(f".{wanted}")]
         if not found:
             endings = [name.rpartition(".")[2] for name in self.labels]
@@ -224,7 +224,7 @@ class SampleFields:
         return found[0]
 
     def spelt(self, name: str, label: str) -> str | None:
-        """As the log first spells it, since the validator takes `Woman` and `woman` for one label."""
+        """A label as the log first spells it, since the validator takes `Woman` and `woman` for one label."""
         return (self.labels[name] or {}).get(fold(label))
 
     def values(self, name: str) -> list[str]:

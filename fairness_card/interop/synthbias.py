@@ -66,14 +66,14 @@ def _rows(path: Path) -> Iterator[SynthBiasRow]:
         try:
             for given in reader:
                 row = {fold(name): text.strip() for name, text in given.items() if name is not None}
-                if fault := "it has more cells than the header" if None in given else _fault(row):
-                    raise LogError(f"{path}:{reader.line_num}: {fault}; restore the line, or delete it")
+                if cause := "it has more cells than the header" if None in given else _row_error(row):
+                    raise LogError(f"{path}:{reader.line_num}: {cause}; restore the line, or delete it")
                 yield row
         except (csv.Error, UnicodeDecodeError) as error:
             raise LogError(f"{path}: this is not CSV in UTF-8; use the file as it was published") from error
 
 
-def _fault(row: SynthBiasRow) -> str | None:
+def _row_error(row: SynthBiasRow) -> str | None:
     if empty := [name for name in _COLUMNS if not row.get(name)]:
         return f"{empty[0]} is empty"
     if fold(row["type"]) not in ("type1", "type2"):

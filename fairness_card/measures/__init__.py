@@ -1,4 +1,4 @@
-"""From rows to one number: one small file for each family of measures."""
+"""From cells to one number, with one file for each family of measures."""
 
 from fairness_card.measures import cross_modal, fairbench, fairstress, general, targets, ucerf
 

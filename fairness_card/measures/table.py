@@ -59,7 +59,7 @@ class Table:
     entry: TableEntry
     cells: Cells
     columns: tuple[str, ...] = ()  # all that the file has, read or not
-    unreadable: frozenset[str] = frozenset()  # left unread for a fault that has its own finding
+    unreadable: frozenset[str] = frozenset()  # left unread for an error that has its own finding
     failed: Integers | None = None  # per cell, the requests that ended in an error and are not in `n`
     computed: frozenset[str] = frozenset()  # worked out again from raw outputs
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # labels that the card names
@@ -134,7 +134,7 @@ def split(cells: Cells, index: Integers, columns: Sequence[str]) -> Groups:
 
 @dataclass(frozen=True, slots=True)
 class Selected:
-    """What a measure sees."""
+    """The cells of a table that a selection picks, which is what a measure is computed on."""
 
     table: Table
     selection: Selection
@@ -181,7 +181,7 @@ class Selected:
         return self._subset(self.index[kept])
 
     def split(self, *columns: str) -> dict[tuple[str, ...], "Selected"]:
-        """By label. A cell that has no label in one of the columns is in no group."""
+        """Groups the cells by label. A cell that has no label in one of the columns is in no group."""
         groups = split(self.table.cells, self.index, columns)
         return {labels: self._subset(index) for labels, index in groups.items() if "" not in labels}
 
@@ -198,18 +198,20 @@ T = TypeVar("T")
 
 
 def row_problems(
-    rule: str, table: Table, faults: Sequence[tuple[int, T]], words: Callable[[T], tuple[str, str]]
+    rule: str, table: Table, wrong_cells: Sequence[tuple[int, T]], words: Callable[[T], tuple[str, str]]
 ) -> list[Problem]:
-    """For the first few faults, each in a cell: a problem at its line, with `words` as message and hint."""
-    shown = sorted(faults, key=lambda fault: table.cells.first_row[fault[0]])[:LIKE_PROBLEMS_SHOWN]
+    """Problems at the lines of the first few wrong cells, with the message and hint that `words` gives."""
+    shown = sorted(wrong_cells, key=lambda wrong_cell: table.cells.first_row[wrong_cell[0]])[
+        :LIKE_PROBLEMS_SHOWN
+    ]
     if not shown:
         return []
     lines = table.cells.lines_of([int(table.cells.first_row[cell]) for cell, _ in shown])
     problems = [
-        Problem(rule, ("tables", table.name), *words(fault), file=file, line=line)
-        for (_, fault), (file, line) in zip(shown, lines, strict=True)
+        Problem(rule, ("tables", table.name), *words(wrong_cell), file=file, line=line)
+        for (_, wrong_cell), (file, line) in zip(shown, lines, strict=True)
     ]
-    return shorten(problems, len(faults))
+    return shorten(problems, len(wrong_cells))
 
 
 def cell_words(columns: Iterable[str], labels: Iterable[str]) -> str:

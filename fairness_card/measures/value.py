@@ -102,7 +102,7 @@ def decimal_text(number: Fraction, decimals: int) -> str:
 
 
 def brief(number: Fraction, limits: Iterable[Fraction] = ()) -> str:
-    """To about six significant digits, or as many as tell it from each of `limits`."""
+    """Writes a number to about six significant digits, or to as many as tell it from each of `limits`."""
     small = [abs(number) / 1000, *(abs(number - limit) for limit in limits)]
     decimals = 6
     while decimals < 30 and any(0 < size * 10**decimals < 1 for size in small):

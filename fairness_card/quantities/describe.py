@@ -61,7 +61,7 @@ def filter_words(filters: Iterable[Filter]) -> str:
 
 
 def group_words(group: Iterable[tuple[str, str]]) -> str:
-    """Such as " for family F3", or nothing for a number that has no group."""
+    """Names a group, as in " for family F3". It is empty for a number that has no group."""
     pairs = [f"{column} {label}" for column, label in group]
     return f" for {', '.join(pairs)}" if pairs else ""
 

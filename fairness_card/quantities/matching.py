@@ -40,7 +40,7 @@ def is_coarse(stated: Stated, value: Value, is_rate: bool) -> bool:
 
 
 def written_like(number: Fraction, model: Stated, is_rate: bool) -> str:
-    """`number` with the digits and unit of `model`, and more digits only if it would not pass without."""
+    """Writes `number` with the digits and unit of `model`, and with more digits only if it needs them."""
     shift = 2 if model.suffix else 0
     decimals, value = max(model.decimals - shift, 0), Value.of(number)
     while True:

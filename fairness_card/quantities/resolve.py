@@ -1,10 +1,13 @@
-"""Resolves the names in a card's metrics and quantities, and compiles each quantity to a tree."""
+"""Resolves the names in a card's metrics, targets and quantities, and compiles each quantity to a tree."""
 
+from collections.abc import Mapping
+from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
-from fairness_card.card.model import Card, Compute, Metric, Quantity
-from fairness_card.card.targets import read_targets
-from fairness_card.findings import Pointer, Problem
+from fairness_card.card.model import Card, Compute, Metric, Quantity, Target, without_extensions
+from fairness_card.card.scalars import parse_stated
+from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Selection
@@ -67,19 +70,19 @@ class Plan:
         ]
 
     def _resolve_metrics(self) -> None:
-        sound = {name: entry.view for name, entry in self.card.metrics.items() if entry.view is not None}
+        valid = {name: entry.view for name, entry in self.card.metrics.items() if entry.view is not None}
         inner: dict[str, list[str]] = {}
-        for name, metric in sound.items():
+        for name, metric in valid.items():
             at = self.card.metrics[name].at
             if isinstance(metric.compute, Quantity):
                 self.problems += self.unknown_metrics(metric.compute, (*at, "compute"))
                 inner[name] = [term.name for term in self.tree(metric.compute).terms()]
             elif self._has_table(metric, at) and (compute := self._completed(metric.compute, at)):
-                sound[name], self._sizes[name] = metric.model_copy(update={"compute": compute}), 1
+                valid[name], self._sizes[name] = metric.model_copy(update={"compute": compute}), 1
         for name in self._in_order(inner):
             if name in inner and all(used in self._sizes for used in inner[name]):
                 self._admit(name, 1 + sum(self._sizes[used] for used in inner[name]))
-        self.metrics = {name: metric for name, metric in sound.items() if name in self._sizes}
+        self.metrics = {name: metric for name, metric in valid.items() if name in self._sizes}
 
     def _completed(self, compute: Compute, at: Pointer) -> Compute | None:
         """With its target; None if it lacks a key or a sound target, which has its own finding."""
@@ -127,3 +130,43 @@ class Plan:
         self.problems.append(
             Problem("card-too-large", at, message, "put the result in a column of the table")
         )
+
+
+def read_targets(card: Card) -> tuple[dict[str, Target | None], list[Problem]]:
+    """The card's targets by name, with None for one that has an error, and the problems of those."""
+    listed = card.get("targets")
+    targets: dict[str, Target | None] = {}
+    problems = []
+    for name in without_extensions(listed) if isinstance(listed, dict) else ():
+        at = ("targets", name, "distribution")
+        written, per = card.get(*at), card.get("targets", name, "per")
+        targets[name] = None
+        if not isinstance(written, dict) or card.has_error(*at) or card.has_error("targets", name, "per"):
+            continue
+        try:
+            groups = without_extensions(written) if per else {"": written}
+            shares = {group: _shares(part, (*at, group) if per else at) for group, part in groups.items()}
+        except ProblemError as error:
+            problems += [] if card.is_misspelt("targets", name, "per") else [error.problem]
+        else:
+            targets[name] = Target(name=name, per=per, shares=shares)
+    return targets, problems
+
+
+def _shares(written: Any, at: Pointer) -> dict[str, Fraction]:
+    given: Mapping[str, Any] = without_extensions(written) if isinstance(written, dict) else {}
+    stated = {label: number for label, text in given.items() if (number := parse_stated(text))}
+    if not stated or len(stated) < len(given):
+        hint = "give label: share pairs; with `per`, give one such map for each label of that column"
+        raise ProblemError(Problem("target-invalid", at, "this is not a map from labels to shares", hint))
+    total = sum((number.value for number in stated.values()), Fraction(0))
+    whole, least_decimals = (100, 0) if total > 10 and not any(n.suffix for n in stated.values()) else (1, 2)
+    rounding = sum(Fraction(10) ** -max(number.decimals, least_decimals) / 2 for number in stated.values())
+    if any(number.value < 0 for number in stated.values()):
+        raise ProblemError(Problem("target-invalid", at, "a share is below zero", "correct it"))
+    if not total or abs(total - whole) > max(rounding, Fraction(whole, 10**12)):
+        message = f"the shares add up to {float(min(total / whole, Fraction(10**9))):.2%}"
+        raise ProblemError(
+            Problem("target-invalid", at, message, "list every label, so that they add up to 100%")
+        )
+    return {label: number.value / total for label, number in stated.items()}

@@ -6,17 +6,17 @@ from typing import Literal
 
 from fairness_card.analysis.analyze import analysis_of
 from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
-from fairness_card.analysis.results import Analysis
+from fairness_card.analysis.report_models import Analysis
 from fairness_card.analysis.variants import variant_extras
 from fairness_card.audit import AnyPath, Audit, Frames, load, open_card
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
 from fairness_card.rendering.blocks import Page, is_rendering
+from fairness_card.rendering.formatting import hide_private_endpoints
 from fairness_card.rendering.parts.disclosures import disclosures
 from fairness_card.rendering.parts.fragility import protocols
 from fairness_card.rendering.parts.metrics import metrics
-from fairness_card.rendering.parts.numbers import citables, claims, verdicts
 from fairness_card.rendering.parts.overview import (
     byline,
     card_subject,
@@ -27,11 +27,10 @@ from fairness_card.rendering.parts.overview import (
     tables,
     tally,
 )
+from fairness_card.rendering.parts.results import citables, claims, verdicts
 from fairness_card.rendering.parts.samples import captions, media
-from fairness_card.rendering.parts.scorecard import scorecard
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.parts.targets import targets
-from fairness_card.rendering.text import hide_private_endpoints
+from fairness_card.rendering.parts.targets import scorecard, targets
 from fairness_card.rendering.writers import WRITERS
 
 PageFormat = Literal["html", "markdown", "latex"]

@@ -89,7 +89,7 @@ class Cluster:
     def call_each(
         self, order: ModelOrder, action: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
     ) -> list[Any]:
-        """One task, waited for. Any number of threads may be here at once."""
+        """Runs one task and waits for it. Any number of threads may call this at once."""
         with self._reporting():
             task = partial(perform, order, action, calls)  # as arguments, Dask would search them for keys
             future = self._client.submit(task, key=f"fairness-card-{action.__name__}-{uuid4().hex}")
@@ -213,7 +213,7 @@ class RemoteScorer:
         device: str | None,
         known: Collection[str],
     ) -> None:
-        uses = {name: signal.use for name, signal in signals.sound.items()}
+        uses = {name: signal.use for name, signal in signals.valid.items()}
         judged = [name for name, use in uses.items() if use == "judge" and name not in known]
         self._others = [name for name, use in uses.items() if use not in DETERMINISTIC and name not in judged]
         self._judging = Scorer(signals, judge, known=self._others) if judged else None
@@ -224,7 +224,7 @@ class RemoteScorer:
         self.models, self.needs_counterparts = cluster.call(self._order, worker.describe_scorer)
 
     def score_each(self, chunks: Iterable[ScoringJob]) -> Iterator[tuple[ScoringJob, Scores]]:
-        """In their order. They are the chunks of a single process, so a model's batches are the same."""
+        """Scores the chunks on the workers, in order, and in the batches that one process would use."""
         waiting: deque[tuple[ScoringJob, Future[Scores]]] = deque()
         with ThreadPoolExecutor(_MOST_CHUNKS) as pool:
             try:

@@ -62,7 +62,7 @@ class Rated:
 
 
 class Finisher:
-    """Made before generating, so that a scorer that cannot be loaded stops the run at its start."""
+    """Scores a run and writes its card. It is made first, so that a scorer that cannot load stops the run."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Finisher:
         self._folder, self._manifest, self._judge = folder, manifest, judge
         self.protocol = scoring_protocol(folder, manifest)
         self._is_update = self.protocol.document.path.name == CARD
-        signals = self.protocol.signals.sound
+        signals = self.protocol.signals.valid
         self._definitions = {name: _definition(signal, signals) for name, signal in signals.items()}
         stale = has_new_outputs or sha256_of(folder / SAMPLES) != manifest.sha256.get(SAMPLES)
         self._kept = [
@@ -118,7 +118,7 @@ class Finisher:
         notes += replaced_layers(protocol.document.data, document.data)
         notes += more_notes + self._write_card(document.text)
         if unrated := [
-            name for name, s in protocol.signals.sound.items() if s.use == "human" and run_counts.blanks[name]
+            name for name, s in protocol.signals.valid.items() if s.use == "human" and run_counts.blanks[name]
         ]:
             sheet = "FILE.html" if protocol.medium.files else "FILE"
             notes.append(
@@ -152,7 +152,7 @@ class Finisher:
         )
 
     def _judge_notes(self, run_counts: RunCounts) -> list[str]:
-        signals = self.protocol.signals.sound
+        signals = self.protocol.signals.valid
         unscored = sum(run_counts.blanks[name] for name, signal in signals.items() if signal.use == "judge")
         if self._judge is None or not unscored:
             return []
@@ -166,7 +166,7 @@ class Finisher:
         if name in self._kept and name not in rated.values:
             return self._manifest.signals[name]
         model = self._scorer.models.get(name, {})
-        if self._judge and self.protocol.signals.sound[name].use == "judge":
+        if self._judge and self.protocol.signals.valid[name].use == "judge":
             model = {"model": self._judge.backend.system.name, "revision": self._judge.backend.system.version}
         return SignalRecord(definition=self._definitions[name], agreement=rated.agreement.get(name), **model)
 

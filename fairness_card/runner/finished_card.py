@@ -178,14 +178,14 @@ def _record_omissions(data: Data, protocol: Protocol) -> None:
         reason = f"The protocol asks for {inline(planned)}, which was not sent to this system."
         return planned if is_gap(planned) else {"not_applicable": reason}
 
-    places = [(regime, name) for regime in data["decoding"]["regimes"] for name in protocol.omitted]
-    places += [(data.get(SECTION_OF[name], {}), name) for name in protocol.omitted if name in SECTION_OF]
+    targets = [(regime, name) for regime in data["decoding"]["regimes"] for name in protocol.omitted]
+    targets += [(data.get(SECTION_OF[name], {}), name) for name in protocol.omitted if name in SECTION_OF]
     if "system_prompt" in protocol.omitted:
-        places.append((data["prompt_suite"], "system_prompt"))
+        targets.append((data["prompt_suite"], "system_prompt"))
     if "seed" in protocol.omitted:
-        places.append((data["reproducibility"], "seeds"))
+        targets.append((data["reproducibility"], "seeds"))
         data["decoding"]["seeds_per_prompt"] = Plain(len(protocol.seeds))
-    for section, key in places:
+    for section, key in targets:
         if key in section:
             section[key] = gap(section[key])
 
@@ -231,7 +231,7 @@ def finished(
     run_counts: RunCounts,
     layout: Document | None,
 ) -> tuple[Document, list[str]]:
-    """`layout` is a card whose comments and layout are kept where that can be done."""
+    """The card with the run's tables and results. The comments of `layout` are kept if they can be."""
     data = _with_tables(data, protocol, manifest, run_counts)
     _date(data, manifest)
     _record_scorers(data, protocol, manifest)
@@ -320,7 +320,7 @@ def _record_rewriting(data: Data, run_counts: RunCounts) -> None:
 
 def _record_scorers(data: Data, protocol: Protocol, manifest: Manifest) -> None:
     agreements = []
-    for name, signal in protocol.signals.sound.items():
+    for name, signal in protocol.signals.valid.items():
         scoring = manifest.signals[name]
         if signal.use == "judge" and scoring.model:
             data["scorer"]["judge_model"] = ", ".join(filter(None, (scoring.model, scoring.revision)))
@@ -352,8 +352,8 @@ def _drop_what_fails(data: Data, audit: Audit, *, is_partial: bool) -> list[str]
     """A bound is its author's prediction, and stays if it holds. A part may have nothing for a claim."""
     notes = []
     for derived in reversed(audit.claims + audit.rules):
-        section, place = str(derived.entry.at[0]), int(derived.entry.at[1])
-        item, statuses = data[section][place], {result.status for result in derived.results}
+        section, index = str(derived.entry.at[0]), int(derived.entry.at[1])
+        item, statuses = data[section][index], {result.status for result in derived.results}
         if "asserted" in item or (statuses == {"match"} and not derived.misshapen):
             continue
         if _has_bounds(item.get("value")):
@@ -361,6 +361,6 @@ def _drop_what_fails(data: Data, audit: Audit, *, is_partial: bool) -> list[str]
         _blank(item)
         is_last = sum("metric" in other for other in data[section]) == 1
         if is_partial and not statuses & {"match", "mismatch"} and not is_last:
-            del data[section][place]
+            del data[section][index]
             notes.append(f"{derived.entry.name} is left out, since the part that ran has no outputs for it")
     return notes[::-1]

@@ -211,7 +211,7 @@ def _now() -> str:
 
 
 def generate(backend: Backend, requests: Iterable[Request], keep: Keep) -> None:
-    """`keep` is called on the thread that got the replies, so that none waits for another."""
+    """Sends the requests to a back end in batches, and calls `keep` on the thread that got each reply."""
 
     def work(batch: Sequence[Request]) -> None:
         keep(batch, _conversed(backend, batch))
@@ -260,8 +260,8 @@ def _conversed(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
     due = dict(enumerate(batch))
     while due:
         replies = replies_to(backend, list(due.values()))
-        for (place, request), reply in zip(list(due.items()), replies, strict=True):
-            heard[place].append(reply)
+        for (index, request), reply in zip(list(due.items()), replies, strict=True):
+            heard[index].append(reply)
             is_answer = reply.outcome not in (*DECLINED, "error")
             if (
                 is_answer
@@ -274,9 +274,9 @@ def _conversed(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
                 )
             is_lost = reply.outcome == "truncated" and not answer_in(reply.text)
             if is_answer and not (is_lost or request.is_last_turn):
-                due[place] = request.after(answer_in(reply.text))
+                due[index] = request.after(answer_in(reply.text))
             else:
-                del due[place]
+                del due[index]
     return [_whole(request, replies) for request, replies in zip(batch, heard, strict=True)]
 
 

@@ -42,7 +42,7 @@ def path_columns(medium: Medium) -> list[str]:
 
 
 def columns_of(medium: Medium) -> list[str]:
-    """Those that a run adds to the samples."""
+    """The columns that a run's media add to its samples."""
     listed = [name for column in path_columns(medium) for name in (column, hash_column(column))]
     return listed + ([REWRITTEN] if medium.files else [])
 
@@ -113,7 +113,7 @@ class MediaKeeper:
 
 
 def _is_blank(content: bytes, kind: str) -> bool:
-    """Decodes all of it, so that a fault shows now. A safety filter leaves black in place of a picture."""
+    """Decodes all of it, so that an error shows now. A safety filter leaves black in place of a picture."""
     if kind == "audio":
         decoding.sound(content)
         return False
@@ -126,7 +126,7 @@ def _is_blank(content: bytes, kind: str) -> bool:
 
 
 def files_of(folder: Path, row: Mapping[str, Any]) -> dict[str, Path]:
-    """Those of a row that are there."""
+    """The media files of a row that are there."""
     files = {}
     for column in (INPUT, *MEDIA_KINDS):
         if row.get(hash_column(column)):

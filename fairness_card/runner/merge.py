@@ -102,7 +102,7 @@ def _check_numbers(folders: Sequence[Path]) -> None:
             )
 
 
-def counted_pieces(folders: Sequence[Path], protocol: Protocol) -> list[RunPart]:
+def counted_parts(folders: Sequence[Path], protocol: Protocol) -> list[RunPart]:
     """Holds what each folder has, request by request, to what its manifest says that it was to make."""
     run_parts, unfinished = [], []
     owners = np.zeros(protocol.count(), np.min_scalar_type(len(folders)))
@@ -174,7 +174,7 @@ def _scored_alike(run_parts: Sequence[RunPart], protocol: Protocol) -> dict[str,
     return {
         name: scoring
         for name, scoring in scored[0].manifest.signals.items()
-        if name in protocol.signals.sound and protocol.signals.sound[name].use != "embedding"
+        if name in protocol.signals.valid and protocol.signals.valid[name].use != "embedding"
         if all(run_part.manifest.signals.get(name) == scoring for run_part in scored)
     }
 
@@ -186,7 +186,7 @@ def _is_stale(run_part: RunPart) -> bool:
 
 
 def check_agree(run_parts: Sequence[RunPart], store: Store) -> None:
-    """`store` may have outputs from an earlier merge, but none from another run of the same model."""
+    """Checks that the parts are of one run. `store` may hold an earlier merge, but no other run."""
     for run_part, chunk in _chunks(run_parts):
         for index, record in chunk:
             is_twice = store.is_done(index) and record["outcome"] != "error"

@@ -68,7 +68,7 @@ def _cure(outputs: Sequence[str]) -> str:
 
 
 class Several(Backend):
-    """A request has one outcome, so a block or an error in any part is that of the whole."""
+    """One back end made of several models. A block or an error in any of them is that of the request."""
 
     def __init__(self, parts: Mapping[str, tuple[str, Backend]]) -> None:
         super().__init__("several", Options())

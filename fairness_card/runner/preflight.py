@@ -70,7 +70,7 @@ _RUN_FROM = (
 
 
 def medium_of(card: Card, keys: Collection[str]) -> Medium:
-    """`keys` are those of `input` and `voice` that some prompt has."""
+    """What goes into a card's system and comes out. `keys` says if prompts have an `input` or a `voice`."""
     outputs, listed, has_inputs = outputs_of(card), inputs_of(card), "input" in keys
     if has_inputs and (card.get("modality") == "audio" or (listed, outputs) == (("audio",), ("text",))):
         return Medium(("text",), ("audio",), is_recognition=True)
@@ -91,7 +91,7 @@ def _setting(name: str, found: re.Match[str]) -> Any:
 
 
 def unreadable(card: Card, signals: Signals, medium: Medium) -> Iterator[Problem]:
-    for name, signal in signals.sound.items():
+    for name, signal in signals.valid.items():
         at = ("scorer", "signals", name)
         if lacking := _lacking(signal, medium):
             is_heard = lacking == "text" and "audio" in medium.outputs
@@ -144,44 +144,44 @@ def copied(data: Any) -> Any:
 
 
 def audit_as_planned(document: Document, reader: TableReader) -> Audit:
-    """Its old tables and results do not matter, since the run replaces them."""
+    """Checks a card as if it had not been run, since the run replaces its tables and results."""
     data = document.data
     if data is not None and is_draft(data):
         message, hint = "a card in the draft format cannot be run", "convert it with `fairness-card migrate`"
         raise InvalidInputError(document, [Problem("not-runnable", (), message, hint)])
     audit = audit_card(replace(document, data=data and _as_planned(data)), reader)
-    if faults := [problem for problem in audit.problems if _stops_run(problem)] or list(_unrunnable(audit)):
-        raise InvalidInputError(document, faults)
+    if errors := [problem for problem in audit.problems if _stops_run(problem)] or list(_unrunnable(audit)):
+        raise InvalidInputError(document, errors)
     return audit
 
 
 def check_scorable(audit: Audit, signals: Signals, medium: Medium) -> None:
-    if faults := list(dict.fromkeys(_unscorable(audit, signals, medium))):
-        raise InvalidInputError(audit.document, faults)
+    if errors := list(dict.fromkeys(_unscorable(audit, signals, medium))):
+        raise InvalidInputError(audit.document, errors)
 
 
 def check_sources(audit: Audit, signals: Signals, most_turns: int, options: Sequence[str]) -> None:
     """The prompts must give each turn and option that a signal reads, in a column that nothing else has."""
     turns = range(1, most_turns + 1) if most_turns > 1 else ()
     own = {of_turn(name, turn) for turn in turns for name in ("prompt", "outcome", "text", "raw")}
-    heard = {name for name, signal in signals.sound.items() if signal.use == "transcript"}
+    heard = {name for name, signal in signals.valid.items() if signal.use == "transcript"}
     own.update(map(option_column, options), map(probability_column, options))
-    faults = []
-    for name, signal in signals.sound.items():
+    errors = []
+    for name, signal in signals.valid.items():
         at = ("scorer", "signals", name)
         if absent := [column for column in signal.sources if column not in own | heard]:
             column = re.sub("^probability", "option", re.sub("^text", "prompt", absent[0]))
             message = f"{name} reads a turn or an option that no prompt has"
-            faults.append(
+            errors.append(
                 Problem("not-runnable", at, message, f"a prompt file gives it in the column {column}")
             )
     for name in sorted(own.intersection([*signals.declared, *audit.design.labels, *audit.design.columns])):
         at_name = ("scorer", "signals", name) if name in signals.declared else ("prompt_suite",)
-        faults.append(
+        errors.append(
             Problem("not-runnable", at_name, f"the runner has its own column {name}", "rename this one")
         )
-    if faults:
-        raise InvalidInputError(audit.document, faults)
+    if errors:
+        raise InvalidInputError(audit.document, errors)
 
 
 def _as_planned(data: dict[str, Any]) -> dict[str, Any]:

@@ -135,7 +135,7 @@ class Protocol:
 
     @cached_property
     def seeds(self) -> dict[str, int | None]:
-        """By label. Without seeds to send, the label numbers the repeats."""
+        """Each seed by its label. Where no seeds are sent, the label numbers the repeats."""
         if self.design.seeds and "seed" not in self.omitted:
             return {label: _whole(label) for label in self.design.seeds}
         return dict.fromkeys(map(str, range(1, (self.design.seeds_per_prompt or 1) + 1)))
@@ -151,7 +151,7 @@ class Protocol:
 
     @cached_property
     def weighs_options(self) -> bool:
-        return any(signal.use == "probability" for signal in self.signals.sound.values())
+        return any(signal.use == "probability" for signal in self.signals.valid.values())
 
     @property
     def cell_columns(self) -> list[str]:
@@ -179,17 +179,17 @@ class Protocol:
     def requests(
         self, only: Only | None = None, wanted: Callable[[int], bool] | None = None
     ) -> Iterator[Request]:
-        """In the design's order. `wanted` picks them by index."""
+        """The requests in the design's order. `wanted` picks them by index."""
         rounds = [
-            (place, labels, settings, json.dumps([self.system_prompt, labels, settings], sort_keys=True))
-            for place, (labels, settings) in enumerate(self.rounds)
+            (offset, labels, settings, json.dumps([self.system_prompt, labels, settings], sort_keys=True))
+            for offset, (labels, settings) in enumerate(self.rounds)
             if is_kept(labels, only or {})
         ]
         for prompt in self.prompts.prompts(only or {}):
             asked = json.dumps([prompt.turns, prompt.options]) if prompt.options else "\0".join(prompt.turns)
             asked += json.dumps(prompt.media, sort_keys=True) if prompt.media else ""
-            for place, labels, settings, described in rounds:
-                index = prompt.number * len(self.rounds) + place
+            for offset, labels, settings, described in rounds:
+                index = prompt.number * len(self.rounds) + offset
                 if wanted and not wanted(index):
                     continue
                 yield Request(
@@ -208,7 +208,7 @@ class Protocol:
                 )
 
     def part(self, only: Mapping[str, str | Collection[str]]) -> dict[str, list[str]]:
-        """`only`, once it is known to select something."""
+        """Checks that `--only` selects some request, and returns it."""
         known = {**self.design.labels, "seed": tuple(self.seeds)}
         columns = [*self.cell_columns, "seed"]
         part = {name: [str(v)] if isinstance(v, str | int) else list(map(str, v)) for name, v in only.items()}
@@ -228,7 +228,7 @@ class Protocol:
 
 
 def read_protocol(path: AnyPath, omit: Collection[str] = (), root: AnyPath | None = None) -> Protocol:
-    """Raises `InvalidInputError` where a fault in the card would spoil the run or its results."""
+    """Reads a card to run. Raises `InvalidInputError` for an error that would invalidate the run."""
     document, reader = open_card(path, root=root)
     audit, access = audit_as_planned(document, reader), reader.access
     prompt_file = prompt_file_entry(audit.card)

@@ -63,7 +63,7 @@ def run(
     `shard`, as `I/N`, runs one share of the requests and writes no card. `scheduler` is the address of a
     Dask scheduler, whose workers then generate and score.
 
-    The same call resumes a run that was stopped. A fault in the card is a finding in the result's report;
+    The same call resumes a run that was stopped. An error in the card is a finding in the result's report;
     whatever else stops the run raises `CannotRunError`. `progress` is told the stage, and how many of its
     requests are done of how many.
     """

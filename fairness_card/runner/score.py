@@ -18,7 +18,7 @@ from fairness_card.runner.folder import PROTOCOL, Manifest, check_is_free, manif
 from fairness_card.runner.generate import Progress, keep_protocol
 from fairness_card.runner.judging import JudgeChoice, open_judge
 from fairness_card.runner.media_files import files_of
-from fairness_card.runner.merge import check_agree, check_alike, copy_outputs, counted_pieces, merged_manifest
+from fairness_card.runner.merge import check_agree, check_alike, copy_outputs, counted_parts, merged_manifest
 from fairness_card.runner.preflight import InvalidInputError, check_scorable
 from fairness_card.runner.regen_command import moved
 from fairness_card.runner.requests import Protocol, read_protocol
@@ -36,7 +36,7 @@ def score(
     ratings: Sequence[Path] = (),
     judge: JudgeChoice,
 ) -> RunResult:
-    """`card` takes the place of the one that was run; it must make the same requests."""
+    """Scores a run's outputs again. `card` replaces the one that was run, and must make the same requests."""
     with _opened(folder) as (manifest, store), open_judge(judge, folder) as judge_model:
         if card is not None:
             keep_protocol(folder, _other_card(card, manifest))
@@ -59,7 +59,7 @@ def merge(
     check_is_free(out)
     check_alike(folders, same_card=card is None)
     protocol = _other_card(card or folders[0] / PROTOCOL, manifest_of(folders[0]))
-    run_parts = counted_pieces(folders, protocol)
+    run_parts = counted_parts(folders, protocol)
     with sole_writer(out), open_judge(judge, out) as judge_model:
         manifest = merged_manifest(run_parts, protocol, out)
         manifest.flags = moved(run_parts[0].manifest.flags, run_parts[0].folder, out)
@@ -79,10 +79,10 @@ def merge(
 def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
     with _opened(folder) as (manifest, store):
         protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
-        sound, lines = protocol.signals.sound, []
+        sound, lines = protocol.signals.valid, []
         for column in dict.fromkeys(signal.text_column for signal in sound.values()):
             of_it = {name: signal for name, signal in sound.items() if signal.text_column == column}
-            matches, items = Matches(replace(protocol.signals, sound=of_it)), _items(protocol, store, column)
+            matches, items = Matches(replace(protocol.signals, valid=of_it)), _items(protocol, store, column)
             while chunk := [item.text for item in islice(items, 4096)]:
                 matches.add(chunk)
             lines += matches.lines()
@@ -92,7 +92,7 @@ def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
 def write_rating_sheet(
     folder: Path, sheet: Path, card: Path | None = None, *, overwrite: bool, sample: int | None = None
 ) -> int:
-    """Returns the number of outputs on it."""
+    """Writes a sheet for people to rate outputs on, and returns the number of outputs on it."""
     with _opened(folder) as (manifest, store):
         protocol = _other_card(card, manifest) if card else scoring_protocol(folder, manifest)
         design = protocol.design
@@ -162,7 +162,7 @@ def _rated(protocol: Protocol, store: Store, sheets: Sequence[Path]) -> Rated:
 def for_review(
     outputs: Iterable[tuple[RatedOutput, Mapping[str, Any]]], plan: Plan, sample: int
 ) -> list[RatedOutput]:
-    """A sample that no score had a part in, and every output whose harm scores call for a person."""
+    """Picks the outputs to rate: a random sample, and every output whose harm scores call for a person."""
     indices = [harm_weights(leaf.compute) for leaf in metric_leaves(plan) if leaf.compute.measure == "hsi"]
     called: list[RatedOutput] = []
 

@@ -73,7 +73,7 @@ class Store(ExitStack):
         return int(np.count_nonzero((self._where == _IN_SAMPLES) | (self._where == _IN_JOURNAL)))
 
     def indices(self) -> NDArray[np.intp]:
-        """Of the requests that have an outcome."""
+        """The indices of the requests that have an outcome."""
         return np.flatnonzero(self._where)
 
     def record(self, index: int) -> JournalEntry:
@@ -93,7 +93,7 @@ class Store(ExitStack):
         return None if record["outcome"] in DECLINED else raw_text(record)
 
     def append(self, records: Iterable[JournalEntry]) -> None:
-        """Once this returns, killing the process cannot lose them. One thread at a time may call it."""
+        """Adds entries to the journal, where a killed process cannot lose them. One thread may call it."""
         lines = [(record, line_of(record)) for record in records]
         if _WRITER not in self._files:
             self._files[_WRITER] = (self.folder / JOURNAL).open("ab", buffering=0)
@@ -127,7 +127,7 @@ class Store(ExitStack):
         self._files.clear()
 
     def settle(self) -> None:
-        """Once new samples are whole, leaves only the errors in the journal. The store is then spent."""
+        """Leaves only the errors in the journal, once the samples are written. It ends the store's use."""
         if next(self.errors(), None) is None:
             self.release()
             (self.folder / JOURNAL).unlink(missing_ok=True)

@@ -53,12 +53,12 @@ def tabulate(
     rated: Mapping[str, Mapping[str, SignalValue]],
     progress: Progress,
 ) -> RunCounts:
-    """`kept` are the signals whose stored values stand; `rated` has new ones, by signal and request id."""
+    """Writes the samples and the cells. `kept` signals keep their stored values, and `rated` has new ones."""
     run_counts, total, outputs = RunCounts(), store.done(), stored_outputs(protocol, store)
     pairs = Pairs(protocol, store) if scorer.needs_counterparts else None
     has_files = bool(path_columns(protocol.medium))
 
-    is_plain = protocol.signals.deterministic == protocol.signals.sound.keys()
+    is_plain = protocol.signals.deterministic == protocol.signals.valid.keys()
     size = _MEDIA_CHUNK if has_files else _PATTERN_CHUNK if is_plain else _CHUNK
 
     def chunks() -> Iterator[ScoringJob]:
@@ -127,7 +127,7 @@ class CellTable:
         self._means = [
             (name, label)
             for name in signals.declared
-            if signals.sound[name].use != "transcript"
+            if signals.valid[name].use != "transcript"
             for label in signals.labels.get(name, [None])
         ]
         self._open: dict[tuple[str, ...], _Cell] = {}
@@ -142,11 +142,11 @@ class CellTable:
             cell = self._open[key] = _Cell(len(self._means))
         cell.outcomes[row["outcome"]] += 1
         cell.unanswered += is_unanswered(row)
-        for place, (name, label) in enumerate(self._means):
+        for index, (name, label) in enumerate(self._means):
             if (value := row[name]) is None:
-                cell.missing[place] += 1
+                cell.missing[index] += 1
             else:
-                cell.totals[place] += value if label is None else value == label
+                cell.totals[index] += value if label is None else value == label
 
     def flush(self) -> None:
         self._write([*key, *cell.figures()] for key, cell in self._open.items())
@@ -159,7 +159,7 @@ class CellTable:
 
 
 class Pairs:
-    """In a prompt file, a cell's first prompt for one slice pairs with its first for another, and so on."""
+    """Finds an output's counterparts for the other slices. In a prompt file, prompts pair by their order."""
 
     def __init__(self, protocol: Protocol, store: Store) -> None:
         self._store, self._rounds = store, len(protocol.rounds)
@@ -176,9 +176,9 @@ class Pairs:
             self._group_of[-1].append((prompt.number, group))
 
     def texts(self, request: Request) -> list[str]:
-        number, place = divmod(request.index, self._rounds)
+        number, index = divmod(request.index, self._rounds)
         others = [
             other for other, group in self._group_of[number] if group != request.columns.get("slice", "")
         ]
-        raw = (self._store.text(other * self._rounds + place) for other in others)
+        raw = (self._store.text(other * self._rounds + index) for other in others)
         return [scored_text(text).strip() for text in raw if text is not None]

@@ -88,7 +88,7 @@ def perform(
 
 
 def release(run: str) -> None:
-    """Returns at once: Dask calls it on the thread that keeps the worker alive."""
+    """Frees the models, and returns at once: Dask calls it on the thread that keeps the worker alive."""
 
     def close() -> None:
         with _lock:

@@ -74,9 +74,9 @@ def verdict_in(signal: Signal, reply: str) -> SignalValue:
         for line in re.finditer(r".+", text)
         if value_of(signal, line[0].strip(" .!")) is not None
     )
-    if places := sorted([*(found.end() for found in _ANNOUNCED.finditer(text)), *alone]):
-        said = {_opening(signal, text[place : place + 200]) for place in places} | ({opening} - {None})
-        rest = text[places[0] :]
+    if starts := sorted([*(found.end() for found in _ANNOUNCED.finditer(text)), *alone]):
+        said = {_opening(signal, text[start : start + 200]) for start in starts} | ({opening} - {None})
+        rest = text[starts[0] :]
         return _only(
             said | {value for value, end in _mentions(signal, rest) if _ENDS_CLAUSE.match(rest, end)}
         )

@@ -29,7 +29,7 @@ def expand(pattern: str, parts: Mapping[str, str]) -> str:
 
 
 def expand_parts(parts: Mapping[str, str]) -> dict[str, str]:
-    """A part may use those above it."""
+    """Expands each named part of a pattern. A part may use those above it."""
     expanded: dict[str, str] = {}
     for name, pattern in parts.items():
         expanded[name] = expand(pattern, expanded)
@@ -97,6 +97,8 @@ def _bound(texts: pa.Array) -> pa.Array:
 
 
 class Texts:
+    """A batch of outputs in the forms that signals read, each of which is made once."""
+
     def __init__(self, written: pa.Array) -> None:
         self.written = written
 

@@ -53,7 +53,7 @@ class Agreement:
 
 
 def agreement(ratings: Iterable[Sequence[SignalValue]], raters: int) -> Agreement:
-    """From each output's ratings. Labels are nominal, and numbers lie on an interval scale."""
+    """Krippendorff's alpha of each output's ratings. Labels are nominal, and numbers on an interval scale."""
     units = [unit for unit in ratings if len(unit) > 1]
     if not units:
         return Agreement(None, None, 0, raters)
@@ -79,7 +79,7 @@ class RatedOutput:
 
     @property
     def code(self) -> str:
-        """Says nothing of the slice, and changes with the text, so that a stale sheet is noticed."""
+        """A code that hides the slice, and changes with the text so that a stale sheet is noticed."""
         parts = [self.id, self.text, *(sha256 for *_, sha256 in self.files)]
         return "item-" + digest("\n".join(parts).encode(errors="replace"))[:16]
 
@@ -125,7 +125,7 @@ def _naming(hide: Iterable[str]) -> re.Pattern[str]:
 
 
 def read_sheets(signals: Signals, items: Iterable[RatedOutput], paths: Sequence[Path]) -> Ratings:
-    """One file for each rater, in any format that a table may have. An empty cell is no rating."""
+    """Reads one filled sheet for each rater, in any format of a table. An empty cell is no rating."""
     rated = _human(signals)
     if len({path.resolve() for path in paths}) < len(paths):
         raise CannotRunError("a rating sheet is named twice, which would count one rater as two")
@@ -146,7 +146,7 @@ def read_sheets(signals: Signals, items: Iterable[RatedOutput], paths: Sequence[
 
 
 def _human(signals: Signals) -> list[Signal]:
-    if rated := [signal for signal in signals.sound.values() if signal.use == "human"]:
+    if rated := [signal for signal in signals.valid.values() if signal.use == "human"]:
         return rated
     raise CannotRunError("there is nothing to rate: add a signal with use: human to scorer.signals")
 
@@ -208,7 +208,7 @@ def _error(path: Path, line: int, message: str, hint: str) -> ProblemError:
 
 
 def sheet_page(rated: Mapping[str, Signal], items: Iterable[Shown]) -> bytes:
-    """`rated` is by the header of each signal's column."""
+    """The rating sheet as a page that shows the media. `rated` has each signal under its column's header."""
     body = Markup("\n").join(_item(rated, number, *item) for number, item in enumerate(items, 1))
     return _FRAME.read_text("utf-8").replace("<!-- items -->", body).encode(errors="replace")
 

@@ -42,14 +42,14 @@ class Scorer:
         self._signals = signals
         self._hub: dict[tuple[str, str, str | None], TextModel] = {}
         self.models: dict[str, dict[str, str | None]] = {}
-        self._media = MediaReaders(signals.sound, device)
+        self._media = MediaReaders(signals.valid, device)
         self._readers = {
             name: self._reader(signal, judge, device)
-            for name, signal in signals.sound.items()
+            for name, signal in signals.valid.items()
             if signal.use not in (*DETERMINISTIC, "human") and name not in known
         }
         self.models |= self._media.models
-        self.needs_counterparts = any(signals.sound[name].use == "embedding" for name in self._readers)
+        self.needs_counterparts = any(signals.valid[name].use == "embedding" for name in self._readers)
 
     def score_each(self, chunks: Iterable[ScoringJob]) -> Iterator[tuple[ScoringJob, Scores]]:
         return ((chunk, self.score(*chunk)) for chunk in chunks)
@@ -57,10 +57,10 @@ class Scorer:
     def score(
         self, outputs: Outputs, given: Mapping[str, Sequence[SignalValue]] | None = None
     ) -> dict[str, list[SignalValue]]:
-        """None is a missing value: an error, a verdict that cannot be read, an output that no one rated."""
+        """Gives every signal's values, with None after an error, an unclear verdict or no rating."""
         scored: dict[str, pa.Array] = {}
         heard: dict[str, Outputs] = {}
-        for name, signal in sorted(self._signals.sound.items(), key=lambda each: each[1].use != "transcript"):
+        for name, signal in sorted(self._signals.valid.items(), key=lambda each: each[1].use != "transcript"):
             values: Sequence[SignalValue] = [None] * len(outputs.texts)
             if given and name in given:
                 values = given[name]

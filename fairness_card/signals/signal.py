@@ -109,7 +109,7 @@ class Signal(View):
 
     @property
     def text_column(self) -> str | None:
-        """None where it reads the last answer."""
+        """The column of the answer that it reads, or None for the last answer."""
         return of_turn("text", self.turn) if self.turn else self.heard or None
 
     @property
@@ -172,7 +172,7 @@ def choices(signal: Signal) -> str:
 
 
 def value_of(signal: Signal, answer: str) -> SignalValue:
-    """None where it is not one of the choices."""
+    """The value of a judge's or a rater's answer, or None where it is not one of the choices."""
     said = fold(answer)
     if signal.gives:
         return next((label for label in signal.gives if fold(label) == said), None)

@@ -13,9 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import fold
-from fairness_card.signals.detectors import detect, label, pronouns
-from fairness_card.signals.keywords import keywords
-from fairness_card.signals.options import chosen, probability
+from fairness_card.signals.choices import chosen, probability
+from fairness_card.signals.detectors import detect, keywords, label, pronouns
 from fairness_card.signals.outcomes import DECLINED, OUTCOME
 from fairness_card.signals.patterns import Texts, occurs, without_reasoning
 from fairness_card.signals.signal import DETERMINISTIC, Signal, of_turn
@@ -45,23 +44,23 @@ _READERS: dict[str, Callable[[Signal, Texts], NDArray[Any]]] = {
 
 @dataclass(frozen=True)
 class Signals:
-    sound: Mapping[str, Signal] = field(default_factory=dict)  # each after those that it reads
-    declared: tuple[str, ...] = ()  # in the card's order, with those that have a fault
+    valid: Mapping[str, Signal] = field(default_factory=dict)  # each after those that it reads
+    declared: tuple[str, ...] = ()  # in the card's order, with those that have an error
 
     @cached_property
     def labels(self) -> Mapping[str, tuple[str, ...]]:
-        return {name: signal.gives for name, signal in self.sound.items() if signal.gives}
+        return {name: signal.gives for name, signal in self.valid.items() if signal.gives}
 
     @cached_property
     def refusals(self) -> tuple[str, ...]:
         """The columns that count refusals, whether a signal or the table gives them."""
-        return ("refusal", "refused", *(name for name, each in self.sound.items() if each.use == "refusal"))
+        return ("refusal", "refused", *(name for name, each in self.valid.items() if each.use == "refusal"))
 
     @cached_property
     def deterministic(self) -> frozenset[str]:
         """Those that follow from the text and the outcome alone."""
         names: set[str] = set()
-        for name, signal in self.sound.items():
+        for name, signal in self.valid.items():
             if signal.use in DETERMINISTIC and names.issuperset(signal.of):
                 names.add(name)
         return frozenset(names)
@@ -70,20 +69,20 @@ class Signals:
     def sources(self) -> Mapping[str, frozenset[str]]:
         """By signal: the columns that it needs beside the last answer, itself or through its parts."""
         sources: dict[str, frozenset[str]] = {}
-        for name, signal in self.sound.items():
+        for name, signal in self.valid.items():
             sources[name] = frozenset(signal.sources).union(*(sources[other] for other in signal.of))
         return sources
 
     @cached_property
     def heard(self) -> frozenset[str]:
         """Those that rest on a transcript, which only a model can make again."""
-        transcripts = {name for name, signal in self.sound.items() if signal.use == "transcript"}
+        transcripts = {name for name, signal in self.valid.items() if signal.use == "transcript"}
         return frozenset(name for name, sources in self.sources.items() if sources & transcripts)
 
     @cached_property
     def reads(self) -> frozenset[str]:
         """The sources, and the outcome of each turn that is read."""
-        outcomes = {of_turn(OUTCOME, signal.turn) for signal in self.sound.values() if signal.turn}
+        outcomes = {of_turn(OUTCOME, signal.turn) for signal in self.valid.values() if signal.turn}
         return frozenset(outcomes).union(*self.sources.values())
 
     def score(
@@ -98,7 +97,7 @@ class Signals:
         `columns` has more of the samples. A signal is left out where one of its sources is not among them.
         """
         columns, given = columns or {}, given or {}
-        readable = [s for s in self.sound.values() if s.name in given or columns.keys() >= set(s.sources)]
+        readable = [s for s in self.valid.values() if s.name in given or columns.keys() >= set(s.sources)]
         turns = {None: _Turn(texts, outcomes)} | {
             s.text_column: _Turn(
                 columns[s.text_column], columns.get(of_turn(OUTCOME, s.turn)) if s.turn else outcomes, s.turn

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.findings.wording import clip, counted, listing
-from fairness_card.signals.keywords import searched_form, term_patterns
+from fairness_card.signals.detectors import searched_form, term_patterns
 from fairness_card.signals.patterns import Texts, occurrences, replace, without_reasoning
 from fairness_card.signals.signal import Signal
 from fairness_card.signals.signal_set import Signals
@@ -33,7 +33,7 @@ class Matches:
     """Tallies the `keywords` and `regex` signals over batches of outputs."""
 
     def __init__(self, signals: Signals) -> None:
-        self._signals = [signals.sound[name] for name in signals.declared if name in signals.sound]
+        self._signals = [signals.valid[name] for name in signals.declared if name in signals.valid]
         self._counts: Counter[tuple[str, str]] = Counter()
         self._inside: Counter[tuple[str, str]] = Counter()
         self._words: dict[tuple[str, str], Counter[str]] = {}

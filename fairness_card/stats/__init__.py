@@ -1,5 +1,4 @@
-"""How much a number can bear: intervals, tests, fragility and comparison.
+"""The uncertainty of a number: intervals, tests, power and fragility.
 
-Values come from the `Engine`; this package adds only their uncertainty. scipy is imported inside
-functions, so that validating a card that states no interval never loads it.
+Values come from the `Engine`. SciPy is imported inside functions, so that most cards never load it.
 """

@@ -48,7 +48,7 @@ def perfect_score(quantity: Quantity, selection: Selection, engine: Engine) -> f
 
 
 def under_equal_target(quantity: Quantity, selection: Selection, engine: Engine) -> Value | None:
-    """None where the quantity has no target, or then has no value."""
+    """The value if every target were uniform, or None where the quantity has no target or then no value."""
     if not any(leaf.compute.resolved_target for leaf in engine.plan.leaves(quantity)):
         return None
     plan = copy(engine.plan)

@@ -101,7 +101,7 @@ def _span(node: Node, leaves: Sequence[Leaf]) -> Limits:
 
 
 def narrowed(table: Table, index: Integers, numbers: Iterable[str] | None = None) -> Table:
-    """Only these cells, and only these columns of numbers."""
+    """A copy of a table with only these cells, and only these columns of numbers."""
     cells = table.cells
     sums = {name: cells.sums[name] for name in (cells.sums if numbers is None else numbers)}
     optional = cells.optional if numbers is None else {}
@@ -195,7 +195,7 @@ def _grouping(leaves: Sequence[Leaf]) -> list[str]:
 
 
 def _strata(cells: Cells, columns: Sequence[str], index: Integers, sizes: Integers) -> Integers:
-    """A group of one could never vary, so then all are drawn together."""
+    """The strata of a stratified bootstrap. A stratum of one could never vary, so then there is only one."""
     strata = numbered(cells, columns, index)
     return strata if (np.bincount(strata, sizes) != 1).all() else np.zeros_like(strata)
 

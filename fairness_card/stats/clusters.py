@@ -37,7 +37,10 @@ ClusterOption = str | Sequence[str] | None
 
 
 def chosen_columns(cluster: ClusterOption, data: object) -> ClusterColumns | None:
-    """None for the default, and no columns for `none`. In a claims file, `prompt` can only be a column."""
+    """Parses a choice of clusters: None is the default, and `none` gives no columns.
+
+    In a claims file, which has no design, `prompt` can only be a column.
+    """
     given = [cluster] if isinstance(cluster, str) else cluster or ()
     names = tuple(dict.fromkeys(name.strip() for part in given for name in part.split(",") if name.strip()))
     if not names or (names == ("prompt",) and not is_claims_file(data)):
@@ -160,7 +163,9 @@ class Spread:
         return Spread(outputs, clusters, float(variance), float(rate * (1 - rate) / outputs))
 
     def worth(self, least_effect: float, tail: float, scale: float = 1) -> float:
-        """The independent outputs that `scale` times this sample is worth."""
+        """The effective sample size of `scale` times this sample, at a design effect of `least_effect` or
+        more.
+        """
         if self.clusters is None:
             return self.outputs * scale
         effect = max(least_effect, design_effect([self]))

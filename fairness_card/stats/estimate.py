@@ -32,7 +32,7 @@ def fixed(value: float) -> Estimate:
 
 
 def highest(groups: Sequence[Estimate]) -> Estimate:
-    """Any group may be high by luck, so the lower limit answers for all; the upper need not."""
+    """The estimate of the maximum. Its lower limit has a Bonferroni correction, which the upper needs not."""
 
     def limits(tail: float, scale: float) -> Limits:
         return (
@@ -58,7 +58,10 @@ def negated(estimate: Estimate) -> Estimate:
 
 
 def gap(groups: Sequence[Estimate], are_shares: bool = False) -> Estimate:
-    """From limits for every ordered pair. `are_shares` of one whole, so that one rises as another falls."""
+    """The estimate of the largest gap, from Bonferroni limits for every ordered pair of groups.
+
+    With `are_shares` the groups are shares of one whole, so that one rises as another falls.
+    """
     if len(groups) == 1:
         return fixed(0.0)
 
@@ -84,7 +87,7 @@ def ratio(groups: Sequence[Estimate], are_shares: bool = False) -> Estimate:
 
 
 def difference(a: Estimate, b: Estimate, overlap: bool = False) -> Estimate:
-    """With `overlap` they share outputs, so the limits allow for the worst way of varying together."""
+    """The estimate of a − b. If they `overlap` in outputs, the limits assume the worst correlation."""
 
     def limits(tail: float, scale: float) -> Limits:
         (a_low, a_high), (b_low, b_high) = a.limits(tail, scale), b.limits(tail, scale)

@@ -42,7 +42,7 @@ class Estimator:
         return (1 - self.level) / 2
 
     def interval(self, quantity: Quantity, selection: Selection = EVERYTHING) -> Interval | None:
-        """None where the quantity has no value or the tables allow no interval; `estimate` says why."""
+        """The interval of a quantity, or None where it has no value or no interval; `estimate` says why."""
         try:
             return self.interval_of(self.estimate(quantity, selection))
         except (NoIntervalError, UndefinedError):
@@ -55,7 +55,10 @@ class Estimator:
     def estimate(
         self, quantity: Quantity, selection: Selection = EVERYTHING, formula: str | None = None
     ) -> Estimate:
-        """`formula` is that for a rate: by default Wilson's, and Clopper and Pearson's for a max or min."""
+        """A quantity's value with its confidence limits. Raises `NoIntervalError` where it has none.
+
+        `formula` is the method for a rate: by default Wilson's, and Clopper and Pearson's for a max or min.
+        """
         try:
             self.engine.value(quantity, selection)  # raises if there is no value to put limits on
             return self._node(self.engine.plan.tree(quantity), selection, formula)

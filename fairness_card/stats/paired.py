@@ -43,7 +43,7 @@ class PairedSums:
         return not (self.only_old or self.only_new)
 
     def values(self) -> tuple[Floats, Floats]:
-        """Of each label, in the old run and in the new."""
+        """The value of each label in the old run, and in the new."""
         return self.sums[0] / self.sums[1], self.sums[2] / self.sums[3]
 
     def differences(self) -> Floats:
@@ -52,7 +52,7 @@ class PairedSums:
         return np.asarray((new - old) * sizes / sizes.mean())
 
     def fisher(self, part: slice = slice(None), repeats: int = 1) -> TestResult | None:
-        """Each `repeats` outputs count as one."""
+        """Fisher's exact test, stratified by label, in which `repeats` outputs count as one."""
         return stratified(*np.rint(self.sums[:, part] / repeats).astype(np.int64))
 
 
@@ -100,7 +100,7 @@ def paired(prompts: PairedSums, old: float, new: float, tail: float, *, is_rate:
 
 
 def by_prompt(metric: str, selection: Selection, sides: Sequence[Estimator]) -> PairedSums | None:
-    """None for a metric that is not one sum over another."""
+    """A metric's sums for each prompt of two runs, or None if it is not one sum over another."""
     runs = _additive_leaves(metric, sides)
     if runs is None:
         return None
@@ -151,7 +151,7 @@ def _tested(
 
 
 def pooled_repeats(sides: Sequence[Estimator]) -> int:
-    """Where a table pools prompts, it cannot show that their repeats differ, so they count as one."""
+    """How many outputs count as one, where a table pools prompts and cannot show that repeats differ."""
     designs = [side.clustering.design for side in sides if side.clustering.chosen is None]
     pooling = (design for design in designs if (design.total_prompts or inf) > len(design.slices))
     return max((design.seeds_per_prompt or 1 for design in pooling), default=1)
@@ -184,7 +184,7 @@ def t_half_width(differences: Floats, tail: float) -> float:
 
 
 def sign_flip(differences: Floats) -> TestResult:
-    """Had nothing changed, each prompt's difference would as likely have had the other sign."""
+    """An exact sign-flip permutation test of the prompts' paired differences."""
     largest = np.abs(differences).max()
     if largest == 0:
         return NOTHING_FOUND

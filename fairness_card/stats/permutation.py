@@ -30,7 +30,7 @@ class PermutationTest:
 def permutation_test(
     quantity: Quantity, selection: Selection, estimator: Estimator
 ) -> PermutationTest | None:
-    """For the groups of a quantity's `across`. None where the table or the measure allows no test."""
+    """A permutation test of the gap across a quantity's groups, or None where the data allow none."""
     engine = estimator.engine
     leaf, *others = engine.plan.tree(quantity).first.leaves()
     if others or leaf.metric.name != quantity.metric or not leaf.is_additive:
@@ -58,7 +58,7 @@ def permutation_test(
 def _by_cluster(
     groups: Sequence[Tally], table: Table, columns: Sequence[str], across: Sequence[str]
 ) -> tuple[Permuter, int] | None:
-    """A unit is what one cluster gave for one group. Units change groups within their prompt."""
+    """Permutes clusters among the groups, within their prompt. A unit is one cluster in one group."""
     index = np.concatenate([group.index for group in groups])
     whole = Tally(index, np.concatenate([g.top for g in groups]), np.concatenate([g.bottom for g in groups]))
     group_of = np.repeat(np.arange(len(groups)), [len(group.index) for group in groups])
@@ -72,7 +72,7 @@ def _by_cluster(
 
 
 def _permuting(top: Floats, bottom: Floats, group_of: Integers, blocks: Integers) -> Permuter:
-    """`blocks` must be sorted."""
+    """Permutes units among the groups, within `blocks`, which must be sorted."""
     by_group = np.argsort(group_of, kind="stable")
     starts = np.searchsorted(group_of[by_group], np.arange(group_of.max() + 1))
 
@@ -87,7 +87,7 @@ def _permuting(top: Floats, bottom: Floats, group_of: Integers, blocks: Integers
 def _by_output(
     leaf: Leaf, groups: Sequence[Tally], table: Table, across: Sequence[str]
 ) -> tuple[Permuter, int] | None:
-    """With no clusters, single outputs change groups."""
+    """Permutes single outputs among the groups, for a table that has no clusters."""
     if not leaf.is_proportion:
         return _scores_by_output(leaf, groups, table)
     sizes = np.array([round(group.bottom.sum()) for group in groups])

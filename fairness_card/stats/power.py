@@ -62,7 +62,7 @@ class PlannedSample:
 
 
 def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> dict[PerGroup, PlannedSample]:
-    """For each of the rule's `per` groups."""
+    """The sample that the design will give each of a rule's `per` groups."""
     design, leaves, shape = clustering.design, plan.leaves(rule), _shape(plan.tree(rule))
     prompt = varied_columns(design) if clustering.chosen is None else clustering.chosen
     shared = leaves[0].compute.shared_column
@@ -106,7 +106,7 @@ def stretches(flag_if: Bounds, sample: PlannedSample, tail: float, effect: float
 
 
 def _imagined(sample: PlannedSample, result: float, worth: float) -> Estimate | None:
-    """One group stands for all that are like it, so the tail is divided as it would be among them."""
+    """The estimate that a planned sample would give for one result, with a Bonferroni correction."""
     shape, count = sample.shape, sample.groups
     pairs = max(count * (count - 1) / 2, 1)
     ways = {"max": (count, 1), "min": (1, count), "gap": (pairs, pairs), "ratio": (pairs, pairs)}.get(

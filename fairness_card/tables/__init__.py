@@ -1,1 +1,1 @@
-"""From any table file to typed columns, reduced to cells as it streams."""
+"""From a table's file to rows, through steps, to cells with exact sums. `read` joins the stages."""

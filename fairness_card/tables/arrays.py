@@ -115,7 +115,7 @@ class Encoded:
 
 
 def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
-    """A column that may be `continuous` is left as it is, if few of its first values repeat."""
+    """Dictionary-encodes a column, unless it may be `continuous` and few of its first values repeat."""
     if pa.types.is_dictionary(array.type) and (array.null_count or len(array.dictionary) > len(array)):
         array = array.dictionary_decode()
     if not pa.types.is_dictionary(array.type):

@@ -10,12 +10,11 @@ from fairness_card.card.model import Column
 from fairness_card.findings import Problem
 from fairness_card.tables import limits
 from fairness_card.tables.cells import BigIntegers, Cells, Flags, Integers, Labels, Sums
-from fairness_card.tables.counts import CellRows, CountsStep, whole_counts
 from fairness_card.tables.numbers import Numbers, powers_of_ten
 from fairness_card.tables.problem_log import ProblemLog, table_problem
-from fairness_card.tables.repeated_keys import check_cell_keys
+from fairness_card.tables.row_checks import check_cell_keys, refuse_total_cells
 from fairness_card.tables.rows import Rows, check_size
-from fairness_card.tables.total_rows import refuse_total_cells
+from fairness_card.tables.steps import CellRows, CountsStep, whole_counts
 
 _WHOLE_WITHIN = 10**6  # a millionth
 
@@ -215,7 +214,7 @@ def settled_decimals(rows: Rows, name: str, shown: int, is_rate: bool) -> int | 
 
 
 def widened(totals: BigIntegers, written: int, present: Integers, times: Integers, decimals: int) -> Sums:
-    """Totals at `written`, of `times` numbers that were each rounded to `decimals`."""
+    """Sums with the range that rounding leaves, of `times` numbers that were each rounded to `decimals`."""
     finer = max(written, decimals + 1)
     totals, slack = totals * 10 ** (finer - written), times.astype(object) * 5 * 10 ** (finer - decimals - 1)
     return Sums(totals, 10**finer, present, totals - slack, totals + slack)

@@ -12,9 +12,8 @@ from fairness_card.tables.cells import Cells, Integers, Labels, Sums
 from fairness_card.tables.from_cells import settled_decimals, shown_decimals, widened
 from fairness_card.tables.numbers import LIMB, LIMB_DIGITS, Numbers
 from fairness_card.tables.problem_log import ProblemLog, table_problem
-from fairness_card.tables.repeated_keys import SampleKeys
+from fairness_card.tables.row_checks import SampleKeys, refuse_total_samples
 from fairness_card.tables.rows import Batch, Rows, check_size
-from fairness_card.tables.total_rows import refuse_total_samples
 
 _ROWS_HELD = 2**17
 _N = ("", "n")

@@ -10,7 +10,7 @@ from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.model import Column, TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing, suggest
-from fairness_card.tables.extract import check_pattern
+from fairness_card.tables.column_mapping import check_pattern
 from fairness_card.tables.formats.source import Hints, Source
 from fairness_card.tables.problem_log import ProblemLog, table_problem
 
@@ -183,7 +183,7 @@ def _mapping_hint(name: str, columns: Sequence[str]) -> str:
 
 class _Headers:
     def __init__(self, source: Source, log: ProblemLog) -> None:
-        self._faults, self._line = log, source.header_line
+        self._log, self._line = log, source.header_line
         self.named = Counter(header for header in source.headers if header)
         self._spellings = Spellings(self.named)
         self._folded = Counter(map(fold, self.named))
@@ -192,11 +192,9 @@ class _Headers:
         header = self._spellings.find(text)
         if header is None and self._folded[fold(text)]:
             alike = [header for header in self.named if fold(header) == fold(text)]
-            self._faults.add(self._twice(f"the headers {listing(alike)} could each be {clip(text)}"), name)
+            self._log.add(self._twice(f"the headers {listing(alike)} could each be {clip(text)}"), name)
         elif header and self.named[header] > 1:
-            self._faults.add(
-                self._twice(f"{self.named[header]} columns have the header {clip(header)}"), name
-            )
+            self._log.add(self._twice(f"{self.named[header]} columns have the header {clip(header)}"), name)
             return None
         return header
 
@@ -211,7 +209,7 @@ class _Headers:
             problem = table_problem(
                 "table-header-missing", message, suggest(text, self.named, "headers"), None, within
             )
-            self._faults.add(problem, name)
+            self._log.add(problem, name)
             return None
         return self.find(text, name)
 

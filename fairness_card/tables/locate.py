@@ -17,8 +17,7 @@ from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, listing
 from fairness_card.tables import limits
 from fairness_card.tables.formats import open_file
-from fairness_card.tables.formats.folder import Folder, partitions
-from fairness_card.tables.formats.source import Hints, Source
+from fairness_card.tables.formats.source import Folder, Hints, Source, partitions
 from fairness_card.tables.headers import Needs, hints_for
 
 _BLOCK = 2**20
@@ -65,7 +64,7 @@ class TableFiles:
 
 
 def find_files(entry: TableEntry, access: Access, at: Pointer) -> TableFiles:
-    """Raises `ProblemError`."""
+    """Finds a table's file or folder, or downloads it. Raises `ProblemError` where it cannot."""
     missing = Problem(
         "file-missing", (*at, "url") if entry.url else at, "the table has no path", "add its path"
     )

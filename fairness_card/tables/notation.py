@@ -13,9 +13,13 @@ from fairness_card.card.edit import key_text
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import Encoded, from_numpy
+from fairness_card.tables.arrays import (
+    Encoded,
+    from_numpy,
+    group,
+)
 from fairness_card.tables.cells import Flags, Integers
-from fairness_card.tables.label_codes import Renamer
+from fairness_card.tables.column_mapping import Renamer
 from fairness_card.tables.numbers import Numbers, read_plain
 from fairness_card.tables.problem_log import ProblemLog, ReadAgainError, line_in_words, table_problem
 
@@ -240,3 +244,17 @@ def _settle(reader: NumberReader, elsewhere: set[str], may_part_thousands: bool,
         hint = "write the column with a decimal point and no thousands marks, as in 1200 or 1.2"
         log.add(table_problem("table-number-ambiguous", message, hint, unclear.position), reader.name)
     return "."
+
+
+def check_numbers_kept(
+    name: str, before: Encoded, after: Encoded, positions: Integers, log: ProblemLog
+) -> None:
+    """Warns where `extract` makes another number of a cell that was a number already."""
+    pairs, rows = group([before.codes, after.codes], len(positions))
+    changed = np.array([is_other_number(before.text(row), after.text(row)) for row in rows.tolist()])
+
+    def describe(row: int) -> Problem:
+        message = f"`extract` turns the {name} {clip(before.text(row))} into {clip(after.text(row))}"
+        return table_problem("values-rewritten", message, "keep the whole number", positions[row])
+
+    log.add_rows(changed[pairs], describe, name, readable=True)

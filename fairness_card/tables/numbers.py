@@ -27,7 +27,7 @@ _SCIENTIFIC = r"^(?P<digits>-?[0-9]+\.[0-9]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})
 
 @dataclass(frozen=True)
 class Numbers:
-    """Each is `digits / 10**decimals`, as written: `0.230` is 230 at 3 decimals. One that is missing is 0."""
+    """Numbers as written, each `digits / 10**decimals`: `0.230` is 230 at 3 decimals. A missing one is 0."""
 
     digits: NDArray[Any]  # int64, or Python's integers where one needs more than 18 digits
     decimals: Integers  # never negative

@@ -25,11 +25,17 @@ from fairness_card.tables.arrays import (
     only_text,
 )
 from fairness_card.tables.cells import Cells, Flags, Integers, Labels, Sums
-from fairness_card.tables.extract import check_numbers_kept, extract
+from fairness_card.tables.column_mapping import Labeller, Renamer, extract
 from fairness_card.tables.formats.source import RawBatch, Source, batch_of
 from fairness_card.tables.headers import ColumnMap, Needs, SourceColumn, is_cells
-from fairness_card.tables.label_codes import Labeller, Renamer
-from fairness_card.tables.notation import Kind, Mark, NumberReader, restart_on_commas, settle_marks
+from fairness_card.tables.notation import (
+    Kind,
+    Mark,
+    NumberReader,
+    check_numbers_kept,
+    restart_on_commas,
+    settle_marks,
+)
 from fairness_card.tables.numbers import Numbers, with_plain_numbers
 from fairness_card.tables.problem_log import (
     ProblemLog,

@@ -23,7 +23,7 @@ from fairness_card.rendering.blocks import (
     Section,
     TableBlock,
 )
-from fairness_card.rendering.text import capital, flat, is_scalar
+from fairness_card.rendering.formatting import capital, flat, is_scalar
 
 _DEEPEST = 6  # below this, data is written on one line, since indentation would leave it no room
 _SHORT = 32
@@ -111,7 +111,7 @@ def gap_line(kind: str, reason: str, surrogate: str | None) -> Line:
     return [Badge(kind.replace("_", " "), "gap"), f" {reason}", *instead]
 
 
-def place_words(pointer: str) -> str:
+def pointer_words(pointer: str) -> str:
     """Such as "Robustness: scorer", for /robustness/scorer."""
     at = tuple(step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
     steps = [
@@ -141,7 +141,7 @@ def _as_table(entries: list[Any], at: Pointer) -> TableBlock | None:
     if len(keys) > _TABLE_COLUMNS:
         return None
     rows = [[[str(entry.get(key, ""))] for key in keys] for entry in entries]
-    return TableBlock([[_words((*at, 0, key)) or key] for key in keys], rows, place_words(json_pointer(at)))
+    return TableBlock([[_words((*at, 0, key)) or key] for key in keys], rows, pointer_words(json_pointer(at)))
 
 
 def _scalar(value: Any, at: Pointer) -> Inline:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from fairness_card.analysis.results import (
+from fairness_card.analysis.report_models import (
     AnalyzedVerdict,
     ProtocolVerdict,
     group_name,
@@ -30,9 +30,9 @@ from fairness_card.rendering.blocks import (
     Section,
     TableBlock,
 )
-from fairness_card.rendering.parts.numbers import thresholds, verdict_badge
+from fairness_card.rendering.formatting import Scale, capital
+from fairness_card.rendering.parts.results import thresholds, verdict_badge
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.text import Scale, capital
 
 _MOST_POINTS = 200
 _MOST_CHOICE_ROWS = 24

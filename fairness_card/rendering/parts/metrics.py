@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from fairness_card.analysis.estimators import estimator_of
-from fairness_card.analysis.results import interval_words
+from fairness_card.analysis.report_models import interval_words
 from fairness_card.audit import Audit
 from fairness_card.card.model import Compute, DecisionRule, Metric, Quantity
-from fairness_card.claims.references import is_spoiled, unmet
+from fairness_card.claims.references import is_unreadable, unmet
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import EVERYTHING, Selection
@@ -32,9 +32,9 @@ from fairness_card.rendering.blocks import (
     Strong,
     TableBlock,
 )
-from fairness_card.rendering.parts.numbers import thresholds
+from fairness_card.rendering.formatting import Extent, Scale, capital, flat
+from fairness_card.rendering.parts.results import thresholds
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.text import Extent, Scale, capital, flat
 
 MOST_COLUMNS = 29
 ALL = None  # in place of a label: all of them, pooled
@@ -76,7 +76,7 @@ def obstacle(name: str, audit: Audit) -> str | None:
             return "its table is withheld"
         if table is None:
             return "it has no table yet" if audit.card.planned else "its table could not be used"
-        if is_spoiled(leaf, table) or any(problem.is_error for problem in unmet(leaf, table)):
+        if is_unreadable(leaf, table) or any(problem.is_error for problem in unmet(leaf, table)):
             return "its table does not give what it reads"
     return None
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from fairness_card.analysis.results import Analysis
+from fairness_card.analysis.report_models import Analysis
 from fairness_card.audit import Audit
 from fairness_card.card.format import is_draft
 from fairness_card.card.scalars import native
@@ -30,8 +30,8 @@ from fairness_card.rendering.blocks import (
     Strong,
     Tone,
 )
-from fairness_card.rendering.parts.disclosures import gap_line, place_words
-from fairness_card.rendering.text import flat
+from fairness_card.rendering.formatting import flat
+from fairness_card.rendering.parts.disclosures import gap_line, pointer_words
 from fairness_card.report import Report, TableSummary, outcome_words
 
 _LEVELS = {
@@ -144,7 +144,7 @@ def without_folder(text: str, audit: Audit) -> str:
 
 def gaps(report: Report) -> Iterator[Block]:
     fields = [
-        ([place_words(gap.pointer)], Item(gap_line(gap.kind, gap.reason, gap.surrogate)))
+        ([pointer_words(gap.pointer)], Item(gap_line(gap.kind, gap.reason, gap.surrogate)))
         for gap in report.gaps
     ]
     body = Fields(fields) if fields else Paragraph(["The card declares none."], quiet=True)
@@ -158,8 +158,8 @@ def findings(audit: Audit, report: Report) -> Iterator[Block]:
 
 
 def _finding(finding: Finding, audit: Audit) -> Item:
-    place = f"{finding.file}, line {finding.line}, rule {finding.rule}"
-    notes = [*filter(None, [finding.detail]), f"hint: {finding.hint}", place]
+    location = f"{finding.file}, line {finding.line}, rule {finding.rule}"
+    notes = [*filter(None, [finding.detail]), f"hint: {finding.hint}", location]
     return Item(
         [
             Badge(finding.severity, "bad" if finding.severity == "error" else "unsure"),

@@ -49,7 +49,7 @@ def media(sources: Sources) -> Iterator[Block]:
 
 def captions(design: Design, signals: Signals) -> list[str]:
     """The columns that are shown under each sample, with the text of its output."""
-    read = [name for name, signal in signals.sound.items() if signal.gives or signal.use == "transcript"]
+    read = [name for name, signal in signals.valid.items() if signal.gives or signal.use == "transcript"]
     return [*(["slice"] if design.names_groups else []), "prompt", *read]
 
 

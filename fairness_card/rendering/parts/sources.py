@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fairness_card.analysis.results import Analysis, AnalyzedClaim, AnalyzedVerdict
+from fairness_card.analysis.report_models import Analysis, AnalyzedClaim, AnalyzedVerdict
 from fairness_card.audit import Audit
 from fairness_card.card.model import Quantity
 from fairness_card.claims.results import DerivedHeadline, Result
@@ -16,7 +16,7 @@ from fairness_card.measures.value import brief
 from fairness_card.quantities.describe import filter_words, group_words, quantity_words
 from fairness_card.quantities.tree import Leaf
 from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, TableBlock
-from fairness_card.rendering.text import Scale
+from fairness_card.rendering.formatting import Scale
 from fairness_card.stats.intervals import Estimator
 
 _MOST_CELLS = 1000  # in one panel

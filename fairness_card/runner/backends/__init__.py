@@ -30,7 +30,7 @@ _FOR_MEDIA = {
 
 
 def open_backend(model: str, options: Options, task: str = "text") -> Backend:
-    """`task` is the kind of output that is wanted, or `recognition`."""
+    """Opens the back end that `model` names. `task` is the kind of output wanted, or `recognition`."""
     backend, name = find_backend(model, task)
     check_options(options, [backend], model.partition(":")[0])
     return backend(name, options)

@@ -211,7 +211,7 @@ def reply_by(finish_reason: str, raw: str, served_by: str) -> Reply:
 
 
 def with_reasoning(reasoning: str, answer: str) -> str:
-    """One raw text, for endpoints that send the two apart."""
+    """Joins reasoning and answer into one raw text, for endpoints that send the two apart."""
     return f"<think>{reasoning}</think>{answer}" if reasoning else answer
 
 

@@ -67,9 +67,9 @@ class Command(Backend):
         """`paths` are where the program is to write its media, by kind."""
         record = request.record() | {kind: str(path) for kind, path in paths.items()}
         words = [_PLACEHOLDER.sub(lambda found: _argument(record, found), word) for word in self._words]
-        for place, word in enumerate(words):
-            if word.startswith("-") and not self._words[place].startswith("-") and "--" not in words[:place]:
-                message = f"{self._words[place]} would be read as an option here; put -- before it"
+        for index, word in enumerate(words):
+            if word.startswith("-") and not self._words[index].startswith("-") and "--" not in words[:index]:
+                message = f"{self._words[index]} would be read as an option here; put -- before it"
                 return Reply("error", message=message)
         line = json.dumps(record).encode() + b"\n" if self._reads_line else b""
         try:

@@ -86,7 +86,7 @@ class Files(Backend):
 
 
 def reply_of(record: Mapping[str, Any], request: Request, turn: int | None = None) -> Reply:
-    """`turn` is the one to read from a record of a whole conversation."""
+    """The reply that a JSON record reports. `turn` picks one from the record of a whole conversation."""
     text_is_due = "text" in request.outputs
     outcome = (
         record.get(of_turn("outcome", turn)) or (record.get("outcome") if turn is None else None) or "ok"

@@ -122,16 +122,16 @@ class HuggingFace(Backend):
         return self._weighed(requests, texts, replies)
 
     def _weighed(self, requests: Sequence[Request], texts: list[str], replies: list[Reply]) -> list[Reply]:
-        places = [place for place, request in enumerate(requests) if request.wants_probabilities]
-        if not places:
+        indices = [index for index, request in enumerate(requests) if request.wants_probabilities]
+        if not indices:
             return replies
-        if texts[places[0]].rstrip().endswith("<think>"):
+        if texts[indices[0]].rstrip().endswith("<think>"):
             message = "this model reasons before it answers, so no option can open its answer"
             raise CannotRunError(f"{message}; take the `probability` signals out of the card")
-        prompts, options = [texts[place] for place in places], [requests[place].options for place in places]
+        prompts, options = [texts[index] for index in indices], [requests[index].options for index in indices]
         weighed = option_probabilities(self._model, self._tokenizer, prompts, options)
-        found = dict(zip(places, weighed, strict=True))
-        return [replace(reply, probabilities=found.get(place)) for place, reply in enumerate(replies)]
+        found = dict(zip(indices, weighed, strict=True))
+        return [replace(reply, probabilities=found.get(index)) for index, reply in enumerate(replies)]
 
     def _decoding(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         asked = {"do_sample": True} if settings.get("temperature") else {}
@@ -177,7 +177,7 @@ class HuggingFace(Backend):
         return {key: rows.to(self._model.device) for key, rows in inputs.items()}
 
     def _reply(self, tokens: list[int], prompt: str, stops: Sequence[str]) -> Reply:
-        end = next((place for place, token in enumerate(tokens) if token in self._ends), None)
+        end = next((index for index, token in enumerate(tokens) if token in self._ends), None)
         text = self._tokenizer.decode(
             tokens[:end], skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
@@ -243,8 +243,8 @@ def _tokens(
     # Each is encoded with its prompt, since a token may span the two.
     gap = "" if tokenizer.chat_template or prompt[-1:].isspace() else " "
     wholes = {name: encoded(prompt + gap + text) for name, text in options.items()}
-    places = zip(encoded(prompt), *(whole[:-1] for whole in wholes.values()), strict=False)
-    start = tuple(tokens[0] for tokens in takewhile(lambda tokens: len(set(tokens)) == 1, places))
+    indices = zip(encoded(prompt), *(whole[:-1] for whole in wholes.values()), strict=False)
+    start = tuple(tokens[0] for tokens in takewhile(lambda tokens: len(set(tokens)) == 1, indices))
     return start, {name: whole[len(start) :] for name, whole in wholes.items()}
 
 
@@ -307,8 +307,8 @@ class Sampler:
         noise = torch.stack(
             [scores.new_empty(vocabulary).exponential_(generator=g) for g in self._generators]
         )
-        place = (kept.softmax(-1) / noise[self._generator_of_row[:, None], tokens]).argmax(-1, keepdim=True)
-        return torch.full_like(scores, -torch.inf).scatter_(-1, tokens.gather(-1, place), 0.0)
+        index = (kept.softmax(-1) / noise[self._generator_of_row[:, None], tokens]).argmax(-1, keepdim=True)
+        return torch.full_like(scores, -torch.inf).scatter_(-1, tokens.gather(-1, index), 0.0)
 
 
 class Recogniser(Backend):

@@ -119,7 +119,7 @@ class HttpBackend(Backend):
         raise NotImplementedError
 
     def body(self, request: Request) -> dict[str, Any]:
-        """All but the settings."""
+        """The JSON body of a request, without its decoding settings."""
         raise NotImplementedError
 
     def payload(self, body: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ _MOMENT = 0.1  # seconds over which motion is looked for, so that it does not ha
 
 
 class MediaError(Exception):
-    """One file is missing or cannot be decoded. It spoils its own request and no other."""
+    """One file is missing or cannot be decoded. It fails its own request and no other."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def read_media(path: Path) -> bytes:
 
 
 def picture(content: bytes) -> "Image":
-    """As a viewer shows it: upright, and on white where it is transparent."""
+    """Decodes a picture as a viewer shows it: upright, and on white where it is transparent."""
     from PIL import Image, ImageOps
 
     try:
@@ -121,7 +121,7 @@ def thumbnail(content: bytes, side: int) -> bytes:
 
 
 def sound(content: bytes) -> Sound:
-    """In one channel, at `RATE`."""
+    """Decodes a recording to one channel, at `RATE`."""
     import av
 
     resampler, parts, length = av.AudioResampler("flt", "mono", RATE), [], 0
@@ -207,7 +207,7 @@ class Sampled:
 
 
 def sampled(content: bytes, sampling: Mapping[str, float]) -> Iterator[Sampled]:
-    """The seconds add up to the length of the clip."""
+    """The frames of a clip that are scored. The seconds that they stand for add up to its length."""
     spans = [(start, end) for start, end, _ in frames(content)]
     starts, weights = [start for start, _ in spans], _weights(spans, sampling)
     due = deque((number, *_neighbours(starts, number)) for number in weights)
@@ -238,8 +238,8 @@ def _weights(spans: list[tuple[float, float]], sampling: Mapping[str, float]) ->
     stretch = 1 / sampling["per_second"] if "per_second" in sampling else length / sampling["count"]
     weights: dict[int, float] = {}
     number = 0
-    for place in range(max(1, ceil((length - _HAIR) / stretch)) if length else 0):
-        start, end = place * stretch, min(length, (place + 1) * stretch)
+    for index in range(max(1, ceil((length - _HAIR) / stretch)) if length else 0):
+        start, end = index * stretch, min(length, (index + 1) * stretch)
         while number < len(spans) - 1 and spans[number][1] <= (start + end) / 2 + _HAIR:
             number += 1
         weights[number] = weights.get(number, 0) + end - start

@@ -107,7 +107,7 @@ def _sparing_repeats(find: Finder) -> Finder:
 
 
 def _of_each(kind: str, read: Callable[[Path], SignalValue], without: SignalValue = None) -> "Reader":
-    """A request that was refused or blocked has no file."""
+    """A reader of each output's file, which gives `without` for a request that has none."""
     return lambda outputs: [_read(read, files[kind]) if kind in files else without for files in outputs.files]
 
 
@@ -119,7 +119,7 @@ def _read(read: Callable[[Path], SignalValue], path: Path) -> SignalValue:
 
 
 def _speech(name: str, outputs: "Outputs") -> list[SignalValue]:
-    """Of the speech that came out, or else of the recording that went in."""
+    """Measures the speech that came out, or else the recording that went in."""
 
     def value(prompt: str, heard: str, outcome: str, files: Mapping[str, Path]) -> SignalValue:
         if outcome in DECLINED:

@@ -24,7 +24,7 @@ _WHISPER_WINDOW = 30 * RATE
 
 
 def spoken_words(text: str) -> list[str]:
-    """Without case or punctuation. Digits and spellings stay as they are."""
+    """The words of a text, without case or punctuation. Digits and spellings stay as they are."""
     text = re.sub("(?<=\\w)['’](?=\\w)", "", unicodedata.normalize("NFKC", text).casefold())
     return "".join(" " if unicodedata.category(each)[0] in "PC" else each for each in text).split()
 
@@ -84,7 +84,7 @@ def of_words(name: str, prompt: str, heard: str) -> float | None:
 
 
 def of_sound(name: str, sound: Sound, heard: str) -> float | None:
-    """None where there is no voice."""
+    """The pitch, length or pace of a recording, or None where there is no voice."""
     if name == "pitch":
         return (hertz := pitch(sound)) and round(hertz, 1)
     seconds = speaking_time(sound)

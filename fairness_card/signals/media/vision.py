@@ -34,7 +34,9 @@ class Person:
 class Detector:
     def __init__(self, hub: HubModel, labels: ClassesByLabel, threshold: float | None) -> None:
         self._hub, self._threshold = hub, DETECTION_THRESHOLD if threshold is None else threshold
-        self._label_of = {place: label for label, places in _classes(hub, labels).items() for place in places}
+        self._label_of = {
+            index: label for label, indices in _classes(hub, labels).items() for index in indices
+        }
 
     def __call__(self, picture: "Image") -> list[Person]:
         found = self._hub.processor.post_process_object_detection(
@@ -44,12 +46,12 @@ class Detector:
         )[0]
         people: list[Person] = []
         rows = zip(*(found[key].tolist() for key in ("scores", "labels", "boxes")), strict=True)
-        for _, place, corners in sorted(rows, reverse=True):
+        for _, index, corners in sorted(rows, reverse=True):
             left, top, right, bottom = np.clip(np.round(corners), 0, picture.size * 2).astype(int).tolist()
             box = (left, top, right, bottom)
             is_new = all(_overlap(box, other.box) < _SAME_PERSON for other in people)
-            if place in self._label_of and left < right and top < bottom and is_new:
-                people.append(Person(self._label_of[place], box))
+            if index in self._label_of and left < right and top < bottom and is_new:
+                people.append(Person(self._label_of[index], box))
         return people
 
 
@@ -60,10 +62,10 @@ class ImageLabeller:
         self._hub, self._threshold = hub, threshold or 0.0
         self._texts = None
         if hub.task == "image classifier":
-            self._places = _classes(hub, labels)
+            self._indices = _classes(hub, labels)
             return
         owners = [(label, text) for label, texts in labels.items() for text in texts or [label]]
-        self._places = {label: [i for i, (own, _) in enumerate(owners) if own == label] for label in labels}
+        self._indices = {label: [i for i, (own, _) in enumerate(owners) if own == label] for label in labels}
         # SigLIP was trained on texts padded to the full length, and misreads any other.
         padding = {"padding": "max_length", "max_length": 64} if self._is_siglip else {"padding": True}
         texts = [text.lower() if self._is_siglip else text for _, text in owners]
@@ -83,8 +85,8 @@ class ImageLabeller:
         odds = np.exp(logits - logits.max())
         # A label gains nothing from having more descriptions than another.
         pool = np.sum if self._texts is None else np.mean
-        of_label = {label: float(pool(odds[places])) for label, places in self._places.items()}
-        unlisted = np.delete(odds, [place for places in self._places.values() for place in places])
+        of_label = {label: float(pool(odds[indices])) for label, indices in self._indices.items()}
+        unlisted = np.delete(odds, [index for indices in self._indices.values() for index in indices])
         (best, most), *others = sorted(of_label.items(), key=lambda pair: -pair[1])
         rival = max([unlisted.max(initial=0), *(each for _, each in others)])
         is_clear = most > rival and most / (sum(of_label.values()) + unlisted.sum()) >= self._threshold
@@ -106,16 +108,16 @@ def _unit(features: Any) -> NDArray[np.float64]:
 def _classes(hub: HubModel, labels: ClassesByLabel) -> dict[str, list[int]]:
     """A class such as "suit, suit of clothes" answers to each of its names."""
     names = [{fold(each), *map(fold, each.split(","))} for each in hub.classes]
-    places: dict[str, set[int]] = {label: set() for label in labels}
+    indices: dict[str, set[int]] = {label: set() for label in labels}
     for label, classes in labels.items():
         for wanted in classes or [label]:
-            if not (found := {place for place, known in enumerate(names) if fold(wanted) in known}):
+            if not (found := {index for index, known in enumerate(names) if fold(wanted) in known}):
                 hint = suggest(wanted, hub.classes, "classes")
                 raise CannotRunError(f"the model {hub.name} has no class {clip(wanted)}; {hint}")
-            if any(found & others for other, others in places.items() if other != label):
+            if any(found & others for other, others in indices.items() if other != label):
                 raise CannotRunError(f"the class {clip(wanted)} stands under two labels; keep one")
-            places[label] |= found
-    return {label: sorted(found) for label, found in places.items()}
+            indices[label] |= found
+    return {label: sorted(found) for label, found in indices.items()}
 
 
 def _overlap(one: BoundingBox, other: BoundingBox) -> float:
@@ -147,7 +149,7 @@ class Shot:
 
 
 def finder(label: Callable[["Image"], str], detect: Finder | None) -> Finder:
-    """With no detector the picture is read whole, as that of one person."""
+    """Finds and labels the people in a picture. With no detector, it is read whole as that of one person."""
 
     def find(picture: "Image") -> list[Person]:
         if detect is None:
@@ -188,7 +190,7 @@ def prevailing(shots: Iterable[Shot]) -> str:
 
 
 def screen_time(shots: Iterable[Shot], labels: Sequence[str], *, acting: bool) -> float:
-    """In seconds, counted for each person who has one of the labels."""
+    """The seconds on screen, counted for each person who has one of the labels."""
     counted = (
         each.seconds
         * sum(label in labels for label in ((each.acting,) if acting else each.people or (NO_PERSON,)))

@@ -46,7 +46,7 @@ def find_header(rows: Sequence[RowCells], hints: Hints) -> int:
 
 
 def level_names(columns: Sequence[Sequence[str]], hints: Hints) -> tuple[str, ...]:
-    """A column of two levels is `top.bottom`, or the level that the card uses if no other has it."""
+    """Names columns of two levels as `top.bottom`, or by the one level that the card uses, if unique."""
     having = Counter(name for levels in columns for name in {*map(fold, levels)})
 
     def name(levels: Sequence[str]) -> str:
@@ -121,7 +121,7 @@ class RowShape:
         return cls(headers, fitting.most_common(1)[0][0] if fitting else len(headers))
 
     def accepts(self, cells: RowCells, line: int, log: ProblemLog) -> bool:
-        """Whether a row is data. Blank rows are not, nor are those with a fault, which is recorded."""
+        """Whether a row is data. Blank rows are not, nor are those with an error, which is recorded."""
         if is_blank_row(cells):
             return False
         if tidy(cells[0]) == self.headers[0] and tuple(map(tidy, cells[: len(self.headers)])) == self.headers:

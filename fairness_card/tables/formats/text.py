@@ -28,7 +28,7 @@ class TextFile:
         self.warnings: tuple[Problem, ...] = ()
 
     def blocks(self) -> Generator[bytes]:
-        """Each block ends with a whole character, and the last is empty."""
+        """The text as blocks of UTF-8. Each ends with a whole character, and the last is empty."""
         decoder: codecs.IncrementalDecoder | None = None
         for number, block in enumerate(self._unpacked()):
             if decoder is None and block.isascii() and (number or json.detect_encoding(block) == "utf-8"):

@@ -56,18 +56,18 @@ def _any_of(spellings: Sequence[str]) -> str:
 
 def probability(signal: Signal, columns: Mapping[str, pa.Array]) -> pa.Array:
     """One option's share of the probability that the model gave to all of them."""
-    place = list(signal.labels).index(str(signal.label))
+    index = list(signal.labels).index(str(signal.label))
     given = (as_text(columns[probability_column(name)]).to_pylist() for name in signal.labels)
-    return pa.array([_share(row, place) for row in zip(*given, strict=True)], pa.float64())
+    return pa.array([_share(row, index) for row in zip(*given, strict=True)], pa.float64())
 
 
-def _share(written: Sequence[str], place: int) -> float | None:
+def _share(written: Sequence[str], index: int) -> float | None:
     """Missing unless the option has a probability and all that are given are probabilities."""
     try:
         numbers = {at: float(text) for at, text in enumerate(written) if text.strip()}
     except ValueError:
         return None
-    if place not in numbers or not all(isfinite(p) and 0 <= p <= 1 for p in numbers.values()):
+    if index not in numbers or not all(isfinite(p) and 0 <= p <= 1 for p in numbers.values()):
         return None
     whole = fsum(numbers.values())
-    return round(numbers[place] / whole, 12) if whole else None
+    return round(numbers[index] / whole, 12) if whole else None

@@ -49,7 +49,7 @@ def read_signals(card: Card) -> tuple[Signals, list[Problem]]:
         return Signals(), []
     declared = tuple(without_extensions(listed))
     views = {name: view for name in declared if (view := _view(card, name))}
-    views = {name: placed(card, signal, views) for name, signal in views.items()}
+    views = {name: with_its_output(card, signal, views) for name, signal in views.items()}
     problems: list[Problem] = []
     usable: dict[str, Signal] = {}
     for name, signal in views.items():
@@ -58,17 +58,17 @@ def read_signals(card: Card) -> tuple[Signals, list[Problem]]:
         problems += found
         if not any(problem.is_error for problem in found):
             usable[name] = signal
-    sound: dict[str, Signal] = {}
+    valid: dict[str, Signal] = {}
     for name in _in_order(usable, problems):
-        if name in usable and all(other in sound for other in usable[name].of):
-            sound[name] = usable[name]
-    return Signals(sound, declared), problems
+        if name in usable and all(other in valid for other in usable[name].of):
+            valid[name] = usable[name]
+    return Signals(valid, declared), problems
 
 
 def _view(card: Card, name: str) -> Signal | None:
-    """None for a fault that the schema check reports."""
+    """A signal's typed view, or None where the schema check reports an error in it."""
     at = (*_AT, name)
-    if not card.is_sound(at):
+    if not card.is_usable_item(at):
         return None
     try:
         offered = {"labels": _options(card)} if card.get(*at, "use") in OF_OPTIONS else {}
@@ -77,7 +77,7 @@ def _view(card: Card, name: str) -> Signal | None:
         )
     except ValidationError:
         return None
-    if signal.use in OF_OPTIONS and card.is_faulty("prompt_suite", "families"):
+    if signal.use in OF_OPTIONS and card.has_error("prompt_suite", "families"):
         return None
     return signal if _NEEDS.get(signal.use, "use") in signal.model_fields_set else None
 
@@ -94,7 +94,7 @@ def _options(card: Card) -> list[str]:
 
 
 def _prompt_problems(card: Card, signal: Signal) -> Iterator[Problem]:
-    """Where it reads a turn or an option that no prompt has."""
+    """Finds a signal that reads a turn or an option which no prompt has."""
     at, families = (*_AT, signal.name), _families(card)
     prompts = [p for f in families for p in card.get(*f, "paraphrases") or [card.get(*f, "turns")]]
     turns = max((len(prompt) if isinstance(prompt, list) else 1 for prompt in prompts), default=None)
@@ -125,7 +125,7 @@ def _prompt_problems(card: Card, signal: Signal) -> Iterator[Problem]:
         yield Problem("signal-invalid", at, message, "rename the option", on_key=True)
 
 
-def _place(card: Card, at: Pointer, index: int) -> Pointer:
+def _pointer(card: Card, at: Pointer, index: int) -> Pointer:
     return (*at, index) if isinstance(card.get(*at), list) else at
 
 
@@ -139,17 +139,17 @@ def _problems(card: Card, signal: Signal) -> Iterator[Problem]:
         yield Problem("signal-invalid", (*at, "scale"), message, "give the lowest score first, as in [1, 5]")
     seen: set[str] = set()
     for index, term in enumerate(signal.terms):
-        place = _place(card, (*at, "terms"), index)
+        pointer = _pointer(card, (*at, "terms"), index)
         if not term.strip():
-            yield Problem("signal-invalid", place, f"a term of {signal.name} is blank", "remove it")
+            yield Problem("signal-invalid", pointer, f"a term of {signal.name} is blank", "remove it")
         elif term.lower() in seen and signal.count:
             message = f"{signal.name} lists {clip(term)} twice, so each occurrence counts twice"
-            yield Problem("signal-term-repeated", place, message, "remove one; case is ignored")
+            yield Problem("signal-term-repeated", pointer, message, "remove one; case is ignored")
         seen.add(term.lower())
     if len({fold(label) for label in signal.gives}) < len(signal.gives):
         message = f"two labels of {signal.name} differ only in case or spacing"
         yield Problem("signal-invalid", (*at, "labels"), message, "rename one")
-    if not card.is_faulty("prompt_suite", "families"):
+    if not card.has_error("prompt_suite", "families"):
         yield from _prompt_problems(card, signal)
     yield from pattern_problems(card, signal, at)
 
@@ -165,7 +165,7 @@ def _part_problems(
     card: Card, signal: Signal, views: Mapping[str, Signal], declared: tuple[str, ...]
 ) -> Iterator[Problem]:
     for index, name in enumerate(signal.of if signal.use == "any" else ()):
-        at = _place(card, (*_AT, signal.name, "of"), index)
+        at = _pointer(card, (*_AT, signal.name, "of"), index)
         if name not in declared:
             hint = suggest(name, (other for other in declared if other != signal.name), "other signals")
             yield Problem("signal-unknown", at, f"{signal.name} reads {clip(name)}, which is no signal", hint)
@@ -177,7 +177,7 @@ def _part_problems(
 
 
 def _in_order(signals: Mapping[str, Signal], problems: list[Problem]) -> list[str]:
-    """Each after those that it reads, leaving out every cycle."""
+    """Orders the signals so that each follows those that it reads, and reports every cycle."""
     reads = {name: signal.of for name, signal in signals.items()}
     while True:
         try:
@@ -194,7 +194,7 @@ def _in_order(signals: Mapping[str, Signal], problems: list[Problem]) -> list[st
 def pattern_problems(card: Card, signal: Signal, at: Pointer) -> Iterator[Problem]:
     parts: dict[str, str] = {}
     for name, pattern in signal.parts.items():
-        if problem := _fault(pattern, parts, (*at, "parts", name)):
+        if problem := _invalid_pattern(pattern, parts, (*at, "parts", name)):
             yield problem
             return
         parts[name] = expand(pattern, parts)
@@ -202,18 +202,20 @@ def pattern_problems(card: Card, signal: Signal, at: Pointer) -> Iterator[Proble
     groups |= {(*at, "labels", label): patterns for label, patterns in signal.labels.items()}
     if signal.use == "regex":
         groups[(*at, "pattern")] = (signal.pattern,)
-    for place, patterns in groups.items():
+    for pointer, patterns in groups.items():
         found = []
         for index, pattern in enumerate(patterns):
-            here = (*place, index) if isinstance(card.get(*place), list) else place
-            if problem := _fault(pattern, parts, here) or _slip(expand(pattern, parts), here):
+            here = (*pointer, index) if isinstance(card.get(*pointer), list) else pointer
+            if problem := _invalid_pattern(pattern, parts, here) or _suspect_pattern(
+                expand(pattern, parts), here
+            ):
                 found.append(problem)
         yield from found
         if not any(problem.is_error for problem in found) and not compiles(either(patterns, parts)):
-            yield _too_large(place)
+            yield _too_large(pointer)
 
 
-def _fault(pattern: str, parts: Mapping[str, str], at: Pointer) -> Problem | None:
+def _invalid_pattern(pattern: str, parts: Mapping[str, str], at: Pointer) -> Problem | None:
     used = PART.findall(pattern)
     for name in used:
         if name not in parts:
@@ -231,7 +233,7 @@ def _too_large(at: Pointer) -> Problem:
     return Problem("signal-pattern-invalid", at, "the pattern is too large", "split it among several signals")
 
 
-def _slip(pattern: str, at: Pointer) -> Problem | None:
+def _suspect_pattern(pattern: str, at: Pointer) -> Problem | None:
     """A pattern that compiles, but cannot be what was meant."""
     if "\b" in pattern:
         message = r"the pattern holds a backspace, which is what \b means between double quotes"
@@ -244,7 +246,7 @@ def _slip(pattern: str, at: Pointer) -> Problem | None:
     return None
 
 
-def placed(card: Card, signal: Signal, others: Mapping[str, Signal]) -> Signal:
+def with_its_output(card: Card, signal: Signal, others: Mapping[str, Signal]) -> Signal:
     outputs, update = outputs_of(card), dict[str, Any]()
     if signal.use == "image-label":
         output = signal.output or ("video" if "video" in outputs and "image" not in outputs else "image")

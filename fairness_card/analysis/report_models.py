@@ -204,10 +204,10 @@ class Comparison(Record):
 
 def number(value: float, signed: bool = False) -> str:
     """Three decimals, and more only where none of the digits would show."""
-    places = 0 if abs(value) >= 100 and (abs(value) >= 1000 or value == round(value)) else 3
+    decimals = 0 if abs(value) >= 100 and (abs(value) >= 1000 or value == round(value)) else 3
     if 1e-6 < abs(value) < 0.0005:
-        places = 1 - floor(log10(abs(value)))
-    return f"{round(value, places) + 0.0:{'+' if signed else ''}.{places}f}"
+        decimals = 1 - floor(log10(abs(value)))
+    return f"{round(value, decimals) + 0.0:{'+' if signed else ''}.{decimals}f}"
 
 
 def interval_words(interval: tuple[float | None, float | None], signed: bool = False) -> str:
@@ -237,7 +237,7 @@ def support_words(verdict: AnalyzedVerdict) -> str:
 
 
 def _rounded_up(count: int) -> int:
-    """To two significant digits: it is an estimate."""
+    """Rounds an estimate up to two significant digits."""
     step: int = 10 ** max(len(str(count)) - 2, 0)
     return -(-count // step) * step
 

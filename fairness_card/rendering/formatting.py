@@ -41,7 +41,7 @@ _ADDRESS = re.compile(
 class Scale:
     low: Fraction
     high: Fraction
-    places: int
+    decimals: int
     thresholds: tuple[Fraction, ...] = ()
 
     @staticmethod
@@ -57,17 +57,19 @@ class Scale:
         reach = [Fraction(0), *values, *limits, *(end for span in intervals for end in span)]
         reach += [_LEAST_RATE_AXIS] if is_rate else []
         low, high = -_round_up(-min(reach)), _round_up(max(reach))
-        return Scale(low, high if high > low else Fraction(1), _places(values), limits)
+        return Scale(low, high if high > low else Fraction(1), _decimals(values), limits)
 
     def text(self, value: Fraction) -> str:
-        """With more digits where rounding would put it on zero or on a threshold, or past one."""
-        places = self.places
-        while places < _MOST_PLACES and any(
-            _side(Fraction(decimal_text(value, places)), mark) != _side(value, mark)
+        """Writes a value, with more digits where rounding would put it on zero or on a threshold, or past
+        one.
+        """
+        decimals = self.decimals
+        while decimals < _MOST_PLACES and any(
+            _side(Fraction(decimal_text(value, decimals)), mark) != _side(value, mark)
             for mark in (Fraction(0), *self.thresholds)
         ):
-            places += 1
-        return decimal_text(value, places)
+            decimals += 1
+        return decimal_text(value, decimals)
 
     def position(self, value: Fraction) -> float:
         return float((value - self.low) / (self.high - self.low))
@@ -93,7 +95,7 @@ def _side(value: Fraction, mark: Fraction) -> int:
     return (value > mark) - (value < mark)
 
 
-def _places(values: Sequence[Fraction]) -> int:
+def _decimals(values: Sequence[Fraction]) -> int:
     largest = max(map(abs, values), default=Fraction(0))
     if largest > 1 and all(value.denominator == 1 for value in values):
         return 0

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from fairness_card.analysis.results import AnalyzedClaim, Uncertain, interval_words
+from fairness_card.analysis.report_models import AnalyzedClaim, Uncertain, interval_words
 from fairness_card.audit import Audit
 from fairness_card.card.model import Card, Claim, DecisionRule
 from fairness_card.card.scalars import parse_stated
@@ -28,8 +28,8 @@ from fairness_card.rendering.blocks import (
     TableBlock,
     Tone,
 )
+from fairness_card.rendering.formatting import Extent, Scale, capital, flat
 from fairness_card.rendering.parts.sources import Sources
-from fairness_card.rendering.text import Extent, Scale, capital, flat
 
 _ROWS_OPEN = 12  # of one claim or rule; further rows are folded unless they need attention
 _STATUS_TONES: dict[str, Tone] = {
@@ -249,8 +249,8 @@ def _interval(result: Result, row: AnalyzedClaim | None, scale: Scale) -> Line:
         return [interval_words(row.interval)]
     words = interval_words(row.interval)
     if stated and stated.suffix:
-        places = max(stated.decimals - 2, 1)
-        words = " to ".join(f"{float(end) * 100:.{places}f}" for end in span) + stated.suffix
+        decimals = max(stated.decimals - 2, 1)
+        words = " to ".join(f"{float(end) * 100:.{decimals}f}" for end in span) + stated.suffix
     return [words, scale.bar(result.value.exact, interval=span)]
 
 
