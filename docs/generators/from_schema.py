@@ -25,7 +25,8 @@ TYPES = {
 def fields() -> Iterator[str]:
     yield "# Fields"
     yield (
-        "Every key of format 1.0. `[]` stands for an item of a list, and `NAME` for a key that you choose. "
+        f"Every key of format {LATEST.version}. `[]` stands for an item of a list, "
+        "and `NAME` for a key that you choose. "
         "A required key is needed wherever the map above it is there. Those marked *gap* may be a "
         "[declared gap](../spec/card.md#declared-gaps). Keys that start with `x-` are free everywhere. The "
         "[matrix](../spec/matrix.md) shows what each modality and profile adds."
@@ -167,7 +168,7 @@ def downloads() -> Iterator[str]:
     rows = [
         (
             *pair,
-            link(f"../files/schema/1.0/{'.'.join(pair)}.schema.json", "entry"),
+            link(f"../files/schema/{LATEST.version}/{'.'.join(pair)}.schema.json", "entry"),
             link(f"../files/templates/fairness-card.{'.'.join(pair)}.schema.json", "single"),
             link(f"../files/templates/{'.'.join(pair)}.yaml", "template"),
         )

@@ -22,9 +22,10 @@ from fairness_card.runner.folder import (
     read_manifest,
     sole_writer,
 )
-from fairness_card.runner.generate import Progress, difference_of, join_versions
+from fairness_card.runner.generate import Progress
 from fairness_card.runner.media_files import files_of
 from fairness_card.runner.requests import Protocol, Workload, shard_words
+from fairness_card.runner.resume import difference_of, join_versions
 from fairness_card.runner.store import JournalEntry, Store, raw_text
 
 _SHOWN = 8

@@ -13,7 +13,7 @@ from fairness_card.runner.backends.base import Request, check_settings
 from fairness_card.runner.cluster import JUDGE, MODEL, Cluster, RemoteBackend, RemoteScorer, connected
 from fairness_card.runner.finish import Finisher, Rated, RunResult
 from fairness_card.runner.folder import check_is_free, sole_writer
-from fairness_card.runner.generate import Progress, generate_missing, keep_protocol, open_manifest
+from fairness_card.runner.generate import Progress
 from fairness_card.runner.judging import JudgeChoice, JudgeModel, open_judge
 from fairness_card.runner.media_files import Medium
 from fairness_card.runner.models import open_models
@@ -26,6 +26,7 @@ from fairness_card.runner.requests import (
     parse_shard,
     read_protocol,
 )
+from fairness_card.runner.resume import generate_missing, keep_protocol, open_manifest
 from fairness_card.runner.store import Store
 from fairness_card.signals.scorer import Scorer
 

@@ -15,17 +15,18 @@ from fairness_card.measures.fairbench import calls_for_review, harm_weights
 from fairness_card.quantities.resolve import Plan
 from fairness_card.runner.finish import Finisher, Rated, RunResult, check_same_requests, scoring_protocol
 from fairness_card.runner.folder import PROTOCOL, Manifest, check_is_free, manifest_of, sole_writer
-from fairness_card.runner.generate import Progress, keep_protocol
+from fairness_card.runner.generate import Progress
 from fairness_card.runner.judging import JudgeChoice, open_judge
 from fairness_card.runner.media_files import files_of
 from fairness_card.runner.merge import check_agree, check_alike, copy_outputs, counted_parts, merged_manifest
 from fairness_card.runner.preflight import InvalidInputError, check_scorable
 from fairness_card.runner.regen_command import moved
 from fairness_card.runner.requests import Protocol, read_protocol
+from fairness_card.runner.resume import keep_protocol
 from fairness_card.runner.store import JournalEntry, Store, sample_row
 from fairness_card.runner.tabulate import stored_outputs
 from fairness_card.signals.ratings import RatedOutput, read_sheets, write_page, write_sheet
-from fairness_card.signals.term_matches import Matches
+from fairness_card.signals.term_counts import Matches
 
 
 def score(

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from fairness_card.card.labels import fold
 from fairness_card.signals.choices import chosen, probability
-from fairness_card.signals.detectors import detect, keywords, label, pronouns
+from fairness_card.signals.detectors import detect, label, pronouns
+from fairness_card.signals.keywords import keywords
 from fairness_card.signals.outcomes import DECLINED, OUTCOME
 from fairness_card.signals.patterns import Texts, occurs, without_reasoning
 from fairness_card.signals.signal import DETERMINISTIC, Signal, of_turn

@@ -13,13 +13,14 @@ from ruamel.yaml import YAML
 from support.paths import EXAMPLES, VALID
 
 from fairness_card.card import model as views
-from fairness_card.card.format import LATEST, MODALITIES, PROFILES
+from fairness_card.card.format import FORMATS, MODALITIES, PROFILES
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native
 from fairness_card.files import SCHEMAS
 from fairness_card.findings import CannotRunError
 
-FOLDER = SCHEMAS / "1.0"
+FORMAT = FORMATS["1.0"]
+FOLDER = FORMAT.folder
 PAIRS = [f"{modality}.{profile}" for modality, profile in product(MODALITIES, PROFILES)]
 FILES = {path.name: json.loads(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("*.json"))}
 REGISTRY = Registry().with_resources((name, Resource.from_contents(text)) for name, text in FILES.items())
@@ -99,14 +100,14 @@ def test_check_jsonschema_takes_each_valid_card(pair):
 
 def test_a_bundle_alone_is_enough_for_check_jsonschema(tmp_path):
     schema = tmp_path / "bundle.json"
-    schema.write_text(json.dumps(LATEST.schema("text", "academic-audit")))
+    schema.write_text(json.dumps(FORMAT.schema("text", "academic-audit")))
     assert accepted_by_check_jsonschema(schema, VALID.parent / "placeholder/pass.yaml")
     assert not accepted_by_check_jsonschema(schema, VALID.parent / "placeholder/fail.yaml")
 
 
 @pytest.mark.parametrize("pair", PAIRS)
 def test_a_bundle_finds_what_its_entry_file_finds(pair):
-    bundled = Draft202012Validator(LATEST.schema(*pair.split(".")), registry=Registry())
+    bundled = Draft202012Validator(FORMAT.schema(*pair.split(".")), registry=Registry())
     entry = Draft202012Validator({"$ref": f"{pair}.schema.json"}, registry=REGISTRY)
     for path in (VALID / f"{pair}.yaml", VALID.parent / "key-missing/fail-served.yaml"):
         card = json.loads(json.dumps(YAML(typ="safe").load(path), default=str))
@@ -118,13 +119,13 @@ def test_a_bundle_finds_what_its_entry_file_finds(pair):
 def test_a_bundle_holds_a_setting_to_its_range():
     card = native(load_document(VALID / "text.academic-audit.yaml").data)
     card["decoding"]["regimes"][0]["top_p"] = 1.5
-    errors = Draft202012Validator(LATEST.schema("text", "academic-audit")).iter_errors(card)
+    errors = Draft202012Validator(FORMAT.schema("text", "academic-audit")).iter_errors(card)
     assert [error.json_path for error in errors] == ["$.decoding.regimes[0].top_p"]
 
 
 def test_there_is_no_bundle_for_an_unknown_modality():
     with pytest.raises(CannotRunError, match="did you mean image"):
-        LATEST.schema("images", "academic-audit")
+        FORMAT.schema("images", "academic-audit")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from fairness_card import derive
 from fairness_card.card.model import Card
 from fairness_card.signals import read_signals
 from fairness_card.signals.patterns import scored_text
-from fairness_card.signals.term_matches import Matches
+from fairness_card.signals.term_counts import Matches
 from fairness_card.tables.arrays import from_texts
 
 

@@ -25,12 +25,12 @@ def open_frame(frame: object, hints: Hints) -> Source:
         kinds = "a pandas or Polars DataFrame, or another frame that Arrow can read"
         raise CannotRunError(f"a table must be {kinds}, not a {type(frame).__name__}")
     try:
-        return _ArrowFrame(pa.RecordBatchReader.from_stream(frame).read_all())
+        return ArrowFrame(pa.RecordBatchReader.from_stream(frame).read_all())
     except pa.ArrowException as error:
         raise CannotRunError(f"Arrow cannot read this {type(frame).__name__} as a table: {error}") from error
 
 
-class _ArrowFrame(Source):
+class ArrowFrame(Source):
     def __init__(self, table: pa.Table) -> None:
         while any(pa.types.is_struct(kind) for kind in table.schema.types):
             table = table.flatten()

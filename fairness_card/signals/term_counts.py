@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.findings.wording import clip, counted, listing
-from fairness_card.signals.detectors import searched_form, term_patterns
+from fairness_card.signals.keywords import searched_form, term_patterns
 from fairness_card.signals.patterns import Texts, occurrences, replace, without_reasoning
 from fairness_card.signals.signal import Signal
 from fairness_card.signals.signal_set import Signals
