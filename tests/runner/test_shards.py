@@ -24,7 +24,7 @@ from support.running import (
     write_card,
 )
 
-from fairness_card.runner.requests import Shard, read_protocol
+from fairness_card.runner.requests import Workload, read_protocol
 
 pytestmark = pytest.mark.slow
 
@@ -103,7 +103,7 @@ def uneven(tmp_path_factory):
 
 @given(of=st.integers(1, 30), only=st.sampled_from([{}, {"seed": ["4"]}, {"job": ["cook"]}]))
 def test_every_request_is_in_exactly_one_shard(uneven, of, only):
-    shares = [Shard(uneven, only, (number, of)) for number in range(1, of + 1)]
+    shares = [Workload(uneven, only, (number, of)) for number in range(1, of + 1)]
     dealt = [[request.index for request in share.requests()] for share in shares]
     assert [share.count() for share in shares] == list(map(len, dealt))
     assert sorted(index for each in dealt for index in each) == [r.index for r in uneven.requests(only)]
