@@ -147,8 +147,8 @@ def gate(options):
     def is_naive_alarm(old, new):
         rule = published.rules[0]
         rises = (
-            new.engine.value(rule.entry.view, o.selection) - old.engine.value(rule.entry.view, o.selection)
-            for o in rule.outcomes
+            new.engine.value(rule.entry.view, r.selection) - old.engine.value(rule.entry.view, r.selection)
+            for r in rule.results
         )
         return any(rise.exact * 100 > 2 for rise in rises)
 

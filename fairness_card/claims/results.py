@@ -96,7 +96,7 @@ class Result:
 
 @dataclass
 class DerivedHeadline:
-    """A claim or a decision rule, with an result for each of its groups."""
+    """A claim or a decision rule, with a result for each of its groups."""
 
     entry: HeadlineEntry
     results: list[Result] = field(default_factory=list)
