@@ -16,7 +16,6 @@ from fairness_card.tables.formats.json_stream import JsonError, JsonStream
 from fairness_card.tables.formats.text import TextFile
 
 Json = dict[str, Any]
-SampleFilter = dict[str, str]  # a field, and the value that a sample must have there
 
 
 class LogError(CannotRunError):

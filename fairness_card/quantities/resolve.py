@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from fairness_card.card.cycles import order_and_cycles
 from fairness_card.card.model import Card, Compute, Metric, Quantity, Target, without_extensions
 from fairness_card.card.scalars import parse_stated
 from fairness_card.findings import Pointer, Problem, ProblemError
@@ -110,16 +110,15 @@ class Plan:
         return False
 
     def _in_order(self, inner: dict[str, list[str]]) -> list[str]:
-        while True:
-            try:
-                return list(TopologicalSorter(inner).static_order())
-            except CycleError as error:
-                loop = error.args[1][::-1]
-                message = f"the metric {loop[0]} is computed from itself: {clip(' → '.join(loop))}"
-                at = (*self.card.metrics[loop[0]].at, "compute")
-                self.problems.append(Problem("cycle", at, message, "compute one of them from a column"))
-                for name in loop[1:]:
-                    del inner[name]
+        """Reports every cycle, and takes its metrics out of `inner`."""
+        order, cycles = order_and_cycles(inner)
+        for loop in cycles:
+            message = f"the metric {loop[0]} is computed from itself: {clip(' → '.join(loop))}"
+            at = (*self.card.metrics[loop[0]].at, "compute")
+            self.problems.append(Problem("cycle", at, message, "compute one of them from a column"))
+            for name in loop[1:]:
+                del inner[name]
+        return order
 
     def _admit(self, name: str, size: int) -> None:
         if size <= MAX_TERMS:

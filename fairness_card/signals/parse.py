@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from pydantic import ValidationError
 
+from fairness_card.card.cycles import order_and_cycles
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import fold
 from fairness_card.card.model import Card, frame_sampling, outputs_of, without_extensions
@@ -178,17 +178,11 @@ def _part_problems(
 
 def _in_order(signals: Mapping[str, Signal], problems: list[Problem]) -> list[str]:
     """Orders the signals so that each follows those that it reads, and reports every cycle."""
-    reads = {name: signal.of for name, signal in signals.items()}
-    while True:
-        try:
-            return list(TopologicalSorter(reads).static_order())
-        except CycleError as error:
-            loop = error.args[1][::-1]
-            message = f"the signal {loop[0]} reads itself: {clip(' → '.join(loop))}"
-            problems.append(
-                Problem("cycle", (*_AT, loop[0], "of"), message, "take one of them out of the list")
-            )
-            reads = {name: others for name, others in reads.items() if name not in loop}
+    order, cycles = order_and_cycles({name: signal.of for name, signal in signals.items()})
+    for loop in cycles:
+        message = f"the signal {loop[0]} reads itself: {clip(' → '.join(loop))}"
+        problems.append(Problem("cycle", (*_AT, loop[0], "of"), message, "take one of them out of the list"))
+    return order
 
 
 def pattern_problems(card: Card, signal: Signal, at: Pointer) -> Iterator[Problem]:

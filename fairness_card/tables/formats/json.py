@@ -209,12 +209,13 @@ def _parse_lines(
     ):
         return None
     columns = {}
+    as_written = [header for header in wanted if header in decimals and fold(header) not in hints.texts]
+    lines = pc.split_pattern(from_texts([codes.tobytes().decode()]), "\n").flatten() if as_written else None
     for header in wanted:
         column = table[header].combine_chunks()
-        if header in decimals and fold(header) not in hints.texts:
+        if header in as_written:
             # A double has lost the digits that were written. Inside a string, a quote has a backslash.
             key = re.sub(r"[ -/:-@\[-^`{-~]", r"\\\g<0>", json.dumps(header, ensure_ascii=False))
-            lines = pc.split_pattern(from_texts([codes.tobytes().decode()]), "\n").flatten()
             (digits,) = pc.extract_regex(
                 lines, rf"[{{,]\s*{key}\s*:\s*(?P<digits>-?[0-9][-+.0-9eE]*)"
             ).flatten()
