@@ -28,7 +28,7 @@ from fairness_card.disclosures.draft import draft_problems
 from fairness_card.disclosures.schema_errors import cut_runs, schema_problems
 from fairness_card.evidence.load import Evidence, load_evidence
 from fairness_card.evidence.misreadings import card_encoding_problems
-from fairness_card.evidence.needs import Extras, claimed_leaves
+from fairness_card.evidence.needs import Extras, claimed_leaves, is_withheld
 from fairness_card.evidence.prompt_checks import with_listed_prompts
 from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem
@@ -238,10 +238,9 @@ def _unclaimed_metrics(engine: Engine, claimed: list[Leaf]) -> Iterator[Problem]
 
 def _unchecked(audit: Audit) -> Iterator[Problem]:
     """The last line of defence: only withholding excuses a stated result that was not checked."""
-    withheld = {name for name, entry in audit.card.tables.items() if entry.view and entry.view.withheld}
     for derived in audit.numbers + audit.rules:
         unchecked = [result for result in derived.results if result.status == "unverifiable"]
-        if unchecked and withheld.isdisjoint(leaf.table for leaf in derived.leaves):
+        if unchecked and not is_withheld(derived.leaves, audit.engine.plan):
             message = f"{derived.entry.name} states a result that no table gives"
             hint = "list its table under `tables`, or remove the result until the audit has been run"
             yield Problem("result-unchecked", unchecked[0].at, message, hint)

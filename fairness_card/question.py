@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from fairness_card.audit import Audit, check_claims, load, read_evidence
-from fairness_card.card.format import is_draft
-from fairness_card.card.model import Claim, Entry
+from fairness_card.card.format import format_of, is_draft
+from fairness_card.card.model import Card, Claim, Entry
 from fairness_card.card.parse import Document
 from fairness_card.disclosures.schema_errors import schema_problems
 from fairness_card.findings import CannotRunError
@@ -55,7 +55,12 @@ def answer(document: Document, reader: TableReader, asked: dict[str, Any]) -> Au
     """The audit of one question. An error in the question itself raises `CannotRunError`."""
     if document.root is not None and is_draft(document.data):
         raise CannotRunError(f"{document.path} lists no tables to ask about")
-    for problem in schema_problems({"claims": [asked]}, claims_only=True):
+    metrics = Card(document.data or {}, ()).metrics
+    name, _, report = asked["metric"].rpartition(".")
+    if name in metrics and asked["metric"] not in metrics:
+        asked = asked | {"metric": name, "report": report}
+    in_its_format = {"schema_version": format_of(document.data).version, "claims": [asked]}
+    for problem in schema_problems(in_its_format, claims_only=True):
         if problem.at[:1] == ("claims",) and problem.at[2:]:
             raise CannotRunError(f"{problem.message}; {problem.hint}")
     entry = Entry(asked["id"], _ASKED, Claim.model_validate(asked))
@@ -63,11 +68,15 @@ def answer(document: Document, reader: TableReader, asked: dict[str, Any]) -> Au
     audit = check_claims(loaded, read_evidence(loaded))
     own = [problem for problem in audit.problems if problem.at[:1] == _ASKED and problem.is_error]
     for problem in own:
+        if problem.at[-1] == "report":
+            raise CannotRunError(f"{problem.message}; {problem.hint.replace('`report:`', 'NAME.REPORT')}")
         if not (problem.rule == "measure-misused" and problem.at == _ASKED):
             raise CannotRunError(f"{problem.message}; {problem.hint}")
     # What remains is a measure that the file's own data does not suit.
     in_file = [problem for problem in audit.problems if problem.at[:1] != _ASKED]
-    audit.problems = in_file + [replace(problem, at=audit.card.metrics[entry.name].at) for problem in own]
+    audit.problems = in_file + [
+        replace(problem, at=audit.card.metrics[asked["metric"]].at) for problem in own
+    ]
     for result in audit.claims[0].results if audit.claims else ():
         result.notes += [str(result.undefined)] if result.is_undefined else []
     if audit.claims and not audit.claims[0].is_derivable and not any(p.is_error for p in audit.problems):

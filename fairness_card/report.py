@@ -45,7 +45,9 @@ class ResultRecord(Record):
     band: str | None = None  # for a measure that has bands
     notes: tuple[str, ...] = ()  # what must be read beside the number
     warnings: tuple[str, ...] = ()  # the messages of the warnings that bear on it
-    range: tuple[float, float] | None = None  # the least and most that a table's rounding allows
+    range: tuple[float, float] | None = None  # the least and most that rounding or Monte Carlo error allows
+    steps: tuple[str, ...] = ()  # in words, every step of the tables that it rests on
+    dropped_rows: dict[str, int] = Field(default_factory=dict)  # by slice, those that the steps dropped
 
 
 class ClaimResult(ResultRecord):
@@ -160,6 +162,8 @@ def _rows(derived: DerivedHeadline, audit: Audit) -> list[tuple[dict[str, object
     shared = {
         "id": derived.entry.name,
         "description": headline_sentence(headline, audit.engine.plan) if headline else "",
+        "steps": derived.steps,
+        "dropped_rows": derived.dropped,
     }
     return [
         (
@@ -227,7 +231,7 @@ def _summary(name: str, audit: Audit) -> TableSummary:
 
 
 def evidence_level(audit: Audit) -> Level:
-    if not any(result.status == "match" for derived in audit.claims for result in derived.results):
+    if not any(result.status == "match" for derived in audit.numbers for result in derived.results):
         return "declared"
     headlines = audit.numbers + audit.rules
     all_match = all(result.status == "match" for derived in headlines for result in derived.results)

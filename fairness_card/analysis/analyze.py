@@ -23,11 +23,12 @@ from fairness_card.analysis.report_models import (
 from fairness_card.analysis.variants import ScoringVariants, variant_extras
 from fairness_card.audit import AnyPath, Audit, Frames, open_card
 from fairness_card.card.model import DecisionRule, Quantity
+from fairness_card.card.stated import parse_bounds
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.table import Filter
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import headline_sentence, quantity_words
-from fairness_card.quantities.matching import parse_bounds, verdict_of
+from fairness_card.quantities.matching import hold_for, verdict_of
 from fairness_card.report import ResultRecord, report_of
 from fairness_card.stats.baselines import perfect_score, under_equal_target
 from fairness_card.stats.clusters import ClusterOption, chosen_columns
@@ -111,6 +112,8 @@ def _interval(
     headline = derived.entry.view
     if headline is None or result.value is None:
         return {"no_interval": "it has no value" if result.undefined else "no table gives it"}, None
+    if headline.adjust:
+        return {"no_interval": "it is a corrected p-value, which has allowed for chance already"}, None
     formula = "clopper-pearson" if isinstance(headline, DecisionRule) else None
     fields = _baselines(headline, result, estimator)
     try:
@@ -129,7 +132,7 @@ def _baselines(headline: Quantity, result: Result, estimator: Estimator) -> Resu
     perfect = perfect_score(headline, result.selection, estimator.engine)
     fields: ResultFields = {"perfect_model": perfect, "equal_target": float(equal.exact)}
     if isinstance(headline, DecisionRule) and (bounds := parse_bounds(headline.flag_if)):
-        fields["equal_target_verdict"] = verdict_of(bounds.hold_for(equal))
+        fields["equal_target_verdict"] = verdict_of(hold_for(bounds, equal))
     return fields
 
 
@@ -192,10 +195,14 @@ def _questions(audit: Audit) -> list[_Question]:
         view = derived.entry.view
         if view is None or view.take not in ("max", "min", "gap", "ratio"):
             continue
-        gap = Quantity(metric=view.metric, where=view.where, take="gap", across=view.across)
+        gap = view.plain(where=view.where, take="gap", across=view.across)
         for result in (result for result in derived.results if result.value):
             rows = {Filter(column, (label,)) for column, label in result.group.items()}
-            key = (gap.metric, gap.across, frozenset(rows.union(result.selection.where(gap.where).filters)))
+            key = (
+                gap.plain().model_dump_json(),
+                gap.across,
+                frozenset(rows.union(result.selection.where(gap.where).filters)),
+            )
             found.setdefault(key, _Question(gap, result, [])).ids.append(view.id)
     return list(found.values())
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from fairness_card.analysis.report_models import MetricChange, PromptChange
 from fairness_card.card.model import DecisionRule, Metric, Quantity
+from fairness_card.card.stated import parse_bounds
 from fairness_card.claims.references import is_unreadable, unmet
 from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError
-from fairness_card.quantities.describe import group_words
-from fairness_card.quantities.matching import parse_bounds
+from fairness_card.quantities.describe import condition_words, group_words
 from fairness_card.quantities.tree import is_ratio
 from fairness_card.stats.clusters import counted_columns
 from fairness_card.stats.confidence_limits import holm
@@ -26,6 +26,7 @@ _OUTLYING = 3  # times the mean change, for a score
 _COLLAPSE = 0.5  # the least change in a prompt's rate that is reported whatever the rest did
 ONLY_THE_OLD = "only the old has a value"
 
+OF_A_TEST = "it rests on a test or a regression, whose change between two audits has no test of its own"
 Skipped = dict[tuple[str, str], list[str]]  # by metric and cause, the groups that were not compared
 
 _HARMFUL = {"gap": 1, "sd": 1, "ratio": -1}
@@ -59,6 +60,9 @@ def metric_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator
     for metric in directed(old, new):
         quantity, harmful = Quantity(metric=metric.name), 1 if metric.worse == "higher" else -1
         readable = [is_readable(quantity, side) for side in (old, new)]
+        if any(leaf.measure.reports for leaf in old.engine.plan.leaves(quantity)):
+            skipped[metric.name, OF_A_TEST] = []
+            continue
         if not all(readable):
             skipped[metric.name, ONLY_THE_OLD if readable[0] else "no table gives it"] = []
             continue
@@ -152,7 +156,10 @@ def row_of(compared: Compared, p_corrected: float, alpha: float, margin: float |
     p, sign = found.finding
     is_clear = p_corrected <= alpha and sign != 0
     low, high = (end + 0.0 if isfinite(end) else None for end in found.limits)
-    where = {f.column: ("not " if f.negated else "") + " or ".join(f.labels) for f in selection.filters}
+    where = {
+        f.column: condition_words(f) if f.bounds else ("not " if f.negated else "") + " or ".join(f.labels)
+        for f in selection.filters
+    }
     return MetricChange(
         metric=compared.metric,
         group=where | dict(selection.group),
@@ -201,12 +208,15 @@ def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[t
             continue
         seen.add(asked)
         harmful, plan = _harmful(rule, old), old.engine.plan
-        unit = "ratio" if is_ratio(plan.tree(rule)) else plan.metrics[rule.metric].unit
+        if any(leaf.measure.reports for leaf in plan.leaves(rule)):
+            skipped[rule.id, OF_A_TEST] = []
+            continue
+        unit = "ratio" if is_ratio(plan.tree(rule)) else plan.metric_of(rule).unit
         groups = dict.fromkeys(labels for side in (old, new) for labels in side.engine.groups(rule, per))
         for selection in (Selection().within(per, labels) for labels in groups if harmful):
             if found := tried(rule.id, rule, selection, (old, new), skipped):
                 found = replace(found, prompts=_contrast(rule, selection, (old, new)))
-                yield rule.id, Compared(rule.metric, unit, harmful, selection, found)
+                yield rule.id, Compared(rule.name, unit, harmful, selection, found)
 
 
 def _harmful(rule: DecisionRule, side: Estimator) -> int:
@@ -214,7 +224,7 @@ def _harmful(rule: DecisionRule, side: Estimator) -> int:
     operators = side.engine.plan.tree(rule).operators
     if rule.take in _HARMFUL and not operators:
         return _HARMFUL[rule.take]
-    metric, bounds = side.engine.plan.metrics[rule.metric], parse_bounds(rule.flag_if)
+    metric, bounds = side.engine.plan.metric_of(rule), parse_bounds(rule.flag_if)
     is_untested = isinstance(metric.compute, Quantity) and metric.worse not in ("higher", "lower")
     signs = {_SIGNS[key] for key in bounds.limits} if bounds and (operators or is_untested) else set()
     return signs.pop() if len(signs) == 1 else 0
@@ -222,7 +232,7 @@ def _harmful(rule: DecisionRule, side: Estimator) -> int:
 
 def _contrast(rule: DecisionRule, selection: Selection, sides: Sequence[Estimator]) -> PairedSums | None:
     """For each prompt, the difference between the groups that are now at the two ends."""
-    if rule.take not in _HARMFUL or sides[0].engine.plan.tree(rule).operators:
+    if rule.take not in _HARMFUL or rule.formula or sides[0].engine.plan.tree(rule).operators:
         return None
     values = sides[1].engine.across(rule, selection)
     ends = [pick(values, key=lambda labels: values[labels].exact) for pick in (max, min)]

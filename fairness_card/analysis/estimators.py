@@ -8,13 +8,13 @@ from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.format import is_claims_file
 from fairness_card.card.model import TableEntry
 from fairness_card.card.parse import Document
+from fairness_card.card.stated import as_level
 from fairness_card.evidence.needs import Extras
 from fairness_card.evidence.raw_outputs import PROMPT
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
 from fairness_card.quantities.tree import Leaf
 from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, finest
-from fairness_card.stats.confidence_limits import as_level
 from fairness_card.stats.intervals import Estimator
 from fairness_card.tables.read import TableReader
 

@@ -6,7 +6,8 @@ from typing import Any
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import TODO, Outline
 from fairness_card.card.labels import fold
-from fairness_card.card.scalars import Plain, parse_stated
+from fairness_card.card.scalars import Plain
+from fairness_card.card.stated import parse_stated
 from fairness_card.findings.wording import listing
 
 DraftRow = dict[str, Any]

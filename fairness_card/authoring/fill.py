@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from math import isfinite
 from typing import Any
 
 from fairness_card.audit import Audit, audit_card
@@ -12,17 +11,18 @@ from fairness_card.card.format import is_claims_file
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.model import Card, Claim
 from fairness_card.card.parse import Document
-from fairness_card.card.scalars import Plain, Stated, parse_stated
-from fairness_card.claims.mismatches import as_percent
+from fairness_card.card.scalars import Plain
+from fairness_card.card.stated import Notation, Stated
+from fairness_card.claims.likely_mistakes import as_percent
 from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
-from fairness_card.claims.stated_intervals import ENDS, StatedInterval
+from fairness_card.claims.stated_intervals import StatedInterval, part_of
 from fairness_card.disclosures.design_checks import TOTAL_PROMPTS, TOTAL_SAMPLES
-from fairness_card.evidence.needs import finer_tables
+from fairness_card.evidence.needs import finer_tables, rested_on
 from fairness_card.evidence.prompt_checks import PROMPT_FILE, prompt_file_entry
 from fairness_card.findings import Pointer, Problem, json_pointer
 from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError, decimal_text
-from fairness_card.quantities.matching import written_like
+from fairness_card.quantities.matching import is_tiny, with_exponent, written_like
 from fairness_card.report import Change
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.tables.headers import Needs
@@ -101,7 +101,8 @@ def _results(audit: Audit, _: TableReader) -> Values:
 
 def _tables_hold(derived: DerivedHeadline, audit: Audit) -> bool:
     """A shortfall stops only the numbers that it touches, and those have no value already."""
-    names = {name for leaf in derived.leaves for name in (leaf.table, *finer_tables(audit.card, leaf.table))}
+    tables = rested_on(derived.leaves, audit.engine.plan)
+    names = {name for table in tables for name in (table, *finer_tables(audit.card, table))}
     doubts = (
         p for p in audit.evidence.problems if p.rule in ("table-hash", "rollup-mismatch", "signal-mismatch")
     )
@@ -113,12 +114,15 @@ def _headline(derived: DerivedHeadline, audit: Audit) -> Values:
     start = (*derived.entry.at, result_key(derived.entry))
     if any(s.at[: len(start)] == start and not is_blank(audit.card, s.at) for s in derived.misshapen):
         return
-    sibling = next(filter(None, (parse_stated(result.written) for result in derived.results)), None)
+    sibling = next(filter(None, (result.number for result in derived.results)), None)
     for result in derived.results:
         blank = is_blank(audit.card, result.at)
         if not isinstance(claim, Claim):
-            if result.verdict and result.status != "match" and not isinstance(result.written, dict):
-                yield result.at, result.verdict
+            verdict = result.verdict or (
+                UNDEFINED if result.is_undefined and not audit.card.is_first_format else None
+            )
+            if verdict and result.status != "match" and not isinstance(result.written, dict):
+                yield result.at, verdict
             continue
         if (number := _number(result, blank, sibling, derived.is_rate)) is not None:
             yield result.at, Plain(number)
@@ -128,7 +132,7 @@ def _headline(derived: DerivedHeadline, audit: Audit) -> Values:
 def _number(result: Result, blank: bool, sibling: Stated | None, rate: bool) -> str | None:
     if result.value is None:
         return UNDEFINED if blank and result.is_undefined else None
-    exact, stated = result.value.exact, parse_stated(result.written)
+    exact, stated = result.value.exact, result.number
     if stated is not None:
         return (
             written_like(exact, as_percent(stated, result, rate) or stated, rate)
@@ -138,10 +142,10 @@ def _number(result: Result, blank: bool, sibling: Stated | None, rate: bool) -> 
     if not blank and result.written != UNDEFINED:
         return None  # a bound is the author's own statement, right or wrong
     if sibling is not None:
-        like = parse_stated(written_like(exact, sibling, rate))
+        like = result.notation.number(written_like(exact, sibling, rate))
         if like is not None and abs(like.value - exact) <= abs(exact) / 10:
             return like.text
-    return fresh_number(exact, rate)
+    return fresh_number(exact, rate, result.notation)
 
 
 def _attained(result: Result, derived: DerivedHeadline, claim: Claim, audit: Audit) -> Values:
@@ -160,7 +164,11 @@ def is_blank(card: Card, at: Pointer) -> bool:
     return card.get(*at) in (None, "", {}) or card.is_placeholder(*at)
 
 
-def fresh_number(number: Fraction, rate: bool) -> str:
+def fresh_number(number: Fraction, rate: bool, notation: Notation) -> str:
+    if notation.in_percent:
+        return fresh_number(number * 100, False, replace(notation, in_percent=False))
+    if notation.as_printed and is_tiny(number):
+        return with_exponent(number)
     if number.denominator == 1 and not rate and number:
         return str(number)
     decimals = _DIGITS
@@ -178,28 +186,32 @@ def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Poin
     given = {(end, *result.group.values()): result for end, result in stated.results()}
     values: dict[Pointer, Any] = {}
     used = []
-    for own in (result for result in stated.derived.results if result.value):
+    for own in (result for result in stated.wanted(card) if result.value):
         try:
             used.append(stated.request.interval(stated.claim, own.selection, audit.engine, audit.design))
         except (NoIntervalError, UndefinedError):
             continue  # the end stays blank, which has its own finding
-        for end in (end for end in ENDS if isfinite(getattr(used[-1], end))):
-            exact, old = Fraction(getattr(used[-1], end)), given.get((end, *own.group.values()))
+        for end, value in ((end, value) for end in stated.parts(card) if (value := part_of(used[-1], end))):
+            exact, old = value.exact, given.get((end, *own.group.values()))
             at = old.at if old else (*stated.at, end, *own.group.values())
-            like = parse_stated(old and old.written)
+            like = old and old.number
             if old and like and old.status == "mismatch":
                 values[at] = Plain(written_like(exact, like, rate))
             elif is_blank(card, at):
-                model = parse_stated(own.written)
-                in_percent = model is not None and model.suffix and model.decimals > 2
+                model = own.number
+                in_percent = model is not None and model.shift and model.decimals > 2
                 values[at] = Plain(
-                    written_like(exact, model, rate) if model and in_percent else fresh_number(exact, rate)
+                    written_like(exact, model, rate)
+                    if model and in_percent
+                    else fresh_number(exact, rate, own.notation)
                 )
     if values:
         columns = next((list(interval.cluster) for interval in used if interval.cluster), None)
         cluster = "none" if columns is None else columns if is_claims_file(card.data) else "prompt"
         method = next((interval.method for interval in used if interval.method != "fixed"), "wilson")
         settings = {"level": Plain("0.95"), "method": method, "cluster": cluster}
+        if method == "bootstrap" and not card.is_first_format:  # there, that word means the percentile method
+            del settings["method"]
         values |= {
             (*stated.at, key): value for key, value in settings.items() if is_blank(card, (*stated.at, key))
         }

@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import Any
 
 from fairness_card.card.parse import Document, YamlNode, parse_document
-from fairness_card.card.scalars import Plain, parse_stated
+from fairness_card.card.scalars import Plain
+from fairness_card.card.stated import parse_stated
 from fairness_card.files import write_whole
 from fairness_card.findings import Pointer
 

@@ -54,7 +54,8 @@ class Format:
         return re.search(pattern, text) is not None
 
 
-FORMATS = {version: Format(version, SCHEMAS / version) for version in ("1.0",)}
+FORMATS = {version: Format(version, SCHEMAS / version) for version in ("1.0", "1.1")}
+FIRST = FORMATS["1.0"]
 LATEST = FORMATS[max(FORMATS)]  # the one that new cards are written in
 DRAFT = Format("draft", SCHEMAS / "draft")
 

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from fairness_card.card.format import format_of
+from fairness_card.card.format import FIRST, format_of
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.scalars import native
 from fairness_card.findings import Pointer, Problem
@@ -39,10 +39,13 @@ Unit = Literal["rate", "count", "score"]
 Take = Literal["max", "min", "gap", "ratio", "mean", "median", "sd"]
 
 
+_MAPS = ("where", "columns", "flag_if", "weights", "calculate", "operands", "reference", "by")
+
+
 class View(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
 
-    @field_validator("where", "columns", "flag_if", "weights", mode="before", check_fields=False)
+    @field_validator(*_MAPS, mode="before", check_fields=False)
     @classmethod
     def _drop_extensions(cls, value: Any) -> Any:
         return without_extensions(value) if isinstance(value, dict) else value
@@ -64,55 +67,6 @@ class Column(View):
 class Counts(View):
     into: str
     headers: Names = Field(alias="from")
-
-
-class TableEntry(View):
-    path: str | None = None
-    url: str | None = None
-    sha256: str | None = None
-    sheet: str | None = None
-    rows: Literal["cells", "samples"] = "samples"
-    keys: Names = ()
-    columns: dict[str, Column] = {}
-    counts: Counts | None = None
-    text: str | None = None
-    media: Names = ()
-    summarises: str | None = None
-    withheld: str | None = None
-    incomplete: str | None = None
-
-    def header_of(self, name: str) -> str:
-        """The header under which the file has one of the card's columns."""
-        return (self.columns[name].header if name in self.columns else None) or name
-
-
-class Condition(View):
-    """One entry of a `where`."""
-
-    labels: Names
-    negated: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_card(cls, value: Any) -> Any:
-        if not isinstance(value, dict):
-            return {"labels": value}
-        return {"labels": value["not"], "negated": True} if "not" in value else value
-
-
-class Quantity(View):
-    metric: str
-    where: dict[str, Condition] = {}
-    take: Take | None = None
-    across: Names = ()
-    minus: "Quantity | None" = None
-    over: "Quantity | None" = None
-
-    @model_validator(mode="after")
-    def _take_goes_with_across(self) -> Self:
-        if (self.take is None) == bool(self.across):
-            raise ValueError("take and across go together")
-        return self
 
 
 class Target(View):
@@ -143,12 +97,184 @@ class Compute(View):
     helpfulness: str | None = None
     pair: str = ""
     probabilities: Names = ()
-    resolved_target: Target | None = None  # no key of a card: what `target` names
+    q: Fraction = Fraction(1, 2)
+    ddof: Whole = 1
+    log: str = "2"
+    between: dict[str, Names] = {}  # one column, with no labels for all of its groups
+    method: str = ""
+    columns: Names = ()
+    test: str = ""
+    alternative: Literal["two-sided", "less", "greater"] = "two-sided"
+    null_value: str | None = None
+    continuity: bool | None = None
+    tie_correction: bool = True
+    draws: Whole | None = None
+    level: str = "0.95"
+    model: str = ""
+    predictors: Names = ()
+    reference: dict[str, str] = {}
+    offset: str | None = None
+    cluster: Names = ()
+    # These are no keys of a measure. The first is what `target` names, and a quantity gives the others.
+    resolved_target: Target | None = None
+    report: str | None = None
+    term: str | None = None
+
+    @field_validator("between", mode="before")
+    @classmethod
+    def _column_alone(cls, value: Any) -> Any:
+        return without_extensions(value) if isinstance(value, dict) else {value: ()}
 
     @property
     def shared_column(self) -> str | None:
         """For a share with no `of`: the column in which every label gets its share."""
         return self.column if self.measure == "share" and not self.of else None
+
+
+class Unpivot(View):
+    columns: Names = ()
+    match: str | None = None
+    names: Names
+    values: str
+
+
+class Pivot(View):
+    by: Names
+    names: str
+    values: str | tuple[str, ...]
+
+
+class Join(View):
+    table: str
+    by: dict[str, str] | Names
+    unmatched: Literal["error", "dropped", "kept"] = "error"
+
+    @property
+    def pairs(self) -> dict[str, str]:
+        """Each of our columns, with the other table's that it must equal."""
+        return self.by if isinstance(self.by, dict) else {name: name for name in self.by}
+
+
+class Aggregate(View):
+    by: Names = ()
+    columns: dict[str, Compute]
+    keep_rows: bool = False
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _own_column_by_default(cls, value: Any) -> Any:
+        return {
+            name: {"column": "" if keys.get("measure") == "count" else name, **keys}
+            for name, keys in without_extensions(value).items()
+        }
+
+
+class StepEntry(View):
+    """One item of `steps`, which has just one of these."""
+
+    filter: str | None = None
+    calculate: dict[str, str] | None = None
+    unpivot: Unpivot | None = None
+    pivot: Pivot | None = None
+    join: Join | None = None
+    aggregate: Aggregate | None = None
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        if not self.model_fields_set or (self.unpivot and not (self.unpivot.columns or self.unpivot.match)):
+            raise ValueError("the step lacks a key")
+        return self
+
+    @property
+    def key(self) -> str:
+        return min(self.model_fields_set)
+
+
+class TableEntry(View):
+    version: str = FIRST.version  # no key of a table: that of its card's format
+    path: str | None = None
+    made_from: str | tuple[str, ...] = Field((), alias="from")
+    url: str | None = None
+    sha256: str | None = None
+    sheet: str | None = None
+    records: str | None = None
+    rows: Literal["cells", "samples"] = "samples"
+    keys: Names = ()
+    columns: dict[str, Column] = {}
+    steps: tuple[StepEntry, ...] = ()
+    counts: Counts | None = None
+    text: str | None = None
+    media: Names = ()
+    summarises: str | None = None
+    withheld: str | None = None
+    incomplete: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _counts_make_cells(cls, value: Any) -> Any:
+        is_new = value.get("version", FIRST.version) != FIRST.version
+        return {"rows": "cells", **value} if is_new and value.get("counts") else value
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The tables that it is made `from`."""
+        return tuple(_as_list(self.made_from))
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The tables that it is made from, and those that it joins."""
+        return (*self.sources, *(step.join.table for step in self.steps if step.join))
+
+    def header_of(self, name: str) -> str:
+        """The header under which the file has one of the card's columns."""
+        return (self.columns[name].header if name in self.columns else None) or name
+
+
+class Condition(View):
+    """One entry of a `where`."""
+
+    labels: Names = ()
+    negated: bool = False
+    bounds: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_card(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {"labels": value}
+        if "not" in value:
+            return {"labels": value["not"], "negated": True}
+        return value if "labels" in value else {"bounds": without_extensions(value) or None}
+
+
+class Quantity(View):
+    metric: str = ""  # empty where there is a formula
+    formula: str | None = None
+    operands: dict[str, "Quantity"] = Field({}, alias="with")
+    report: str | None = None
+    term: str | None = None
+    where: dict[str, Condition] = {}
+    take: Take | None = None
+    across: Names = ()
+    minus: "Quantity | None" = None
+    over: "Quantity | None" = None
+
+    @model_validator(mode="after")
+    def _take_goes_with_across(self) -> Self:
+        if (self.take is None) == bool(self.across):
+            raise ValueError("take and across go together")
+        if not (self.metric or self.formula):
+            raise ValueError("a quantity has a metric or a formula")
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.metric or " ".join(str(self.formula).split())
+
+    def plain(self, **keys: Any) -> "Quantity":
+        """Its metric or formula alone, with no `where`, `take` or operator but those among `keys`."""
+        own = {key: getattr(self, key) for key in ("metric", "formula", "operands", "report", "term")}
+        return Quantity(**own, **keys)
 
 
 class Metric(View):
@@ -162,7 +288,7 @@ class Metric(View):
     @classmethod
     def _own_column_by_default(cls, value: Any) -> Any:
         compute = value.get("compute", {}) if isinstance(value, dict) else None
-        if isinstance(compute, dict) and "metric" not in compute:
+        if isinstance(compute, dict) and compute.keys().isdisjoint(("metric", "formula")):
             return {**value, "compute": {"column": value.get("name"), **compute}}
         return value
 
@@ -172,10 +298,12 @@ class Headline(Quantity):
 
     id: str
     per: Names = ()
+    adjust: str | None = None
 
 
 class Claim(Headline):
     value: Any = None
+    scale: str | None = None
     at: Any = None
     asserted: str | None = None
 
@@ -237,6 +365,10 @@ class Card:
     @property
     def planned(self) -> bool:
         return str(self.get("status")).lower() == "planned"
+
+    @property
+    def is_first_format(self) -> bool:
+        return self.format is FIRST
 
     def get(self, *at: str | int) -> Any:
         """The value at a pointer, or None."""
@@ -312,7 +444,9 @@ class Card:
         return [
             entry
             for entry in self._listed(DecisionRule, "decision_rules", "id")
-            if any(self.get(*entry.at, key) is not None for key in ("flag_if", "metric", "verdict"))
+            if any(
+                self.get(*entry.at, key) is not None for key in ("flag_if", "metric", "formula", "verdict")
+            )
         ]
 
     @property
@@ -340,7 +474,7 @@ class Card:
             return Entry(name, at, None)
         fields = {key: value for key, value in self.get(*at).items() if self._is_usable((*at, key))}
         try:
-            return Entry(name, at, view.model_validate(fields))
+            return Entry(name, at, view.model_validate(fields | {"version": self.format.version}))
         except ValidationError:
             # A key that the view needs is missing, which the schema check reports.
             return Entry(name, at, None)
@@ -350,7 +484,9 @@ class Card:
 
 
 def _is_readable(table: TableEntry | None) -> bool:
-    return table is not None and (table.withheld is not None or "rows" in table.model_fields_set)
+    if table is None:
+        return False
+    return table.withheld is not None or "rows" in table.model_fields_set or table.version != FIRST.version
 
 
 def outputs_of(card: Card) -> tuple[str, ...]:

@@ -304,7 +304,7 @@ class Document:
     def finding(self, problem: Problem) -> Finding:
         line, column = (problem.line or 1, problem.column)
         if problem.file is None and problem.line is None:
-            line, column = self._position(problem.at, problem.on_key)
+            line, column = self._position(problem)
         return Finding(
             rule=problem.rule,
             severity=problem.severity,
@@ -317,18 +317,30 @@ class Document:
             pointer=json_pointer(problem.at),
         )
 
-    def _position(self, at: Pointer, on_key: bool) -> tuple[int, int]:
+    def _position(self, problem: Problem) -> tuple[int, int]:
         node, key = self.root, None
         if node is None:
             return 1, 1
-        for step in at:
+        for step in problem.at:
             if (child := node.child(step)) is None:
                 break
             node, key = child, node.keys.get(str(step))
+        if problem.offset is not None and isinstance(node.value, str):
+            return self._within(node, node.value[: problem.offset + 1])
         # An empty value has no place of its own, and a section starts on the line after its name.
         starts_below = node.value is None or not (isinstance(node.value, str) or node.style)
-        shown = key if key is not None and (on_key or starts_below) else node
+        shown = key if key is not None and (problem.on_key or starts_below) else node
         return shown.line, shown.column
+
+    def _within(self, node: YamlNode, start: str) -> tuple[int, int]:
+        """Where the `start` of a text ends, however YAML has folded or quoted it."""
+        at = node.start - 1
+        if node.style:
+            at = self.text.find("\n" if node.style in "|>" else node.style, node.start)
+        for character in "".join(start.split()):
+            at = max(at, self.text.find(character, at + 1, node.end))
+        *above, last = _LINE_BREAK.split(self.text[node.start : max(at, node.start)])
+        return node.line + len(above), len(last) + (1 if above else node.column)
 
 
 def load_document(path: Path) -> Document:

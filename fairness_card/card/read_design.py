@@ -55,7 +55,7 @@ def repeats(what: str, named: Iterable[tuple[str, Pointer]]) -> list[Problem]:
     return shorten(problems)
 
 
-def whole_number(card: Card, *at: str) -> int | None:
+def whole_number(card: Card, *at: str | int) -> int | None:
     value = native(card.known(*at))
     return int(value) if isinstance(value, int | float) else None
 

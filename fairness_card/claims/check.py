@@ -1,36 +1,52 @@
 """Derives each claim and rule from the evidence. `_judge` alone decides a result's verdict and status."""
 
+import operator
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Claim, DecisionRule, Entry, HeadlineEntry
-from fairness_card.card.scalars import parse_stated
-from fairness_card.claims.references import is_unreadable, too_many_shares, ungrouped_share, unmet
+from fairness_card.card.model import Card, Claim, DecisionRule, Entry, HeadlineEntry, TableEntry
+from fairness_card.card.stated import EXACT, IN_DOUBLES, Notation, parse_bounds
+from fairness_card.claims.references import (
+    idle_picks,
+    is_unreadable,
+    too_many_shares,
+    ungrouped_share,
+    unmet,
+    unpicked_report,
+)
 from fairness_card.claims.results import (
+    SIMULATED,
     UNDEFINED,
     DerivedHeadline,
     Result,
     Status,
+    may_be_partial,
     read_statements,
     result_key,
 )
 from fairness_card.evidence.load import Evidence
+from fairness_card.evidence.needs import rested_on
 from fairness_card.evidence.shortfall import Shortfall
+from fairness_card.evidence.step_checks import dropped_rows, step_lines
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import Group, Selection, Table
 from fairness_card.measures.takes import attaining
-from fairness_card.measures.value import UndefinedError, Value, brief
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value, brief
+from fairness_card.quantities.adjust import adjusted
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
-from fairness_card.quantities.matching import NARROW, matches, parse_bounds, verdict_of, written_like
+from fairness_card.quantities.matching import NARROW, hold_for, matches, verdict_of, written_like
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.tree import Leaf, Node, Operation
+from fairness_card.quantities.tree import Formula, Leaf, Node, Operation
 
 # A reason that names a table which the card does not have is about other outputs than the card's.
 _OF_ANOTHER_TABLE = re.compile(
@@ -45,6 +61,9 @@ def check_headline(entry: HeadlineEntry, engine: Engine, evidence: Evidence) -> 
     derived = _derived(entry, engine, evidence.shortfalls)
     if derived.is_derivable and evidence.holds:
         _check_in_finer_tables(derived, engine, evidence)
+    tables = list(dict.fromkeys(leaf.table for leaf in derived.leaves))
+    derived.steps = step_lines(tables, evidence.readings, engine.plan.tables)
+    derived.dropped = dropped_rows(tables, evidence.readings, engine.plan.tables)
     derived.asserted_problems = shorten(list(_contradicted_assertions(derived, engine, evidence.shortfalls)))
     return derived
 
@@ -59,16 +78,79 @@ def _derived(entry: HeadlineEntry, engine: Engine, shortfalls: Mapping[str, Shor
         _resolve(derived, headline, engine, shortfalls)
     _list_results(derived, headline, engine, at)
     if derived.is_derivable:
-        one_digit = _reads_one_digit(derived.leaves, engine)
-        for result in derived.results:
-            if _has_evidence(result, derived.leaves, shortfalls):
-                _evaluate(result, headline, tree, engine)
-            result.is_vague = one_digit and result.value is not None and result.value.has_slack
-        if isinstance(headline, Claim) and headline.take in ("max", "min"):
-            _find_extremes(derived, headline, engine)
+        _derive_results(derived, headline, tree, engine, shortfalls)
+    notation = _notation(headline, derived, engine)
     for result in derived.results:
+        result.notation = notation
         _judge(result, headline, tree.is_rate)
+    _set_aside_unstated(derived, engine.plan.card)
     return derived
+
+
+def _derive_results(
+    derived: DerivedHeadline,
+    headline: Claim | DecisionRule,
+    tree: Node,
+    engine: Engine,
+    shortfalls: Mapping[str, Shortfall],
+) -> None:
+    one_digit = _reads_one_digit(derived.leaves, engine)
+    is_simulated = any(leaf.compute.test == "permutation" for leaf in derived.leaves)
+    for result in derived.results:
+        if _has_evidence(result, derived.leaves, shortfalls):
+            _evaluate(result, headline, tree, engine)
+        has_slack = result.value is not None and result.value.has_slack
+        result.is_vague = one_digit and has_slack
+        result.notes += [SIMULATED] if is_simulated and has_slack else []
+    if headline.adjust:
+        _adjust(derived.results, headline.adjust)
+    if isinstance(headline, Claim) and headline.take in ("max", "min"):
+        _find_extremes(derived, headline, engine)
+
+
+def _notation(headline: Claim | DecisionRule, derived: DerivedHeadline, engine: Engine) -> Notation:
+    if engine.plan.card.is_first_format:
+        return Notation()
+    errors = [EXACT, *(leaf.measure.precision for leaf in derived.leaves)]
+    tables = [
+        engine.plan.tables.entries.get(name) or TableEntry()
+        for name in rested_on(derived.leaves, engine.plan)
+    ]
+    calculates = any(step.calculate or step.aggregate for table in tables for step in table.steps)
+    if calculates or any(term.is_formula for term in engine.plan.tree(headline).terms(nested=True)):
+        errors.append(IN_DOUBLES)
+    return Notation(True, isinstance(headline, Claim) and headline.scale == "percent", max(errors))
+
+
+def _adjust(results: Sequence[Result], method: str) -> None:
+    """Each corrected p rests on every group's, so a group that could not be derived leaves none."""
+    tested = [result for result in results if not (result.is_stray or result.is_undefined)]
+    values = [result.value for result in tested if result.value]
+    lacking = reduce(operator.or_, (result.lacking for result in tested), Counter[str]())
+    try:
+        corrected = adjusted(values, method) if len(values) == len(tested) else []
+    except IllPosedError as error:
+        corrected, tested[0].undefined = [], error
+    for result, value in zip_longest(tested, corrected):
+        result.value, result.lacking = value, lacking
+
+
+def _set_aside_unstated(derived: DerivedHeadline, card: Card) -> None:
+    at = derived.entry.at
+    is_stated = card.known(*at, "interval") is not None or any(
+        each.written is not None for each in derived.results
+    )
+    if not may_be_partial(card) or not is_stated or derived.misshapen:
+        return
+    results, derived.results = derived.results, []
+    for result in results:
+        above = card.get(*result.at[:-1])
+        is_written = result.written is not None or (isinstance(above, dict) and result.at[-1] in above)
+        # A group that cannot be derived stops the correction of all the others, so it is never passed over.
+        matters = isinstance(result.undefined, IllPosedError) and (
+            card.get(*at, "adjust") or not result.group
+        )
+        (derived.results if is_written or matters else derived.unstated).append(result)
 
 
 def _is_asserted(headline: Claim | DecisionRule) -> bool:
@@ -86,10 +168,11 @@ def _resolve(
     readable = True
     for leaf in derived.leaves:
         table = engine.tables.get(leaf.table)
-        derived.problems += ungrouped_share(leaf, at)
+        derived.problems += ungrouped_share(leaf, at) + unpicked_report(leaf, at)
         derived.problems += [] if table is None else unmet(leaf, table, shortfalls[leaf.table])
         derived.problems += [] if table is None else too_many_shares(leaf, table, at)
         readable = readable and table is not None and not is_unreadable(leaf, table)
+    derived.problems += idle_picks(engine.plan.tree(headline, at))
     derived.is_derivable = readable and not any(problem.is_error for problem in derived.problems)
 
 
@@ -145,7 +228,7 @@ def _evaluate(result: Result, headline: Claim | DecisionRule, tree: Node, engine
 
 
 def _negative_ratios(node: Node, selection: Selection, engine: Engine, *, divisors: bool) -> Iterator[str]:
-    """A ratio measures parity only for values above zero: −9 over −1 is 9."""
+    """A ratio measures parity only for values above zero: −9 over −1 is 9. A formula says what it means."""
     if isinstance(node, Operation):
         yield from _negative_ratios(node.left, selection, engine, divisors=divisors)
         if divisors and node.operator.is_ratio and (divisor := engine.value(node.right, selection).exact) < 0:
@@ -154,7 +237,7 @@ def _negative_ratios(node: Node, selection: Selection, engine: Engine, *, diviso
         return
     if node.take == "ratio" and (lowest := min(v.exact for v in engine.across(node, selection).values())) < 0:
         yield f"takes a ratio of {node.name}, which is as low as {brief(lowest)}"
-    if not isinstance(node.body, Leaf):
+    if not isinstance(node.body, Leaf | Formula):
         for labels in engine.groups(node, node.across, selection):
             within = selection.narrowed(node.filters).within(node.across, labels)
             yield from _negative_ratios(node.body, within, engine, divisors=divisors)
@@ -168,9 +251,11 @@ def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> Non
         result.is_right_but_for_at = bool(agrees and result.wrong_at)
         agrees = False if result.is_right_but_for_at else agrees
     elif result.value and not result.negative_ratio and (bounds := parse_bounds(headline.flag_if)):
-        result.verdict = verdict_of(bounds.hold_for(result.value))
+        result.verdict = verdict_of(hold_for(bounds, result.value))
         if result.verdict and result.written in ("flagged", "not-flagged"):
             agrees = result.written == result.verdict
+    if isinstance(headline, DecisionRule) and result.written == UNDEFINED and result.notation.as_printed:
+        agrees = False if result.verdict else result.is_undefined or None
     if result.written is not None:
         checked: Status = "unverifiable" if agrees is None else "match" if agrees else "mismatch"
         result.status = "asserted" if _is_asserted(headline) else checked
@@ -182,9 +267,9 @@ def _number_agrees(result: Result, is_rate: bool) -> bool | None:
         return True if result.is_undefined and result.written == UNDEFINED else None
     if result.written == UNDEFINED:
         return False
-    if bounds := parse_bounds(result.written):
-        return bounds.hold_for(result.value)
-    if (stated := parse_stated(result.written)) is None:
+    if bounds := result.bounds:
+        return hold_for(bounds, result.value)
+    if (stated := result.number) is None:
         return None
     if not matches(stated, result.value, is_rate):
         return False
@@ -300,7 +385,7 @@ def _contradicted_assertions(
     for result in checked.results:
         if result.value is None or result.status not in ("mismatch", "unverifiable"):
             continue
-        number, exact = parse_stated(result.written), result.value.exact
+        number, exact = result.number, result.value.exact
         given = written_like(exact, number, derived.is_rate) if number else brief(exact)
         given += f", at {' × '.join(result.attained_by[0])}" if result.wrong_at else ""
         if _OF_ANOTHER_TABLE.search(claim.asserted):

@@ -79,7 +79,7 @@ def _is_of_outputs(column: str, leaf: Leaf, design: Design, signals: Signals) ->
 def _kept(table: Table, filters: Sequence[Filter]) -> Flags:
     kept = table.cells.n > 0
     for rule in filters:
-        kept &= table.has_labels(rule.column, rule.labels) != rule.negated
+        kept &= table.passes(rule)
     return kept
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import Card, Claim, DecisionRule, Quantity
-from fairness_card.card.scalars import Stated, parse_stated
+from fairness_card.card.stated import Stated, parse_bounds
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.claims.rule_words import rule_word_problems
+from fairness_card.evidence.needs import rested_on
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.measure import GROUPS_LOOKED_AT, MetricInCard
@@ -18,18 +19,11 @@ from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.matching import (
-    NARROW,
-    is_coarse,
-    matches,
-    parse_bounds,
-    tolerance,
-    written_like,
-)
+from fairness_card.quantities.matching import NARROW, is_coarse, matches, tolerance, written_like
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import OPERATORS, Leaf
 
-_MAPS_OF_LABELS = ("where", "value", "verdict", "at", "low", "high")
+_MAPS_OF_LABELS = ("where", "value", "verdict", "at", "low", "high", "margin", "with", "between", "reference")
 _LEAD_TO_THEM = ("compute", "interval", *(operator.key for operator in OPERATORS))
 
 # A shortfall stands beside each result in a form of its own, and no number rests on a media file.
@@ -57,7 +51,7 @@ def _idle_bounds(derived: DerivedHeadline, headline: Claim | DecisionRule, plan:
     span, hint = plan.tree(headline).span(), "write a rate as a fraction, 0.05, or with its sign, 5%"
     if isinstance(headline, Claim):
         for result in derived.results:
-            if (bounds := parse_bounds(result.written)) and bounds.hold_between(*span):
+            if (bounds := result.bounds) and bounds.hold_between(*span):
                 yield Problem(
                     "bound-cannot-fail", result.at, f"{headline.id} is {bounds} whatever the data", hint
                 )
@@ -78,7 +72,7 @@ def _ratios_below_zero(derived: DerivedHeadline, headline: Claim | DecisionRule)
 
 def _coarse_numbers(derived: DerivedHeadline, claim: Claim) -> Iterator[Problem]:
     for result in derived.results:
-        stated, value = parse_stated(result.written), result.value
+        stated, value = result.number, None if result.is_simulated else result.value
         if result.status == "match" and stated and value and is_coarse(stated, value, derived.is_rate):
             name = claim.id + group_words(result.group.items())
             message = (
@@ -110,9 +104,9 @@ def _worst_left_out(
 ) -> list[Problem]:
     of_slices = {"slice", *design.attributes}
     leaves = engine.plan.tree(headline, derived.entry.at).first.leaves()
-    metric, filters = headline.metric, leaves[0].filters[: len(headline.where)]
+    plain, filters = headline.plain(), leaves[0].filters[: len(headline.where)]
     if len(leaves) == 1 and any(rule.column in of_slices for rule in leaves[0].filters[len(filters) :]):
-        metric, filters = leaves[0].metric.name, leaves[0].filters  # the `where` is inside the metric
+        plain, filters = Quantity(metric=leaves[0].metric.name), leaves[0].filters  # the `where` is inside it
     limits = [rule for rule in filters if rule.column in of_slices]
     # A claim about one named slice does not pose as the worst.
     poses_as_all = (
@@ -120,7 +114,7 @@ def _worst_left_out(
         or any(rule.negated or rule.labels[1:] for rule in limits)
         or any(column in of_slices for leaf in leaves for column, _ in leaf.grouping)
     )
-    take = {"higher": "max", "lower": "min"}.get(engine.plan.metrics[metric].worse or "", headline.take)
+    take = {"higher": "max", "lower": "min"}.get(engine.plan.metric_of(plain).worse or "", headline.take)
     # A gap shrinks whichever end is left out.
     says_all_but = isinstance(headline, DecisionRule) or any(rule.negated for rule in limits)
     both_ends = (
@@ -134,7 +128,7 @@ def _worst_left_out(
     )
     if not (limits and poses_as_all and has_slices) or not takes:
         return []
-    by_slice = Quantity(metric=metric, take="max", across=("slice",))
+    by_slice = plain.plain(take="max", across=("slice",))
     wider = tuple(rule for rule in filters if rule not in limits)
     groups = dict.fromkeys(
         tuple(pair for pair in result.group.items() if pair[0] not in of_slices)
@@ -177,7 +171,11 @@ def _lone_group(derived: DerivedHeadline, headline: Claim | DecisionRule, engine
 
 def extension_problems(card: Card, results: Sequence[DerivedHeadline]) -> list[Problem]:
     groups = {
-        label for derived in results for o in derived.results if not o.is_stray for label in o.group.values()
+        label
+        for derived in results
+        for o in derived.every_result
+        if not o.is_stray
+        for label in o.group.values()
     }
     items = [at for section in ("metrics", "claims", "decision_rules") for at in card.items(section)]
     problems = []
@@ -226,12 +224,14 @@ def attach_warnings(
 def _sources(derived: DerivedHeadline, plan: Plan, finer: Mapping[str, Sequence[str]]) -> Iterator[Pointer]:
     """The parts of the card that a result rests on."""
     for leaf in derived.leaves:
-        yield from (("tables", name) for name in (leaf.table, *finer.get(leaf.table, ())))
+        yield from (("tables", name) for name in (*rested_on([leaf], plan), *finer.get(leaf.table, ())))
         yield from (("scorer", "signals", column) for column in leaf.columns)
         if any(plan.card.get("scorer", "signals", column, "use") == "judge" for column in leaf.columns):
             yield from (("scorer", key) for key in ("judge_model", "calibration"))
     if derived.leaves and derived.tree:
-        yield from (plan.card.metrics[term.name].at for term in derived.tree.terms(nested=True))
+        yield from (
+            plan.card.metrics[term.name].at for term in derived.tree.terms(nested=True) if not term.is_formula
+        )
 
 
 def measure_problems(headlines: list[DerivedHeadline], design: Design, engine: Engine) -> list[Problem]:

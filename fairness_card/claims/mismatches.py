@@ -1,25 +1,22 @@
-"""Words the findings about stated numbers and verdicts, with the likely mistake behind a wrong one."""
+"""Words the findings about stated numbers and verdicts."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from fairness_card.card.model import Card, Claim, Compute, DecisionRule, Quantity
-from fairness_card.card.scalars import Stated, parse_stated
-from fairness_card.claims.references import is_unreadable, too_many_shares, ungrouped_share, unmet
+from fairness_card.card.stated import BOUND_KEYS, parse_bounds
+from fairness_card.claims.likely_mistakes import as_percent, likely_mistake, variant_that_matches
 from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
 from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, counted, listing, suggest
-from fairness_card.measures.table import Selected, Selection
-from fairness_card.measures.value import IllPosedError, TooRoundedError, UndefinedError, Value, brief
+from fairness_card.measures.table import Selected
+from fairness_card.measures.value import IllPosedError, TooRoundedError, Value, brief
 from fairness_card.quantities.describe import filter_words, group_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine
-from fairness_card.quantities.matching import BOUND_KEYS, matches, parse_bounds, written_like
-from fairness_card.quantities.tree import Term
+from fairness_card.quantities.matching import hold_for, written_like
 
-_GROUPS_TRIED = 1000
 _GROUPS_SHOWN = 6
-Guess = tuple[str, Value | None]
 
 
 def result_problems(derived: DerivedHeadline, engine: Engine) -> list[Problem]:
@@ -49,7 +46,7 @@ def _shapes(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: En
                 "result-shape", statement.at, message, f"give each {column}, or take it out of `per`"
             )
     for result in derived.results:
-        is_bounds = isinstance(headline, Claim) and parse_bounds(result.written)
+        is_bounds = isinstance(headline, Claim) and result.bounds
         if isinstance(result.written, dict) and not is_bounds and not card.has_error(*result.at):
             meant = [
                 match
@@ -75,13 +72,15 @@ def _is_unreadable(result: Result, headline: Claim | DecisionRule, card: Card) -
     if written is None or card.has_error(*result.at) or not any(str(s).startswith("x-") for s in result.at):
         return False
     if isinstance(headline, DecisionRule):
-        return written not in ("flagged", "not-flagged")
-    return not (written == UNDEFINED or parse_stated(written) or parse_bounds(written))
+        return written not in ("flagged", "not-flagged") and not (
+            written == UNDEFINED and result.notation.as_printed
+        )
+    return not (written == UNDEFINED or result.number or result.bounds)
 
 
 def _groups(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: Engine) -> list[Problem]:
     at = (*derived.entry.at, result_key(derived.entry))
-    real = [" ".join(result.group.values()) for result in derived.results if not result.is_stray]
+    real = [" ".join(result.group.values()) for result in derived.every_result if not result.is_stray]
     left_out = {
         " ".join(result.group.values()): result
         for result in derived.results
@@ -138,14 +137,16 @@ def _mismatch(
             else "name that group"
         )
         return Problem("at-mismatch", result.wrong_at.at, message, hint, source)
-    stated = parse_stated(result.written)
-    given = brief(value.exact, parse_bounds(result.written) or ())
+    stated = result.number
+    given = brief(value.exact, result.bounds or ())
     # The digits of a number on another scale, such as percent, would round too much away.
     rate = derived.is_rate
     like = (stated and rate and as_percent(stated, result, rate)) or stated
-    if like and (like.suffix or not 0 < abs(value.exact) * 10 < abs(like.value)):
+    if like and (like.shift or like.has_exponent or not 0 < abs(value.exact) * 10 < abs(like.value)):
         given = written_like(value.exact, like, rate)
-    mistake = stated and likely_mistake(stated, result, derived, headline, engine)
+    mistake = variant_that_matches(result, derived, headline, engine)
+    if stated and not mistake:
+        mistake = likely_mistake(stated, result, derived, headline, engine)
     message = f"{name} is stated as {result.stated}; the table gives {given}"
     message += f", and at {attained}" if result.wrong_at else ""
     return Problem(
@@ -176,13 +177,17 @@ def _undecided(result: Result, derived: DerivedHeadline, headline: Claim | Decis
             "measure-misused", at, f"in {derived.entry.name}, {result.undefined}", result.undefined.hint
         )
     elif result.undefined is not None and result.status == "unverifiable":
-        hint = "write `undefined`, or" if isinstance(headline, Claim) else "no verdict follows;"
+        hint = (
+            "write `undefined`, or"
+            if isinstance(headline, Claim) or result.notation.as_printed
+            else "no verdict follows;"
+        )
         message = f"{name} has no value: {result.undefined}"
         yield Problem("value-undefined", result.at, message, f"{hint} leave the group out with `where`")
     elif (value := result.value) and result.status == "unverifiable" and value.has_slack:
-        bounds = parse_bounds(headline.flag_if if isinstance(headline, DecisionRule) else result.written)
+        bounds = parse_bounds(headline.flag_if) if isinstance(headline, DecisionRule) else result.bounds
         low, high = brief(value.low), brief(value.high)
-        if result.is_vague and (stated := parse_stated(result.written)):
+        if result.is_vague and (stated := result.number):
             given = written_like(value.exact, stated, False)
             message = (
                 f"{name} is stated as {stated.text}; the table gives {given}, and a match within its "
@@ -190,83 +195,14 @@ def _undecided(result: Result, derived: DerivedHeadline, headline: Claim | Decis
             )
             hint = f"write {given}; or release more digits, which may give the number stated"
             yield Problem("too-close-to-call", result.at, message, hint)
-        elif bounds and bounds.hold_for(value) is None:
+        elif bounds and hold_for(bounds, value) is None:
             message = f"{name} lies between {low} and {high}, so may or may not be {bounds}"
-            yield Problem("too-close-to-call", result.at, message, "release counts, or more decimals")
-
-
-def likely_mistake(
-    stated: Stated, result: Result, derived: DerivedHeadline, claim: Claim, engine: Engine
-) -> str | None:
-    """A hint that names the mistake which would give the stated number, such as another metric or group."""
-    percent = as_percent(stated, result, rate := derived.is_rate)
-    if percent and result.value and matches(percent, result.value, rate):
-        return f"{stated.text} is the value in percent; write {percent.text}"
-    for words, value in () if result.finer else _candidates(stated, result, derived, claim, engine):
-        if value is not None and matches(stated, value, rate):
-            return words
-    return None
-
-
-def as_percent(stated: Stated, result: Result, rate: bool) -> Stated | None:
-    """The stated number with the percent sign that it lacks, if it then matches or is no rate without."""
-    percent = None if stated.suffix else parse_stated(f"{stated.text.strip()}%")
-    if percent is None or result.value is None or not result.value.exact:
-        return None
-    return (
-        percent if matches(percent, result.value, rate) or (rate and 1 < abs(stated.value) <= 100) else None
-    )
-
-
-def _candidates(
-    stated: Stated, result: Result, derived: DerivedHeadline, claim: Claim, engine: Engine
-) -> Iterator[Guess]:
-    def changed(**changes: object) -> Value | None:
-        return _try(claim.model_copy(update=changes), result.selection, engine)
-
-    gives = f"gives {stated.text}"
-    for name, metric in engine.plan.metrics.items():
-        if name != claim.metric and metric.unit == engine.plan.metrics[claim.metric].unit:
-            yield f"{name} {gives} here", changed(metric=name)
-    for other in islice(derived.results, _GROUPS_TRIED):
-        yield f"{stated.text} is the value{group_words(other.group.items())}", other.value
-    if claim.take is not None:
-        yield (
-            f"the pooled value, over every {' and '.join(claim.across)}, {gives}",
-            changed(take=None, across=()),
-        )
-    if claim.take is not None and isinstance(derived.tree, Term):
-        for labels, value in islice(engine.across(claim, result.selection).items(), _GROUPS_TRIED):
-            yield f"{stated.text} is the value{group_words(zip(claim.across, labels, strict=True))}", value
-    table = engine.tables[derived.leaves[0].table]
-    groupings = (
-        [table.entry.keys, *((column,) for column in table.cells.labels)] if claim.take is None else []
-    )
-    for across in filter(None, groupings):
-        words = f"the unweighted mean over {' × '.join(across)} {gives}; groups count by their size"
-        yield words, changed(take="mean", across=across)
-    yield from _other_scales(stated, result.value or Value.of(0))
-
-
-def _other_scales(stated: Stated, value: Value) -> Iterator[Guess]:
-    if stated.suffix:
-        words = f"the table is in these units already; drop the {stated.suffix.strip()}"
-        yield words, value.over(Value.of(100), "")
-    yield "the sign is the other way round", value * Value.of(-1)
-
-
-def _try(quantity: Claim, selection: Selection, engine: Engine) -> Value | None:
-    """The value of a guess at what the author computed, or None if these tables cannot give it."""
-    for leaf in engine.plan.leaves(quantity, per=quantity.per):
-        table = engine.tables.get(leaf.table)
-        if table is None or is_unreadable(leaf, table) or unmet(leaf, table):
-            return None
-        if ungrouped_share(leaf, ()) or too_many_shares(leaf, table, ()):
-            return None
-    try:
-        return engine.value(quantity, selection)
-    except UndefinedError:
-        return None
+            hint = (
+                "state its value, or draw more permutations"
+                if result.is_simulated
+                else "release counts, or more decimals"
+            )
+            yield Problem("too-close-to-call", result.at, message, hint)
 
 
 def source_words(quantity: Quantity, result: Result, derived: DerivedHeadline, engine: Engine) -> str:
@@ -278,7 +214,7 @@ def source_words(quantity: Quantity, result: Result, derived: DerivedHeadline, e
     if (
         result.finer
         or len(derived.leaves) > 1
-        or not isinstance(engine.plan.metrics[quantity.metric].compute, Compute)
+        or not isinstance(engine.plan.metric_of(quantity).compute, Compute)
     ):
         return source
     selection = replace(result.selection, filters=leaf.filters)

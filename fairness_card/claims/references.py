@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from fairness_card.card.edit import key_text
+from fairness_card.card.format import FIRST
 from fairness_card.card.labels import Spellings
 from fairness_card.evidence.shortfall import Shortfall
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing, suggest
+from fairness_card.measures.general import absent_labels
 from fairness_card.measures.table import Filter, Table
-from fairness_card.quantities.tree import Leaf
+from fairness_card.quantities.evaluate import unpicked
+from fairness_card.quantities.tree import Leaf, Node
 from fairness_card.tables.arrays import group
-from fairness_card.tables.notation import number_in
+from fairness_card.tables.notation import is_missing, number_in, numbers_in
 
 MAX_ZERO_SHARES = 100_000
 
@@ -22,7 +25,7 @@ def is_unreadable(leaf: Leaf, table: Table) -> bool:
 def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[Problem]:
     """The errors that stop a leaf from being computed on its table, and warnings about its labels."""
     problems = list(_missing_columns(leaf, table))
-    if leaf.measure.needs_samples and table.entry.rows == "cells":
+    if leaf.measure.needs_samples and leaf.reads.per_output and table.entry.rows == "cells":
         message = f"a {leaf.compute.measure} needs a row for each output, and {table.file} holds cells"
         hint = "release the samples, or mark the claim `asserted`"
         problems.append(Problem("measure-misused", (*leaf.at, "compute", "measure"), message, hint))
@@ -31,7 +34,40 @@ def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[
         message = f"{leaf.metric.name} both counts and excludes {clip(both[0])}, so it is never counted"
         at = (*leaf.at, "compute", "exclude")
         problems.append(Problem("measure-misused", at, message, "take it out of `of` or of `exclude`"))
-    return problems + list(_unknown_labels(leaf, table, shortfall))
+    return [*problems, *_unknown_labels(leaf, table, shortfall), *_not_numbers(leaf, table)]
+
+
+def _not_numbers(leaf: Leaf, table: Table) -> Iterator[Problem]:
+    """Bounds in a `where` would pass over a cell that holds no number."""
+    for rule in (rule for rule in leaf.filters if rule.bounds and rule.column in table.cells.labels):
+        labels = table.cells.labels[rule.column].names
+        words = (x for x, number in zip(labels, numbers_in(labels), strict=True) if x and number is None)
+        if word := next((x for x in words if not (table.entry.incomplete and is_missing(x))), None):
+            message = (
+                f"this compares {rule.column} with a number, and a row has the {rule.column} {clip(word)}"
+            )
+            hint = "give it a number under `columns`, or `filter` such rows out"
+            yield Problem("table-not-a-number", rule.at, message, hint, on_key=True)
+
+
+def unpicked_report(leaf: Leaf, at: Pointer) -> list[Problem]:
+    return [Problem("measure-misused", (*at, "report"), *cause)] if (cause := unpicked(leaf)) else []
+
+
+def idle_picks(tree: Node) -> Iterator[Problem]:
+    """A `report` or a `term` with nothing to pick from would be passed over, and another number checked."""
+    for term in tree.terms(nested=True):
+        leaves = term.leaves()
+        for key, has in (
+            ("report", any(x.measure.reports for x in leaves)),
+            ("term", any(x.compute.model for x in leaves)),
+        ):
+            if key in term.own_picks and not has:
+                message = (
+                    f"{clip(term.name)} is no {'test or ' * (key == 'report')}regression, so it has no {key}"
+                )
+                at = (*term.at, key if term.offset is None else "formula")
+                yield Problem("measure-misused", at, message, "remove it", offset=term.offset)
 
 
 def ungrouped_share(leaf: Leaf, at: Pointer) -> list[Problem]:
@@ -63,6 +99,9 @@ def _missing_columns(leaf: Leaf, table: Table) -> Iterator[Problem]:
         for key in leaf.compute.model_fields_set
         if isinstance(getattr(leaf.compute, key), str) and key != "measure"
     }
+    key_of |= {
+        c: key for key in ("between", "columns", "predictors", "cluster") for c in getattr(leaf.compute, key)
+    }
     named: list[tuple[str, Pointer, bool]] = [(rule.column, rule.at, True) for rule in leaf.filters]
     named += [(column, at, False) for column, at in leaf.grouping]
     for column in leaf.reads.columns:
@@ -84,10 +123,26 @@ def _unknown_labels(leaf: Leaf, table: Table, shortfall: Shortfall | None) -> It
                 shortfall and shortfall.explains(rule.column, label)
             ):
                 yield _unknown(table, rule.column, label, rule.at)
-    column = leaf.compute.column
+    compared: dict[str, dict[str, tuple[str, ...]]] = {
+        "between": leaf.compute.between,
+        "reference": {c: (x,) for c, x in leaf.compute.reference.items()},
+    }
+    for key, column, label in ((k, c, x) for k, named in compared.items() for c in named for x in named[c]):
+        if column in labels and table.find_label(column, label) is None:
+            yield _unknown(table, column, label, (*leaf.at, "compute", key, column))
+    yield from _counted_labels(leaf, table)
+
+
+def _counted_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
+    column, labels = leaf.compute.column, table.cells.labels
     if column not in leaf.reads.labels or column not in labels:
         return
-    for label in () if leaf.compute.target else leaf.compute.of:  # a target declares its own labels
+    may_be_absent = leaf.compute.measure in ("share", "test") and table.entry.version != FIRST.version
+    if may_be_absent:
+        yield from absent_labels(table, leaf.compute, (*leaf.at, "compute"))
+    for label in (
+        () if leaf.compute.target or may_be_absent else leaf.compute.of
+    ):  # a target declares its labels
         if table.find_label(column, label) is None:
             entry = f"{{{key_text(column)}: {{labels: {{{key_text(label)}: {key_text(label)}}}}}}}"
             is_stored = column in table.columns and column not in table.computed

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from fairness_card.card.format import is_claims_file
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import HeadlineEntry
+from fairness_card.card.model import Card, HeadlineEntry
+from fairness_card.card.stated import Bounds, Notation, Stated
 from fairness_card.findings import Pointer, Problem
 from fairness_card.measures.table import Group, Selection
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
-from fairness_card.quantities.matching import Verdict, parse_bounds
+from fairness_card.quantities.matching import Verdict
 from fairness_card.quantities.tree import Leaf, Node
 
 
@@ -49,6 +51,7 @@ def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Grou
 
 Status = Literal["match", "mismatch", "asserted", "unverifiable"]
 UNDEFINED = "undefined"
+SIMULATED = "from random draws"  # the note on a result whose range is Monte Carlo error, and not rounding
 
 
 @dataclass
@@ -73,6 +76,19 @@ class Result:
     is_vague: bool = False  # its range is too wide to confirm a number
     finer: tuple[str, ...] = ()  # the tables that gave its value, in place of a rounded summary
     is_stray: bool = False  # stated for a group that the selection does not have
+    notation: Notation = field(default_factory=Notation)
+
+    @property
+    def is_simulated(self) -> bool:
+        return SIMULATED in self.notes
+
+    @property
+    def number(self) -> Stated | None:
+        return self.notation.number(self.written)
+
+    @property
+    def bounds(self) -> Bounds | None:
+        return self.notation.bounds(self.written)
 
     @property
     def selection(self) -> Selection:
@@ -90,8 +106,8 @@ class Result:
 
     @property
     def stated(self) -> str | None:
-        bounds = parse_bounds(self.written)
-        return str(bounds or self.written) if bounds or isinstance(self.written, str) else None
+        written = self.written if isinstance(self.written, str) else self.bounds
+        return None if written is None else str(written)
 
 
 @dataclass
@@ -100,6 +116,9 @@ class DerivedHeadline:
 
     entry: HeadlineEntry
     results: list[Result] = field(default_factory=list)
+    unstated: list[Result] = field(
+        default_factory=list
+    )  # the groups that a claims file leaves out, as it may
     tree: Node | None = None  # None where the card has an error in it
     leaves: list[Leaf] = field(default_factory=list)
     is_derivable: bool = False
@@ -109,9 +128,21 @@ class DerivedHeadline:
     summary_problems: list[Problem] = field(default_factory=list)  # where a finer table contradicts a result
     asserted_problems: list[Problem] = field(default_factory=list)  # where a table contradicts an assertion
 
+    steps: list[str] = field(default_factory=list)  # in words, those of the tables that it rests on
+    dropped: Counter[str] = field(default_factory=Counter)  # by slice, the rows that they dropped
+
+    @property
+    def every_result(self) -> list[Result]:
+        return self.results + self.unstated
+
     @property
     def is_rate(self) -> bool:
         return self.tree is not None and self.tree.is_rate
+
+
+def may_be_partial(card: Card) -> bool:
+    """Since format 1.1, a claims file may state only some groups, or only an interval."""
+    return not card.is_first_format and is_claims_file(card.data)
 
 
 def result_key(entry: HeadlineEntry) -> str:

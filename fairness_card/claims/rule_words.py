@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import DecisionRule
+from fairness_card.card.stated import Bounds, parse_bounds
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.findings import Problem
-from fairness_card.quantities.matching import Bounds, parse_bounds
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Leaf, Term, is_ratio
 
@@ -116,7 +116,7 @@ def _other_quantity(words: str, rule: DecisionRule, plan: Plan) -> Iterator[str]
     tree = plan.tree(rule)
     spoken = {name: re.sub("[_-]", " ", name.lower()) for name in plan.metrics}
     words = re.sub("[_-]", " ", words)
-    if not isinstance(tree, Term) or not isinstance(tree.body, Leaf):
+    if not isinstance(tree, Term) or not isinstance(tree.body, Leaf) or tree.body.measure.reports:
         return
     own = set(spoken[rule.metric].split()) - {"rate", "share", "score", "count", "mean"}
     others = [name for name, text in spoken.items() if name != rule.metric and f" {text} " in f" {words} "]

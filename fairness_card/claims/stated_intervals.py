@@ -8,8 +8,9 @@ from math import isfinite
 
 from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.model import Card, Claim, Entry
-from fairness_card.card.scalars import parse_stated
-from fairness_card.claims.results import DerivedHeadline, Result, read_statements
+from fairness_card.card.read_design import whole_number
+from fairness_card.card.stated import EXACT, IN_DOUBLES, as_level, parse_stated
+from fairness_card.claims.results import SIMULATED, DerivedHeadline, Result, may_be_partial, read_statements
 from fairness_card.evidence.needs import Extras
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
@@ -17,13 +18,13 @@ from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.matching import matches, written_like
+from fairness_card.quantities.matching import hold_for, matches, written_like
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Leaf
 from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, chosen_columns, finest
-from fairness_card.stats.confidence_limits import as_level
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator, Interval
+from fairness_card.stats.textbook import of_a_mean, percentile
 
 # Each name that a card may give, and the methods that answer to it: Newcombe's is made of Wilson limits.
 CLOSED_FORM = {
@@ -31,10 +32,18 @@ CLOSED_FORM = {
     "clopper-pearson": ("clopper-pearson", "fixed"),
     "newcombe": ("newcombe", "fixed"),
 }
+_TEXTBOOK = ("t", "normal", "bootstrap")  # checked since format 1.1
+_OTHER_NAMES = {
+    "student-t": "t",
+    "wald": "normal",
+    "percentile-bootstrap": "bootstrap",
+    "bootstrap-percentile": "bootstrap",
+}
+_USUAL_DRAWS = 1000
 _FILLER = ("exact", "score", "hybrid", "interval", "ci", "s")
 
-ENDS = ("low", "high")
-_SETTINGS = ("method", "level", "cluster")
+ENDS, MARGIN = ("low", "high"), "margin"
+_SETTINGS = ("method", "level", "cluster", "draws")
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,9 @@ class IntervalMethod:
     method: str | None
     level: float | None  # None where what is written is no level
     cluster: ClusterColumns | None
+    draws: int = _USUAL_DRAWS
+    is_textbook: bool = False
+    as_analyzed: bool = False  # held to what `analyze` gives, whichever method that uses
 
     @staticmethod
     def read(card: Card, at: Pointer) -> "IntervalMethod":
@@ -49,18 +61,32 @@ class IntervalMethod:
         words = [word for word in re.findall(r"\w+", str(method or "").casefold()) if word not in _FILLER]
         number = parse_stated(level)
         fraction = as_level(number.value) if number else 0.95
-        return IntervalMethod(
-            "-".join(words) or (str(method) if method else None), fraction, chosen_columns(cluster, card.data)
+        name = "-".join(words) or (str(method) if method else None)
+        name = name if card.is_first_format else _OTHER_NAMES.get(name or "", name)
+        draws, is_textbook = (
+            whole_number(card, *at, "draws") or _USUAL_DRAWS,
+            name in _TEXTBOOK and not card.is_first_format,
         )
+        return IntervalMethod(name, fraction, chosen_columns(cluster, card.data), draws, is_textbook)
 
-    def may_be_closed_form(self, leaves: Sequence[Leaf]) -> bool:
-        return self.method in (None, *CLOSED_FORM) and any(leaf.is_proportion for leaf in leaves)
+    def may_be_checked(self, leaves: Sequence[Leaf]) -> bool:
+        is_closed_form = self.method in (None, *CLOSED_FORM) and any(leaf.is_proportion for leaf in leaves)
+        return is_closed_form or self.is_textbook or self.as_analyzed
+
+    def checks(self, found: Interval) -> bool:
+        return found.method in (*CLOSED_FORM, "fixed") or self.is_textbook or self.as_analyzed
 
     def independent(self) -> "IntervalMethod":
         return replace(self, cluster=())
 
     def interval(self, claim: Claim, selection: Selection, engine: Engine, design: Design) -> Interval:
         estimator = Estimator(finest(engine), Clustering(design, self.cluster), self.level or 0.95)
+        if claim.adjust:
+            raise NoIntervalError("it is a corrected p-value")
+        if self.is_textbook and self.method == "bootstrap":
+            return percentile(engine.plan.tree(claim), selection, estimator, self.draws)
+        if self.is_textbook:
+            return of_a_mean(engine.plan.tree(claim), selection, estimator, str(self.method))
         formula = self.method if self.method in ("wilson", "clopper-pearson") else None
         interval = estimator.interval_of(estimator.estimate(claim, selection, formula))
         if self.method and interval.method not in CLOSED_FORM.get(self.method, (self.method,)):
@@ -75,7 +101,7 @@ def with_interval_columns(extras: Extras, plan: Plan) -> Extras:
         at = (*entry.at, "interval")
         labels.update([PROMPT_ID, SCENARIO, *(IntervalMethod.read(card, at).cluster or ())])
         is_blank = None in (card.known(*at, "low"), card.known(*at, "high"))
-        if is_blank and entry.view and plan.is_resolved(entry.view):
+        if (is_blank or not card.is_first_format) and entry.view and plan.is_resolved(entry.view):
             scores.update(*(leaf.reads.numbers for leaf in plan.leaves(entry.view) if not leaf.is_proportion))
     return replace(extras, labels=extras.labels | labels, score_labels=extras.score_labels | scores)
 
@@ -85,12 +111,33 @@ class StatedInterval:
     derived: DerivedHeadline  # of the claim
     claim: Claim
     request: IntervalMethod
-    ends: dict[str, DerivedHeadline] = field(default_factory=dict)  # named ID.low and ID.high
+    ends: dict[str, DerivedHeadline] = field(default_factory=dict)  # named ID.low, ID.high and ID.margin
     problems: list[Problem] = field(default_factory=list)
 
     @property
     def at(self) -> Pointer:
         return (*self.derived.entry.at, "interval")
+
+    def parts(self, card: Card) -> list[str]:
+        """Its two ends, or its margin, or all three."""
+        keys = _keys(card, self.at)
+        return [key for key in (*ENDS, MARGIN) if key in keys] if MARGIN in keys else list(ENDS)
+
+    def wanted(self, card: Card) -> list[Result]:
+        """The claim's results that it is for. Since format 1.1, a claims file may give it for only some."""
+        every = self.derived.every_result
+        if not may_be_partial(card):
+            return every
+        groups = [tuple(result.group.values()) for result in every]
+        written = (card.known(*self.at, part) for part in self.parts(card))
+        given = {
+            s.labels for each in written for s in read_statements(each, (), len(self.claim.per), groups).given
+        }
+        return (
+            [r for r, labels in zip(every, groups, strict=True) if labels in given]
+            if given
+            else self.derived.results or every
+        )
 
     def results(self) -> Iterator[tuple[str, Result]]:
         return ((end, result) for end, derived in self.ends.items() for result in derived.results)
@@ -115,6 +162,12 @@ def _checked(derived: DerivedHeadline, claim: Claim, design: Design, engine: Eng
     blank = StatedInterval(derived, claim, IntervalMethod.read(card, at))
     stated = _judged(blank, blank.request, design, engine)
     wrong = [result for _, result in stated.results() if result.status == "mismatch"]
+    may_be_ours = not card.is_first_format and blank.request.method in (None, "combined", "bootstrap")
+    if may_be_ours and any(result.status in ("mismatch", "asserted") for _, result in stated.results()):
+        # `derive --write` writes the intervals of `analyze`, and in format 1.0 called some `bootstrap`.
+        ours = _judged(blank, replace(blank.request, is_textbook=False, as_analyzed=True), design, engine)
+        if all(result.status == "match" for _, result in ours.results()):
+            return ours
     if wrong and card.get(*at, "cluster") is None:
         # A card that does not speak of clusters most likely assumed none, which is no wrong number.
         other = _judged(blank, blank.request.independent(), design, engine)
@@ -134,21 +187,31 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
         card.has_error(*stated.at, key) for key in _SETTINGS
     )
     intervals: dict[tuple[str, ...], Interval | None] = {}  # None where it can only be asserted
-    for result in stated.derived.results if is_usable else ():
+    for result in stated.wanted(card) if is_usable else ():
         labels = tuple(result.group.values())
-        if stated.claim.asserted or (result.value and not request.may_be_closed_form(stated.derived.leaves)):
+        if stated.claim.asserted or (result.value and not request.may_be_checked(stated.derived.leaves)):
             intervals[labels] = None
         elif result.value:
             try:
                 found = request.interval(stated.claim, result.selection, engine, design)
-                intervals[labels] = found if found.method in (*CLOSED_FORM, "fixed") else None
+                intervals[labels] = found if request.checks(found) else None
             except (NoIntervalError, UndefinedError) as error:
                 intervals[labels] = None
                 stated.problems.append(
                     _unchecked(stated, str(error), "name that method, or leave `method` out")
                 )
-    for end in ENDS:
+    for end in stated.parts(card):
         stated.ends[end] = _end(stated, end, intervals, engine)
+    is_silent = not (card.is_first_format or stated.claim.asserted or stated.problems)
+    if is_silent and any(result.status == "asserted" for _, result in stated.results()):
+        cause = (
+            f"{clip(request.method)} is no method that can be checked"
+            if request.method
+            else "it names no method"
+        )
+        stated.problems.append(
+            _unchecked(stated, cause, f"the methods are {listing((*CLOSED_FORM, *_TEXTBOOK))}")
+        )
     stated.problems += shorten(list(_mismatches(stated))) + shorten(list(_impossible(stated)))
     return stated
 
@@ -168,7 +231,11 @@ def _setting_problems(stated: StatedInterval, engine: Engine) -> Iterator[Proble
         message = f"{request.method} is a method for counted rates, and {name} is no such rate"
         hint = "name the method that was used, such as bootstrap"
         yield Problem("interval-invalid", (*stated.at, "method"), message, hint)
-    elif request.method not in CLOSED_FORM and (meant := closest(request.method or "", CLOSED_FORM)):
+    elif (
+        request.method not in CLOSED_FORM
+        and not request.is_textbook
+        and (meant := closest(request.method or "", CLOSED_FORM))
+    ):
         yield _unchecked(stated, f"there is no closed form named {request.method}", f"did you mean {meant}?")
     tables = finest(engine).tables
     for table in {leaf.table: tables[leaf.table] for leaf in leaves if leaf.table in tables}.values():
@@ -184,31 +251,59 @@ def _end(
 ) -> DerivedHeadline:
     claim, card, at = stated.claim, engine.plan.card, (*stated.at, end)
     ends = DerivedHeadline(
-        Entry(f"{claim.id}.{end}", stated.derived.entry.at, claim), leaves=stated.derived.leaves
+        Entry(f"{claim.id}.{end}", stated.derived.entry.at, claim),
+        leaves=stated.derived.leaves,
+        steps=stated.derived.steps,
+        dropped=stated.derived.dropped,
     )
-    real = (o for o in stated.derived.results if not o.is_stray and len(o.group) == len(claim.per))
+    notation = replace(
+        stated.derived.every_result[0].notation, precision=EXACT if card.is_first_format else IN_DOUBLES
+    )
+    real = (o for o in stated.derived.every_result if not o.is_stray and len(o.group) == len(claim.per))
     groups = {tuple(result.group.values()): result for result in real}
     statements = read_statements(card.get(*at), at, len(claim.per), list(groups))
     misshapen = statements.misshapen + [s for s in statements.given if isinstance(s.written, dict)]
     for statement in (s for s in misshapen if not card.has_error(*s.at)):
         shape = f"a map with a number for each {' and '.join(claim.per)}" if claim.per else "one number"
-        message = f"the {end} end of {claim.id} must be {shape}"
+        message = f"the {end_words(end)} of {claim.id} must be {shape}"
         stated.problems.append(Problem("result-shape", statement.at, message, "give it the shape of `value`"))
     for statement in statements.given:
-        own, number = groups.get(statement.labels), parse_stated(statement.written)
-        result = Result(dict(zip(claim.per, statement.labels, strict=True)), statement.at, statement.written)
+        own, group = groups.get(statement.labels), dict(zip(claim.per, statement.labels, strict=True))
+        result = Result(group, statement.at, statement.written, notation=notation)
         result.status = "asserted" if intervals.get(statement.labels, ...) is None else "unverifiable"
-        if own and own.value and (found := intervals.get(statement.labels)) and isfinite(getattr(found, end)):
-            exact, value = Fraction(getattr(found, end)), own.confirmable or own.value
-            result.value = Value(exact, exact + value.low - value.exact, exact + value.high - value.exact)
-            result.lacking = own.lacking
-            if number:
-                rate = stated.derived.is_rate
-                result.status = "match" if matches(number, result.value, rate) else "mismatch"
+        if (
+            own
+            and own.value
+            and (found := intervals.get(statement.labels))
+            and (value := part_of(found, end))
+        ):
+            rounding = (own.confirmable or own.value) - Value.of(own.value.exact)
+            result.value, result.lacking = value if end == MARGIN else value + rounding, own.lacking
+            result.notes = [SIMULATED] if found.room and found.method == "bootstrap" else []
+            if result.bounds:
+                result.status = "mismatch" if hold_for(result.bounds, result.value) is False else "match"
+            elif result.number:
+                result.status = (
+                    "match" if matches(result.number, result.value, stated.derived.is_rate) else "mismatch"
+                )
         ends.results.append(result)
     if not misshapen and card.known(*at) is not None:
         stated.problems += _group_problems(stated, end, ends.results, list(intervals), list(groups))
     return ends
+
+
+def part_of(interval: Interval, part: str) -> Value | None:
+    """An end or the margin, with the room that the method leaves; None where it is infinite."""
+    if part == MARGIN:
+        low, high = (part_of(interval, end) for end in ENDS)
+        return (high - low) * Value.of(Fraction(1, 2)) if low and high else None
+    if not isfinite(end := getattr(interval, part)):
+        return None
+    return Value(*map(Fraction, (end, *(interval.room[ENDS.index(part)] if interval.room else (end, end)))))
+
+
+def end_words(part: str) -> str:
+    return part if part == MARGIN else f"{part} end"
 
 
 def _group_problems(
@@ -218,10 +313,14 @@ def _group_problems(
     needed: list[tuple[str, ...]],
     known: list[tuple[str, ...]],
 ) -> list[Problem]:
-    name, per = f"the {end} end of {stated.claim.id}", " and ".join(stated.claim.per)
+    name, per = f"the {end_words(end)} of {stated.claim.id}", " and ".join(stated.claim.per)
     given = {tuple(result.group.values()): result.at for result in results}
     left_out = [" ".join(labels) for labels in needed if labels not in given]
-    strays = {" ".join(labels): at for labels, at in given.items() if labels not in known and needed}
+    strays = {
+        " ".join(labels): at
+        for labels, at in given.items()
+        if labels not in known and (needed or stated.derived.unstated)
+    }
     problems = [
         Problem(
             "group-unknown",
@@ -244,16 +343,17 @@ def _mismatches(stated: StatedInterval) -> Iterator[Problem]:
     request = stated.request
     how = "prompts, if any" if request.cluster is None else " and ".join(request.cluster) or "none"
     for end, result in stated.results():
-        if result.status == "mismatch" and result.value and (number := parse_stated(result.written)):
-            given = written_like(result.value.exact, number, stated.derived.is_rate)
-            name = f"the {end} end of {stated.claim.id}{group_words(result.group.items())}"
+        if result.status == "mismatch" and result.value:
+            exact, number = result.value.exact, result.number
+            given = written_like(exact, number, stated.derived.is_rate) if number else brief(exact)
+            name = f"the {end_words(end)} of {stated.claim.id}{group_words(result.group.items())}"
             hint = f"check the method, the level and the cluster, or write {given}"
             if stated.claim.take in ("max", "min", "gap"):
                 hint += "; the interval allows for every group that was compared"
             yield Problem(
                 "interval-mismatch",
                 result.at,
-                f"{name} is stated as {number.text}; the table gives {given}",
+                f"{name} is stated as {result.stated}; the table gives {given}",
                 hint,
                 f"method: {request.method or 'the default'}; level: {request.level:g}; clusters: {how}",
             )
@@ -264,12 +364,14 @@ def _impossible(stated: StatedInterval) -> Iterator[Problem]:
 
     ends = [
         {tuple(o.group.values()): o for o in stated.ends[end].results if o.status == "asserted"}
+        if end in stated.ends
+        else {}
         for end in ENDS
     ]
-    for own in stated.derived.results:
+    for own in stated.derived.every_result:
         results = [end.get(tuple(own.group.values())) for end in ends]
-        low, high = (parse_stated(result and result.written) for result in results)
-        name, number = stated.claim.id + group_words(own.group.items()), parse_stated(own.written)
+        low, high = (result.number if result else None for result in results)
+        name, number = stated.claim.id + group_words(own.group.items()), own.number
         value = own.confirmable or (number and Value.of(number.value))
         if results[0] and low and high and low.value > high.value:
             message = f"the interval of {name} runs from {low.text} down to {high.text}"

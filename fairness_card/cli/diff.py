@@ -9,7 +9,7 @@ _EXIT_CODES = {"no-regression": 0, "regression": 1, "incomparable": 3, "inconclu
 
 
 def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    from fairness_card.card.scalars import parse_stated
+    from fairness_card.card.stated import parse_stated
 
     margins = {}
     for margin in given:

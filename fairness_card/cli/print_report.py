@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import click
 
+from fairness_card.claims.results import SIMULATED
 from fairness_card.cli.output import echo_json, printable, styled
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import Finding, catalogue
@@ -103,7 +104,17 @@ def summary(report: Report) -> str:
     return f"{report.path}: {'. '.join(sentences)}. Evidence: {report.evidence}."
 
 
+def steps_once(row: ClaimResult | VerdictResult, first_with: dict[tuple[str, ...], str]) -> Iterator[str]:
+    """A number's steps, unless `first_with` knows a number above it that has the same."""
+    if row.steps and first_with.setdefault(row.steps, row.id) != row.id:
+        dropped = f", which drop {counted(sum(row.dropped_rows.values()), 'row')}" if row.dropped_rows else ""
+        yield printable(f"  | the steps of {first_with[row.steps]}{dropped}")
+    else:
+        yield from (printable(f"  | {line}") for line in row.steps)
+
+
 def _result_lines(results: Results) -> Iterator[str]:
+    first_with: dict[tuple[str, ...], str] = {}
     for (name, description), group in groupby(results, lambda row: (row.id, row.description)):
         rows = list(group)
         if not description:  # it could not be read, and its findings say why
@@ -122,12 +133,14 @@ def _result_lines(results: Results) -> Iterator[str]:
             yield f"  {'  '.join(padded)}  {status}".rstrip() + printable(_beside(row))
         if len(shown) < len(rows):
             yield f"  and {len(rows) - len(shown):,} more that match"
+        yield from steps_once(rows[0], first_with)
 
 
 def _beside(row: ClaimResult | VerdictResult) -> str:
     notes = [f"band {row.band}"] if row.band else []
     if row.range:
-        notes.append("rounding leaves {} to {}".format(*(brief(Fraction(repr(end))) for end in row.range)))
+        cause = "chance" if SIMULATED in row.notes else "rounding"
+        notes.append("{} leaves {} to {}".format(cause, *(brief(Fraction(repr(end))) for end in row.range)))
     notes += [*row.notes, *([lacking_words(Counter(row.missing_outputs))] if row.missing_outputs else [])]
     notes += [f"see {counted(len(row.warnings), 'warning')}"] if row.warnings else []
     return f"  ({'; '.join(notes)})" if notes else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fairness_card.card.format import DRAFT, FORMATS
+from fairness_card.card.format import DRAFT, FIRST
 from fairness_card.card.scalars import native
 from fairness_card.disclosures.schema_errors import problems_under
 from fairness_card.findings import Problem
@@ -18,7 +18,7 @@ _UNCHECKED = Problem(
 
 
 def draft_problems(data: Any) -> list[Problem]:
-    problems = problems_under(DRAFT.validator("card"), data, FORMATS["1.0"])
+    problems = problems_under(DRAFT.validator("card"), data, FIRST)
     faulty = {problem.at for problem in problems}
     totals = [problem for problem in _totals(native(data)) if problem.at not in faulty]
     return [*problems, *totals, _UNCHECKED]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fairness_card.card.format import Format, Schema, resolve
+from fairness_card.card.format import FIRST, Format, Schema, resolve
 from fairness_card.card.gaps import GAP_KINDS, is_gap
 from fairness_card.card.scalars import Plain
 from fairness_card.findings import Pointer, Problem
@@ -256,7 +256,9 @@ def invalid(node: CardValue, keyword: str, schema: Schema) -> Explanation:
     if keyword == "type":
         return _wrong_type(node, demand if isinstance(demand, list) else [demand])
     if keyword in ("enum", "const"):
-        return _not_a_choice(node, demand if keyword == "enum" else [demand], schema)
+        return _not_a_choice(
+            node, list(dict.fromkeys(map(str, demand))) if keyword == "enum" else [demand], schema
+        )
     if keyword == "format" and demand == "date":
         return _bad_date(node)
     if keyword == "format":
@@ -266,8 +268,16 @@ def invalid(node: CardValue, keyword: str, schema: Schema) -> Explanation:
     if keyword == "minItems":
         message = f"{node.name} lists only {len(node.value)}, and needs at least {demand}"
         return node.explain("value-invalid", message, f"add to it{node.sample}")
+    if keyword == "maxItems":
+        return node.explain("card-too-large", f"{node.name} lists more than {demand}", "shorten it")
+    return _wrong_form(node, schema)
+
+
+def _wrong_form(node: CardValue, schema: Schema) -> Explanation:
     if schema is node.bundled["$defs"].get("common.number"):
         return _not_a_number(node, "write it like 0.230, 23% or 6.0 pp")
+    if schema is node.bundled["$defs"].get("common.as_printed"):
+        return _not_a_number(node, "write it like 0.230, 23%, 6.0 pp, 2.3e-6 or < .001")
     if schema is node.bundled["$defs"].get("common.reason"):
         return _needs(node, "a reason", "say why in words, or remove the key if it does not apply")
     if schema is node.bundled["$defs"].get("common.sha256"):
@@ -306,7 +316,7 @@ def _not_a_number(node: CardValue, hint: str) -> Explanation:
         hint = "use a point for decimals, and no separator for thousands"
     elif node.at[0] == "claims" and closest(node.value, ["undefined"]):
         hint = "did you mean undefined?"
-    elif node.at[0] == "claims" and node.value.startswith(("<", ">", "≤", "≥")):
+    elif node.at[0] == "claims" and node.value.startswith(("<", ">", "≤", "≥")) and node.format is FIRST:
         hint = "write a bound with above, at_least, below or at_most, as in {below: 0.05}"
     return _needs(node, "a number", hint)
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _ONE_PER_VALUE = ("value-invalid", "date-invalid")
 
+_OF_OLD_FORMATS = ("key-unknown", "key-missing", "key-conflict", "value-invalid")
 _PLACEHOLDERS_SHOWN = 8
 _TO_DO_HINT = (
     "replace each TODO, or declare a gap such as {not_assessed: REASON}; "
@@ -42,10 +43,27 @@ def schema_problems(data: Any, *, claims_only: bool) -> list[Problem]:
         hint = "upgrade fairness-card from where you installed it, and validate again"
         return [Problem("version-too-new", ("schema_version",), message, hint)]
     card_format, names = format_of(card), ["claims"] if claims_only else _schemas_for(card)
-    return [
-        *problems_under(card_format.validator(*names), _without_slice_extensions(data), card_format),
-        *_unfilled_at(card),
-    ]
+    checked = _without_slice_extensions(data)
+    problems = problems_under(card_format.validator(*names), checked, card_format)
+    if problems and card_format is not LATEST:
+        raised = {**checked, "schema_version": LATEST.version}
+        problems = list(_with_newer_format_offered(problems, LATEST.validator(*names), raised))
+    return [*problems, *_unfilled_at(card)]
+
+
+def _with_newer_format_offered(
+    problems: list[Problem], latest: "Validator", raised: Any
+) -> Iterator[Problem]:
+    """Says of each error that the latest format would not find, that raising the version mends it."""
+    left = {(problem.at, problem.rule) for problem in problems_under(latest, raised, LATEST)}
+    offer = f"format {LATEST.version} allows this: raise schema_version, or run `fairness-card migrate`"
+    for problem in problems:
+        if (problem.at, problem.rule) in left or problem.rule not in _OF_OLD_FORMATS:
+            yield problem
+        else:
+            yield replace(
+                problem, hint=offer if problem.rule == "key-unknown" else f"{problem.hint}; {offer}"
+            )
 
 
 def _unfilled_at(card: dict[str, Any]) -> Iterator[Problem]:
@@ -159,10 +177,14 @@ def _missing_keys(section: Any, keyword: str, schema: Any, node: CardValue) -> I
 def _no_computable_rule(node: CardValue) -> Iterator[Explanation]:
     # A rule that is computable but for its `flag_if`, or is not written yet, has a finding of its own.
     rules = [node / index for index in range(len(node.value))]
-    if not any("metric" in rule.value or invalid_gap(rule) or unfilled(rule) for rule in rules):
+    if not any(_has_quantity(rule.value) or invalid_gap(rule) or unfilled(rule) for rule in rules):
         message = "no decision rule can be computed, so no verdict can be checked"
         hint = "give one of them an id, a metric and bounds such as `flag_if: {above: 0.05}`"
         yield node.explain("rule-not-computable", message, hint)
+
+
+def _has_quantity(rule: Any) -> bool:
+    return "metric" in rule or "formula" in rule
 
 
 def _mended(value: Any, at: Pointer, misspellings: dict[Pointer, Explanation]) -> Any:

@@ -1,13 +1,15 @@
 """Reads a card's tables, and holds each to the design and to the table that it summarises."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import permutations
 
 import numpy as np
 
 from fairness_card.card.design import Design
+from fairness_card.card.lineage import TableGraph
 from fairness_card.card.model import Card, TableEntry
 from fairness_card.evidence.coverage import (
     DECLARE_IT,
@@ -32,6 +34,7 @@ from fairness_card.evidence.prompt_checks import prompt_problems
 from fairness_card.evidence.raw_outputs import MISSING, RawOutputs
 from fairness_card.evidence.rollup import check_rollup, disagreements
 from fairness_card.evidence.shortfall import Shortfall, by_slice, in_state, lacking_words, without_failures
+from fairness_card.evidence.step_checks import constant_columns, drop_problems, rescored_columns
 from fairness_card.files import Access, locate
 from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import counted, suggest
@@ -42,6 +45,7 @@ from fairness_card.signals.outcomes import OUTCOME, OUTCOMES
 from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.cells import Cells, Integers
 from fairness_card.tables.headers import Needs
+from fairness_card.tables.lineage import AS_IT_IS
 from fairness_card.tables.read import Reading, TableReader
 
 
@@ -78,61 +82,103 @@ def load_evidence(
     card = plan.card
     claimed = claimed_leaves(plan, card.headlines)  # the uses of tables under a claim or a rule
     leaves = claimed + metric_leaves(plan)
-    evidence = _read_all(card, design, table_needs(card, design, leaves, signals, extras), leaves, reader)
-    read = dict(evidence.tables)
+    evidence = _read_all(plan, design, table_needs(plan, design, leaves, signals, extras), leaves, reader)
+    read, graph = dict(evidence.tables), plan.tables
+    apart = _not_of_the_design(graph, leaves)
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
-    for name in sorted(read, key=lambda name: len(finer_tables(card, name))):
+    for name in _finest_first(read, card, graph):
         finer = evidence.finer[name] = finer_tables(card, name)
-        table = _inheriting_incomplete(read[name], [card.tables[other].view for other in finer])
+        table = _inheriting_incomplete(
+            read[name], [card.tables[other].view for other in (*finer, *graph.uses(name))]
+        )
         own, expected = _resting_on(name, claimed, card), expected_design(card, design, table)
-        total = expected_total(card, design) if own else None
-        coverage = check_coverage(table, expected, total, excluded) if design.slices else Coverage(table)
+        analysed = [leaf for leaf in claimed if name in graph.sources(leaf.table)]
+        total, is_held = (
+            expected_total(card, design) if own or analysed else None,
+            design.slices and name not in apart,
+        )
+        coverage = check_coverage(table, expected, total, excluded) if is_held else Coverage(table)
         source = next((other for other in finer if other in evidence.coverage), None)
         if source is not None:
             coverage.problems = _as_summary(coverage, source, _resting_on(finer[-1], leaves, card), evidence)
         evidence.coverage[name] = coverage
         evidence.problems += coverage.problems
-        if not coverage.is_usable:
+        if not coverage.is_usable or not evidence.tables.keys() >= {*graph.uses(name)}:
             del evidence.tables[name]
             continue
-        evidence.tables[name], evidence.shortfalls[name] = coverage.table, _shortfall(coverage, design)
+        above = tuple(
+            evidence.shortfalls[other] for other in graph.entries[name].uses if other in evidence.shortfalls
+        )
+        evidence.tables[name], evidence.shortfalls[name] = coverage.table, _shortfall(coverage, design, above)
         if source is None or not (coverage.problems or evidence.errors_in(source)):
             _report_shortfall(evidence, name, own)
-        if any(leaf.table == name for leaf in own):
+        if name not in apart and (analysed or any(leaf.table == name for leaf in own)):
             evidence.problems += _too_coarse(coverage.table, expected)
+        if measuring := [leaf for leaf in claimed if leaf.table == name]:
+            evidence.problems += drop_problems(name, evidence.readings[name], graph, design, measuring)
     evidence.problems += _unknown_finer_tables(card)
-    for table in evidence.tables.values():
+    for name, table in evidence.tables.items():
         evidence.problems += output_problems(card, design, table)
-        evidence.problems += prompt_problems(card, design, table, prompt_file)
+        evidence.problems += [] if name in apart else prompt_problems(card, design, table, prompt_file)
         evidence.problems += relabelling_problems(card, design, table)
-    _compare_apart(card, design, claimed, evidence)
+    _compare_apart(card, design, claimed, evidence, apart)
     evidence.media_problems += media_problems(card, evidence.readings, reader.access)
     # An invalid signal has its own finding, so the column that it would have given needs none.
     invalid = frozenset(signals.declared) - signals.valid.keys()
     for name, table in evidence.tables.items():
-        evidence.tables[name] = replace(
-            table, unreadable=table.unreadable | invalid.difference(table.columns)
-        )
+        constants = constant_columns(name, evidence.readings[name], leaves)
+        evidence.problems += constants.values()
+        unreadable = table.unreadable | invalid.difference(table.columns) | constants.keys()
+        evidence.tables[name] = replace(table, unreadable=unreadable)
     return evidence
 
 
+def _not_of_the_design(graph: TableGraph, leaves: Sequence[Leaf]) -> set[str]:
+    """The analyses of other tables, and the tables that rows are only looked up in."""
+    measured = {name for leaf in leaves for name in (leaf.table, *graph.sources(leaf.table))}
+    used = {other for entry in graph.entries.values() for other in entry.uses}
+    return {name for name, entry in graph.entries.items() if entry.sources} | (used - measured)
+
+
+def _finest_first(names: Collection[str], card: Card, graph: TableGraph) -> list[str]:
+    """Each table after those that it rests on, and otherwise after those that it summarises."""
+    by_size = sorted(names, key=lambda name: len(finer_tables(card, name)))
+    return list(
+        dict.fromkeys(each for name in by_size for each in (*graph.uses(name), name) if each in names)
+    )
+
+
 def _read_all(
-    card: Card,
+    plan: Plan,
     design: Design,
     needs: Mapping[str, tuple[Needs, RawOutputs | None]],
     leaves: Sequence[Leaf],
     reader: TableReader,
 ) -> Evidence:
-    evidence, access = Evidence(), reader.access
-    for name, entry in card.tables.items():
-        if entry.view is not None and (entry.view.withheld is None or name in access.frames):
-            _read(evidence, name, entry.view, *needs[name], design, reader)
+    evidence, access, card, graph = Evidence(), reader.access, plan.card, plan.tables
+    with_steps = {
+        each for name, e in graph.entries.items() if e.steps or e.sources for each in (name, *e.uses)
+    }
+    if with_steps:  # few cards have any, and formulas take a while to import
+        from fairness_card.evidence.stepped import SteppedTables
+
+        stepped = SteppedTables(graph, needs, design, reader)
+    for name, entry in graph.entries.items():
+        if not evidence.tables.keys() >= {*entry.uses}:
+            continue  # what it rests on is withheld, or has a finding
+        if entry.withheld is None or name in access.frames:
+            own, outputs = needs[name]
+            by = partial(stepped.read, name) if name in with_steps else None
+            evidence.readings[name] = reader.read(
+                ("tables", name), entry, own, [outputs] if outputs else [], by=by
+            )
+            _add_table(evidence, name, graph, own, outputs, design)
             if misread := encoding_problem(
                 card, name, evidence.readings[name], _resting_on(name, leaves, card)
             ):
                 evidence.problems = [p for p in evidence.problems if p.at[:2] != ("tables", name)] + [misread]
                 evidence.tables.pop(name, None)
-        elif entry.view is not None and _is_there(entry.view, access):
+        elif _is_there(entry, access):
             # Reading it could put private rows on a page, and to pass it would leave its numbers unchecked.
             message = f"the table {name} is said to be withheld, but its file is here"
             hint = "remove `withheld` to have its numbers checked, or remove `path`"
@@ -141,9 +187,15 @@ def _read_all(
     return evidence
 
 
-def _compare_apart(card: Card, design: Design, claimed: Sequence[Leaf], evidence: Evidence) -> None:
+def _compare_apart(
+    card: Card, design: Design, claimed: Sequence[Leaf], evidence: Evidence, others: set[str]
+) -> None:
     """Two tables of the same outputs must agree, whether or not one says that it summarises the other."""
-    valid = {name: table for name, table in evidence.tables.items() if not evidence.errors_in(name)}
+    valid = {
+        name: table
+        for name, table in evidence.tables.items()
+        if not (evidence.errors_in(name) or name in others)
+    }
     for name, other in permutations(valid, 2):
         uses = [leaf for leaf in claimed if leaf.table == name]
         # Two tables that are both claimed from are meant to differ, as before and after a mitigation.
@@ -176,18 +228,15 @@ def _is_there(entry: TableEntry, access: Access) -> bool:
         return False  # as it should be, for a table that is withheld
 
 
-def _read(
-    evidence: Evidence,
-    name: str,
-    entry: TableEntry,
-    needs: Needs,
-    outputs: RawOutputs | None,
-    design: Design,
-    reader: TableReader,
+def _add_table(
+    evidence: Evidence, name: str, graph: TableGraph, needs: Needs, outputs: RawOutputs | None, design: Design
 ) -> None:
-    reading = evidence.readings[name] = reader.read(
-        ("tables", name), entry, needs, [outputs] if outputs else []
-    )
+    reading, entry = evidence.readings[name], graph.entries[name]
+    if reading.origins:  # the steps have seen to its text, and its columns may be another table's
+        specs = {column: origin.spec for column, origin in reading.origins.items() if origin.spec != AS_IT_IS}
+        entry = entry.model_copy(
+            update={"columns": specs, "text": entry.text if entry.text in reading.columns else None}
+        )
     fractions = [problem for problem in reading.problems if problem.rule == "table-impossible-rate"]
     if fractions and entry.rows == "samples" and "n" in reading.columns:
         # Cells were taken for samples. The hint says so, and every other finding would follow from it.
@@ -206,6 +255,12 @@ def _read(
         )
         evidence.problems.append(Problem("column-unknown", ("tables", name, "text"), message, hint))
     rescored = outputs.possible_with(reading.columns) if outputs else frozenset()
+    computed = rescored if has_text else frozenset()
+    if reading.origins:
+        rescored, texts = frozenset(), (graph.entries[each].text for each in (name, *graph.uses(name)))
+        above = (evidence.tables[each].computed for each in graph.uses(name))
+        scored = frozenset(filter(None, texts)).union(outputs.names if outputs else (), *above)
+        computed = rescored_columns(reading, scored, graph, design)
     renamed = {column: tuple(spec.labels.values()) for column, spec in entry.columns.items() if spec.labels}
     own_labels = {**needs.declared, **({OUTCOME: OUTCOMES} if has_outcomes else {})}
     looked_for = () if design.names_groups else ("slice", *design.attribute_of_slice)
@@ -217,7 +272,7 @@ def _read(
         reading.columns,
         reading.unreadable if has_text else reading.unreadable | rescored.difference(reading.columns),
         failed=failed,
-        computed=rescored if has_text else frozenset(),
+        computed=computed,
         declared=renamed | own_labels,
         own_labels=own_labels,
         expected={column: design.labels[column] for column in looked_for if column in design.labels},
@@ -255,12 +310,15 @@ def _as_summary(coverage: Coverage, finer: str, leaves: Sequence[Leaf], evidence
     return differences or [problem for problem in coverage.problems if problem.is_error and not errors]
 
 
-def _shortfall(coverage: Coverage, design: Design) -> Shortfall:
+def _shortfall(coverage: Coverage, design: Design, above: tuple[Shortfall, ...]) -> Shortfall:
     of_slices = design.attributes if "slice" in coverage.grain else ()
     may_be_blank = frozenset({*coverage.grain, *of_slices, *coverage.optional.intersection(design.factors)})
+    may_be_blank = may_be_blank.union(*(each.may_be_blank for each in above))
     excused = coverage.table.entry.incomplete is not None and coverage.surplus is None
+    excused = excused and all(each.excused or not each.lacking(()) for each in above)
+    optional = coverage.optional.union(*(each.optional for each in above))
     return Shortfall(
-        coverage.table, excused, coverage.absent, may_be_blank, coverage.optional, coverage.surplus
+        coverage.table, excused, coverage.absent, may_be_blank, optional, coverage.surplus, above
     )
 
 

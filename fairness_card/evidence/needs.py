@@ -52,6 +52,17 @@ def metric_leaves(plan: Plan) -> list[Leaf]:
     return [leaf for name in plan.metrics for leaf in plan.leaves(Quantity(metric=name))]
 
 
+def rested_on(leaves: Iterable[Leaf], plan: Plan) -> list[str]:
+    """The tables of these leaves, and those that they are made from or join."""
+    tables = dict.fromkeys(leaf.table for leaf in leaves)
+    return list(dict.fromkeys(each for table in tables for each in (*plan.tables.uses(table), table)))
+
+
+def is_withheld(leaves: Iterable[Leaf], plan: Plan) -> bool:
+    views = (plan.card.tables[name].view for name in rested_on(leaves, plan) if name in plan.card.tables)
+    return any(view and view.withheld for view in views)
+
+
 def finer_tables(card: Card, name: str) -> list[str]:
     """The table that this one summarises, the one that that summarises, and so on."""
     chain = [name]
@@ -63,13 +74,14 @@ def finer_tables(card: Card, name: str) -> list[str]:
 
 
 def table_needs(
-    card: Card,
+    plan: Plan,
     design: Design,
     leaves: list[Leaf],
     signals: Signals,
     extras: Extras,
 ) -> dict[str, tuple[Needs, RawOutputs | None]]:
     """For each table, its columns to read and the step that scores it. A summary shares its table's needs."""
+    card, looked_up = plan.card, {other for entry in plan.tables.entries.values() for other in entry.uses}
     entries = {name: entry.view for name, entry in card.tables.items() if entry.view is not None}
     chains = {name: finer_tables(card, name) for name in entries}
     finest = {name: (name, *chain)[-1] for name, chain in chains.items()}
@@ -92,7 +104,8 @@ def table_needs(
         numbers = {column for leaf in shared for column in leaf.reads.numbers}
 
         # Checks compare this table with the card's others, count its outcomes, and look for dropped refusals.
-        apart = [leaf for leaf in leaves if leaf.table not in related]
+        others = (leaf for leaf in leaves if leaf.table not in related and not entry.sources)
+        apart = [leaf for leaf in others if not plan.tables.sources(leaf.table)]
         counts = [column for column in COUNT_COLUMNS if entry.rows == "cells" and column not in numbers]
         refusals = signals.refusals if any(leaf.filters or leaf.compute.weight for leaf in own) else ()
         taken = {*labels, *numbers, "n", *entry.keys}
@@ -125,6 +138,7 @@ def table_needs(
             rates=frozenset(leaf.compute.column for leaf in own + coarser if leaf.counts_events),
             per_output=frozenset(column for leaf in own + coarser for column in _per_output(leaf, entry)),
             declared=declared,
+            may_have_totals=name in looked_up and not shared and not design.slices,
             n=len(related) > 1 or bool(design.slices) or any(leaf.compute.weight is None for leaf in own),
             inherited=dict.fromkeys(counts, Column(total=True)) | inherited,
         )

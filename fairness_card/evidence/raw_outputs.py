@@ -31,6 +31,7 @@ from fairness_card.tables.arrays import (
     integers,
 )
 from fairness_card.tables.cells import Flags, Integers
+from fairness_card.tables.lineage import HIDDEN
 from fairness_card.tables.notation import number_in
 from fairness_card.tables.problem_log import table_problem
 from fairness_card.tables.rows import Batch, Rows
@@ -39,7 +40,7 @@ PROMPT, INPUT = "prompt", "input"
 MOST_TURNS = 32  # that are held to the design
 
 # Each cell keeps, under this name, how its outputs compare with their prompt and with the row above.
-STATE = "state of the output"
+STATE = f"{HIDDEN}state of the output"
 MISSING, ECHO, SAME_AS_ABOVE, UNLIKE_ABOVE = "missing", "echo", "same", "unlike"
 _STATES = ("", UNLIKE_ABOVE, SAME_AS_ABOVE, ECHO, MISSING)
 

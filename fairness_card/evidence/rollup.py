@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import fold
+from fairness_card.card.stated import EXACT
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.measures import MEASURES
 from fairness_card.measures.general import holds_totals, sum_as_written
 from fairness_card.measures.table import EVERYTHING, Group, Selected, Table, cell_words, row_problems, split
 from fairness_card.measures.value import UndefinedError, Value, brief
-from fairness_card.quantities.matching import RELATIVE_FLOOR, tolerance
+from fairness_card.quantities.matching import tolerance
 from fairness_card.quantities.tree import Leaf
 from fairness_card.tables.arrays import group
 from fairness_card.tables.cells import Cells, Integers
@@ -202,5 +203,5 @@ def cells_to_compare(coarse: Cells, fine: Cells, shared: Sequence[str]) -> tuple
         stated, found = both(written.totals, rolled_up.totals)
         stated *= rolled_up.denominator
         found *= written.denominator
-        differs |= abs(stated - found) * RELATIVE_FLOOR.denominator > abs(stated)
+        differs |= abs(stated - found) * EXACT.denominator > abs(stated)
     return np.flatnonzero(differs[of_coarse]), np.flatnonzero(differs[of_fine])

@@ -68,6 +68,7 @@ class Shortfall:
     may_be_blank: frozenset[str] = frozenset()  # design columns, which a prompt need not use
     optional: frozenset[str] = frozenset()  # those of them that some prompts do leave out
     surplus: Table | None = None  # design cells, with the outputs that each has too many as its `n`
+    above: tuple["Shortfall", ...] = ()  # those of the tables that it is made from or joins
     _empty: dict[str, Integers] = field(default_factory=dict, repr=False)
 
     @property
@@ -100,7 +101,8 @@ class Shortfall:
     def is_crowded(self, leaf: Leaf, group: Sequence[tuple[str, str]] = ()) -> bool:
         """Whether a leaf's rows may have outputs that the design does not."""
         selection = Selection(leaf.filters, tuple(group)).without_group(leaf.compute.shared_column)
-        return bool(self.surplus and by_slice(self.surplus, self.surplus.cells.n, selection, self.optional))
+        is_own = bool(self.surplus and by_slice(self.surplus, self.surplus.cells.n, selection, self.optional))
+        return is_own or any(each.is_crowded(replace(leaf, filters=())) for each in self.above)
 
     def lacking(self, columns: Sequence[str], selection: Selection = EVERYTHING) -> Counter[str]:
         lacking: Counter[str] = Counter()
@@ -111,6 +113,10 @@ class Shortfall:
         empty = [e for column in columns if len(e := self.empty_outputs(column))]
         if empty:
             lacking += by_slice(self.table, np.max(empty, axis=0), selection, self.may_be_blank)
+        for each in self.above:
+            # After a join or an aggregate, a row may rest on rows with any labels.
+            is_mixed = any(step.join or step.aggregate for step in self.table.entry.steps)
+            lacking |= each.lacking((), EVERYTHING if is_mixed else selection)
         return lacking
 
 
@@ -122,7 +128,7 @@ def by_slice(
     for rule in (*selection.filters, *(Filter(column, (label,)) for column, label in selection.group)):
         if rule.column in table.cells.labels:
             unknown = table.has_labels(rule.column, [] if rule.column in may_be_blank else [""])
-            reached &= (table.has_labels(rule.column, rule.labels) != rule.negated) | unknown
+            reached &= table.passes(rule) | unknown
     columns = ["slice"] if "slice" in table.cells.labels else []
     groups = split(table.cells, np.flatnonzero(reached), columns)
     return Counter({"".join(labels): int(outputs[index].sum()) for labels, index in groups.items()})

@@ -67,6 +67,7 @@ class Problem:
     file: str | None = None  # a table's file, where the error is not in the card
     line: int | None = None
     column: int = 1
+    offset: int | None = None  # in a formula, the index of the character that is at fault
 
     @property
     def severity(self) -> Severity:

@@ -47,6 +47,7 @@ class Figure:
             "interval_method": (self.interval and self.claim.method) or "",
             "range": " to ".join(number_text(end, 6) for end in self.claim.range or ()),
             "notes": "; ".join(self.claim.notes),
+            "steps": "; ".join(self.claim.steps),
             "warnings": "; ".join(self.claim.warnings),
         }
         return {name: fact for name, fact in facts.items() if fact}

@@ -1,19 +1,17 @@
-"""The general measures: mean, sum, median, count, ratio and share."""
+"""The general measures that follow from sums: mean, sum, count, ratio and share."""
 
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import accumulate
 from math import inf
 
 import numpy as np
 
 from fairness_card.card.model import Compute
-from fairness_card.findings.wording import listing
+from fairness_card.findings import Pointer, Problem
+from fairness_card.findings.wording import clip, listing, suggest
 from fairness_card.measures.measure import Measure, Reads, Tally, named
-from fairness_card.measures.table import Selected
+from fairness_card.measures.table import Selected, Table
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value, fraction_sum
 from fairness_card.tables.cells import BigIntegers, Floats
 from fairness_card.tables.numbers import summed
@@ -77,33 +75,6 @@ def _sum(rows: Selected, compute: Compute) -> Value:
     return rows.sum(compute.column)
 
 
-def _median(rows: Selected, compute: Compute) -> Value:
-    rows = rows.complete(compute.column)
-    if not rows:
-        raise UndefinedError(f"no output has a {compute.column}")
-    sums, n = rows.table.cells.sums[compute.column], rows.table.cells.n[rows.index]
-
-    def middle(totals: BigIntegers) -> Fraction:
-        # Floats keep the order, so only the cells that are equal as floats need exact arithmetic.
-        rough = (totals / (n.astype(object) * sums.denominator)).astype(np.float64)
-        order = np.argsort(rough)
-        up_to, found = np.cumsum(n[order]), []
-        for rank in ((up_to[-1] - 1) // 2, up_to[-1] // 2):
-            near = rough[order[np.searchsorted(up_to, rank, "right")]]
-            tied = Counter(zip(totals[rough == near].tolist(), n[rough == near].tolist(), strict=True))
-            exact = sorted((Fraction(total, size), size * cells) for (total, size), cells in tied.items())
-            ends = list(accumulate(outputs for _, outputs in exact))
-            found.append(exact[bisect_right(ends, rank - n[rough < near].sum())][0])
-        return (found[0] + found[1]) / (2 * sums.denominator)
-
-    exact = middle(sums.totals[rows.index])
-    return (
-        Value(exact, *(middle(each[rows.index]) for each in sums.bounds))
-        if sums.bounds[1:]
-        else Value.of(exact)
-    )
-
-
 def _ratio(rows: Selected, compute: Compute) -> Value:
     numerator, denominator = compute.numerator, compute.denominator
     both = rows.complete(numerator, denominator)
@@ -123,6 +94,15 @@ def share(rows: Selected, compute: Compute) -> Value:
     found = {table.find_label(compute.column, label) for label in labels}
     chosen = sum(counts[label] for label in found if label is not None)
     return Value.of(chosen).over(Value.of(every), f"the number of outputs with a counted {compute.column}")
+
+
+def absent_labels(table: Table, compute: Compute, at: Pointer) -> Iterator[Problem]:
+    """Warns of each label under `of` that no row has, whose share is 0 whether or not it is misspelt."""
+    for label in compute.of:
+        if table.find_label(compute.column, label) is None:
+            message = f"no row of {table.file} has the {compute.column} {clip(label)}, so its share is 0"
+            hint = suggest(label, filter(None, table.cells.labels[compute.column].names), "labels")
+            yield Problem("label-absent", (*at, "of"), message, hint)
 
 
 def _share_words(compute: Compute) -> str:
@@ -184,13 +164,6 @@ MEASURES = {
         is_mean=True,
     ),
     "sum": Measure(_sum, lambda c: Reads((c.column,)), lambda c: f"sum of {c.column}"),
-    "median": Measure(
-        _median,
-        lambda c: Reads((c.column,), per_output=(c.column,)),
-        lambda c: f"median of {c.column}",
-        needs_samples=True,
-        hides_rate=True,
-    ),
     "count": Measure(
         lambda rows, _: Value.of(rows.outputs()),
         lambda _: Reads(),

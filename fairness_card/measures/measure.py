@@ -9,12 +9,15 @@ import numpy as np
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import Card, Compute
+from fairness_card.card.stated import EXACT, as_level, parse_stated
 from fairness_card.findings import Problem
 from fairness_card.measures.table import Selected
-from fairness_card.measures.value import Value
+from fairness_card.measures.value import IllPosedError, Value
 from fairness_card.tables.cells import Floats, Integers
 
 GROUPS_LOOKED_AT = 200  # for the warnings of one metric
+
+Fault = tuple[str, str, str]  # the key at fault, a message and a hint
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,11 @@ class Measure:
     reads: Callable[[Compute], Reads]
     words: Callable[[Compute], str]
     keys: tuple[str, ...] = ()  # those of `compute` that it cannot do without
-    needs_samples: bool = False
+    needs_samples: bool = False  # for the numbers that it reads output by output
+    fault: Callable[[Compute], Fault | None] = lambda compute: None  # in keys that the schema lets pass
+    reports: Callable[[Compute], tuple[str, ...]] | None = None  # if it gives several numbers, their names
+    variants: Callable[[Compute], Iterator[tuple[str, Compute]]] | None = None  # what authors may have run
+    precision: Fraction = EXACT  # the relative error that its arithmetic can leave
     span: tuple[float, float] = (-inf, inf)  # the values that it can take
     # What is shown beside its value.
     band: Callable[[Fraction], str] | None = None
@@ -70,6 +77,7 @@ class Measure:
     companion: tuple[str, Problem] | None = None  # a measure to report with it, and the warning if it is not
     hides_rate: bool = False  # with `unit: rate`, it is still not a share of outputs
     # How its uncertainty is found. With none of these traits, it is bootstrapped.
+    no_interval: str | None = None  # why resampling would give it no sound interval
     tally: Callable[[Selected, Compute], Tally] | None = None  # if it is one sum over another
     is_mean: bool = False  # unweighted, of a rate, it counts events
     is_proportion: bool = False  # it is a count of outputs over a count of outputs
@@ -81,3 +89,10 @@ class Measure:
 
 def named(*columns: str | None) -> tuple[str, ...]:
     return tuple(column for column in columns if column is not None)
+
+
+def level_of(compute: Compute) -> float:
+    stated = parse_stated(compute.level)
+    if (level := as_level(stated.value) if stated else None) is None:
+        raise IllPosedError("the level is not at least 0.5 and below 1", "write 0.95 or 95%")
+    return level

@@ -4,18 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Condition, TableEntry
+from fairness_card.card.labels import Spellings, fold
+from fairness_card.card.model import Compute, Condition, TableEntry
+from fairness_card.card.stated import parse_bounds
 from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Pointer, Problem, shorten
 from fairness_card.findings.wording import clip
-from fairness_card.measures.value import Value
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 from fairness_card.tables.cells import BigIntegers, Cells, Integers
+from fairness_card.tables.notation import numbers_in
 
+T = TypeVar("T")
 Groups = dict[tuple[str, ...], Integers]
 _NO_ROWS: Integers = np.zeros(0, np.int64)
 
@@ -26,6 +29,7 @@ class Filter:
     labels: tuple[str, ...]
     negated: bool = False
     at: Pointer = field(default=(), compare=False)
+    bounds: tuple[tuple[str, str], ...] = ()  # in place of labels, such as at_least and 65
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +40,10 @@ class Selection:
     def where(self, conditions: Mapping[str, Condition], at: Pointer = ()) -> "Selection":
         if not conditions:
             return self
-        added = (Filter(name, c.labels, c.negated, (*at, "where", name)) for name, c in conditions.items())
+        added = (
+            Filter(name, c.labels, c.negated, (*at, "where", name), (*c.bounds.items(),))
+            for name, c in conditions.items()
+        )
         return Selection((*self.filters, *added), self.group)
 
     def narrowed(self, filters: tuple[Filter, ...]) -> "Selection":
@@ -73,6 +80,8 @@ class Table:
     )
     _counts: dict[object, tuple[Counter[str], int]] = field(default_factory=dict, init=False, repr=False)
 
+    _fits: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
     def find_label(self, column: str, text: str) -> str | None:
         """The table's spelling of a label; or the card's, for one that it declares and no row has."""
         found = self.cells.labels[column].spellings.find(text)
@@ -90,11 +99,19 @@ class Table:
         found = (self.find_label(column, label) for label in labels)
         return np.isin(known.codes, [known.code_of[label] for label in found if label in known.code_of])
 
+    def passes(self, rule: Filter) -> NDArray[np.bool_]:
+        """The cells that one condition of a `where` selects."""
+        if not (bounds := parse_bounds(dict(rule.bounds))):
+            return np.not_equal(self.has_labels(rule.column, rule.labels), rule.negated)
+        column = self.cells.labels[rule.column]
+        within = [number is not None and bounds.hold(number) for number in numbers_in(column.names)]
+        return np.array(within, np.bool_)[column.codes]
+
     def partition(self, filters: tuple[Filter, ...], columns: tuple[str, ...]) -> Groups:
         if (filters, columns) not in self._partitions:
             kept = np.ones(len(self.cells), dtype=bool)
             for rule in filters:
-                kept &= self.has_labels(rule.column, rule.labels) != rule.negated
+                kept &= self.passes(rule)
             self._partitions[filters, columns] = split(self.cells, np.flatnonzero(kept), columns)
         return self._partitions[filters, columns]
 
@@ -168,9 +185,37 @@ class Selected:
         divisors = sums.present[self.index].astype(object) * sums.denominator
         return np.asarray(sums.totals[self.index] / divisors, np.float64)
 
+    def values(self, column: str) -> NDArray[np.float64]:
+        """Each output's number, from samples that were read output by output and are `complete`."""
+        return np.repeat(self.floats(column), self.table.cells.n[self.index])
+
+    def once(self, compute: Compute, work: Callable[["Selected", Compute], T]) -> T:
+        """What `work` gives. It is kept, since each report of a test or a fit asks for it."""
+        key = (self.selection, repr(compute.model_copy(update={"report": None, "term": None})))
+        if key not in self.table._fits:
+            self.table._fits[key] = work(self, compute)
+        return cast(T, self.table._fits[key])
+
+    def compared(self, between: Mapping[str, Sequence[str]], *, two: bool) -> list["Selected"]:
+        """The groups that `between` lists, or else all of its column's in the order of their labels."""
+        ((column, labels),) = between.items()
+        groups = {label: rows for (label,), rows in self.split(column).items() if rows.outputs()}
+        found = [self.table.find_label(column, label) or label for label in labels] or sorted(
+            groups, key=fold
+        )
+        if absent := [label for label in found if label not in groups]:
+            raise UndefinedError(f"no output with a value has the {column} {clip(absent[0])}")
+        if len(found) < 2:
+            raise UndefinedError(f"there are no two groups of {column} to compare")
+        if two and len(found) > 2:
+            hint = f"name two, as in between: {{{column}: [{', '.join(map(clip, found[:2]))}]}}"
+            raise IllPosedError(f"two groups are compared, and {column} has {len(found):,}", hint)
+        return [groups[label] for label in found]
+
     def labelled(self, *columns: str) -> "Selected":
-        blank = np.any([self.table.has_labels(column, [""]) for column in columns], axis=0)
-        return self._subset(self.index[~blank[self.index]])
+        labels = (self.table.cells.labels[column] for column in columns)
+        blank = np.any([each.codes[self.index] == each.code_of.get("", -1) for each in labels], axis=0)
+        return self._subset(self.index[~blank]) if columns else self
 
     def complete(self, *columns: str) -> "Selected":
         """The cells that have outputs, and a value for each of them in every one of `columns`."""
@@ -192,9 +237,6 @@ class Selected:
 
     def _subset(self, index: Integers) -> "Selected":
         return Selected(self.table, self.selection, index)
-
-
-T = TypeVar("T")
 
 
 def row_problems(

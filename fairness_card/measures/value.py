@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import floor, isqrt
+from math import floor, isfinite, isnan, isqrt, sqrt
 
 _ROOT_DIGITS = 10**40
+_TINY = Fraction(1, 10**9)  # such as a p-value, which is written with an exponent
 _SUM_UNIT = 10**500
 
 
@@ -35,6 +36,12 @@ class Value:
     def of(number: Fraction | int) -> "Value":
         exact = number if type(number) is Fraction else Fraction(number)
         return Value(exact, exact, exact)
+
+    @staticmethod
+    def of_double(number: float, name: str) -> "Value":
+        if not isfinite(number):
+            raise UndefinedError(f"{name} is {'undefined' if isnan(number) else 'infinite'} here")
+        return Value.of(Fraction(float(number)))
 
     @property
     def has_slack(self) -> bool:
@@ -105,6 +112,15 @@ def brief(number: Fraction, limits: Iterable[Fraction] = ()) -> str:
     """Writes a number to about six significant digits, or to as many as tell it from each of `limits`."""
     small = [abs(number) / 1000, *(abs(number - limit) for limit in limits)]
     decimals = 6
+    if 0 < abs(number) < _TINY and float(number):
+        return f"{float(number):.6g}"
     while decimals < 30 and any(0 < size * 10**decimals < 1 for size in small):
         decimals += 1
     return decimal_text(number, decimals).rstrip("0").removesuffix(".")
+
+
+def monte_carlo_range(share: float, draws: Iterable[int]) -> tuple[float, float]:
+    """How far apart simulations of these sizes can put one share: 3.5 standard errors, by Wilson's method."""
+    spread = 3.5**2 * sum(1 / count for count in draws)
+    centre, half = share + spread / 2, sqrt(spread * (share * (1 - share) + spread / 4))
+    return max((centre - half) / (1 + spread), 0.0), min((centre + half) / (1 + spread), 1.0)

@@ -6,7 +6,7 @@ from fairness_card.card.model import Claim, DecisionRule, Metric, Quantity
 from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Filter
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.tree import Node, Operation
+from fairness_card.quantities.tree import Formula, Leaf, Node, Operation, Term
 
 _TAKES = {
     "max": "highest {metric} of any {groups}",
@@ -24,40 +24,65 @@ def headline_sentence(headline: Claim | DecisionRule, plan: Plan) -> str:
     if isinstance(headline, DecisionRule):
         limits = " and ".join(f"{key.replace('_', ' ')} {limit}" for key, limit in headline.flag_if.items())
         sentence = f"flagged if the {sentence} is {limits}"
-    return sentence + (f", by {' and '.join(headline.per)}" if headline.per else "")
+    sentence += f", by {' and '.join(headline.per)}" if headline.per else ""
+    return sentence + (f", adjusted by {headline.adjust.title()}" if headline.adjust else "")
 
 
-def metric_words(metric: Metric, plan: Plan) -> str:
+def metric_words(metric: Metric, plan: Plan, described: set[str] | None = None) -> str:
     if isinstance(metric.compute, Quantity):
-        return quantity_words(metric.compute, plan)
+        return quantity_words(metric.compute, plan, described)
     return MEASURES[metric.compute.measure].words(metric.compute)
 
 
-def quantity_words(quantity: Quantity | Node, plan: Plan) -> str:
-    node = plan.tree(quantity)
+def quantity_words(quantity: Quantity | Node, plan: Plan, described: set[str] | None = None) -> str:
+    """A metric is described where it is first named, unless it is among those `described` already."""
+    node, described = plan.tree(quantity), set() if described is None else described
     if isinstance(node, Operation):
-        return f"{_operand(node.left, plan)} {node.operator.words} {_operand(node.right, plan)}"
-    words, filters = node.name, node.filters
-    if node.metric is not None and _hides_something(node.metric):
-        words += f" ({metric_words(node.metric, plan)})"
+        left, right = (_operand(side, plan, described) for side in (node.left, node.right))
+        return f"{left} {node.operator.words} {right}"
+    words, filters = _term_words(node, plan, described), node.filters
     if node.take is not None:
-        limits = {rule.column: rule for rule in filters if rule.column in node.across}
-        filters = tuple(rule for rule in filters if rule.column not in limits)
+        limits = {rule.column: rule for rule in filters if rule.column in node.across and not rule.bounds}
+        filters = tuple(rule for rule in filters if rule is not limits.get(rule.column))
         groups = " × ".join(column + _among(limits.get(column)) for column in node.across)
         words = _TAKES[node.take].format(metric=words, groups=groups)
     return words + (f" where {filter_words(filters)}" if filters else "")
 
 
+def _term_words(term: Term, plan: Plan, described: set[str]) -> str:
+    if isinstance(term.definition, Formula):
+        operands = {
+            name: quantity_words(node, plan, described) for name, node in term.definition.operands.items()
+        }
+        given = "; ".join(
+            f"{name} is {words}".replace(f"{name} is {name} (", f"{name} (")
+            for name, words in operands.items()
+            if words != name
+        )
+        return term.name + (f" [{given}]" if given else "")
+    is_picked = (isinstance(term.definition, Leaf) and term.definition.measure.reports) or term.own_picks
+    words = "".join(f"{pick} of " for pick in term.picks if pick and is_picked) + term.name
+    if term.metric is None or not _hides_something(term.metric) or term.name in described:
+        return words
+    described.add(term.name)
+    return f"{words} ({metric_words(term.metric, plan, described)})"
+
+
 def _hides_something(metric: Metric) -> bool:
     """Whether its name could hide a `where`, or that a rate is not the share of outputs that it seems."""
     compute = metric.compute
-    return isinstance(compute, Quantity) or (metric.unit == "rate" and MEASURES[compute.measure].hides_rate)
+    if isinstance(compute, Quantity) or MEASURES[compute.measure].reports:
+        return True
+    return metric.unit == "rate" and MEASURES[compute.measure].hides_rate
 
 
 def filter_words(filters: Iterable[Filter]) -> str:
-    return " and ".join(
-        f"{f.column} is {'not ' if f.negated else ''}{_all_of(f.labels, 'or')}" for f in filters
-    )
+    return " and ".join(f"{rule.column} is {condition_words(rule)}" for rule in filters)
+
+
+def condition_words(rule: Filter) -> str:
+    bounds = " and ".join(f"{key.replace('_', ' ')} {limit}" for key, limit in rule.bounds)
+    return bounds or f"{'not ' if rule.negated else ''}{_all_of(rule.labels, 'or')}"
 
 
 def group_words(group: Iterable[tuple[str, str]]) -> str:
@@ -66,8 +91,8 @@ def group_words(group: Iterable[tuple[str, str]]) -> str:
     return f" for {', '.join(pairs)}" if pairs else ""
 
 
-def _operand(node: Node, plan: Plan) -> str:
-    words = quantity_words(node, plan)
+def _operand(node: Node, plan: Plan, described: set[str]) -> str:
+    words = quantity_words(node, plan, described)
     return f"({words})" if isinstance(node, Operation) else words
 
 

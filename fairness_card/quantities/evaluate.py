@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from fairness_card.card.model import Quantity
+from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.table import EVERYTHING, Group, Selection, Table
 from fairness_card.measures.takes import TAKES
-from fairness_card.measures.value import IllPosedError, UndefinedError, Value
+from fairness_card.measures.value import IllPosedError, UndefinedError, Value, decimal_text
+from fairness_card.quantities.formula import formula_value
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.tree import Leaf, Node, Operation, Term
+from fairness_card.quantities.tree import Body, Formula, Leaf, Node, Operation, Term
 
+_NULL_DECIMALS = 40
 _ON_THE_METRICS_SCALE = (None, "max", "min", "mean", "median")
 
 
@@ -65,7 +69,7 @@ class Engine:
     ) -> list[Group]:
         """The labels of `columns` among the cells that the first term reads."""
         found: dict[Group, None] = {}
-        for leaf in self.plan.tree(quantity).first.leaves(filters=selection.filters):
+        for leaf in self.plan.tree(quantity).first.grouped_leaves(selection.filters):
             selected = Selection(leaf.filters, selection.group)
             table, shared = self.tables[leaf.table], leaf.compute.shared_column
             if with_zero_shares and (counted := _counted_column(leaf, table, columns)):
@@ -99,7 +103,11 @@ class Engine:
         excluded = {table.find_label(shared, label) for label in leaf.compute.exclude}
         return [group for group in groups if group[index] not in excluded]
 
-    def _metric(self, body: Node | Leaf, selection: Selection) -> Value:
+    def _metric(self, body: Body, selection: Selection) -> Value:
+        if isinstance(body, Formula):
+            return formula_value(
+                body.expression, cache(lambda name: self.value(body.operands[name], selection))
+            )
         if not isinstance(body, Leaf):
             return self.value(body, selection)
         table = self.tables[body.table]
@@ -107,11 +115,30 @@ class Engine:
         may_be_zero = body.compute.shared_column or _counted_column(body, table, dict(selection.group))
         if not rows and not table.rows(selection.without_group(may_be_zero)):
             raise EmptySelectionError(selection)
-        return body.measure.value(rows, body.compute)
+        if cause := unpicked(body):
+            raise IllPosedError(*cause)
+        compute = body.compute
+        if body.null:
+            null = decimal_text(self.value(body.null, selection).exact, _NULL_DECIMALS)
+            compute = compute.model_copy(update={"null_value": null})
+        return body.measure.value(rows, compute)
 
 
-def band_of(node: Node | Leaf, value: Value) -> str | None:
+def unpicked(leaf: Leaf) -> tuple[str, str] | None:
+    """For a test or a regression of which no number, or none that it has, is picked: the cause and cure."""
+    reports = leaf.measure.reports(leaf.compute) if leaf.measure.reports else ()
+    if not reports or leaf.compute.report in reports:
+        return None
+    name, report = leaf.metric.name, leaf.compute.report
+    hint = f"write `report:` with {listing(reports, 'or')}"
+    hint += "; a `term` has others" if leaf.compute.model and leaf.compute.term is None else ""
+    return f"{name} has no report {clip(report)}" if report else f"{name} gives several numbers", hint
+
+
+def band_of(node: Body, value: Value) -> str | None:
     """The band of a value that is still on the scale of a measure that has bands."""
+    if isinstance(node, Formula):
+        return None
     if not isinstance(node, Leaf):
         is_on_scale = isinstance(node, Term) and node.take in _ON_THE_METRICS_SCALE
         return band_of(node.first.body, value) if is_on_scale else None

@@ -1,19 +1,25 @@
-"""Resolves the names in a card's metrics, targets and quantities, and compiles each quantity to a tree."""
+"""Resolves the names in a card's metrics and quantities, and compiles each quantity to a tree."""
 
-from collections.abc import Mapping
-from fractions import Fraction
-from typing import Any
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import replace
 
 from fairness_card.card.cycles import order_and_cycles
-from fairness_card.card.model import Card, Compute, Metric, Quantity, Target, without_extensions
-from fairness_card.card.scalars import parse_stated
-from fairness_card.findings import Pointer, Problem, ProblemError
+from fairness_card.card.lineage import table_graph
+from fairness_card.card.model import Card, Compute, Metric, Quantity
+from fairness_card.card.stated import parse_stated
+from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
+from fairness_card.formulas.parse import FormulaError, names
 from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Selection
-from fairness_card.quantities.tree import OPERATORS, Leaf, Node, Operation, Term, grouping
+from fairness_card.quantities.formula import between_quantities
+from fairness_card.quantities.targets import read_targets
+from fairness_card.quantities.tree import OPERATORS, Formula, Leaf, Node, Operation, Term, grouping
 
 MAX_TERMS = 100  # in one metric, once the metrics inside it are written out
+
+Picks = tuple[str | None, str | None]  # a `report` and a `term`
 
 
 class Plan:
@@ -22,24 +28,53 @@ class Plan:
     def __init__(self, card: Card) -> None:
         self.card = card
         self.targets, self.problems = read_targets(card)
+        self.tables = table_graph(card)
+        self.problems += self.tables.problems
         self.metrics: dict[str, Metric] = {}  # those that can be computed, in the card's order
         self._sizes: dict[str, int] = {}
         self._resolve_metrics()
         for entry in card.headlines:
             if entry.view is not None:
-                self.problems += self.unknown_metrics(entry.view, entry.at)
+                self.problems += self._faults(entry.view, entry.at)
 
-    def tree(self, quantity: Quantity | Node, at: Pointer = ()) -> Node:
-        """Compiles the quantity that the card has at `at`. A tree is returned as it is."""
+    def tree(self, quantity: Quantity | Node, at: Pointer = (), picks: Picks = (None, None)) -> Node:
+        """Compiles the quantity that the card has at `at`. A tree is returned as it is.
+
+        The `picks` of an outer quantity hold for the tests and regressions in this one that have none.
+        """
         if not isinstance(quantity, Quantity):
             return quantity
-        metric, filters = self.metrics.get(quantity.metric), Selection().where(quantity.where, at).filters
-        definition = self._definition(metric) if metric else None
-        node: Node = Term(quantity.metric, filters, quantity.take, quantity.across, at, metric, definition)
+        filters, own = (
+            Selection().where(quantity.where, at).filters,
+            (quantity.report or picks[0], quantity.term or picks[1]),
+        )
+        given = tuple(key for key in ("report", "term") if getattr(quantity, key))
+        node: Node = Term(
+            quantity.name, filters, quantity.take, quantity.across, at, None, None, None, given, own
+        )
+        if quantity.formula is None:
+            node = self._defined(node.first, own)
+        elif formula := self._formula(quantity, at, own):
+            unnamed = Metric(name=quantity.name, unit="score", compute=quantity.plain())
+            node = replace(
+                node.first, metric=unnamed, definition=formula, picks=tuple(formula.operands.values())
+            )
         for operator in OPERATORS:
             if operand := getattr(quantity, operator.key):
-                node = Operation(operator, node, self.tree(operand, (*at, operator.key)))
+                node = Operation(operator, node, self.tree(operand, (*at, operator.key), picks))
         return node
+
+    def metric_of(self, quantity: Quantity) -> Metric:
+        """The metric of a resolved quantity. A formula counts as a score with no worse direction."""
+        metric = self.tree(quantity).first.metric
+        assert metric is not None
+        return metric
+
+    def with_measure(self, name: str, compute: Compute) -> "Plan":
+        """The same plan, but for how one metric is computed."""
+        other = copy(self)
+        other.metrics = self.metrics | {name: self.metrics[name].model_copy(update={"compute": compute})}
+        return other
 
     def is_resolved(self, quantity: Quantity) -> bool:
         return all(term.metric is not None for term in self.tree(quantity).terms())
@@ -48,26 +83,73 @@ class Plan:
         """Every use of a table under a resolved quantity that is stated for each group of `per`."""
         return self.tree(quantity, at).leaves(grouping(per, (*at, "per")))
 
-    def _definition(self, metric: Metric) -> Node | Leaf:
+    def _defined(self, term: Term, picks: Picks) -> Term:
+        """The term with its metric, if the card has one of that name which can be computed."""
+        if (metric := self.metrics.get(term.name)) is None:
+            return term
         at = self.card.metrics[metric.name].at
         if isinstance(metric.compute, Quantity):
-            return self.tree(metric.compute, (*at, "compute"))
-        return Leaf(metric, metric.compute, at, metric.table or next(iter(self.card.tables), ""))
-
-    def unknown_metrics(self, quantity: Quantity, at: Pointer) -> list[Problem]:
-        known = self.card.metrics
-        if not known or "" in known:  # the section or a name is missing, which has its own finding
-            return []
-        return [
-            Problem(
-                "reference-unknown",
-                (*term.at, "metric"),
-                f"there is no metric {clip(term.name)}",
-                suggest(term.name, known, "metrics"),
+            return replace(term, metric=metric, definition=self.tree(metric.compute, (*at, "compute"), picks))
+        compute, null = metric.compute, self._null_term(metric.compute, at)
+        if MEASURES[compute.measure].reports:
+            compute = compute.model_copy(
+                update={"report": picks[0], "term": picks[1] if compute.model else None}
             )
+        table = metric.table or next(iter(self.card.tables), "")
+        return replace(term, metric=metric, definition=Leaf(metric, compute, at, table, null=null))
+
+    def _null_term(self, compute: Compute, at: Pointer) -> Term | None:
+        if compute.null_value is None or parse_stated(compute.null_value):
+            return None
+        return self.tree(Quantity(metric=compute.null_value), (*at, "compute", "null_value")).first
+
+    def _formula(self, quantity: Quantity, at: Pointer, picks: Picks) -> Formula | None:
+        try:
+            expression = between_quantities(str(quantity.formula))
+        except FormulaError:
+            return None  # `_faults` reports it
+        operands: dict[str, Node] = {}
+        for found in names(expression):
+            name, own = found.text, picks
+            if name not in {*quantity.operands, *self.card.metrics} and found.path[1:]:
+                name, own = ".".join(found.path[:-1]), (found.path[-1], picks[1])
+            if name in quantity.operands:
+                operand = quantity.operands[name]
+                operand = operand if own is picks else operand.model_copy(update={"report": own[0]})
+                operands[found.text] = self.tree(operand, (*at, "with", name), own)
+            else:
+                term = Term(
+                    name, (), None, (), at, None, None, found.offset, () if own is picks else ("report",), own
+                )
+                operands[found.text] = self._defined(term, own)
+        return Formula(expression, operands)
+
+    def _faults(self, quantity: Quantity, at: Pointer) -> list[Problem]:
+        """The errors in a quantity's formulas, and the names in it that are no metric."""
+        parts, problems = dict(_parts(quantity, at)), []
+        for own, part in parts.items():
+            try:
+                if part.formula is not None:
+                    between_quantities(part.formula)
+            except FormulaError as error:
+                problems.append(error.problem((*own, "formula")))
+        if problems:
+            return problems
+        return [
+            p
             for term in self.tree(quantity, at).terms()
-            if term.name not in known
+            for p in self._unknown(term, parts[term.at].operands)
         ]
+
+    def _unknown(self, term: Term, others: Iterable[str] = ()) -> Iterator[Problem]:
+        known = self.card.metrics
+        # Without the section or a name, which has its own finding, any metric could be the one that is meant.
+        if known and "" not in known and term.name not in known and not term.is_formula:
+            at = (*term.at, "metric" if term.offset is None else "formula")
+            hint = suggest(term.name, [*others, *known], "metrics")
+            yield Problem(
+                "reference-unknown", at, f"there is no metric {clip(term.name)}", hint, offset=term.offset
+            )
 
     def _resolve_metrics(self) -> None:
         valid = {name: entry.view for name, entry in self.card.metrics.items() if entry.view is not None}
@@ -75,10 +157,13 @@ class Plan:
         for name, metric in valid.items():
             at = self.card.metrics[name].at
             if isinstance(metric.compute, Quantity):
-                self.problems += self.unknown_metrics(metric.compute, (*at, "compute"))
-                inner[name] = [term.name for term in self.tree(metric.compute).terms()]
+                self.problems += self._faults(metric.compute, (*at, "compute"))
+                inner[name] = [term.name for term in self.tree(metric.compute).terms() if not term.is_formula]
             elif self._has_table(metric, at) and (compute := self._completed(metric.compute, at)):
-                valid[name], self._sizes[name] = metric.model_copy(update={"compute": compute}), 1
+                valid[name] = metric.model_copy(update={"compute": compute})
+                if null := self._null_term(compute, at):
+                    self.problems += self._unknown(null)
+                inner[name] = [null.name] if null else []
         for name in self._in_order(inner):
             if name in inner and all(used in self._sizes for used in inner[name]):
                 self._admit(name, 1 + sum(self._sizes[used] for used in inner[name]))
@@ -87,6 +172,9 @@ class Plan:
     def _completed(self, compute: Compute, at: Pointer) -> Compute | None:
         """With its target; None if it lacks a key or a sound target, which has its own finding."""
         if not compute.model_fields_set.issuperset(MEASURES[compute.measure].keys):
+            return None
+        if fault := MEASURES[compute.measure].fault(compute):
+            self.problems.append(Problem("measure-misused", (*at, "compute", fault[0]), *fault[1:]))
             return None
         if not compute.target:
             return compute
@@ -131,41 +219,11 @@ class Plan:
         )
 
 
-def read_targets(card: Card) -> tuple[dict[str, Target | None], list[Problem]]:
-    """The card's targets by name, with None for one that has an error, and the problems of those."""
-    listed = card.get("targets")
-    targets: dict[str, Target | None] = {}
-    problems = []
-    for name in without_extensions(listed) if isinstance(listed, dict) else ():
-        at = ("targets", name, "distribution")
-        written, per = card.get(*at), card.get("targets", name, "per")
-        targets[name] = None
-        if not isinstance(written, dict) or card.has_error(*at) or card.has_error("targets", name, "per"):
-            continue
-        try:
-            groups = without_extensions(written) if per else {"": written}
-            shares = {group: _shares(part, (*at, group) if per else at) for group, part in groups.items()}
-        except ProblemError as error:
-            problems += [] if card.is_misspelt("targets", name, "per") else [error.problem]
-        else:
-            targets[name] = Target(name=name, per=per, shares=shares)
-    return targets, problems
-
-
-def _shares(written: Any, at: Pointer) -> dict[str, Fraction]:
-    given: Mapping[str, Any] = without_extensions(written) if isinstance(written, dict) else {}
-    stated = {label: number for label, text in given.items() if (number := parse_stated(text))}
-    if not stated or len(stated) < len(given):
-        hint = "give label: share pairs; with `per`, give one such map for each label of that column"
-        raise ProblemError(Problem("target-invalid", at, "this is not a map from labels to shares", hint))
-    total = sum((number.value for number in stated.values()), Fraction(0))
-    whole, least_decimals = (100, 0) if total > 10 and not any(n.suffix for n in stated.values()) else (1, 2)
-    rounding = sum(Fraction(10) ** -max(number.decimals, least_decimals) / 2 for number in stated.values())
-    if any(number.value < 0 for number in stated.values()):
-        raise ProblemError(Problem("target-invalid", at, "a share is below zero", "correct it"))
-    if not total or abs(total - whole) > max(rounding, Fraction(whole, 10**12)):
-        message = f"the shares add up to {float(min(total / whole, Fraction(10**9))):.2%}"
-        raise ProblemError(
-            Problem("target-invalid", at, message, "list every label, so that they add up to 100%")
-        )
-    return {label: number.value / total for label, number in stated.items()}
+def _parts(quantity: Quantity, at: Pointer) -> Iterator[tuple[Pointer, Quantity]]:
+    """The quantity and all those inside it, each with its place in the card."""
+    yield at, quantity
+    for name, operand in quantity.operands.items():
+        yield from _parts(operand, (*at, "with", name))
+    for operator in OPERATORS:
+        if inner := getattr(quantity, operator.key):
+            yield from _parts(inner, (*at, operator.key))

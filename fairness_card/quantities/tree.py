@@ -1,4 +1,6 @@
-"""A quantity as a tree: an `Operation` joins two nodes, a `Term` uses a metric, a `Leaf` reads a table."""
+"""A quantity as a tree. An `Operation` joins two nodes, and a `Term` uses a metric, which is another
+node, a `Formula` over nodes, or a `Leaf` that reads a table.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -6,6 +8,7 @@ from math import inf
 
 from fairness_card.card.model import Compute, Metric
 from fairness_card.findings import Pointer
+from fairness_card.formulas.parse import Expression
 from fairness_card.measures import MEASURES
 from fairness_card.measures.measure import Measure, Reads, Tally
 from fairness_card.measures.table import Filter, Selection, Table
@@ -25,6 +28,7 @@ class Leaf:
     table: str
     filters: tuple[Filter, ...] = ()
     grouping: Grouping = ()
+    null: "Term | None" = None  # for a test whose `null_value` is a metric
 
     @property
     def measure(self) -> Measure:
@@ -71,9 +75,21 @@ class Leaf:
         return Tally(whole.index[kept], whole.top[kept], whole.bottom[kept])
 
     def leaves(self, per: Grouping = (), filters: tuple[Filter, ...] = ()) -> list["Leaf"]:
-        return [replace(self, filters=filters, grouping=per)]
+        return [
+            replace(self, filters=filters, grouping=per),
+            *(self.null.leaves(per, filters) if self.null else ()),
+        ]
+
+    def grouped_leaves(self, filters: tuple[Filter, ...]) -> list["Leaf"]:
+        """The leaves whose labels make the groups of `per` and `across`."""
+        return [replace(self, filters=filters)]
+
+    def terms(self, *, nested: bool = False) -> Iterator["Term"]:
+        yield from self.null.terms(nested=nested) if self.null else ()
 
     def span(self) -> Span:
+        if self.compute.report in ("p", "r2"):
+            return 0, 1
         return (0, 1) if self.counts_events else self.measure.span
 
 
@@ -89,14 +105,19 @@ class Term:
     filters: tuple[Filter, ...]
     take: str | None
     across: tuple[str, ...]
-    at: Pointer = field(compare=False)
+    at: Pointer = field(compare=False)  # of the quantity
     metric: Metric | None = field(
         compare=False
     )  # None where the card has no such metric that can be computed
-    definition: "Node | Leaf | None" = field(compare=False)
+    definition: "Body | None" = field(compare=False)
+    offset: int | None = field(default=None, compare=False)  # where the quantity's formula names it
+    own_picks: tuple[str, ...] = field(
+        default=(), compare=False
+    )  # `report` and `term`, if it gives them itself
+    picks: tuple[object, ...] = ()  # what else tells it from another term: its report, term or operands
 
     @property
-    def body(self) -> "Node | Leaf":
+    def body(self) -> "Body":
         """What the metric is computed from. Only a term that `Plan.is_resolved` has one."""
         assert self.definition is not None
         return self.definition
@@ -111,17 +132,25 @@ class Term:
         return ()
 
     @property
+    def is_formula(self) -> bool:
+        """Whether it is a quantity's own formula, and so no metric of the card."""
+        return isinstance(self.definition, Formula)
+
+    @property
     def is_rate(self) -> bool:
         return self.metric is not None and self.metric.unit == "rate" and self.take != "ratio"
 
     def terms(self, *, nested: bool = False) -> Iterator["Term"]:
         """Its terms, and if `nested` also those of the metrics that they use."""
         yield self
-        if nested and isinstance(self.definition, Term | Operation):
-            yield from self.definition.terms(nested=True)
+        if self.definition and (nested or self.is_formula):
+            yield from self.definition.terms(nested=nested)
 
     def leaves(self, per: Grouping = (), filters: tuple[Filter, ...] = ()) -> list[Leaf]:
         return self.body.leaves(per + grouping(self.across, (*self.at, "across")), filters + self.filters)
+
+    def grouped_leaves(self, filters: tuple[Filter, ...]) -> list[Leaf]:
+        return self.body.grouped_leaves(filters + self.filters)
 
     def span(self) -> Span:
         low, high = self.body.span()
@@ -180,11 +209,35 @@ class Operation:
     def leaves(self, per: Grouping = (), filters: tuple[Filter, ...] = ()) -> list[Leaf]:
         return self.left.leaves(per, filters) + self.right.leaves(per, filters)
 
+    def grouped_leaves(self, filters: tuple[Filter, ...]) -> list[Leaf]:
+        return self.left.grouped_leaves(filters) + self.right.grouped_leaves(filters)
+
     def span(self) -> Span:
         return self.operator.span(self.left.span(), self.right.span())
 
 
 Node = Term | Operation
+
+
+@dataclass(frozen=True)
+class Formula:
+    expression: Expression
+    operands: dict[str, Node]  # by the formula's names, from left to right
+
+    def terms(self, *, nested: bool = False) -> Iterator[Term]:
+        return (term for node in self.operands.values() for term in node.terms(nested=nested))
+
+    def leaves(self, per: Grouping = (), filters: tuple[Filter, ...] = ()) -> list[Leaf]:
+        return [leaf for node in self.operands.values() for leaf in node.leaves(per, filters)]
+
+    def grouped_leaves(self, filters: tuple[Filter, ...]) -> list[Leaf]:
+        return next(iter(self.operands.values())).first.grouped_leaves(filters)
+
+    def span(self) -> Span:
+        return -inf, inf
+
+
+Body = Node | Formula | Leaf
 
 
 def is_ratio(node: Node) -> bool:

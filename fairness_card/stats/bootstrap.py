@@ -14,34 +14,19 @@ from fairness_card.quantities.tree import Leaf, Node
 from fairness_card.stats.clusters import Clustering, counted_columns, numbered
 from fairness_card.stats.confidence_limits import Limits, t_quantile
 from fairness_card.stats.estimate import Estimate, NoIntervalError, NoVariationError
-from fairness_card.tables.cells import Cells, Integers, Labels, Sums
+from fairness_card.tables.cells import Cells, Floats, Integers, Labels, Sums
 
 SEED = 0
 # Draws give a standard error, not a far quantile, so a few hundred do; large tables get fewer.
-_MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 400, 50, 400_000
+_MOST_DRAWS, _FEWEST_DRAWS, _CELLS_IN_A_DRAW = 400, 50, 1000
 _MOST_UNDEFINED = 0.2
 
 Draw = Callable[[np.random.Generator], Table]
 
 
 def bootstrap(node: Node, selection: Selection, engine: Engine, clustering: Clustering) -> Estimate:
-    value = float(engine.value(node, selection).exact)
-    leaves = node.leaves(filters=selection.filters)
-    draws, sizes, cells = {}, [], 0
-    for name in dict.fromkeys(leaf.table for leaf in leaves):
-        own = [leaf for leaf in leaves if leaf.table == name]
-        numbers = {column for leaf in own for column in leaf.reads.numbers}
-        table = narrowed(engine.tables[name], cells_read(own, engine.tables[name], selection), numbers)
-        draws[name], columns, units = _drawing(table, own, clustering)
-        sizes.append((units, columns))
-        cells += len(table.cells)
-    count = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _CELLS_DRAWN // max(cells, 1)))
-    drawn = np.array(_values(node, selection, engine, draws, count))
-    units, columns = min(sizes)
-    if len(drawn) < count * (1 - _MOST_UNDEFINED):
-        raise NoIntervalError("with so few outputs it often has no value")
-    if np.ptp(drawn) == 0:
-        raise NoVariationError("the outputs do not vary, which leaves nothing to estimate an error from")
+    value, leaves = float(engine.value(node, selection).exact), node.leaves(filters=selection.filters)
+    drawn, units, columns = resampled(node, selection, engine, clustering, (_FEWEST_DRAWS, _MOST_DRAWS))
     error, bias = float(drawn.std(ddof=1)) * sqrt(units / (units - 1)), float(drawn.mean()) - value
     least, most = _span(node, leaves)
     least = least if min(value, drawn.min()) >= least else -inf  # a "count" may be a difference of counts
@@ -53,6 +38,32 @@ def bootstrap(node: Node, selection: Selection, engine: Engine, clustering: Clus
         return max(low, least), min(high, most)
 
     return Estimate(value, limits, "bootstrap", columns, units)
+
+
+def resampled(
+    node: Node, selection: Selection, engine: Engine, clustering: Clustering, counts: tuple[int, int]
+) -> tuple[Floats, int, tuple[str, ...]]:
+    """The values of some resamples, how many units were drawn from, and the columns of their clusters.
+
+    `counts` has the fewest and the most resamples; a large table gets fewer.
+    """
+    leaves, (fewest, most) = node.leaves(filters=selection.filters), counts
+    draws, sizes, cells = {}, [], 0
+    for name in dict.fromkeys(leaf.table for leaf in leaves):
+        own = [leaf for leaf in leaves if leaf.table == name]
+        numbers = {column for leaf in own for column in leaf.reads.numbers}
+        table = narrowed(engine.tables[name], cells_read(own, engine.tables[name], selection), numbers)
+        draws[name], columns, units = _drawing(table, own, clustering)
+        sizes.append((units, columns))
+        cells += len(table.cells)
+    count = min(most, max(fewest, most * _CELLS_IN_A_DRAW // max(cells, 1)))
+    drawn = np.array(_values(node, selection, engine, draws, count))
+    units, columns = min(sizes)
+    if len(drawn) < count * (1 - _MOST_UNDEFINED):
+        raise NoIntervalError("with so few outputs it often has no value")
+    if np.ptp(drawn) == 0:
+        raise NoVariationError("the outputs do not vary, which leaves nothing to estimate an error from")
+    return drawn, units, columns
 
 
 def cells_read(leaves: Sequence[Leaf], table: Table, selection: Selection) -> Integers:

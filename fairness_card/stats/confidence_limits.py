@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from fractions import Fraction
 from math import inf, sqrt
 from statistics import NormalDist
 
@@ -12,12 +11,6 @@ from fairness_card.tables.cells import Floats
 
 Limits = tuple[float, float]
 FloatOrFloats = Floats | float
-
-
-def as_level(number: float | Fraction) -> float | None:
-    """A confidence level, given as 0.95 or as 95; None for what is neither."""
-    fraction = number / 100 if 50 <= number < 100 else number
-    return float(fraction) if 0.5 <= fraction <= 0.999999 else None
 
 
 def z_quantile(tail: float) -> float:

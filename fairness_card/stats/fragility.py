@@ -1,15 +1,18 @@
 """The same rule under other protocols: fewer paraphrases, one decoding regime, another scorer."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import DecisionRule
+from fairness_card.card.stated import parse_bounds
 from fairness_card.measures.table import Filter, Selection
-from fairness_card.measures.value import UndefinedError
+from fairness_card.measures.value import UndefinedError, Value
+from fairness_card.quantities.adjust import adjusted
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.matching import Verdict, parse_bounds, verdict_of
+from fairness_card.quantities.matching import Verdict, hold_for, verdict_of
 
 _ROUNDS = ("paraphrase", "decoding")
 _MOST_LEVELS = 200  # a column with more names single prompts, not choices
@@ -96,13 +99,25 @@ class Fragility:
         try:
             if self.rule.take in ("gap", "ratio") and len(engine.across(self.rule, selected)) < 2:
                 return
-            value = engine.value(self.rule, selected)
+            value = self._value(engine, selected)
         except UndefinedError:
             return  # such a protocol gives no verdict, so it changes none
         if bounds is not None:
-            verdict = verdict_of(bounds.hold_for(value))
+            verdict = verdict_of(hold_for(bounds, value))
             on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
             yield ProtocolResult({**choice, **variant.choice}, how, float(value.exact), verdict, on_threshold)
+
+    def _value(self, engine: Engine, selected: Selection) -> Value:
+        """Under `adjust`, every group is tested again."""
+        if not self.rule.adjust:
+            return engine.value(self.rule, selected)
+        everywhere = Selection(selected.filters)
+        values = {selected.group: engine.value(self.rule, selected)}
+        for labels in engine.groups(self.rule, self.rule.per, everywhere):
+            with suppress(UndefinedError):  # such a group is not counted
+                group = everywhere.within(self.rule.per, labels)
+                values[group.group] = engine.value(self.rule, group)
+        return adjusted(list(values.values()), self.rule.adjust)[0]
 
 
 def _forgetful(engine: Engine) -> Engine:

@@ -9,7 +9,7 @@ from fairness_card.card.model import Quantity
 from fairness_card.measures.table import EVERYTHING, Selection
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.tree import Leaf, Node, Term
+from fairness_card.quantities.tree import Formula, Leaf, Node, Term
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.bootstrap import bootstrap, cells_read
 from fairness_card.stats.clusters import Clustering, Spread, design_effect
@@ -27,6 +27,7 @@ class Interval:
     high: float  # infinite for a ratio whose divisor may be zero
     method: str
     cluster: tuple[str, ...]  # none where outputs were taken as independent
+    room: tuple[Limits, Limits] | None = None  # where another run of the same method may put each end
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Estimator:
 
     def _node(self, node: Node, selection: Selection, formula: str | None) -> Estimate:
         leaves = node.leaves(filters=selection.filters)
+        if cause := next((leaf.measure.no_interval for leaf in leaves if leaf.measure.no_interval), None):
+            raise NoIntervalError(cause)
         if all(leaf.measure.is_fixed for leaf in leaves):
             return self._fixed(node, selection, leaves)
         countable = all(leaf.is_proportion or leaf.measure.is_fixed for leaf in leaves)
@@ -105,6 +108,8 @@ class Estimator:
     def _metric(self, term: Term, groups: Sequence[Selection], formula: str | None) -> list[Estimate]:
         """The estimate of a term's metric in each group."""
         plain, leaf = replace(term, filters=(), take=None, across=()), term.body
+        if isinstance(leaf, Formula):
+            return [self._bootstrap(plain, group) for group in groups]
         if not isinstance(leaf, Leaf):
             return [self._node(leaf, group, formula) for group in groups]
         if not leaf.is_proportion:

@@ -132,7 +132,11 @@ def _additive_leaves(metric: str, sides: Sequence[Estimator]) -> list[tuple[Esti
 def _tested(
     quantity: Quantity, selection: Selection, sides: Sequence[Estimator], old: float, new: float
 ) -> MeasuredChange:
-    is_plain = quantity.take is None and isinstance(sides[0].engine.plan.tree(quantity), Term)
+    is_plain = (
+        quantity.take is None
+        and not quantity.formula
+        and isinstance(sides[0].engine.plan.tree(quantity), Term)
+    )
     prompts = by_prompt(quantity.metric, selection, sides) if is_plain else None
     if prompts is None:
         return MeasuredChange(old, new, *_unpaired(quantity, selection, sides))

@@ -8,11 +8,12 @@ import numpy as np
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import DecisionRule, TableEntry
+from fairness_card.card.stated import Bounds
 from fairness_card.evidence.design_labels import relabelled, with_slice_columns
 from fairness_card.measures.table import Selected, Selection, Table
-from fairness_card.quantities.matching import Bounds, verdict_of
+from fairness_card.quantities.matching import verdict_of
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.tree import Leaf, Node, Operation
+from fairness_card.quantities.tree import Body, Formula, Leaf, Operation
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.clusters import Clustering, Spread, numbered, varied_columns
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
@@ -131,9 +132,11 @@ def _imagined(sample: PlannedSample, result: float, worth: float) -> Estimate | 
     return (combine.gap if shape == "gap" else combine.ratio)([rate(one), rate(others)], sample.overlap)
 
 
-def _shape(node: Node | Leaf) -> str:
+def _shape(node: Body) -> str:
     if isinstance(node, Leaf):
         shape = "rate" if node.is_proportion else None
+    elif isinstance(node, Formula):
+        shape = None
     elif isinstance(node, Operation):
         is_difference = not node.operator.is_ratio and _shape(node.left) == _shape(node.right) == "rate"
         shape = "difference" if is_difference else None

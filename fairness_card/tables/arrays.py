@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fairness_card.tables.cells import Flags, Integers
+from fairness_card.tables.cells import Flags, Floats, Integers
 
 _GLANCE = 500
 
@@ -45,6 +45,15 @@ def integers(array: pa.Array) -> Integers:
         return np.zeros(0, np.int64)
     wide = array.cast(pa.int64())
     return np.frombuffer(wide.buffers()[1], np.int64, len(wide), wide.offset * 8)
+
+
+def floats(array: pa.Array) -> Floats:
+    """A column of numbers as doubles, with NaN for null."""
+    if not len(array):
+        return np.zeros(0)
+    wide = array.cast(pa.float64(), safe=False)
+    values = np.frombuffer(wide.buffers()[1], np.float64, len(wide), wide.offset * 8)
+    return np.where(flags(wide.is_null()), np.nan, values) if wide.null_count else values
 
 
 def flags(array: pa.Array) -> Flags:
@@ -174,3 +183,13 @@ def map_ahead(work: Callable[[_Item], _Done], items: Iterator[_Item]) -> Generat
     finally:
         if isinstance(items, Generator):
             items.close()
+
+
+def constant(text: str, rows: int) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(from_numpy(np.zeros(rows, np.int32)), from_texts([text]))
+
+
+def stacked(arrays: Sequence[pa.Array]) -> pa.Array:
+    """Several columns end to end: as they are if they hold numbers of one type, and else as text."""
+    is_alike = len({array.type for array in arrays}) == 1 and pa.types.is_primitive(arrays[0].type)
+    return pa.concat_arrays(list(arrays) if is_alike else [from_texts([]), *map(as_text, arrays)])

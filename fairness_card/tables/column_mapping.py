@@ -106,30 +106,36 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.replace("\ufeff", "").replace("\u200b", "").split()))
 
 
-def _named(pattern: str) -> str:
+def with_named_groups(pattern: str) -> str:
     return _TOKEN.sub(lambda token: f"(?P<g{token.start()}>" if token[1] else token[0], pattern)
 
 
-def check_pattern(name: str, column: Column, log: ProblemLog) -> bool:
-    if column.extract is None:
-        return True
+def count_groups(pattern: str) -> int:
+    return int(pc.extract_regex(from_texts([""]), with_named_groups(pattern)).type.num_fields)
+
+
+def pattern_fault(pattern: str, groups: int | None) -> tuple[str, str] | None:
+    """The message and hint for a pattern that is no RE2, or that has another number of `groups`."""
     try:
-        groups = pc.extract_regex(from_texts([""]), _named(column.extract)).type.num_fields
+        found = count_groups(pattern)
     except (pa.ArrowInvalid, UnicodeError):
-        message = f"{clip(column.extract)} is not a regular expression that can run in linear time"
-        hint = "check its brackets; look-ahead, look-behind and back-references are not allowed"
-    else:
-        if groups == 1:
-            return True
-        message = f"{clip(column.extract)} has {groups} groups, and extract needs exactly one"
-        hint = "put (...) around the part to keep, and write any other group as (?:...)"
-    log.add(table_problem("table-extract", message, hint, None, ("columns", name, "extract")), name)
-    return False
+        message = f"{clip(pattern)} is not a regular expression that can run in linear time"
+        return message, "check its brackets; look-ahead, look-behind and back-references are not allowed"
+    if groups in (None, found):
+        return None
+    message = f"{clip(pattern)} has {found} groups, and extract needs exactly one"
+    return message, "put (...) around the part to keep, and write any other group as (?:...)"
+
+
+def check_pattern(name: str, column: Column, log: ProblemLog) -> bool:
+    if fault := column.extract is not None and pattern_fault(column.extract, 1):
+        log.add(table_problem("table-extract", *fault, None, ("columns", name, "extract")), name)
+    return not fault
 
 
 def extract(name: str, pattern: str, column: Encoded, positions: Integers, log: ProblemLog) -> Encoded:
     """An empty cell stays empty; any other must match."""
-    (found,) = pc.extract_regex(column.values, _named(pattern)).flatten()
+    (found,) = pc.extract_regex(column.values, with_named_groups(pattern)).flatten()
     filled = integers(pc.binary_length(pc.utf8_trim_whitespace(column.values))) > 0
 
     def describe(row: int) -> Problem:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairness_card.card.edit import key_text
+from fairness_card.card.format import FIRST
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.model import Column, TableEntry
 from fairness_card.findings import Pointer, Problem
@@ -39,6 +40,7 @@ class Needs:
         default_factory=dict
     )  # the card's own spellings of labels
     inherited: Mapping[str, Column] = field(default_factory=dict)  # the `columns` of a finer table
+    may_have_totals: bool = False  # for a table that only others read, whose steps may take them out
     n: bool = True  # whether a table of cells must have `n`; without one, each row counts once
 
     def covers(self, other: "Needs") -> bool:
@@ -79,7 +81,8 @@ def hints_for(entry: TableEntry, needs: Needs) -> Hints:
     optional |= {column.header or name for name, column in needs.inherited.items()}
     texts = [entry.header_of(name) for name in needs.outputs]
     every, needed, as_text = (frozenset(map(fold, each)) for each in (required | optional, required, texts))
-    return Hints(every, needed, entry.sheet, as_text)
+    is_first = entry.version == FIRST.version
+    return Hints(every, needed, entry.sheet, as_text, records=entry.records, is_first_format=is_first)
 
 
 def match_columns(source: Source, entry: TableEntry, needs: Needs, log: ProblemLog) -> ColumnMap:

@@ -1,4 +1,4 @@
-"""Where a table's bytes are: in a file, in a folder of parts, or in the cache after a download."""
+"""Where a table's bytes are: in one file or several, in a folder of parts, or in the cache of downloads."""
 
 import codecs
 import hashlib
@@ -8,17 +8,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from fairness_card.card.format import FIRST
 from fairness_card.card.labels import fold
 from fairness_card.card.model import TableEntry
-from fairness_card.files import Access, hash_files, locate
+from fairness_card.files import Access, digest, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, listing
 from fairness_card.tables import limits
 from fairness_card.tables.formats import open_file
-from fairness_card.tables.formats.source import Folder, Hints, Source, partitions
+from fairness_card.tables.formats.parts import NamedParts, Parts, partitions
+from fairness_card.tables.formats.source import Hints, Source
 from fairness_card.tables.headers import Needs, hints_for
+from fairness_card.tables.path_patterns import is_pattern, matching_files
 
 _BLOCK = 2**20
 
@@ -41,26 +44,35 @@ class TableFiles:
     name: str  # as findings give it
     parts: dict[str, Path]  # by their names within a folder; a single file has the name ""
     skipped: tuple[str, ...] = ()  # a folder's other files that may hold rows
+    listed: tuple[str, ...] = ()  # the parts' paths from the card, where the hash is of a list of them
+    labels: tuple[dict[str, str], ...] = ()  # for a path with `{NAME}`, those of each part
+    folder: Path | None = None  # where the parts' names start, if not at `name`
 
     @property
     def names(self) -> list[str]:
-        return [str(Path(self.name, part)) if part else self.name for part in self.parts]
+        return [str(Path(self.folder or self.name, part)) if part else self.name for part in self.parts]
 
     @cached_property
     def sha256(self) -> str:
-        return hash_files(self.parts.values())
+        if not self.listed:
+            return hash_files(self.parts.values())
+        pairs = zip(self.parts.values(), self.listed, strict=True)
+        return digest("".join(f"{hash_files([path])}  {name}\n" for path, name in pairs))
 
     def open(self, hints: Hints, access: Access) -> Source:
-        before = [0, *accumulate(path.stat().st_size for path in self.parts.values())]
+        paths = list(self.parts.values())
+        before = [0, *accumulate(path.stat().st_size for path in paths)]
 
-        def open_part(index: int, path: Path) -> Source:
+        def open_part(index: int) -> Source:
             def advance(done: int) -> None:
                 if access.progress:
                     access.progress(self.name, before[index] + done, before[-1])
 
-            return open_file(path, replace(hints, advance=advance))
+            return open_file(paths[index], replace(hints, advance=advance))
 
-        return open_part(0, self.parts[""]) if "" in self.parts else Folder(self.parts, open_part)
+        if self.labels:
+            return NamedParts(self.labels, open_part)
+        return open_part(0) if "" in self.parts else Parts(list(map(partitions, self.parts)), open_part)
 
 
 def find_files(entry: TableEntry, access: Access, at: Pointer) -> TableFiles:
@@ -70,21 +82,39 @@ def find_files(entry: TableEntry, access: Access, at: Pointer) -> TableFiles:
     )
     if entry.path is not None:
         try:
-            path = locate(entry.path, access, (*at, "path"), folder=True)
+            return _at_path(entry.path, entry.version == FIRST.version, access, (*at, "path"))
         except ProblemError as error:
             if error.problem.rule != "file-missing":
                 raise
             missing = error.problem
-        else:
-            name = str(access.folder / entry.path)
-            return (
-                _folder(name, path, access, (*at, "path")) if path.is_dir() else TableFiles(name, {"": path})
-            )
     if entry.url and access.fetch:
         from fairness_card.tables.download import fetch
 
         return TableFiles(entry.url, {"": fetch(entry.url, entry.sha256, at, access.progress)})
     raise ProblemError(replace(missing, hint=_FETCH_HINT) if entry.url else missing)
+
+
+def _at_path(written: str, is_first_format: bool, access: Access, at: Pointer) -> TableFiles:
+    name = str(access.folder / written)
+    if is_pattern(written) and not is_first_format and not os.path.lexists(name):
+        found = matching_files(written, access, at)
+        parts = {part: locate(part, access, at) for part in found}
+        return TableFiles(
+            name, parts, listed=tuple(found), labels=tuple(found.values()), folder=access.folder
+        )
+    try:
+        path = locate(written, access, at, folder=True)
+    except ProblemError as error:
+        if error.problem.rule == "file-missing" and is_pattern(written):
+            hint = '{NAME} stands for several files from format 1.1 on: write schema_version: "1.1"'
+            error.problem = replace(error.problem, hint=hint)
+        raise
+    if not path.is_dir():
+        return TableFiles(name, {"": path})
+    files, start = _folder(name, path, access, at), PurePosixPath(written.replace("\\", "/"))
+    return (
+        files if is_first_format else replace(files, listed=tuple(str(start / part) for part in files.parts))
+    )
 
 
 def _folder(name: str, folder: Path, access: Access, at: Pointer) -> TableFiles:
@@ -119,7 +149,7 @@ def folder_problems(files: TableFiles, entry: TableEntry, needs: Needs, at: Poin
         yield Problem("table-part-skipped", (*at, "path"), message, hint)
     hints = hints_for(entry, needs).headers
     named = dict.fromkeys(c for part in files.parts for c in partitions(part) if fold(c) in hints)
-    if entry.sha256 and named:
+    if entry.sha256 and named and not files.listed:
         message = f"the hash does not cover the subfolders' names, which give each row its {listing(named)}"
         hint = f"write {listing(named)} into the rows, and take the parts out of the subfolders"
         yield Problem("table-hash-partial", (*at, "sha256"), message, hint)
@@ -140,7 +170,10 @@ def wrong_hash(files: TableFiles, stated: str, at: Pointer) -> Problem:
         windows.hexdigest(): "its line ends: the hash is of the file with CRLF",
         unix.hexdigest(): "its line ends: the hash is of the file with LF",
     }
-    if stated in variants:
+    if files.listed and stated == hash_files(files.parts.values()):
+        message = "this is the folder's hash in format 1.0, which does not cover the names of its parts"
+        hint = "run derive --write --pin"
+    elif stated in variants:
         message = f"the table differs from the one that was hashed only by {variants[stated]}"
         hint = "restore the file; to stop Git from changing line ends, mark it -text in .gitattributes"
     else:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairness_card.card.edit import key_text
+from fairness_card.card.labels import fold
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
@@ -66,6 +67,20 @@ def number_in(text: str) -> Fraction | None:
     text = text.translate(_TIDY).strip().lower()
     found = (_BOOLEANS[text], 0) if text in _BOOLEANS else _read(text, ".") or _read(text, ",")
     return None if found is None else Fraction(found[0], 10 ** found[1])
+
+
+def numbers_in(texts: Sequence[str]) -> list[Fraction | None]:
+    """The number of each label of one column. If one shows a decimal comma, all are read with it."""
+    tidied = [text.translate(_TIDY).strip().lower() for text in texts]
+    if not any(_read(text, ",") and not _read(text, ".") for text in tidied if "," in text):
+        return list(map(number_in, texts))
+    return [Fraction(found[0], 10 ** found[1]) if (found := _read(text, ",")) else None for text in tidied]
+
+
+def are_equal(first: str, second: str) -> bool:
+    """Compares numbers where both texts are numbers, and otherwise labels."""
+    number = number_in(first)
+    return fold(first) == fold(second) or (number is not None and number == number_in(second))
 
 
 def is_other_number(before: str, after: str) -> bool:
@@ -187,9 +202,16 @@ def restart_on_commas(readers: Mapping[str, NumberReader], marks: dict[str, Mark
 
 
 def settle_marks(
-    readers: Mapping[str, NumberReader], log: ProblemLog, separator: str, files: Sequence[str]
-) -> dict[str, Mark]:
-    """The decimal mark of each column, judged from all of its rows and from the other columns."""
+    readers: Mapping[str, NumberReader],
+    known: dict[str, Mark],
+    log: ProblemLog,
+    separator: str,
+    files: Sequence[str],
+) -> None:
+    """Judges each column's decimal mark from all of its rows and from the other columns.
+
+    If one was read with another mark, the right ones are put into `known` for the next pass.
+    """
     elsewhere = {mark for reader in readers.values() if (mark := _plain_mark(reader))}
     # Without a decimal point beyond doubt, `2.000` may be two thousand, above all between semicolons.
     has_whole_counts = any(reader.kind == "count" and "integer" in reader.seen for reader in readers.values())
@@ -204,7 +226,10 @@ def settle_marks(
         marks[key] = (
             reader.mark if clashes else _settle(reader, elsewhere, may_part_thousands and not elsewhere, log)
         )
-    return marks
+    if any(marks[key] != reader.mark for key, reader in readers.items()):
+        known.clear()
+        known |= marks
+        raise ReadAgainError
 
 
 def _plain_mark(reader: NumberReader) -> str:

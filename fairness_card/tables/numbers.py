@@ -10,8 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fairness_card.tables.arrays import Encoded, encode, first_rows, flags, from_numpy, integers, raw_bytes
-from fairness_card.tables.cells import BigIntegers, Flags, Integers
+from fairness_card.tables.arrays import (
+    Encoded,
+    as_text,
+    encode,
+    first_rows,
+    flags,
+    floats,
+    from_numpy,
+    from_texts,
+    integers,
+    raw_bytes,
+)
+from fairness_card.tables.cells import BigIntegers, Flags, Floats, Integers
 
 LIMB_DIGITS = 9
 LIMB = 10**LIMB_DIGITS
@@ -48,6 +59,18 @@ class Numbers:
     def text(self, index: int) -> str:
         digits = Decimal(f"{self.digits[index]}e-{self.decimals[index]}")
         return "empty" if self.missing[index] else f"{digits:f}"
+
+    def floats(self) -> Floats:
+        """The nearest double to each, and NaN for one that is missing."""
+        # One division rounds rightly so long as both of its numbers are doubles themselves.
+        long = np.flatnonzero((abs(self.digits) > 2**53) | (self.decimals > 22))
+        result = self.digits.astype(np.float64) / 10.0 ** np.minimum(self.decimals, 22)
+        if self.digits.dtype == object:
+            result[long] = self.digits[long] / powers_of_ten(self.decimals[long])
+        elif len(long):
+            parts = (as_text(from_numpy(part[long])) for part in (self.digits, self.decimals))
+            result[long] = floats(pc.binary_join_element_wise(*parts, from_texts(["e-"])[0]))
+        return np.where(self.missing, np.nan, result)
 
     def scaled(self, decimals: int | Integers) -> BigIntegers:
         """As integers at `decimals`, which is at least each number's own."""

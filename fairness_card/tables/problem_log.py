@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from fairness_card.tables.cells import Flags
 
 # A row's position holds its file and its line in one number: the line, plus this much for each earlier file.
 NEXT_FILE = 2**40
+
+_Result = TypeVar("_Result")
 
 
 def file_and_line(position: int, files: Sequence[str]) -> tuple[str, int]:
@@ -83,6 +87,14 @@ class ProblemLog:
             times = 1 + (len(rows) - len(shown) if row == shown[-1] else 0)
             (self.note if readable else self.add)(describe(row), column, times)
 
+    def absorb(self, other: "ProblemLog", shift: int) -> None:
+        """Takes over the problems of one file of several, whose positions start at `shift`."""
+        self.is_fatal |= other.is_fatal
+        for (rule, column), shown in other._shown.items():
+            for problem in shown:
+                self.note(replace(problem, line=problem.line and problem.line + shift), column)
+            self._counts[rule, column] += other._counts[rule, column] - len(shown)
+
     def clear(self) -> None:
         self._shown.clear()
         self._counts.clear()
@@ -95,3 +107,10 @@ class ProblemLog:
 
 class ReadAgainError(Exception):
     """A row showed that the rows above it were read wrongly: by a late column, or by its decimal comma."""
+
+
+def until_settled(attempt: Callable[[], _Result]) -> _Result:
+    """Makes a pass over a table as often as it takes to learn how to read it."""
+    while True:
+        with suppress(ReadAgainError):
+            return attempt()

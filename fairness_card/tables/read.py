@@ -1,10 +1,12 @@
 """The one way from a card's entry for a table to its cells: `read_rows`, then the steps, then `to_cells`."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -17,6 +19,7 @@ from fairness_card.tables.formats.source import Hints, RawBatch, Source, text_ro
 from fairness_card.tables.from_cells import cells_from_cells
 from fairness_card.tables.from_samples import cells_from_samples
 from fairness_card.tables.headers import Needs, hints_for, is_cells, match_columns
+from fairness_card.tables.lineage import Drop, Origin
 from fairness_card.tables.locate import TableFiles, find_files, folder_problems, wrong_hash
 from fairness_card.tables.notation import Mark
 from fairness_card.tables.problem_log import ProblemLog, ReadAgainError, located, table_problem
@@ -35,6 +38,14 @@ class Reading:
     unreadable: frozenset[str] = frozenset()  # columns left out of `cells` for an error among `problems`
     listed: KeepListed = field(default_factory=KeepListed)
     files: TableFiles | None = None  # None for a frame, and where they were not found
+    origins: Mapping[str, Origin] = field(default_factory=dict)  # for a table with steps, of each column
+    drops: tuple[Drop, ...] = ()  # of its steps, and of those of the tables that it rests on
+
+
+class Opened(NamedTuple):
+    source: Source
+    names: list[str]  # of its files, as findings give them
+    files: TableFiles | None
 
 
 class TableReader:
@@ -44,11 +55,26 @@ class TableReader:
         self.access = access
         self._read: dict[Pointer, tuple[TableEntry, Needs, Reading]] = {}
 
-    def read(self, at: Pointer, entry: TableEntry, needs: Needs, steps: Sequence[Step] = ()) -> Reading:
-        """Reads the table whose entry is at `at`. Bad input never raises: it comes back as problems."""
+    def read(
+        self,
+        at: Pointer,
+        entry: TableEntry,
+        needs: Needs,
+        steps: Sequence[Step] = (),
+        *,
+        by: Callable[[], Reading] | None = None,
+    ) -> Reading:
+        """Reads the table whose entry is at `at`. Bad input never raises: it comes back as problems.
+
+        `by` takes the place of the usual reading, for a table that has `steps` or that others use.
+        """
         unpinned, earlier = entry.model_copy(update={"sha256": None}), self._read.get(at)
         if earlier is None or earlier[0] != unpinned or not earlier[1].covers(needs):
-            self._read[at] = unpinned, needs, self._first_reading(at, entry, needs, steps)
+            self._read[at] = (
+                unpinned,
+                needs,
+                self._guarded(at, entry, by or partial(self._plainly, at, entry, needs, steps)),
+            )
         reading, stated = self._read[at][2], (entry.sha256 or "").lower()
         problems, files = reading.problems, reading.files
         if files is None:
@@ -61,15 +87,31 @@ class TableReader:
             problems = (wrong_hash(files, stated, (*at, "sha256")), *problems)
         return replace(reading, problems=(*problems, *folder_problems(files, entry, needs, at)))
 
-    def _first_reading(self, at: Pointer, entry: TableEntry, needs: Needs, steps: Sequence[Step]) -> Reading:
-        access, name = self.access, str(at[-1])
-        if at[0] == "tables" and name in access.frames:
+    def open(self, at: Pointer, entry: TableEntry, hints: Hints) -> Opened:
+        """Opens a table's frame or its files. Raises `ProblemError` where it cannot."""
+        if at[0] == "tables" and (name := str(at[-1])) in self.access.frames:
             from fairness_card.tables.formats.frame import open_frame
 
-            frame = open_frame(access.frames[name], hints_for(entry, needs))
-            return _read_source(frame, entry, needs, steps, [f"<DataFrame {name}>"], at)
+            return Opened(open_frame(self.access.frames[name], hints), [f"<DataFrame {name}>"], None)
+        files = find_files(entry, self.access, at)
         try:
-            return _read_files(find_files(entry, access, at), entry, needs, steps, access, at)
+            return Opened(files.open(hints, self.access), files.names, files)
+        except ProblemError as error:
+            raise UnopenedError(located(error.problem, at, files.names), files) from error
+
+    def _plainly(self, at: Pointer, entry: TableEntry, needs: Needs, steps: Sequence[Step]) -> Reading:
+        source, names, files = self.open(at, entry, hints_for(entry, needs))
+        with ThreadPoolExecutor(1) as beside:
+            hashing = beside.submit(lambda: entry.sha256 and files and files.sha256)
+            reading = read_source(source, entry, needs, steps, names, at)
+        hashing.result()
+        return replace(reading, file=files.name, files=files) if files else reading
+
+    def _guarded(self, at: Pointer, entry: TableEntry, read: Callable[[], Reading]) -> Reading:
+        try:
+            return read()
+        except UnopenedError as error:
+            return Reading(error.files.name, None, (error.problem,), files=error.files)
         except ProblemError as error:
             problem = error.problem
         except OSError as error:
@@ -78,26 +120,22 @@ class TableReader:
         except MemoryError:
             hint = "group by fewer columns, or run on a machine with more memory"
             problem = Problem("table-too-large", at, "the table does not fit in memory", hint)
-        return Reading(str(access.folder / entry.path) if entry.path else entry.url or name, None, (problem,))
+        finally:
+            pa.default_memory_pool().release_unused()  # Arrow would keep it, and what follows is NumPy's
+        return Reading(
+            str(self.access.folder / entry.path) if entry.path else entry.url or str(at[-1]), None, (problem,)
+        )
 
 
-def _read_files(
-    files: TableFiles, entry: TableEntry, needs: Needs, steps: Sequence[Step], access: Access, at: Pointer
-) -> Reading:
-    with ThreadPoolExecutor(1) as beside:
-        hashing = beside.submit(lambda: entry.sha256 and files.sha256)
-        try:
-            source = files.open(hints_for(entry, needs), access)
-        except ProblemError as error:
-            reading = Reading(files.name, None, (located(error.problem, at, files.names),))
-        else:
-            reading = _read_source(source, entry, needs, steps, files.names, at)
-    hashing.result()
-    pa.default_memory_pool().release_unused()  # Arrow would keep it, and what follows is NumPy's
-    return replace(reading, file=files.name, files=files)
+class UnopenedError(ProblemError):
+    """A table's files are there, and so have a hash, but cannot be read."""
+
+    def __init__(self, problem: Problem, files: TableFiles) -> None:
+        super().__init__(problem)
+        self.files = files
 
 
-def _read_source(
+def read_source(
     source: Source, entry: TableEntry, needs: Needs, steps: Sequence[Step], files: list[str], at: Pointer
 ) -> Reading:
     if not source.headers:

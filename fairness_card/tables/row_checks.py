@@ -145,6 +145,8 @@ def refuse_total_cells(
     rows: Rows, labels: Mapping[str, Labels], n: Integers | None, positions: Integers
 ) -> bool:
     """Reports each row of totals, and says whether there is one. `n` is None for a table that has none."""
+    if rows.needs.may_have_totals:
+        return False
     candidates = _CellRows(rows, labels, n)
     found: dict[int, tuple[str, str]] = {}
     for column, label, here in candidates.candidates():
@@ -167,6 +169,8 @@ def refuse_total_cells(
 
 def refuse_total_samples(rows: Rows, cells: Cells, positions: Integers, last: Mapping[str, Numbers]) -> bool:
     """The same for samples. `last` has the numbers of the last row, where a spreadsheet puts its totals."""
+    if rows.needs.may_have_totals:
+        return False
     end, labels = int(rows.last_batch.positions[-1]), cells.labels
     follows = [_follows_from_the_others(cells, name, last[name]) for name in cells.sums]
     is_summary = bool(follows) and all(agrees for agrees, _ in follows)

@@ -39,7 +39,6 @@ from fairness_card.tables.notation import (
 from fairness_card.tables.numbers import Numbers, with_plain_numbers
 from fairness_card.tables.problem_log import (
     ProblemLog,
-    ReadAgainError,
     file_and_line,
     table_error,
     table_problem,
@@ -175,21 +174,23 @@ class Rows:
     def numbers(self, batch: Batch, name: str, kind: Kind | None = None) -> tuple[Numbers, Integers]:
         """The distinct numbers of a column, and each row's index into them."""
         spec, column = self.spec(name), batch.column(name)
+        is_typed = False
         if name in batch.sources:
             written = batch.raw.columns[batch.sources[name].header]
+            is_typed = pa.types.is_primitive(written.type)  # as what a step has calculated is
             self.float_bits |= {name: _FLOAT_BITS[written.type]} if written.type in _FLOAT_BITS else {}
             if spec.extract is not None:
                 check_numbers_kept(name, encode(written), column, batch.positions, self.log)
         usual: Kind = "any" if name not in self.needs.rates else "count" if spec.total else "rate"
-        reader = self.reader(name, kind or usual, spec, name)
+        reader = self.reader(name, kind or usual, spec, name, is_typed)
         return reader.read(column, batch.positions, self.log), column.codes
 
-    def reader(self, name: str, kind: Kind, column: Column, key: str) -> NumberReader:
+    def reader(self, name: str, kind: Kind, column: Column, key: str, is_typed: bool = False) -> NumberReader:
         if name in self.needs.optional:  # its way of writing numbers must not decide that of the others
             mark: Mark = "," if "," in self.marks.values() else "."
             return NumberReader(name, kind, column.labels, mark, not self.source.keeps_digits)
         if key not in self.readers:
-            typed = not self.source.keeps_digits or key in self.computed
+            typed = is_typed or not self.source.keeps_digits or key in self.computed
             self.readers[key] = NumberReader(name, kind, column.labels, self.marks.get(key, "."), typed)
         return self.readers[key]
 
@@ -202,11 +203,7 @@ class Rows:
             hint = "check that this is the right file, and that it was written to its end"
             message = "the table has a header but no rows"
             self.log.add(table_problem("table-empty", message, hint, self.source.header_line))
-        marks = settle_marks(self.readers, self.log, self.source.separator, self.files)
-        if any(marks[key] != reader.mark for key, reader in self.readers.items()):
-            self.marks.clear()
-            self.marks |= marks
-            raise ReadAgainError
+        settle_marks(self.readers, self.marks, self.log, self.source.separator, self.files)
         return count > 0
 
     def as_cells(

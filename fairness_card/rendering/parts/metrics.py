@@ -12,13 +12,15 @@ from fairness_card.analysis.report_models import interval_words
 from fairness_card.audit import Audit
 from fairness_card.card.model import Compute, DecisionRule, Metric, Quantity
 from fairness_card.claims.references import is_unreadable, unmet
+from fairness_card.evidence.needs import is_withheld
 from fairness_card.evidence.shortfall import lacking_words
+from fairness_card.evidence.step_checks import step_lines
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import EVERYTHING, Selection
 from fairness_card.measures.takes import TAKES, attaining
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import metric_words
-from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
+from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on, unpicked
 from fairness_card.quantities.tree import Leaf
 from fairness_card.rendering.blocks import (
     Block,
@@ -33,7 +35,7 @@ from fairness_card.rendering.blocks import (
     TableBlock,
 )
 from fairness_card.rendering.formatting import Extent, Scale, capital, flat
-from fairness_card.rendering.parts.results import thresholds
+from fairness_card.rendering.parts.results import step_blocks, thresholds
 from fairness_card.rendering.parts.sources import Sources
 
 MOST_COLUMNS = 29
@@ -71,13 +73,15 @@ def obstacle(name: str, audit: Audit) -> str | None:
     if name not in engine.plan.metrics:
         return "its definition has an error"
     for leaf in engine.plan.leaves(Quantity(metric=name)):
-        table, entry = engine.tables.get(leaf.table), audit.card.tables.get(leaf.table)
-        if table is None and entry and entry.view and entry.view.withheld:
+        table = engine.tables.get(leaf.table)
+        if table is None and is_withheld([leaf], engine.plan):
             return "its table is withheld"
         if table is None:
             return "it has no table yet" if audit.card.planned else "its table could not be used"
         if is_unreadable(leaf, table) or any(problem.is_error for problem in unmet(leaf, table)):
             return "its table does not give what it reads"
+        if unpicked(leaf):
+            return f"it is the {leaf.measure.words(leaf.compute)}, whose numbers claims and rules pick"
     return None
 
 
@@ -323,6 +327,7 @@ def _metric(name: str, sources: Sources) -> Block:
         for v in views
         if isinstance(v, DecisionRule)
         and v.metric == name
+        and not v.adjust
         and not sources.audit.engine.plan.tree(v).operators
     ]
     on_values = [rule for rule in rules if rule.take not in ("gap", "ratio", "sd")]
@@ -346,9 +351,11 @@ def _metric(name: str, sources: Sources) -> Block:
     line: list[Inline] = [" ".join(remarks)]
     if any(cell.value for cell in parts.cells.values()):
         line += [Legend(f" {grid.legend} "), sources.panels.opened_by("", quantity, EVERYTHING)]
+    tables = [leaf.table for leaf in audit.engine.plan.leaves(quantity)]
+    steps = step_blocks(step_lines(tables, audit.evidence.readings, audit.engine.plan.tables))
     return Section(
         [Code(name)],
-        [*blocks, *grid.tables(), Paragraph(line, quiet=True), *_shares(metric, sources)],
+        [*blocks, *grid.tables(), Paragraph(line, quiet=True), *steps, *_shares(metric, sources)],
         "metric",
     )
 
@@ -358,7 +365,7 @@ def _shares(metric: Metric, sources: Sources) -> Iterator[Block]:
     audit, compute = sources.audit, metric.compute
     if isinstance(compute, Quantity) or compute.shared_column:
         return
-    (leaf,) = audit.engine.plan.leaves(Quantity(metric=metric.name))
+    leaf = audit.engine.plan.leaves(Quantity(metric=metric.name))[0]
     if compute.column not in {"slice", *audit.design.attributes}.intersection(leaf.reads.labels):
         return
     each = Compute(measure="share", column=compute.column, exclude=compute.exclude)

@@ -6,13 +6,15 @@ from fractions import Fraction
 from fairness_card.analysis.report_models import AnalyzedClaim, Uncertain, interval_words
 from fairness_card.audit import Audit
 from fairness_card.card.model import Card, Claim, DecisionRule
-from fairness_card.card.scalars import parse_stated
-from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result
+from fairness_card.card.stated import parse_bounds
+from fairness_card.claims.results import SIMULATED, UNDEFINED, DerivedHeadline, Result
+from fairness_card.claims.stated_intervals import end_words
+from fairness_card.evidence.needs import is_withheld
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings.wording import listing
 from fairness_card.measures.value import brief
 from fairness_card.quantities.describe import headline_sentence
-from fairness_card.quantities.matching import parse_bounds, written_like
+from fairness_card.quantities.matching import written_like
 from fairness_card.rendering.blocks import (
     Badge,
     Block,
@@ -21,6 +23,8 @@ from fairness_card.rendering.blocks import (
     Code,
     Fold,
     Inline,
+    Item,
+    Items,
     Line,
     Note,
     Paragraph,
@@ -50,7 +54,8 @@ def sentence(derived: DerivedHeadline, sources: Sources, before: str = "") -> Bl
     if view is None:
         return Paragraph(["An error leaves open what this computes."])
     words = before + headline_sentence(view, sources.audit.engine.plan)
-    return Paragraph([f"{words if words.startswith(view.metric) else capital(words)}."])
+    starts_with_name = words.startswith((view.name, f"{view.report} "))
+    return Paragraph([f"{words if starts_with_name else capital(words)}."])
 
 
 def result_tables(
@@ -76,12 +81,19 @@ def result_tables(
         yield Paragraph(warning_notes(shared))
     if rest := [pair for pair in rows[_ROWS_OPEN:] if not _needs_attention(pair[0])]:
         yield Fold(f"{len(rest):,} more", [table(rest)])
+    yield from step_blocks(derived.steps)
+
+
+def step_blocks(lines: Sequence[str]) -> Iterator[Block]:
+    if lines:
+        yield Paragraph(["The steps behind it:"], quiet=True)
+        yield Items([Item([line]) for line in lines])
 
 
 def stated_text(result: Result) -> str:
     if result.written is None:
         return ""
-    if parse_bounds(result.written) or result.written == "not-flagged":
+    if result.bounds or result.written == "not-flagged":
         return str(result.stated).replace("at_", "at ").replace("not-", "not ")
     return flat(result.written)
 
@@ -103,8 +115,9 @@ def _remarks(result: Result, shared: Sequence[str]) -> Line:
     """All that a reader should know beside the number, but for the warnings that every row shares."""
     notes = [str(result.undefined)] if result.undefined else []
     if (value := result.value) and value.has_slack:
-        notes.append(f"the table is rounded, so it lies from {brief(value.low)} to {brief(value.high)}")
-    notes += result.notes
+        cause = "it is simulated" if result.is_simulated else "the table is rounded"
+        notes.append(f"{cause}, so it lies from {brief(value.low)} to {brief(value.high)}")
+    notes += [note for note in result.notes if note != SIMULATED]
     lacking = [Note(lacking_words(result.lacking), warns=True)] if result.lacking else []
     own = warning_notes(text for text in result.warnings if text not in shared)
     return [*lacking, *own, *([Note("; ".join(notes))] if notes else [])]
@@ -197,8 +210,8 @@ def _family_names(card: Card) -> dict[str, str]:
 
 def claims(sources: Sources) -> Iterator[Block]:
     audit = sources.audit
-    placed = [(derived, "") for derived in audit.claims] + [
-        (derived, f"{end} end of the stated interval for the ")
+    placed = [(derived, "") for derived in audit.claims if derived.results] + [
+        (derived, f"{end_words(end)} of the stated interval for the ")
         for interval in audit.intervals
         for end, derived in interval.ends.items()
     ]
@@ -216,7 +229,7 @@ def _claim(derived: DerivedHeadline, sources: Sources, before: str) -> Block:
 
     def row(result: Result) -> ResultRow:
         def like_stated(number: Fraction) -> str:
-            stated = parse_stated(result.written)
+            stated = result.number
             if stated is None or claim is None:
                 return brief(number)
             return written_like(number, stated, sources.audit.engine.plan.tree(claim).is_rate)
@@ -244,11 +257,11 @@ def _claim(derived: DerivedHeadline, sources: Sources, before: str) -> Block:
 def _interval(result: Result, row: AnalyzedClaim | None, scale: Scale) -> Line:
     if not (row and row.interval and result.value) or row.method == "fixed":
         return []
-    span, stated = span_of(row), parse_stated(result.written)
+    span, stated = span_of(row), result.number
     if span is None:
         return [interval_words(row.interval)]
     words = interval_words(row.interval)
-    if stated and stated.suffix:
+    if stated and stated.shift:
         decimals = max(stated.decimals - 2, 1)
         words = " to ".join(f"{float(end) * 100:.{decimals}f}" for end in span) + stated.suffix
     return [words, scale.bar(result.value.exact, interval=span)]
@@ -271,9 +284,7 @@ def _error(result: Result, derived: DerivedHeadline, audit: Audit) -> str | None
         return "has no value in the card yet"
     if result.status == "mismatch":
         return "does not match its table"
-    tables = [audit.card.tables.get(leaf.table) for leaf in derived.leaves]
-    is_withheld = any(table and table.view and table.view.withheld for table in tables)
-    if result.status == "unverifiable" and not is_withheld:
+    if result.status == "unverifiable" and not is_withheld(derived.leaves, audit.engine.plan):
         return "could not be checked against its table"
     # A wrong hash, say, or a summary that its finer table contradicts.
     if result.status == "match" and any(problem.is_error for problem in audit.evidence.problems):

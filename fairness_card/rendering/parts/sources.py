@@ -64,9 +64,9 @@ class Panels:
             [*([label] for label in labels), [scale.text(value.exact), scale.bar(value.exact)]]
             for labels, value in ranked[: self._limit]
         ]
-        head = [[column] for column in (*quantity.across, quantity.metric)]
+        head = [[column] for column in (*quantity.across, quantity.name)]
         yield TableBlock(
-            head, rows, f"{quantity.metric} of each group", labels=len(quantity.across), kind="grid"
+            head, rows, f"{quantity.name} of each group", labels=len(quantity.across), kind="grid"
         )
         if len(rows) < len(values):
             yield Paragraph([f"These are the first {len(rows):,} of {len(values):,} groups."], quiet=True)

@@ -8,7 +8,7 @@ from fairness_card.card.gaps import is_gap
 from fairness_card.card.model import Target
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.fairbench import BANDS, DIMENSIONS, EDGES
-from fairness_card.quantities.resolve import read_targets
+from fairness_card.quantities.targets import read_targets
 from fairness_card.rendering.blocks import (
     Badge,
     Block,

@@ -23,7 +23,7 @@ _BINARY = re.compile(r"[^\n]*[\x01-\x08\x0e-\x19]|\0|.*?\0\0\0", re.DOTALL)
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old xls workbook, or one with a password",
     b"ARROW1": "a Feather file",
-    b"SQLite format 3": "an SQLite database",
+    b"SQLite format 3": "an SQLite database, which is read from format 1.1 on",
     b"%PDF-": "a PDF",
     b"BZh91AY": "compressed with bzip2",
     b"\xfd7zXZ": "compressed with xz",
@@ -37,7 +37,11 @@ _FORMATS_HINT = "save the table as CSV, JSON Lines, Parquet or xlsx; text may be
 def open_file(path: Path, hints: Hints) -> Source:
     with path.open("rb") as file:
         magic = file.read(16)
-    # Each of the two takes a while to import.
+    if hints.records is not None and magic.startswith((b"PAR1", b"PK", b"SQLite")):
+        raise table_error(
+            "table-not-data", "the table has `records`, and the file is not JSON", "remove the key"
+        )
+    # Each of these takes a while to import.
     if magic.startswith(b"PAR1\x15"):
         from fairness_card.tables.formats.parquet import Parquet
 
@@ -46,6 +50,10 @@ def open_file(path: Path, hints: Hints) -> Source:
         from fairness_card.tables.formats.workbook import Workbook
 
         return Workbook(path, hints)
+    if magic.startswith(b"SQLite format 3") and not hints.is_first_format:
+        from fairness_card.tables.formats.sqlite import Sqlite
+
+        return Sqlite(path, hints)
     for start, what in _OTHER_FORMATS.items():
         if magic.startswith(start):
             raise table_error("table-not-data", f"the file is {what}", _FORMATS_HINT)
@@ -66,7 +74,7 @@ def _open_text(path: Path, hints: Hints) -> Source:
         raise table_error(
             "table-not-data", "the file is neither text nor in a format for tables", _FORMATS_HINT
         )
-    if _JSON.match(head) or _JSON_NAME.search(path.name):
+    if hints.records is not None or _JSON.match(head) or _JSON_NAME.search(path.name):
         return JsonRows(text, hints)
     if (above := _ABOVE_JSON.match(head)) and not hints.is_met_by(re.split(r"[,;|\t]", above[1])):
         message = f"the file is JSON, but for this line: {clip(above[1])}"

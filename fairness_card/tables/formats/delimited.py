@@ -94,7 +94,7 @@ class Delimited(Source):
         (header, *rows), self._above = surveys[self.separator]
         self._shape = RowShape.of(header.cells, [row.cells for row in rows], header.line)
         self._start = len(head[: skipped + header.end].encode()), header.next_line
-        self.headers, self.header_line = self._shape.headers, header.line
+        self.headers, self.header_line = hints.numbered(self._shape.headers), header.line
 
     def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         indices = {header: self.headers.index(header) for header in wanted}
@@ -147,12 +147,12 @@ class Delimited(Source):
             if index < len(self.headers) and odd.any():
                 # Its first byte is enough to clear nearly every row.
                 data, offsets = raw_bytes(column)
-                start = self.headers[index].encode()[:1] or b" "
+                start = self._shape.headers[index].encode()[:1] or b" "
                 first = np.append(data, np.uint8(0))[offsets[:-1]]
                 odd &= (np.diff(offsets) == 0) | (first <= ord(" ")) | (first > 127) | (first == ord(start))
                 rows = np.flatnonzero(odd)
                 trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(column.take(from_numpy(rows)), "\ufeff"))
-                odd[rows] = flags(pc.is_in(trimmed, from_texts(["", self.headers[index]])))
+                odd[rows] = flags(pc.is_in(trimmed, from_texts(["", self._shape.headers[index]])))
         return bool(odd.any())
 
 

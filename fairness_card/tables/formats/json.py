@@ -8,7 +8,7 @@ import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ import pyarrow.json
 
 from fairness_card.card.labels import fold
 from fairness_card.findings import ProblemError
-from fairness_card.findings.wording import clip
+from fairness_card.findings.wording import clip, suggest
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import as_text, from_texts, only_text, unwrapped
 from fairness_card.tables.formats.json_stream import JsonError, JsonStream
@@ -30,8 +30,10 @@ JsonObject = dict[str, Any]
 
 _ROWS_AT_ONCE = 200  # so few stay in the processor's cache
 _MOST_FIELDS = 200  # for Arrow, which gives every row a place for every field
+_SMALL_FILE = 2**12
 _CONTAINERS = frozenset([dict, list])
 _SHAPE_HINT = "write one object for each row, in an array or one to a line, as to_json(orient='records') does"
+_RECORDS_HINT = "say where its rows are under `records`, which is new in format 1.1"
 
 
 class _Decimal(str):
@@ -80,14 +82,18 @@ class JsonRows(Source):
         self._is_nested_table = False  # whether the last row that Python parsed holds rows of its own
         self._lists = {header.rpartition(".")[0] for header in hints.headers if "." in header}
         self._lists |= {name[: dot.start()] for name in self._lists for dot in re.finditer(r"\.", name)}
+        self._is_surveyed = text.size < _SMALL_FILE
+        if self._is_surveyed:
+            self._types = None  # Arrow would take longer to start than Python to finish
         with closing(self._batches([])) as batches:
             for _ in batches:
-                if self.headers and hints.required <= set(map(fold, self.headers)):
+                if not self._is_surveyed and self.headers and hints.required <= set(map(fold, self.headers)):
                     break
 
     def find_all_headers(self) -> None:
-        for _ in self._batches([]):
+        for _ in () if self._is_surveyed else self._batches([]):
             pass
+        self._is_surveyed = True
 
     def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         known = len(self.headers)
@@ -102,19 +108,25 @@ class JsonRows(Source):
         """A batch for each block of the file."""
         with closing(self._text.blocks()) as blocks:
             stream = JsonStream(blocks, _DECODER, limits.ROW_BYTES)
-            if stream.peek() == "[":
-                rows = _array_items(stream)
+            if self._hints.records is not None or stream.peek() == "[":
+                rows = (
+                    _array_items(stream)
+                    if self._hints.records is None
+                    else _records(stream, self._hints.records)
+                )
                 while len((batch := self._by_python(stream, rows, wanted)).positions):
                     yield batch
                 return
-            count = 0
+            rows_read = 0
             while stream.peek():
                 batch = self._by_arrow(stream, wanted) or self._by_python(stream, _lines(stream), wanted)
-                count += len(batch.positions)
+                rows_read += len(batch.positions)
                 yield batch
-        if count == 1 and self._is_nested_table and not self._hints.is_met_by(self.headers):
+        if rows_read == 1 and self._is_nested_table and not self._hints.is_met_by(self.headers):
             raise table_error(
-                "table-not-data", "the file is one JSON object, not a list of rows", _SHAPE_HINT
+                "table-not-data",
+                "the file is one JSON object, not a list of rows",
+                f"{_SHAPE_HINT}; or {_RECORDS_HINT}",
             )
 
     def _by_python(
@@ -182,14 +194,27 @@ class JsonRows(Source):
         flat: JsonObject = {}
         for key, value in row.items():
             name = prefix + key
-            if type(value) is list and self._lists and fold(name) in self._lists:
-                value = {str(index): item for index, item in enumerate(value)}
-            inner = self._flat(value, line, name + ".", depth + 1) if type(value) is dict else {name: value}
+            if type(value) is list:
+                inner = self._items(value, line, name, depth)
+            else:
+                inner = (
+                    self._flat(value, line, name + ".", depth + 1) if type(value) is dict else {name: value}
+                )
             if not flat.keys().isdisjoint(inner):
                 message = f"this row has a field {clip(name)} both nested and with a dot in its name"
                 raise table_error("table-header-twice", message, "rename or delete one", line)
             flat.update(inner)
         return flat
+
+    def _items(self, items: list[Any], line: int, name: str, depth: int) -> JsonObject:
+        hints, whole = self._hints, {name: items}
+        is_named = bool(self._lists) and fold(name) in self._lists
+        if not is_named and (hints.unpivots is None or hints.unpivots(name)):
+            return whole
+        each = self._flat({str(index): item for index, item in enumerate(items)}, line, name + ".", depth + 1)
+        if not is_named and hints.unpivots:
+            return whole | {header: item for header, item in each.items() if hints.unpivots(header)}
+        return each if hints.is_first_format or fold(name) not in hints.headers else whole | each
 
 
 def _parse_lines(
@@ -247,25 +272,95 @@ def _lines(stream: JsonStream) -> Iterator[tuple[JsonObject, int]]:
 
 
 def _array_items(stream: JsonStream) -> Iterator[tuple[JsonObject, int]]:
-    stream.skip()
-    while (sign := stream.peek()) not in ("", "]"):
+    for _ in _members(stream):
         line = stream.line
         if row := _row(stream, line):
             yield row, line
-        if (sign := stream.peek()) == ",":
-            stream.skip()
-        elif sign not in ("", "]"):
-            raise _broken("a comma is missing before this row", stream.line)
-    if not sign:
-        raise _broken("the array is never closed", stream.line)
-    stream.skip()
     if stream.peek():
         raise _broken("more text follows the end of the array", stream.line)
 
 
+def _members(stream: JsonStream) -> Iterator[str]:
+    """Each key of the object, or index of the array, that starts here. The caller reads the value."""
+    kind, end = ("object", "}") if stream.peek() == "{" else ("array", "]")
+    keys: set[str] = set()
+    stream.skip()
+    for index in count():
+        if (sign := stream.peek()) in ("", end):
+            break
+        yield _key(stream, keys) if kind == "object" else str(index)
+        if (sign := stream.peek()) == ",":
+            stream.skip()
+        elif sign not in ("", end):
+            raise _broken("a comma is missing before this row", stream.line)
+    if not sign:
+        raise _broken(f"the {kind} is never closed", stream.line)
+    stream.skip()
+
+
+def _key(stream: JsonStream, taken: set[str]) -> str:
+    line = stream.line
+    if type(key := _value(stream, line)) is not str or stream.peek() != ":":
+        raise _broken("a key in quotes and a colon belong here", line)
+    if key in taken:
+        raise table_error(
+            "table-key-repeated", f"the key {clip(key)} stands here a second time", "delete one", line
+        )
+    taken.add(key)
+    stream.skip()
+    stream.peek()
+    return key
+
+
+def _records(stream: JsonStream, path: str) -> Iterator[tuple[JsonObject, int]]:
+    """The rows that `records` names, in each of the file's values."""
+    while stream.peek():
+        if path == "file":
+            yield _record(stream, {})
+        else:
+            yield from _records_at(stream, path.strip("."), 1)
+
+
+def _records_at(stream: JsonStream, path: str, depth: int) -> Iterator[tuple[JsonObject, int]]:
+    line, start, passed = stream.line, stream.peek(), []
+    if depth > limits.NESTING:
+        raise _too_deep(line)
+    if start not in ("[", "{"):
+        raise table_error(
+            "table-unreadable", "`records` leads to one value here", "name an array or an object", line
+        )
+    is_found = not path
+    for key in _members(stream):
+        if not path:
+            yield _record(stream, {"_key": key} if start == "{" else {})
+        elif not is_found and f"{path}.".startswith(f"{key}."):
+            is_found = True
+            yield from _records_at(stream, path[len(key) + 1 :], depth + 1)
+        else:
+            passed.append(key)
+            _value(stream, stream.line)
+    if not is_found:
+        hint = suggest(path.partition(".")[0], passed, "keys")
+        raise table_error("table-header-missing", f"`records` finds no {clip(path)} here", hint, line)
+
+
+def _record(stream: JsonStream, key: JsonObject) -> tuple[JsonObject, int]:
+    line = stream.line
+    row = value if type(value := _value(stream, line)) is dict else {"_value": value}
+    if key and "_key" in row:
+        raise table_error("table-header-twice", "this row has a field _key of its own", "rename it", line)
+    return key | row, line
+
+
 def _row(stream: JsonStream, line: int) -> JsonObject:
+    if type(row := _value(stream, line)) is not dict:
+        raise table_error("table-unreadable", "this row is not a JSON object", _SHAPE_HINT, line)
+    return row
+
+
+def _value(stream: JsonStream, line: int) -> Any:
     try:
-        row = stream.value()
+        return stream.value()
     except JsonError as error:
         if error.cause != "syntax":
             raise (too_long if error.cause == "size" else _too_deep)(line) from error
@@ -274,9 +369,6 @@ def _row(stream: JsonStream, line: int) -> JsonObject:
     except _KeyTwiceError as error:
         message = f"this row has the key {clip(str(error))} twice"
         raise table_error("table-header-twice", message, "rename or delete one", line) from error
-    if type(row) is not dict:
-        raise table_error("table-unreadable", "this row is not a JSON object", _SHAPE_HINT, line)
-    return row
 
 
 def _broken(reason: str, line: int) -> ProblemError:

@@ -25,6 +25,7 @@ class TextFile:
     def __init__(self, path: Path, advance: Callable[[int], None]) -> None:
         self._path = path
         self._advance = advance
+        self.size = path.stat().st_size
         self.warnings: tuple[Problem, ...] = ()
 
     def blocks(self) -> Generator[bytes]:
@@ -69,7 +70,9 @@ class TextFile:
             try:
                 if file is not raw:
                     _scout(self._path)
-                while block := file.read(BLOCK) + file.readline(BLOCK // 16):
+                while block := file.read(
+                    BLOCK if file is not raw else min(BLOCK, self.size + 1)
+                ) + file.readline(BLOCK // 16):
                     if file.tell() > limits.unpacked(raw.tell()):
                         raise too_compressed()
                     self._advance(raw.tell())

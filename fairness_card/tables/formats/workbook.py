@@ -46,7 +46,7 @@ class Workbook(Source):
         self.header_line, header = surveys[self._sheet][0]
         # A sheet has no ragged rows: what stands beside the table is a note.
         self._shape = RowShape.of(header, [], self.header_line)
-        self.headers, self.warnings = self._shape.headers, self._above[self._sheet]
+        self.headers, self.warnings = hints.numbered(self._shape.headers), self._above[self._sheet]
 
     def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         indices = {header: self.headers.index(header) for header in wanted}

@@ -1,0 +1,144 @@
+"""Keeps a table's steps from hiding outputs: words each step, and finds what they dropped or made up."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from fairness_card.card.design import Design
+from fairness_card.card.lineage import TableGraph
+from fairness_card.card.model import Compute, StepEntry, TableEntry
+from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.findings import Pointer, Problem
+from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.measures import MEASURES
+from fairness_card.quantities.tree import Leaf
+from fairness_card.tables.lineage import HEADERS, ROWS, Drop
+from fairness_card.tables.read import Reading
+
+
+def constant_columns(name: str, reading: Reading, leaves: Sequence[Leaf]) -> dict[str, Problem]:
+    """The measured columns of a table that rest on no column of a file, each with its error."""
+    problems = {}
+    for leaf in (leaf for leaf in leaves if leaf.table == name):
+        for column in leaf.reads.columns:
+            if (
+                column in reading.origins
+                and not reading.origins[column].reads
+                and column not in leaf.compute.between
+            ):
+                message = f"{leaf.metric.name} measures {clip(column)}, which reads no column of a file"
+                hint = "work it out from the outputs; a number that is only typed in is `asserted`"
+                problems[column] = Problem("column-constant", leaf.at, message, hint)
+    return problems
+
+
+def drop_problems(
+    name: str, reading: Reading, graph: TableGraph, design: Design, leaves: Sequence[Leaf]
+) -> Iterator[Problem]:
+    """Warns of a slice that is gone from an analysis, and of outputs that are chosen by their score."""
+    origins = reading.origins
+    measured = {
+        read for leaf in leaves for c in leaf.reads.numbers if c in origins for read in origins[c].reads
+    }
+    measured -= {"slice", *design.labels}
+    for drop in (drop for drop in reading.drops if drop.dropped.total()):
+        table = str(drop.at[1])
+        if not graph.entries[table].sources:
+            if design.slices and drop.at[-1] == "filter" and (scores := sorted(drop.reads & measured)):
+                message = f"this filter picks the outputs of {table} by {listing(scores)}, which is measured"
+                yield Problem(
+                    "outputs-dropped", drop.at, message, "pick them by what was asked, such as the model"
+                )
+        elif gone := [label for label in +drop.dropped if label and not drop.kept[label]]:
+            message = f"this step drops every row of the slice {listing(gone)} from {table}"
+            yield Problem(
+                "outputs-dropped",
+                drop.at,
+                message,
+                "keep some rows of each slice, so that the result is about all",
+            )
+
+
+def dropped_rows(tables: Sequence[str], readings: Mapping[str, Reading], graph: TableGraph) -> Counter[str]:
+    """By slice, the rows that steps dropped on the way from a file's table to these."""
+    dropped: Counter[str] = Counter()
+    for drop in _drops(tables, readings).values():
+        dropped += (
+            drop.dropped
+            if graph.entries[str(drop.at[1])].sources or drop.at[-1] == "aggregate"
+            else Counter()
+        )
+    return dropped
+
+
+def _drops(tables: Sequence[str], readings: Mapping[str, Reading]) -> dict[Pointer, Drop]:
+    return {drop.at[:4]: drop for name in tables if name in readings for drop in readings[name].drops}
+
+
+def step_lines(tables: Sequence[str], readings: Mapping[str, Reading], graph: TableGraph) -> list[str]:
+    """A line for each step of these tables and of those that they use, with the rows that it dropped."""
+    lines, drops = [], _drops(tables, readings)
+    for name in dict.fromkeys(each for table in tables for each in (*graph.uses(table), table)):
+        entry = graph.entries.get(name) or TableEntry()
+        lines += [f"{name}: from {' and '.join(entry.sources)}"] if entry.sources else []
+        for index, step in enumerate(entry.steps):
+            drop = drops.get(("tables", name, "steps", index))
+            lines += [
+                f"{name}: {' '.join(words.split())}{_drop_words(drop) if drop else ''}"
+                for words in _step_words(step)
+            ]
+    return lines
+
+
+def _drop_words(drop: Drop) -> str:
+    if not (count := drop.dropped.total()):
+        return ""
+    slices = ", ".join(f"{rows:,} of slice {name}" for name, rows in drop.dropped.items() if name and rows)
+    verb = "skips a missing value in" if drop.at[-1] == "aggregate" else "drops"
+    return f" ({verb} {count:,} of {counted(count + drop.kept.total(), 'row')}{slices and f': {slices}'})"
+
+
+def _step_words(step: StepEntry) -> Iterator[str]:
+    if step.filter is not None:
+        yield f"filter {step.filter}"
+    yield from (f"calculate {name} = {formula}" for name, formula in (step.calculate or {}).items())
+    if unpivot := step.unpivot:
+        which = ", ".join(unpivot.columns) or f"the columns like {unpivot.match}"
+        yield f"unpivot {which} into {', '.join(unpivot.names)} and {unpivot.values}"
+    if pivot := step.pivot:
+        values = pivot.values if isinstance(pivot.values, str) else ", ".join(pivot.values)
+        yield f"pivot {values} into a column for each {pivot.names}, by {', '.join(pivot.by)}"
+    if join := step.join:
+        by = ", ".join(
+            ours if ours == theirs else f"{ours} = {theirs}" for ours, theirs in join.pairs.items()
+        )
+        yield f"join {join.table} by {by}" + (
+            "" if join.unmatched == "error" else f"; unmatched rows are {join.unmatched}"
+        )
+    if aggregate := step.aggregate:
+        columns = "; ".join(
+            f"{name} = {_measure_words(compute)}" for name, compute in aggregate.columns.items()
+        )
+        by = f" by {', '.join(aggregate.by)}" if aggregate.by else ""
+        yield f"aggregate{by}{', keeping the rows' if aggregate.keep_rows else ''}: {columns}"
+
+
+def _measure_words(compute: Compute) -> str:
+    if compute.measure == "count":
+        return "number of rows" + (f" with a {compute.column}" if compute.column else "")
+    return (
+        MEASURES[compute.measure].words(compute)
+        if compute.model_fields_set >= {*MEASURES[compute.measure].keys}
+        else compute.measure
+    )
+
+
+def rescored_columns(
+    reading: Reading, scored: frozenset[str], graph: TableGraph, design: Design
+) -> frozenset[str]:
+    """The columns that follow from raw outputs alone, given those that were `scored` from them."""
+    known = {*scored, *design.labels, *design.columns, *RESERVED_COLUMNS, HEADERS, ROWS}
+    if any(graph.entries[str(drop.at[1])].sources and not drop.reads <= known for drop in reading.drops):
+        return frozenset()  # a stored score chose the rows
+    return frozenset(
+        name for name, origin in reading.origins.items() if origin.reads & scored and origin.reads <= known
+    )

@@ -1,0 +1,212 @@
+"""Where a table's steps start: its file or the tables that it is made `from`, after `columns` and signals."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from fairness_card.card.labels import Spellings, fold
+from fairness_card.card.model import Column, TableEntry
+from fairness_card.findings import Pointer, ProblemError
+from fairness_card.steps.stage import Scope, Stage, StepError, is_visible
+from fairness_card.tables import limits
+from fairness_card.tables.arrays import constant, encode, from_flags, from_numpy
+from fairness_card.tables.formats.source import Hints, RawBatch, Source
+from fairness_card.tables.headers import Needs, match_columns
+from fairness_card.tables.lineage import Origin
+from fairness_card.tables.notation import Mark
+from fairness_card.tables.problem_log import NEXT_FILE, ProblemLog, located, table_problem
+from fairness_card.tables.read import read_rows
+from fairness_card.tables.rows import Batch, Step
+from fairness_card.tables.steps import CompareStored, KeepListed
+
+STACKED_IN = "table"  # the column that names each row's table
+
+
+class Kept(Source):
+    """A file that several tables read. The columns that they may want are kept, unless they are many."""
+
+    def __init__(self, source: Source, hints: Hints, is_small: bool) -> None:
+        source.find_all_headers()
+        self._source, self._is_small = source, is_small
+        self.headers, self.header_line = source.headers, source.header_line
+        self.separator, self.keeps_digits = source.separator, source.keeps_digits
+        self._likely = {
+            h: None
+            for h in self.headers
+            if fold(h) in hints.headers or (hints.unpivots and hints.unpivots(h))
+        }
+        self._kept: tuple[list[RawBatch], ProblemLog] | None = None
+
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        if self._is_small and (self._kept is None or not self._likely.keys() >= set(wanted)):
+            self._likely |= dict.fromkeys(wanted)
+            self._kept = self._read_ahead()
+            self._is_small = self._kept is not None
+        if self._kept is None:
+            yield from self._source.batches(wanted, log)
+        else:
+            log.absorb(self._kept[1], 0)
+            yield from (replace(each, columns={h: each.columns[h] for h in wanted}) for each in self._kept[0])
+        self.warnings = self._source.warnings
+
+    def _read_ahead(self) -> tuple[list[RawBatch], ProblemLog] | None:
+        batches, log, size = [], ProblemLog(), 0
+        for batch in self._source.batches(list(self._likely), log):
+            batches.append(batch)
+            size += batch.positions.nbytes + sum(column.nbytes for column in batch.columns.values())
+            if size > limits.KEPT_BYTES:
+                return None
+        return batches, log
+
+
+class Mapped(Stage):
+    """The rows of a file or a stage under the card's names for their columns, and with their signals."""
+
+    def __init__(
+        self,
+        source: Source,
+        entry: TableEntry,
+        needs: Needs,
+        scoring: Sequence[Step],
+        files: list[str],
+        at: Pointer,
+        scope: Scope,
+    ) -> None:
+        """`needs` says what the `scoring` steps read and compute. A stage has no `files` of its own."""
+        super().__init__(at, scope, [source] if isinstance(source, Stage) else [])
+        self.separator, self.keeps_digits = source.separator, source.keeps_digits
+        self._source, self._needs, self._scoring = source, needs, scoring
+        self._files, self._shift = files or scope.files, len(scope.files) * NEXT_FILE if files else 0
+        scope.files.extend(files)
+        self._marks: dict[str, Mark] = {}
+        self._rows = 0
+        # An entry of `columns` for a header that is not there may be for a column that a step makes.
+        has = {*map(fold, source.headers)}
+        early = {name: column for name, column in entry.columns.items() if fold(entry.header_of(name)) in has}
+        self.late = {name: column for name, column in entry.columns.items() if name not in early}
+        self._entry = TableEntry(columns=early, version=entry.version)
+        self.listed = KeepListed()
+        self.set_columns(self._origins(early), {}, at)
+
+    def _origins(self, columns: Mapping[str, Column]) -> dict[str, Origin]:
+        above = (
+            self.above[0].origins if self.above else {h: Origin(frozenset([h])) for h in self._source.headers}
+        )
+        mapping = match_columns(
+            self._source, self._entry, Needs(step_inputs=frozenset(columns)), log := ProblemLog()
+        )
+        self.settle(log, self._files)
+        origins = dict(above)
+        for name, source in mapping.sources.items():
+            if source.column.extract is None and source.header not in columns:
+                origins[source.header] = replace(above[source.header], is_renamed=True)
+            labels = {label: label for label in source.column.labels.values()}
+            spec = source.column.model_copy(update={"header": None, "extract": None, "labels": labels})
+            origins[name] = replace(
+                above[source.header],
+                spec=spec,
+                reads=above[source.header].reads if self.above else frozenset([name]),
+            )
+        return origins
+
+    def add_scores(self, names: Iterable[str]) -> None:
+        self.set_columns(self.origins | {name: Origin(frozenset([name])) for name in names}, {}, self.at)
+
+    def most_rows(self) -> int:
+        return super().most_rows() if self.above else self._rows
+
+    def _pass(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        needs, self._rows = replace(self._needs, step_inputs=self._needs.step_inputs.union(wanted)), 0
+        rows = read_rows(
+            self._source,
+            self._entry,
+            needs,
+            [self.listed, *self._scoring, CompareStored()],
+            self._files,
+            self._marks,
+        )
+        self.settle(rows.log, self._files)
+        try:
+            for batch in rows.batches():
+                self._rows += len(batch.positions)
+                columns = {name: _column(batch, name) for name in wanted}
+                yield RawBatch(columns, batch.positions + self._shift, batch.raw.first_column)
+        except ProblemError as error:
+            raise StepError(located(error.problem, self.at, self._files)) from error
+        rows.end(self._rows or len(self.above))
+        for warning in self._source.warnings:
+            rows.log.note(warning)
+        self.settle(rows.log, self._files)
+
+
+def _column(batch: Batch, name: str) -> pa.Array:
+    if name in batch.computed:
+        return batch.computed[name]
+    if name in batch.verbatim:
+        return batch.verbatim[name].values.take(from_numpy(batch.verbatim[name].codes))
+    return batch.mapped(name) if batch.is_mapped(name) else batch.raw.columns[batch.sources[name].header]
+
+
+class Stack(Stage):
+    """The rows of several tables, one table after another."""
+
+    def __init__(self, tables: Mapping[str, Stage], at: Pointer, scope: Scope) -> None:
+        super().__init__(at, scope, list(tables.values()))
+        self._tables, self._rows = tables, 0
+        names: dict[str, str] = {}
+        for stage in self.above:  # two tables may spell one header differently, and one may have both
+            known = Spellings(names)
+            names |= {h: h for h in stage.headers if is_visible(h) and stage.header(known.find(h) or "") != h}
+        origins = {
+            name: Origin.of(s.origins[h] for s in self.above if (h := s.header(name))) for name in names
+        }
+        self.set_columns(origins, {STACKED_IN: Origin(frozenset([STACKED_IN]))}, at)
+
+    def most_rows(self) -> int:
+        return self._rows
+
+    def _pass(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        self._rows = 0
+        for table, stage in self._tables.items():
+            before = self._rows
+            own = {name: header for name in wanted if name != STACKED_IN and (header := stage.header(name))}
+            for batch in stage.read(*own.values()):
+                self._rows, count = before + stage.most_rows(), len(batch.positions)
+                self.check_rows()
+                others = {
+                    name: constant(table if name == STACKED_IN else "", count)
+                    for name in wanted
+                    if name not in own
+                }
+                yield RawBatch(
+                    {name: batch.columns[header] for name, header in own.items()} | others, batch.positions
+                )
+
+
+class Answered(Stage):
+    """Leaves out the requests that failed, which are no outputs."""
+
+    def __init__(self, above: Stage, failures: Mapping[str, str], complaint: tuple[str, str] | None) -> None:
+        """`failures` has the label that marks one in each column. Each gets the `complaint`, if any."""
+        super().__init__(above.at[:2], above.scope, [above])
+        self._failures = {header: label for name, label in failures.items() if (header := above.header(name))}
+        self._complaint = complaint
+        self.set_columns(
+            {name: origin for name, origin in above.origins.items() if is_visible(name)}, {}, self.at
+        )
+
+    def _pass(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        for batch in self.above[0].read(*wanted, *self._failures):
+            failed = np.zeros(len(batch.positions), np.bool_)
+            for header, label in self._failures.items():
+                column = encode(batch.columns[header])
+                failed |= np.array([fold(text) == label for text in column.values.to_pylist()])[column.codes]
+            if self._complaint and failed.any():
+                first = table_problem("outputs-missing", *self._complaint, batch.positions[failed.argmax()])
+                log.note(first, None, int(failed.sum()))
+            mask = from_flags(~failed)
+            yield RawBatch(
+                {header: batch.columns[header].filter(mask) for header in wanted}, batch.positions[~failed]
+            )

@@ -1,0 +1,122 @@
+"""Several files as one table. Their names can give them columns."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from fairness_card.card.labels import fold
+from fairness_card.findings import ProblemError
+from fairness_card.tables.arrays import from_texts, stacked
+from fairness_card.tables.formats.source import RawBatch, Source
+from fairness_card.tables.problem_log import NEXT_FILE, ProblemLog, table_error
+
+_BATCH_ROWS, _BATCH_BYTES = 2**14, 2**22
+
+
+class Parts(Source):
+    def __init__(self, constants: Sequence[Mapping[str, str]], open_part: Callable[[int], Source]) -> None:
+        """`constants` has, for each file, the labels that its name gives to all of its rows."""
+        self._sources: list[Source] = []
+        self._constants = constants
+        for index in range(len(constants)):
+            with _in_part(index):
+                self._sources.append(open_part(index))
+        self.separator = max(source.separator for source in self._sources)
+        self.keeps_digits = all(source.keeps_digits for source in self._sources)
+        self._gather()
+
+    def _gather(self) -> None:
+        headers = [header for source in self._sources for header in source.headers]
+        twice = [h for own in {source.headers for source in self._sources} for h in _repeated(own)]
+        self.headers = (
+            *dict.fromkeys([*headers, *(h for constants in self._constants for h in constants)]),
+            *sorted(twice),
+        )
+
+    def find_all_headers(self) -> None:
+        for index, source in enumerate(self._sources):
+            with _in_part(index):
+                source.find_all_headers()
+        self._gather()
+
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        """Small files share a batch, since each batch has its cost."""
+        held: list[RawBatch] = []
+        rows = size = 0
+        for batch in self._batches(wanted, log):
+            held.append(batch)
+            rows, size = rows + len(batch.positions), size + sum(c.nbytes for c in batch.columns.values())
+            if rows > _BATCH_ROWS or size > _BATCH_BYTES:
+                yield _joined(held)
+                held, rows, size = [], 0, 0
+        if held:
+            yield _joined(held)
+
+    def _batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        try:
+            for index, (source, constants) in enumerate(zip(self._sources, self._constants, strict=True)):
+                stored, own = [header for header in wanted if header in source.headers], ProblemLog()
+                with _in_part(index):
+                    for batch in source.batches(stored, own):
+                        rows = len(batch.positions)
+                        others = {
+                            h: from_texts([constants.get(h, "")] * rows) for h in wanted if h not in stored
+                        }
+                        yield RawBatch({**batch.columns, **others}, batch.positions + index * NEXT_FILE)
+                log.absorb(own, index * NEXT_FILE)
+        finally:
+            self._gather()
+        self.warnings = tuple(
+            replace(warning, line=index * NEXT_FILE + (warning.line or 1))
+            for index, source in enumerate(self._sources)
+            for warning in source.warnings
+        )
+
+
+class NamedParts(Parts):
+    """The files that match a path with `{NAME}` in it. None may be empty, or have a column of that name."""
+
+    def _gather(self) -> None:
+        named = {fold(name): name for name in self._constants[0]}
+        for headers, index in {source.headers: i for i, source in enumerate(self._sources)}.items():
+            position = index * NEXT_FILE + self._sources[index].header_line
+            if not headers:
+                raise table_error(
+                    "table-empty", "the file has no rows", "write it again, or move it", position
+                )
+            if taken := next((named[fold(header)] for header in headers if fold(header) in named), None):
+                message = f"the file has a column {taken}, and the path gives it one too"
+                raise table_error("table-header-twice", message, f"rename {{{taken}}} in the path", position)
+        super()._gather()
+
+
+def _joined(batches: Sequence[RawBatch]) -> RawBatch:
+    if not batches[1:]:
+        return batches[0]
+    columns = {header: stacked([batch.columns[header] for batch in batches]) for header in batches[0].columns}
+    return RawBatch(columns, np.concatenate([batch.positions for batch in batches]))
+
+
+@contextmanager
+def _in_part(index: int) -> Iterator[None]:
+    try:
+        yield
+    except ProblemError as error:
+        if error.problem.line is not None:
+            error.problem = replace(error.problem, line=error.problem.line + index * NEXT_FILE)
+        raise
+
+
+def _repeated(headers: Sequence[str]) -> list[str]:
+    return [header for header, times in Counter(headers).items() if times > 1]
+
+
+def partitions(name: str) -> dict[str, str]:
+    """A subfolder named `COLUMN=LABEL`, as pandas and Spark write them, gives its parts that column."""
+    pairs = (folder.partition("=") for folder in Path(name).parent.parts if "=" in folder)
+    return {unquote(key): unquote(label).replace("__HIVE_DEFAULT_PARTITION__", "") for key, _, label in pairs}
