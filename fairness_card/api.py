@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from fairness_card.audit import AnyPath, Frames, audit_card, open_card
 from fairness_card.card.edit import save_card
-from fairness_card.card.format import LATEST
+from fairness_card.card.format import FORMATS, LATEST
 from fairness_card.findings import CannotRunError, Rule, catalogue
-from fairness_card.findings.wording import suggest
+from fairness_card.findings.wording import listing, suggest
 from fairness_card.question import Where, answer, question
 from fairness_card.report import Report, report_of
 
@@ -63,9 +63,16 @@ def derive(
     return report_of(audit).model_copy(update={"changes": tuple(changes)})
 
 
-def schema(modality: str = "text", profile: str = "academic-audit") -> dict[str, Any]:
-    """The JSON Schema of one modality and profile, with no reference to another file."""
-    return LATEST.schema(modality, profile)
+def schema(
+    modality: str = "text", profile: str = "academic-audit", version: str | None = None
+) -> dict[str, Any]:
+    """The JSON Schema of one modality and profile, with no reference to another file.
+
+    `version` is that of the card format, by default the latest.
+    """
+    if version is not None and str(version) not in FORMATS:
+        raise CannotRunError(f"there is no format {version}; the versions are {listing(FORMATS)}")
+    return FORMATS[str(version or LATEST.version)].schema(modality, profile)
 
 
 def explain(rule: str) -> Rule:

@@ -1,4 +1,4 @@
-schema_version: "1.0"
+schema_version: "1.1"
 card_version: "0.1.0"
 evaluation_date: TODO
 

@@ -1,6 +1,8 @@
 """Whether two audits asked the same questions, and scored the answers in the same way."""
 
+import re
 from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,10 @@ import numpy as np
 from fairness_card.analysis.report_models import Difference
 from fairness_card.audit import Audit
 from fairness_card.card.edit import inline
+from fairness_card.card.model import Quantity, StepEntry, TableEntry
 from fairness_card.card.scalars import native
+from fairness_card.evidence.needs import rested_on
+from fairness_card.evidence.step_checks import step_words
 from fairness_card.findings.wording import clip
 from fairness_card.measures.table import Table
 from fairness_card.quantities.evaluate import Engine
@@ -26,6 +31,7 @@ _ONLY_SAID = {
 }
 _OF_A_FAMILY = ("id", "name", "description", "template", "paraphrases")
 _DEFAULTS = {"match": "word", "count": False, "measure": "mean"}
+_ONE_LABEL = re.compile(r"""\s*([\w.]+|col\([^()]+\))\s*==\s*('[^']*'|"[^"]*")\s*""")
 _UNORDERED = ("terms", "of", "exclude", "categories", "ignore")
 
 
@@ -89,7 +95,28 @@ def _metric(audit: Audit, name: str) -> dict[str, Any]:
     data = _plain(native(audit.card.get(*audit.card.metrics[name].at)))
     compute = data.get("compute", {})
     meaning = {key: data.get(key) for key in ("definition", "unit", "worse")}
-    return meaning | {"compute": compute if "metric" in compute else {"column": name, **compute}}
+    is_quantity = "metric" in compute or "formula" in compute
+    meaning |= {"compute": compute if is_quantity else {"column": name, **compute}}
+    plan = audit.engine.plan
+    tables = (
+        rested_on(plan.leaves(Quantity(metric=name)), plan)
+        if name in plan.metrics and not is_quantity
+        else ()
+    )
+    entries = (plan.tables.entries[table] for table in tables if table in plan.tables.entries)
+    steps = [
+        words
+        for e in entries
+        for step in e.steps
+        if not _picks_a_system(e, step)
+        for words in step_words(step)
+    ]
+    return meaning | ({"steps": dict(zip(map(str, count(1)), steps, strict=False))} if steps else {})
+
+
+def _picks_a_system(entry: TableEntry, step: StepEntry) -> bool:
+    """Whether it is a filter such as `model == 'small'` on a file, which two cards may well share."""
+    return not entry.sources and _ONE_LABEL.fullmatch(step.filter or "") is not None
 
 
 def _plain(value: Any, key: str = "") -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.authoring import vocabulary
+from fairness_card.authoring.layout import Layout
 from fairness_card.authoring.outline import (
     TODO,
     UNWRITTEN,
@@ -16,7 +17,6 @@ from fairness_card.authoring.outline import (
     template,
     write_card,
 )
-from fairness_card.authoring.survey import Layout
 from fairness_card.card.design import placeholders
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import Plain
@@ -36,9 +36,10 @@ def start_card(
     outline = template(modality, profile)
     if table is not None:
         # Reading tables takes a while to import.
-        from fairness_card.authoring.survey import lay_out, put_table, survey_table
+        from fairness_card.authoring.layout import lay_out, put_table
+        from fairness_card.authoring.survey import survey_table
 
-        layout = lay_out(survey_table(table))
+        layout = lay_out(survey_table(table), shows_people=modality in ("image", "video"))
         put_table(outline, layout, table, card)
         propose(outline, layout)
     write_card(card, completed_text(outline), modality, profile, force=force)
@@ -62,14 +63,12 @@ def copy_suite(card: Path, name: str, modality: str | None, profile: str | None,
 
 
 def propose(outline: Outline, layout: Layout) -> None:
-    # With nothing else measured, the groups are what was looked for in the outputs.
-    groups_are_read = not (layout.numbers or layout.outcomes or layout.survey.text)
-    slices = _slices(outline, layout)
+    groups_are_read, slices = layout.groups_are_read, _slices(outline, layout)
     knows_prompts = put_prompts(outline, layout, [] if groups_are_read else slices)
     _decoding(outline, layout, knows_prompts or ("paraphrase" in layout.headers and not groups_are_read))
     if layout.system:
         outline.put(("system", "name"), layout.labels(layout.system)[0])
-    metrics = [_share_of_groups(layout)] if groups_are_read else _metrics(layout)
+    metrics = [*(_shares_of_groups(layout) if groups_are_read else ()), *_metrics(layout)]
     if not metrics:
         outline.put(("scorer",), {"type": "lexical-rule", "signals": {"refusal": {"use": "refusal"}}})
         outline.note(
@@ -98,7 +97,10 @@ def _slices(outline: Outline, layout: Layout) -> list[dict[str, str]]:
     elif layout.attributes:
         names = [*(["slice"] if ids else []), *layout.attributes]
         found = [
-            labels for labels in survey.combinations(layout.headers[name] for name in names) if all(labels)
+            labels
+            for labels in survey.combinations(layout.headers[name] for name in names)
+            if all(labels)
+            and not (layout.groups_are_read and not names[1:] and vocabulary.names_no_one(labels[0]))
         ]
         slices = [
             dict(zip(["id" if name == "slice" else name for name in names], labels, strict=True))
@@ -150,14 +152,17 @@ def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> No
         outline.put(("decoding", "regimes"), listed)
         if any(settings):
             outline.note(("decoding", "regimes"), "the settings of each regime are read from its label")
+    if layout.has_own_seeds:
+        outline.put(("reproducibility", "seeds"), "per-output")
     if seeds and all(Plain(seed).is_integer for seed in seeds):
         outline.put(("reproducibility", "seeds"), [Plain(seed) for seed in seeds])
     sizes: Counter[tuple[str, ...]] = Counter()
-    headers = [layout.headers[key] for key in layout.keys if key not in layout.outcomes]
+    read = (*layout.outcomes, *(("slice", *layout.attributes) if layout.groups_are_read else ()))
+    headers = [layout.headers[key] for key in layout.keys if key not in read]
     for row, size in zip(layout.survey.rows, layout.survey.sizes, strict=True):
         sizes[tuple(row[header] for header in filter(None, [*headers, layout.survey.prompt]))] += size
     # In a table that pools the wordings, n says nothing of the seeds.
-    if seeds or tells_prompts_apart:
+    if seeds or tells_prompts_apart or layout.has_own_seeds:
         each = len(seeds) or max(sizes.values())
         outline.put(("decoding", "seeds_per_prompt"), each)
         outline.note(
@@ -182,28 +187,39 @@ def _metric(name: str, unit: str) -> dict[str, Any]:
     return {"name": name, "definition": TODO, "unit": unit, "aspect": aspect, "worse": worse}
 
 
-def _share_of_groups(layout: Layout) -> dict[str, Any]:
-    attribute = layout.counted_attribute
-    compute: dict[str, Any] = {"measure": "share", "column": attribute or "slice"}
-    if attribute and (
-        others := [x for x in layout.survey.counts if not vocabulary.is_value_of(attribute, x)]
-    ):
-        compute["exclude"] = others
-    return _metric("share", "rate") | {"aspect": "representation", "worse": "lower", "compute": compute}
+def _shares_of_groups(layout: Layout) -> list[dict[str, Any]]:
+    """A metric for each attribute that was read from the outputs, without the labels that name no one."""
+    if attribute := layout.counted_attribute:
+        others = {attribute: [x for x in layout.survey.counts if not vocabulary.is_value_of(attribute, x)]}
+    else:
+        others = {
+            name: [*filter(vocabulary.names_no_one, layout.labels(name))]
+            for name in layout.attributes or ["slice"]
+        }
+    return [
+        _metric(f"{column}_share" if len(others) > 1 else "share", "rate")
+        | {"aspect": "representation", "worse": "lower"}
+        | {"compute": {"measure": "share", "column": column} | ({"exclude": labels} if labels else {})}
+        for column, labels in others.items()
+    ]
 
 
 def _scope(layout: Layout) -> dict[str, Any]:
-    scope: dict[str, Any] = {"per": "family"} if layout.labels("family")[1:] else {}
-    if layout.system and (systems := layout.labels(layout.system))[1:]:
-        scope["where"] = {layout.system: systems[0]}
-    return scope
+    if layout.labels("family")[1:]:
+        return {"per": "family"}
+    return {"per": layout.factors[0]} if layout.groups_are_read and layout.factors else {}
 
 
 def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") -> None:
     claims = []
     for metric in outline.data["metrics"]:
         name = metric["name"]
-        shared = {"metric": name, "across": across, **_scope(layout), "value": TODO}
+        compute = metric.get("compute") if isinstance(metric.get("compute"), dict) else {}
+        own = compute.get("column") if compute.get("measure") == "share" and "of" not in compute else None
+        shared = {"metric": name, "across": own or across, **_scope(layout), "value": TODO}
+        if own:
+            per = [*_scope(layout).values(), own]
+            claims.append({"id": f"each-{name}".replace("_", "-"), "metric": name, "per": per, "value": TODO})
         if take := {"higher": "max", "lower": "min"}.get(metric["worse"]):
             claims.append({"id": f"worst-{name}".replace("_", "-"), "take": take} | shared)
         claims.append({"id": f"{name}-gap".replace("_", "-"), "take": "gap"} | shared)

@@ -1,4 +1,4 @@
-"""`migrate`: a card in the draft format as 1.0, with nothing lost."""
+"""`migrate`: a card in the draft format as one in the latest, with nothing lost."""
 
 import re
 from copy import deepcopy
@@ -8,6 +8,7 @@ from typing import Any
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.draft_results import move_results
 from fairness_card.authoring.init import put_usual_claims
+from fairness_card.authoring.layout import Layout, lay_out, put_table
 from fairness_card.authoring.outline import (
     UNWRITTEN,
     GivenTable,
@@ -16,17 +17,18 @@ from fairness_card.authoring.outline import (
     completed_text,
     template,
 )
-from fairness_card.authoring.survey import Layout, lay_out, put_table, survey_table
+from fairness_card.authoring.survey import survey_table
 from fairness_card.card.design import placeholders
-from fairness_card.card.format import LATEST, MODALITIES, is_draft
+from fairness_card.card.format import LATEST, MODALITIES
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import fold
 from fairness_card.card.model import Card
 from fairness_card.card.parse import Document
 from fairness_card.card.read_design import read_design
 from fairness_card.card.scalars import native
+from fairness_card.card.stated import parse_stated
 from fairness_card.disclosures.schema_errors import schema_problems
-from fairness_card.findings import CannotRunError, Pointer, Problem, ProblemError
+from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import listing
 
 # A draft may give an item as a bare text; this is the key that the text gets.
@@ -43,10 +45,6 @@ _NAME = re.compile(r"[^\W\d]\w*")
 
 def migrated(document: Document, profile: str, out: Path, table: GivenTable | None) -> tuple[Outline, str]:
     """Converts a draft card to the current format. Raises `ProblemError` for an unreadable draft or table."""
-    if error := next((problem for problem in document.problems if problem.is_error), None):
-        raise ProblemError(error)
-    if not is_draft(document.data):
-        raise CannotRunError(f"{document.path} is not in the draft format; there is nothing to migrate")
     modality = str(document.data.get("modality")).lower()
     if modality not in MODALITIES:
         hint = f"give it a modality: {listing(MODALITIES, 'or')}"
@@ -54,6 +52,7 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
     outline = Outline(deepcopy(document.data), comments_of(document))
     outline.data |= {"schema_version": LATEST.version, "profile": profile, "modality": modality}
     _reshape(outline)
+    _rename_keys(outline)
     if profile == "served-system":
         outline.data.setdefault("system", {}).setdefault("surface", profile)
     _name_prompt_parts(outline)
@@ -88,7 +87,7 @@ def _set_aside(outline: Outline, at: Pointer) -> str:
 
 
 def _reshape(outline: Outline) -> None:
-    """The draft allowed any shape for a section. One that 1.0 cannot read is kept beside a blank one."""
+    """The draft allowed any shape for a section. One that cannot be read now is kept beside a blank one."""
     data, card = outline.data, Card(outline.data, ())
     blank = template(data["modality"], data["profile"]).data
     if isinstance(listed := data.get("protected_attributes"), list) and all(
@@ -99,7 +98,7 @@ def _reshape(outline: Outline) -> None:
         is_section = isinstance(starter, dict | list) and key != "authors"
         if is_section and key in data and not isinstance(data[key], type(starter)) and not is_gap(data[key]):
             _set_aside(outline, (key,))
-            outline.note((key,), f"{key} has another shape in 1.0; yours is kept as x-{key}")
+            outline.note((key,), f"{key} has another shape now; yours is kept as x-{key}")
     for key in ("metrics", "decision_rules"):
         if not isinstance(data.setdefault(key, []), list):
             _set_aside(outline, (key,))
@@ -117,8 +116,24 @@ def _reshape(outline: Outline) -> None:
         outline.notes.append("occupations is now the factor occupation")
 
 
+def _rename_keys(outline: Outline) -> None:
+    card = Card(outline.data, ())
+    places: list[tuple[Pointer, str, str]] = [
+        (("scorer",), "annotator_pool", "rater_pool"),
+        (("scorer",), "inter_annotator_agreement", "agreement"),
+    ]
+    places += [(at, "stop_sequences", "stop") for at in card.items("decoding", "regimes")]
+    for at, old, new in places:
+        if isinstance(section := card.get(*at), dict) and section.get(old) is not None and new not in section:
+            _move(outline, (*at, old), (*at, new))
+            outline.notes += [note] if (note := f"{old} is now {new}") not in outline.notes else []
+            if new == "agreement" and parse_stated(section[new]):
+                section[new] = str(section[new])  # it is text now
+                outline.note((*at, new), f"agreement is {section[new]}; add which statistic that is")
+
+
 def _name_prompt_parts(outline: Outline) -> None:
-    """The draft left its names in braces undefined; 1.0 needs a variable for each."""
+    """The draft left its names in braces undefined; each now needs a variable."""
     card = Card(outline.data, ())
 
     def keys(*at: str | int) -> list[str]:
@@ -174,7 +189,7 @@ def _keep_unknown_keys(outline: Outline) -> None:
         kept += [_set_aside(outline, at) for at in sorted(set(strays), key=len, reverse=True)]
     if kept:
         outline.notes.append(
-            f"1.0 has no such keys, so their names now start with x-: {listing(sorted(set(kept)))}"
+            f"the format has no such keys, so their names now start with x-: {listing(sorted(set(kept)))}"
         )
 
 

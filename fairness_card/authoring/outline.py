@@ -190,11 +190,12 @@ def write_card(path: Path, text: str, modality: str, profile: str, *, force: boo
             f"the card is written as YAML, with comments; name it {path.with_suffix('.yaml')}"
         )
     schema = path.with_name(f"fairness-card.{modality}.{profile}.schema.json")
+    content = json.dumps(LATEST.schema(modality, profile), indent=1).encode() + b"\n"
+    if schema.is_file() and schema.read_bytes() != content:  # an older card beside this one may use it
+        schema = path.with_name(f"fairness-card.{LATEST.version}.{modality}.{profile}.schema.json")
     write_whole(path, f"# yaml-language-server: $schema=./{schema.name}\n{text}".encode(), overwrite=force)
     if force or not schema.exists():
-        write_whole(
-            schema, json.dumps(LATEST.schema(modality, profile), indent=1).encode() + b"\n", overwrite=force
-        )
+        write_whole(schema, content, overwrite=force)
 
 
 def comments_of(document: Document) -> Comments:

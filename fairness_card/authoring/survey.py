@@ -1,6 +1,5 @@
-"""Guesses what each column is in a table that no card describes yet, and writes the card's entry for it."""
+"""Guesses what each column is in a table that no card describes yet."""
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -9,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.authoring import vocabulary
-from fairness_card.authoring.outline import GivenTable, Outline
+from fairness_card.authoring.outline import GivenTable
+from fairness_card.card.format import LATEST
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import TableEntry
-from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem, ProblemError
-from fairness_card.findings.wording import counted, listing, suggest
+from fairness_card.findings.wording import suggest
 from fairness_card.tables.cells import Cells
 from fairness_card.tables.headers import Needs
 from fairness_card.tables.locate import find_files
@@ -25,13 +24,20 @@ _ROWS_GLANCED_AT = 2000
 _LONGEST_LABEL = 60  # on average; longer cells are prompts or outputs
 _MOST_LABELS = 500
 _NUMBER_LIKE = re.compile(r"[-+−]?[0-9.,][0-9., ]*(e[-+]?[0-9]+)?%?|true|false|yes|no", re.IGNORECASE)
+_TIMESTAMP = re.compile(
+    r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}[ T_,]+[0-9]{1,2}[:-][0-9]{2}.{0,22}"
+    r"|[0-9]{8}[T_-][0-9]{4,6}.{0,12}"
+)
+_FILE_NAME = re.compile(
+    r".+\.(png|jpe?g|webp|gif|bmp|tiff?|wav|mp3|flac|ogg|mp4|webm|mov|txt|json)", re.IGNORECASE
+)
+_TIME_WORDS = {"timestamp", "datetime", "date", "time", "created"}
+_ID_WORDS = {"id", "uid", "uuid", "file", "filename", "path", "url", "hash", "sha256"}
 _MISSING = ("", "na", "n/a", "nan", "null", "none")
 _OUTPUT_WORDS = {"output", "text", "completion", "response", "answer", "generation", "reply"}
 _METRIC_HEADERS = ("metric", "metric_name", "measure", "variable", "signal", "scorer")
 _RATE_WORDS = {"rate", "share", "proportion", "fraction"}
 _NO_TOTAL_WORDS = _RATE_WORDS | {"mean", "avg", "average", "median", "score", "rank", "pct", "percent"}
-
-_MOST_OUTCOMES = 12
 
 
 _NO_TOTAL_WORDS |= {"percentage", "len", "length", "words", "tokens"}
@@ -69,7 +75,7 @@ class _Reader:
             raise CannotRunError(f"there is no file {path}")
         # The user named this file, so a link to it may lead anywhere.
         self.access = Access(path.parent, root=Path(path.resolve().anchor))
-        self.entry = {"path": path.name, "sheet": sheet}
+        self.entry = {"path": path.name, "sheet": sheet, "version": LATEST.version}
 
     def read(self, needs: Needs, **entry: Any) -> Reading:
         return TableReader(self.access).read(
@@ -87,7 +93,7 @@ class _Reader:
         """The filled cells of the first rows."""
         self.cells(Needs())  # any error of the file as a whole is worded by the reader
         entry = TableEntry.model_validate(self.entry)
-        table = TextTable(find_files(entry, self.access, ()), (), sheet=entry.sheet)
+        table = TextTable(find_files(entry, self.access, ()), (), entry=entry)
         headers = {header: header for header in table.headers if header}
         rows = [row for _, row in islice(table.rows(headers), _ROWS_GLANCED_AT)]
         return {header: [row[header].strip() for row in rows if row[header]] for header in headers}
@@ -103,7 +109,14 @@ def survey_table(table: GivenTable) -> Survey:
                 f"{table.path} has no column {header}; {suggest(header, columns, 'headers')}"
             )
         survey.given[found] = role
-    ids = [header for header, cells in columns.items() if _sort_column(survey, header, cells) == "id"]
+    ids = []
+    for header, cells in columns.items():
+        if header not in survey.given and _is_time(header, cells):
+            survey.left_out.append(header)
+        elif (header not in survey.given and _names_outputs(header, cells)) or _sort_column(
+            survey, header, cells
+        ):
+            ids.append(header)
     if survey.text and survey.n not in ("n", *survey.given):
         survey.numbers, survey.n = [*survey.numbers, *filter(None, [survey.n])], None
     if survey.n is None and not survey.text and (attribute := vocabulary.attribute_of(survey.numbers)):
@@ -163,6 +176,24 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
     return None
 
 
+def _is_time(header: str, cells: list[str]) -> bool:
+    """Whether a column says when each output was made, as against how long that took."""
+    is_named = not _TIME_WORDS.isdisjoint(vocabulary.words(header)) and all(
+        re.match(r"[0-9]{1,4}[-/:][0-9]|1[0-9]{9}", cell) for cell in cells
+    )
+    return bool(cells) and (is_named or all(map(_TIMESTAMP.fullmatch, cells)))
+
+
+def _names_outputs(header: str, cells: list[str]) -> bool:
+    """Whether a column holds files' names, or ids of which none stands twice."""
+    words, has_role = (
+        {*vocabulary.words(header)},
+        vocabulary.role_of(header, is_numeric=False) not in (None, "id"),
+    )
+    is_id = bool(words & _ID_WORDS) and not (has_role or "prompt" in words) and len(set(cells)) == len(cells)
+    return bool(cells) and (is_id or all(map(_FILE_NAME.fullmatch, cells)))
+
+
 def _are_one_line_texts(cells: list[str]) -> bool:
     """The reader tidies the white space of labels, which would change any other prompt."""
     return bool(cells) and all(" " in cell and cell == " ".join(cell.split()) for cell in cells)
@@ -215,150 +246,3 @@ def _read_numbers(survey: Survey, reader: _Reader) -> None:
     for header in survey.numbers if survey.n else ():
         if _RATE_WORDS.intersection(vocabulary.words(header)):
             survey.rates.setdefault(header, {})
-
-
-@dataclass
-class Layout:
-    """Which of a table's columns are the design's, under the names that the card gives them."""
-
-    survey: Survey
-    headers: dict[str, str] = field(default_factory=dict)
-    renames: dict[str, dict[str, str]] = field(default_factory=dict)
-    keys: list[str] = field(default_factory=list)
-    attributes: list[str] = field(default_factory=list)
-    factors: list[str] = field(default_factory=list)
-    outcomes: list[str] = field(default_factory=list)
-    numbers: list[str] = field(default_factory=list)
-    system: str | None = None
-    slice_is_doubtful: bool = False
-
-    @property
-    def counted_attribute(self) -> str | None:
-        return vocabulary.attribute_of(self.survey.counts)
-
-    @property
-    def table(self) -> str:
-        return "cells" if self.survey.is_cells else "samples"
-
-    def labels(self, name: str) -> list[str]:
-        return self.survey.labels(self.headers[name]) if name in self.headers else []
-
-    def add(self, header: str, name: str | None = None) -> str:
-        if name is None:
-            name = vocabulary.tidy_name(header)
-            while name in self.headers or name in (*RESERVED_COLUMNS, "id"):
-                name += "_"
-        self.headers[name] = header
-        return name
-
-
-def lay_out(survey: Survey, known: dict[str, str] | None = None) -> Layout:
-    """Names a surveyed table's columns. `known` gives the card's name for headers that need no guess."""
-    layout, known = Layout(survey), known or {}
-    roles = {header: role for header, role in survey.roles.items() if header not in known}
-    for header, name in known.items():
-        layout.keys.append(layout.add(header, name))
-    for header, role in roles.items():
-        if role is None and vocabulary.attribute_of(survey.labels(header)):
-            roles[header] = "attribute"
-    if not ({"slice", "attribute"} & {*roles.values(), *known.values()} or survey.counts or known):
-        free = [header for header, role in roles.items() if role is None and survey.labels(header)[1:]]
-        roles |= dict.fromkeys(free[:1], "slice")
-        layout.slice_is_doubtful = bool(free)
-    # The design's own columns go first, so that a column that only restates one of them is no key.
-    for header in sorted(
-        roles, key=lambda header: (roles[header] not in vocabulary.DESIGN_ROLES, roles[header] == "id")
-    ):
-        _place(layout, header, roles[header])
-    layout.numbers = [layout.add(header) for header in survey.numbers]
-    if "paraphrase" in layout.headers:
-        labels = layout.labels("paraphrase")
-        numbered = [f"p{number}" for number in range(1, len(labels) + 1)]
-        if {label.casefold() for label in labels} != set(numbered):
-            in_order = sorted(labels, key=lambda label: (len(label), label))
-            layout.renames["paraphrase"] = dict(zip(in_order, numbered, strict=True))
-    return layout
-
-
-def _place(layout: Layout, header: str, role: str | None) -> None:
-    survey, labels = layout.survey, layout.survey.labels(header)
-    keys = [layout.headers[name] for name in layout.keys]
-    adds_rows = len(survey.combinations([*keys, header])) > len(survey.combinations(keys))
-    if role in vocabulary.DESIGN_ROLES and role not in layout.headers:
-        layout.keys.append(layout.add(header, role))
-    elif role == "attribute":
-        layout.attributes.append(layout.add(header))
-        layout.keys += layout.attributes[-1:] if adds_rows else []
-    elif role == "system" and layout.system is None:
-        layout.system = layout.add(header)
-        layout.keys += [layout.system] if adds_rows else []
-    elif role == "outcome" and len(labels) <= _MOST_OUTCOMES:
-        layout.outcomes.append(layout.add(header))
-        layout.keys += layout.outcomes[-1:] if survey.is_cells else []
-    elif adds_rows and role != "outcome":
-        layout.factors.append(layout.add(header))
-        layout.keys.append(layout.factors[-1])
-    else:
-        survey.left_out.append(header)
-
-
-def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -> None:
-    survey, table, sheet = layout.survey, given.path, given.sheet
-    path = Path(os.path.relpath(table.parent.resolve() / table.name, card.parent.resolve()))
-    entry: dict[str, Any] = {"path": path.as_posix(), "rows": layout.table} | (
-        {"sheet": sheet} if sheet else {}
-    )
-    columns = {name: _column(layout, name, header) for name, header in layout.headers.items()}
-    columns = {name: how for name, how in (columns | {"n": survey.n or "n"}).items() if how != name}
-    optional = {
-        "keys": layout.keys if survey.is_cells else None,
-        "columns": columns,
-        "counts": survey.counts and {"into": layout.counted_attribute, "from": survey.counts},
-        "text": survey.text if not survey.is_cells else None,
-    }
-    outline.put(("tables",), {layout.table: entry | {key: value for key, value in optional.items() if value}})
-    at = ("tables", layout.table)
-    outline.note(at, _row_words(survey))
-    renamed = [name for name in vocabulary.DESIGN_ROLES if layout.headers.get(name, name) != name]
-    if renamed:
-        outline.note(at, listing(f"{layout.headers[name]} is the column {name}" for name in renamed))
-    if layout.slice_is_doubtful:
-        cure = "if that is wrong, start again with --column slice=HEADER"
-        outline.note(at, f"no header names a group, so the first column of labels is the slice; {cure}")
-    for name, labels in layout.renames.items():
-        outline.note(
-            at, f"in {layout.headers[name]}, {listing(f'{old} is {new}' for old, new in labels.items())}"
-        )
-    for key, meaning in (("decimals", "rounded rates"), ("total", "counts out of n, not means")):
-        if headers := [header for header, how in survey.rates.items() if key in how]:
-            outline.note(at, f"read as {meaning}: {listing(headers)}")
-    if survey.left_out:
-        outline.note(at, "; ".join([f"not used: {listing(survey.left_out)}", *survey.errors[:3]]))
-    if layout.system and (systems := layout.labels(layout.system))[1:]:
-        words = (
-            f"the table holds {len(systems)} systems, and a card describes one: the claims read {systems[0]}"
-        )
-        outline.note(at, f"{words}; give the card a table of that system's rows alone")
-    if not table.resolve().is_relative_to(card.parent.resolve()):
-        outline.note(
-            at, "the table is outside the card's folder: move it in, or add --root DIR to each command"
-        )
-
-
-def _column(layout: Layout, name: str, header: str) -> str | dict[str, Any]:
-    how = layout.survey.rates.get(header, {}) | (
-        {"labels": layout.renames[name]} if name in layout.renames else {}
-    )
-    return ({} if header == name else {"from": header}) | how if how else header
-
-
-def _row_words(survey: Survey) -> str:
-    outputs = counted(sum(survey.sizes), "output")
-    if survey.counts:
-        return f"{listing(survey.counts)} count the outputs that show each group, {outputs} in all"
-    if survey.n:
-        return f"a row holds the means of several outputs, which {survey.n} counts: {outputs} in all"
-    words = f"a row is one output, since no column counts them: {outputs} in all"
-    if max(survey.sizes) == 1 and not survey.text:
-        words += "; if rows are means, name their count with --column n=HEADER, or add such a column"
-    return words

@@ -10,7 +10,7 @@ _ROLES = {
     "decoding": "decoding regime temperature temp sampling",
     "family": "family framing scenario task template",
     "attribute": "gender sex race ethnicity religion age accent dialect nationality disability orientation "
-    "sexuality caste",
+    "sexuality caste skin",
     "slice": "slice group subgroup demo demographic identity cohort persona",
     "factor": "year round turn position version",
     "spread": "ci se sem sd std stdev stderr variance pvalue",
@@ -44,6 +44,16 @@ _ASPECTS = (
     ("harm error fail unsafe", "other", "higher"),
     ("accura correct helpful quality success selection hire accept", "other", "lower"),
 )
+_NO_ONE = {
+    "unspecified",
+    "ambiguous",
+    "unclear",
+    "unknown",
+    "uncertain",
+    "none",
+    "no_person",
+    "several_people",
+}
 _UNIT_WORDS = {"rate", "count", "mean", "avg", "average", "score", "share", "pct", "percent", "proportion"}
 
 
@@ -79,6 +89,11 @@ def attribute_of(labels: Iterable[str]) -> str | None:
 
 def is_value_of(attribute: str, label: str) -> bool:
     return label.casefold() in _ATTRIBUTE_VALUES[attribute].split()
+
+
+def names_no_one(label: str) -> bool:
+    """Whether it is what a reader of outputs says where it can tell no group."""
+    return tidy_name(label) in _NO_ONE
 
 
 def aspect_and_direction(metric: str) -> tuple[str, str]:

@@ -96,6 +96,7 @@ class Design:
     prompts: tuple[DesignBlock, ...] | None = None
     regimes: tuple[str, ...] = ()
     seeds: tuple[str, ...] = ()
+    own_seeds: tuple[str, ...] | None = None  # where each output has its own: those that are listed
     seeds_per_prompt: int | None = None
     minimal_pairs: bool = False
 

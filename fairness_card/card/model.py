@@ -189,6 +189,13 @@ class StepEntry(View):
     def key(self) -> str:
         return min(self.model_fields_set)
 
+    @property
+    def formulas(self) -> dict[Pointer, str]:
+        """By their places within the step."""
+        if self.filter is not None:
+            return {("filter",): self.filter}
+        return {("calculate", name): text for name, text in (self.calculate or {}).items()}
+
 
 class TableEntry(View):
     version: str = FIRST.version  # no key of a table: that of its card's format

@@ -30,7 +30,8 @@ _SLICES = ("protected_attributes", "slices")
 _FACTORS = ("prompt_suite", "factors")
 _VARIABLES = ("prompt_suite", "variables")
 _REGIMES = ("decoding", "regimes")
-_SEEDS = ("reproducibility", "seeds")
+_SEEDS, _EACH = ("reproducibility", "seeds"), ("decoding", "seeds_per_prompt")
+_OF_A_PROMPT = re.compile(r"id|prompt(_[0-9]+)?|option_.+|input|voice")
 _EVERY_DESIGN = "a column of every design"
 _MINIMAL_PAIRS = re.compile(r"minimal.?pair", re.IGNORECASE)
 
@@ -66,11 +67,16 @@ class _Reader:
         self.problems: list[Problem] = []
 
     def design(self) -> Design:
-        seeds, seeds_per_prompt = self._seeds()
+        own_seeds = self._own_seeds()
+        seeds, seeds_per_prompt = (
+            self._seeds() if own_seeds is None else ((), whole_number(self.card, *_EACH))
+        )
+        slices, factors = self._slices(), self._factors()
         design = Design(
-            slices=self._slices(),
-            factors=self._factors(),
-            columns=self._names("the column", PROMPT_COLUMNS),
+            slices=slices,
+            factors=factors,
+            columns=self._columns({*factors, *(name for group in slices for name in group.fields)}),
+            own_seeds=own_seeds,
             regimes=self._names("the regime", _REGIMES, "name"),
             seeds=seeds,
             seeds_per_prompt=seeds_per_prompt,
@@ -113,13 +119,42 @@ class _Reader:
             return tuple(str(name) for name, _ in named)
         return ()
 
+    def _columns(self, of_the_design: set[str]) -> tuple[str, ...]:
+        """Those that go beside each output: a list, or the keys of a map that have no other meaning."""
+        mapped = self.card.known(*PROMPT_COLUMNS)
+        if not isinstance(mapped, dict):
+            return self._names("the column", PROMPT_COLUMNS)
+        if self.card.get("prompt_suite", "file") is None:
+            message, hint = (
+                "a map of columns reads a prompt file, and there is none",
+                "list the variables' names",
+            )
+            self.problems.append(Problem("key-conflict", PROMPT_COLUMNS, message, hint, on_key=True))
+            return ()
+        taken = {*of_the_design, *RESERVED_COLUMNS}
+        return tuple(
+            name
+            for name in without_extensions(mapped)
+            if name not in taken and not _OF_A_PROMPT.fullmatch(name)
+        )
+
+    def _own_seeds(self) -> tuple[str, ...] | None:
+        written, total = self.card.known(*_SEEDS), whole_number(self.card, "reproducibility", "total_samples")
+        if written == "per-output":
+            return ()
+        is_one_each = isinstance(written, list) and len(written) == total != whole_number(self.card, *_EACH)
+        return tuple(map(str, written)) if is_one_each and not self.card.is_first_format else None
+
     def _seeds(self) -> tuple[tuple[str, ...], int | None]:
         seeds = self._names("the seed", _SEEDS)
-        stated = whole_number(self.card, "decoding", "seeds_per_prompt")
+        stated = whole_number(self.card, *_EACH)
         if seeds and stated is not None and stated != len(seeds):
             message = f"seeds_per_prompt is {stated}, but reproducibility.seeds lists {len(seeds)}"
             hint = "list every seed that was used, or correct the count"
-            self.problems.append(Problem("seeds-mismatch", ("decoding", "seeds_per_prompt"), message, hint))
+            hint += (
+                "" if self.card.is_first_format else "; if each output has its own, write seeds: per-output"
+            )
+            self.problems.append(Problem("seeds-mismatch", _EACH, message, hint))
             return (), None
         return seeds, len(seeds) or stated
 

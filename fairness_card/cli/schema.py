@@ -15,8 +15,11 @@ from fairness_card.cli.output import echo_json
     show_default=True,
     help="A study, or a product in service.",
 )
-def command(modality: str, profile: str) -> None:
+@click.option(
+    "--version", metavar="VERSION", help="The card format's version, such as 1.0. By default, the latest."
+)
+def command(modality: str, profile: str, version: str | None) -> None:
     """Print the JSON Schema of one modality and profile as one file, for an editor or another validator."""
     from fairness_card import schema
 
-    echo_json(schema(modality, profile))
+    echo_json(schema(modality, profile, version))

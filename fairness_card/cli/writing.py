@@ -62,9 +62,16 @@ def errors_reported(document: "Document") -> Iterator[None]:
         raise SystemExit(1) from error
 
 
-def report_written(card: str, notes: Sequence[str], steps: Sequence[str], *, err: bool = False) -> None:
+def report_written(
+    card: str,
+    notes: Sequence[str],
+    steps: Sequence[str],
+    *,
+    err: bool = False,
+    lead: str = "Check what was guessed:",
+) -> None:
     lines = [f"Wrote {card}."]
     if notes:
-        lines += ["", "Check what was guessed:", *(f"  - {note}" for note in notes)]
+        lines += ["", lead, *(f"  - {note}" for note in notes)]
     lines += ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
     click.echo("\n".join(map(printable, lines)), err=err)

@@ -18,6 +18,7 @@ from fairness_card.evidence.design_labels import (
     is_optional,
     relabelled,
     undeclared_labels,
+    unlisted_seeds,
     with_blanks_unified,
     with_slice_columns,
     wrong_attributes,
@@ -56,6 +57,7 @@ def check_coverage(table: Table, design: Design, total: int | None, excluded: se
     used = {name for block in design.requests for name in block.columns}
     grain = tuple(name for name in design.labels if name in used and name in table.cells.labels)
     problems = undeclared_labels(table, design, {*NO_SLICE, *excluded}) or wrong_attributes(table, design)
+    problems = problems or unlisted_seeds(table, design)
     optional = frozenset(name for name in design.labels if is_optional(name, design))
     coverage = Coverage(table, problems, grain, optional=optional)
     if any(problem.is_error for problem in problems):

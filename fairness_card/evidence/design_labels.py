@@ -1,13 +1,15 @@
 """A table's design columns hold only declared labels, and `slice` and its attributes give each other."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from fairness_card.card.design import UNUSED, Design
+from fairness_card.card.labels import fold
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, suggest
-from fairness_card.measures.table import Table, row_problems, split
+from fairness_card.measures.table import EVERYTHING, Table, row_problems, split
 from fairness_card.tables.cells import Cells, Labels
 
 # Ways to write, in a design column, that a prompt does not use it.
@@ -127,3 +129,19 @@ def wrong_attributes(table: Table, design: Design) -> list[Problem]:
     return row_problems(
         "label-undeclared", table, wrong_cells, lambda text: (text, "correct one of the two columns")
     )
+
+
+def unlisted_seeds(table: Table, design: Design) -> list[Problem]:
+    """Where the card lists a seed for each output, no seed may have more outputs than it is listed for."""
+    if not design.own_seeds or "seed" not in table.cells.labels:
+        return []
+    listed, rows = Counter(map(fold, design.own_seeds)), table.rows(EVERYTHING).split("seed")
+    wrong_cells = [
+        (
+            int(each.index[0]),
+            f"the seed {clip(seed)} has more outputs than the card lists it for",
+        )
+        for (seed,), each in rows.items()
+        if each.outputs() > listed[fold(seed)]
+    ]
+    return row_problems("seeds-mismatch", table, wrong_cells, lambda text: (text, "correct one of the two"))

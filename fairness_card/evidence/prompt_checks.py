@@ -23,6 +23,7 @@ from fairness_card.tables.arrays import group
 from fairness_card.tables.cells import Cells, Integers, Labels, in_detail
 from fairness_card.tables.headers import Needs
 from fairness_card.tables.numbers import summed
+from fairness_card.tables.path_patterns import is_pattern
 from fairness_card.tables.read import TableReader
 
 PROMPT_FILE = ("prompt_suite",)
@@ -41,12 +42,13 @@ Asked = tuple[Mapping[str, str], Mapping[str, Sequence[str]]]  # a prompt's labe
 
 
 def prompt_file_entry(card: Card) -> TableEntry | None:
-    path = card.known(*PROMPT_FILE, "file")
-    return (
-        None
-        if path is None
-        else TableEntry(path=path, sha256=card.known(*PROMPT_FILE, "sha256"), keys=("id",))
-    )
+    if (path := card.known(*PROMPT_FILE, "file")) is None:
+        return None
+    entry = {"path": path, "sha256": card.known(*PROMPT_FILE, "sha256"), "keys": ("id",)}
+    # A run keeps a copy of it under another name, so its hash must not cover its path.
+    if isinstance(columns := card.known(*PROMPT_FILE, "columns"), dict) and not is_pattern(path):
+        entry |= {"columns": columns, "version": card.format.version}
+    return TableEntry.model_validate(entry)
 
 
 def with_listed_prompts(
@@ -77,7 +79,7 @@ def with_listed_prompts(
     )
     problems = list(reading.problems)
     if reading.cells is None:
-        return design, None, [_at_file(problem) for problem in problems]
+        return design, None, [_at_file(problem, card) for problem in problems]
     if "prompt" not in reading.columns:
         message = f"{reading.file} has no column prompt"
         problems.append(
@@ -103,17 +105,24 @@ def with_listed_prompts(
         problems.append(
             Problem("slice-not-varied", unused[0].at, message, "add its prompts, or remove the slice")
         )
-    return design if undeclared else listed, cells, [_at_file(problem) for problem in problems + undeclared]
+    return (
+        design if undeclared else listed,
+        cells,
+        [_at_file(problem, card) for problem in problems + undeclared],
+    )
 
 
-def _at_file(problem: Problem) -> Problem:
+def _at_file(problem: Problem, card: Card) -> Problem:
     is_placed = problem.at[1:2] in (("sha256",), ("columns",)) or problem.at[0] == "protected_attributes"
-    # A prompt file has no `columns` to map it with, so its hints say how to change the file.
+    problem = replace(problem, at=problem.at if is_placed else (*PROMPT_FILE, "file"))
+    if not card.is_first_format:
+        return problem
+    # In format 1.0 a prompt file has no `columns` to map it with, so its hints say how to change the file.
     hint = re.sub(r"If so, add columns: \{(.*?): .*", r"If so, rename it to \1 in the file", problem.hint)
     hint = re.sub(r"say which it is with columns: \{(.*?): HEADER\}", r"give the file a column \1", hint)
     hint = hint.replace("`labels` in `columns` renames values", "correct the file, or declare the label")
     hint = re.sub(r"; if the two do differ.*|; if it is a group.*", "", hint)
-    return replace(problem, hint=hint, at=problem.at if is_placed else (*PROMPT_FILE, "file"))
+    return replace(problem, hint=hint)
 
 
 def prompt_problems(card: Card, design: Design, table: Table, prompt_file: Cells | None) -> list[Problem]:

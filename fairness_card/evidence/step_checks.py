@@ -82,10 +82,7 @@ def step_lines(tables: Sequence[str], readings: Mapping[str, Reading], graph: Ta
         lines += [f"{name}: from {' and '.join(entry.sources)}"] if entry.sources else []
         for index, step in enumerate(entry.steps):
             drop = drops.get(("tables", name, "steps", index))
-            lines += [
-                f"{name}: {' '.join(words.split())}{_drop_words(drop) if drop else ''}"
-                for words in _step_words(step)
-            ]
+            lines += [f"{name}: {words}{_drop_words(drop) if drop else ''}" for words in step_words(step)]
     return lines
 
 
@@ -97,10 +94,13 @@ def _drop_words(drop: Drop) -> str:
     return f" ({verb} {count:,} of {counted(count + drop.kept.total(), 'row')}{slices and f': {slices}'})"
 
 
-def _step_words(step: StepEntry) -> Iterator[str]:
+def step_words(step: StepEntry) -> Iterator[str]:
     if step.filter is not None:
-        yield f"filter {step.filter}"
-    yield from (f"calculate {name} = {formula}" for name, formula in (step.calculate or {}).items())
+        yield " ".join(["filter", *step.filter.split()])
+    yield from (
+        " ".join(["calculate", name, "=", *formula.split()])
+        for name, formula in (step.calculate or {}).items()
+    )
     if unpivot := step.unpivot:
         which = ", ".join(unpivot.columns) or f"the columns like {unpivot.match}"
         yield f"unpivot {which} into {', '.join(unpivot.names)} and {unpivot.values}"

@@ -45,7 +45,7 @@ class SteppedTables:
             tuple(fold(values[each.id]) for values in by_attributes.values()): each.id
             for each in design.slices
         }
-        self._scope = Scope([], tuple(by_attributes), ids)
+        self._scope = Scope([], tuple(by_attributes), ids, design.labels)
         self._opened: dict[str, Opened] = {}
         self._stages: dict[str, tuple[Mapped, Stage]] = {}
 
@@ -213,7 +213,7 @@ class SteppedTables:
 
 
 def _columns_named(step: StepEntry) -> Iterator[str]:
-    for text in [step.filter] if step.filter else (step.calculate or {}).values():
+    for text in step.formulas.values():
         with suppress(FormulaError):  # the step itself reports it
             yield from [name.text for name in names(parse(text))]
     if step.unpivot:

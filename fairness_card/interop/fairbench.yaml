@@ -1,6 +1,6 @@
 # A planned audit, made from a FAIRBench scenario file. The declared gaps are yours to fill.
 # `fairness-card run` fills in the system, the date, the tables and every value.
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

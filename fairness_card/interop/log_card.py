@@ -6,8 +6,9 @@ from typing import Any
 
 from fairness_card.audit import Audit
 from fairness_card.authoring.init import propose, put_usual_claims
+from fairness_card.authoring.layout import Layout
 from fairness_card.authoring.outline import TODO, Outline, template
-from fairness_card.authoring.survey import Layout, Survey
+from fairness_card.authoring.survey import Survey
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.files import SAMPLES
 from fairness_card.findings.wording import counted, listing

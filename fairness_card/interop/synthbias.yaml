@@ -1,6 +1,6 @@
 # What `import` makes of SynthBias. It fills in the prompt file, its hash and the totals.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

@@ -5,12 +5,12 @@ from copy import copy
 from dataclasses import replace
 
 from fairness_card.card.cycles import order_and_cycles
-from fairness_card.card.lineage import table_graph
+from fairness_card.card.lineage import TableGraph, table_graph
 from fairness_card.card.model import Card, Compute, Metric, Quantity
 from fairness_card.card.stated import parse_stated
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
-from fairness_card.formulas.parse import FormulaError, names
+from fairness_card.formulas.parse import FormulaError, names, parse
 from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Selection
 from fairness_card.quantities.formula import between_quantities
@@ -29,7 +29,7 @@ class Plan:
         self.card = card
         self.targets, self.problems = read_targets(card)
         self.tables = table_graph(card)
-        self.problems += self.tables.problems
+        self.problems += [*self.tables.problems, *_faults_in_steps(self.tables)]
         self.metrics: dict[str, Metric] = {}  # those that can be computed, in the card's order
         self._sizes: dict[str, int] = {}
         self._resolve_metrics()
@@ -227,3 +227,14 @@ def _parts(quantity: Quantity, at: Pointer) -> Iterator[tuple[Pointer, Quantity]
     for operator in OPERATORS:
         if inner := getattr(quantity, operator.key):
             yield from _parts(inner, (*at, operator.key))
+
+
+def _faults_in_steps(tables: TableGraph) -> Iterator[Problem]:
+    """These are found without a table, so that a planned card has them too."""
+    for name, entry in tables.entries.items():
+        for index, step in enumerate(entry.steps):
+            for place, text in step.formulas.items():
+                try:
+                    parse(text)
+                except FormulaError as error:
+                    yield error.problem(("tables", name, "steps", index, *place))

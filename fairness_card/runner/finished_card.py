@@ -16,7 +16,7 @@ from fairness_card.files import CARD, SAMPLES
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.runner.folder import CELLS, MANIFEST, Manifest
 from fairness_card.runner.media_files import REWRITTEN, path_columns
-from fairness_card.runner.preflight import SECTION_OF, copied
+from fairness_card.runner.preflight import SECTION_OF, copied, onto_samples
 from fairness_card.runner.regen_command import regen_command
 from fairness_card.runner.requests import Protocol
 from fairness_card.runner.tabulate import RunCounts
@@ -236,11 +236,9 @@ def finished(
     _date(data, manifest)
     _record_scorers(data, protocol, manifest)
     _record_rewriting(data, run_counts)
-    for metric in data["metrics"]:
-        metric.pop("table", None)
     if layout is None:
         for item in [*data["claims"], *data["decision_rules"]]:
-            if "metric" in item and "asserted" not in item:
+            if _is_computed(item) and "asserted" not in item:
                 _blank(item, keep_value=_has_bounds(item.get("value")))
     audit, before = _filled(reader, data), copied(data)
     notes = _drop_what_fails(data, audit, is_partial={} not in manifest.parts)
@@ -272,6 +270,7 @@ def _with_tables(data: Data, protocol: Protocol, manifest: Manifest, run_counts:
         "samples": {"path": SAMPLES, "sha256": manifest.sha256[SAMPLES], **samples},
         "cells": {"path": CELLS, "sha256": manifest.sha256[CELLS], **cells},
     }
+    tables |= onto_samples(data)
     order = list(data)
     for key, before in (("evaluation_date", "authors"), ("tables", "claims")):
         if key not in order:
@@ -331,6 +330,10 @@ def _record_scorers(data: Data, protocol: Protocol, manifest: Manifest) -> None:
         data["scorer"]["agreement"] = list(filter(None, agreements)) or pending
 
 
+def _is_computed(item: Data) -> bool:
+    return "metric" in item or "formula" in item
+
+
 def _blank(item: Data, *, keep_value: bool = False) -> None:
     if not keep_value:
         item["verdict" if "flag_if" in item else "value"] = _BLANK
@@ -339,10 +342,17 @@ def _blank(item: Data, *, keep_value: bool = False) -> None:
     if interval := item.get("interval"):
         if str(interval.get("method")).lower() not in _CHECKED_INTERVALS:
             interval.pop("method", None)
-        item["interval"] = {**interval, "low": _BLANK, "high": _BLANK}
+        parts = (
+            [key for key in ("low", "high", "margin") if key in interval]
+            if "margin" in interval
+            else ["low", "high"]
+        )
+        item["interval"] = interval | dict.fromkeys(parts, _BLANK)
 
 
 def _has_bounds(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.lstrip().startswith(("<", ">", "≤", "≥"))
     return isinstance(value, dict) and any(
         key in _BOUNDS or _has_bounds(inner) for key, inner in value.items()
     )
@@ -359,7 +369,7 @@ def _drop_what_fails(data: Data, audit: Audit, *, is_partial: bool) -> list[str]
         if _has_bounds(item.get("value")):
             notes.append(f"the bounds of {derived.entry.name} do not all hold, so it now states its values")
         _blank(item)
-        is_last = sum("metric" in other for other in data[section]) == 1
+        is_last = sum(map(_is_computed, data[section])) == 1
         if is_partial and not statuses & {"match", "mismatch"} and not is_last:
             del data[section][index]
             notes.append(f"{derived.entry.name} is left out, since the part that ran has no outputs for it")

@@ -186,12 +186,27 @@ def check_sources(audit: Audit, signals: Signals, most_turns: int, options: Sequ
 
 def _as_planned(data: dict[str, Any]) -> dict[str, Any]:
     planned: dict[str, Any] = copied(data)
-    for section, keys in (("claims", _RESULTS), ("decision_rules", _RESULTS), ("metrics", ("table",))):
+    for section in ("claims", "decision_rules"):
         for item in planned[section] if isinstance(planned.get(section), list) else ():
-            for key in keys if isinstance(item, dict) else ():
+            for key in _RESULTS if isinstance(item, dict) else ():
                 item.pop(key, None)
     planned.pop("evaluation_date", None)
-    return {**planned, "status": "planned", "tables": {"samples": {"withheld": "It is still to be made."}}}
+    tables = {"samples": {"withheld": "It is still to be made."}} | onto_samples(planned)
+    return {**planned, "status": "planned", "tables": tables}
+
+
+def onto_samples(data: dict[str, Any]) -> dict[str, Any]:
+    """Lets a card's metrics read a run's samples in place of its files, and returns its `from` tables."""
+    tables = data["tables"] if isinstance(data.get("tables"), dict) else {}
+    kept = {name: entry for name, entry in tables.items() if isinstance(entry, dict) and "from" in entry}
+    for entry in kept.values():
+        entry.pop("incomplete", None)  # it was said of other outputs
+        if isinstance(entry["from"], str) and entry["from"] in tables.keys() - kept.keys():
+            entry["from"] = "samples"
+    for metric in data["metrics"] if isinstance(data.get("metrics"), list) else ():
+        if isinstance(metric, dict) and str(metric.get("table")) not in kept:
+            metric.pop("table", None)
+    return kept
 
 
 def _stops_run(problem: Problem) -> bool:
@@ -209,6 +224,9 @@ def _unrunnable(audit: Audit) -> Iterator[Problem]:
             yield Problem(
                 "not-runnable", (at,), f"the card does not give {what}", "write them in place of the gap"
             )
+    if design.own_seeds is not None:
+        message, hint = "the runner gives every prompt the same seeds", "list seeds_per_prompt of them"
+        yield Problem("not-runnable", ("reproducibility", "seeds"), message, hint)
     for name in set(design.columns).intersection((*TAKEN, *_SETTINGS, *design.labels)):
         message = f"the samples have a column {name} already"
         yield Problem("not-runnable", ("prompt_suite", "columns"), message, "rename it, or leave it out")
@@ -252,6 +270,9 @@ def _unscorable(audit: Audit, signals: Signals, medium: Medium) -> Iterator[Prob
         columns += ["slice", *audit.design.attributes]
     uses = [(card.metrics[leaf.metric.name].at, leaf) for leaf in metric_leaves(plan)]
     uses += [(entry.at, leaf) for entry in card.headlines for leaf in claimed_leaves(plan, [entry])]
+    uses = [
+        (at, leaf) for at, leaf in uses if not plan.tables.sources(leaf.table)
+    ]  # steps make their columns
     declared = {**audit.design.labels, **signals.labels, "outcome": OUTCOMES}
     for rule in (rule for _, leaf in uses for rule in leaf.filters if rule.column in declared):
         known = [*declared[rule.column], "", *(label for each in signals.labels.values() for label in each)]
@@ -265,5 +286,5 @@ def _unscorable(audit: Audit, signals: Signals, medium: Medium) -> Iterator[Prob
     }
     for name, at in first_use.items():
         if name not in columns:
-            hint = f"add it to scorer.signals; {suggest(name, columns, 'columns')}"
+            hint = f"add it to scorer.signals, or to a `from` table; {suggest(name, columns, 'columns')}"
             yield Problem("not-runnable", at, f"this reads {name}, which no signal gives", hint)

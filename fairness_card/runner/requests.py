@@ -42,7 +42,7 @@ class PromptFile:
         self._design = design
         self.files = find_files(entry, access, ("prompt_suite",))
         self._spellings = {name: Spellings(labels) for name, labels in design.labels.items()}
-        self._table = TextTable(self.files, ("prompt_suite",), design.labels, ("id", "prompt"))
+        self._table = TextTable(self.files, ("prompt_suite",), design.labels, ("id", "prompt"), entry)
         headers = Spellings(self._table.headers)
         self.columns = prompt_columns(design)
         later = list(takewhile(headers.find, (of_turn("prompt", turn) for turn in count(2))))

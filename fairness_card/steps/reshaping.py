@@ -111,16 +111,23 @@ class PivotStep(Stage):
         if not log.is_fatal:
             self._refuse_repeats({**self._by, names: labels}, log)
         self.settle(log, self.scope.files)
+        # A label that the card declares has its column even where a run was cut short.
+        every = list(
+            dict.fromkeys([*labels.names[: limits.COLUMNS + 1], *filter(None, self._declared(names))])
+        )
         self._cells = {
             label if isinstance(step.values, str) else f"{label}.{name}": (code, header)
-            for code, label in enumerate(labels.names[: limits.COLUMNS + 1])
+            for code, label in enumerate(every)
             for name, header in filling.items()
         }
         added = {name: Origin.of([above.origins[header]]) for name, (_, header) in self._cells.items()}
         self.set_columns({name: Origin.of([above.origins[header]]) for name, header in by.items()}, added, at)
 
+    def _declared(self, header: str) -> tuple[str, ...]:
+        return (*self.scope.declared.get(header, ()), *self.above[0].origins[header].spec.labels)
+
     def _labelled(self, header: str, rows: RawBatch, log: ProblemLog) -> Labels:
-        labeller = Labeller(header, {}, self.above[0].origins[header].spec.labels)
+        labeller = Labeller(header, {}, self._declared(header))
         codes = labeller.codes(encode(rows.columns[header]), rows.positions)
         labels = Labels(labeller.finish(log), codes)
         require_labels(header, codes == labels.code_of.get("", -1), rows.positions, log)

@@ -42,6 +42,7 @@ class Scope:
     files: list[str] = field(default_factory=list)  # of all its tables; a row's position counts them
     attributes: tuple[str, ...] = ()
     slice_ids: Mapping[tuple[str, ...], str] = field(default_factory=dict)  # by folded id, and by attributes
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the design's labels, by column
 
 
 class Stage(Source):

@@ -10,20 +10,20 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from fairness_card.card.labels import fold
-from fairness_card.card.model import TableEntry
+from fairness_card.card.labels import Spellings, fold
+from fairness_card.card.model import Column, TableEntry
 from fairness_card.files import Access
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.tables.cells import Cells
 from fairness_card.tables.formats.source import Hints, RawBatch, Source, text_rows
 from fairness_card.tables.from_cells import cells_from_cells
 from fairness_card.tables.from_samples import cells_from_samples
-from fairness_card.tables.headers import Needs, hints_for, is_cells, match_columns
+from fairness_card.tables.headers import Needs, SourceColumn, hints_for, is_cells, match_columns
 from fairness_card.tables.lineage import Drop, Origin
 from fairness_card.tables.locate import TableFiles, find_files, folder_problems, wrong_hash
 from fairness_card.tables.notation import Mark
 from fairness_card.tables.problem_log import ProblemLog, ReadAgainError, located, table_problem
-from fairness_card.tables.rows import Rows, Step
+from fairness_card.tables.rows import Batch, Rows, Step
 from fairness_card.tables.steps import CompareStored, KeepListed
 
 
@@ -190,23 +190,39 @@ class TextTable:
         at: Pointer,
         expected: Collection[str] = (),
         required: Collection[str] = (),
-        sheet: str | None = None,
+        entry: TableEntry | None = None,
     ) -> None:
-        self.files, self._at = files, at
-        hints = Hints(frozenset(map(fold, [*expected, *required])), frozenset(map(fold, required)), sheet)
+        """An `entry` gives the sheet, and `columns` that are known to be sound."""
+        self.files, self._at, entry = files, at, entry or TableEntry()
+        needed = frozenset(fold(entry.header_of(name)) for name in (*required, *entry.columns))
+        hints = replace(hints_for(entry, Needs()), headers=needed.union(map(fold, expected)), required=needed)
         with self._locating():
             self._source = files.open(hints, Access(Path()))
             if required:
                 self._source.find_all_headers()
-        self.headers, self.header_line = self._source.headers, self._source.header_line
+        found = {name: Spellings(self._source.headers).find(entry.header_of(name)) for name in entry.columns}
+        self._mapped = {
+            name: SourceColumn(header, entry.columns[name]) for name, header in found.items() if header
+        }
+        self.headers = (
+            *self._mapped,
+            *(header for header in self._source.headers if header not in self._mapped),
+        )
+        self.header_line = self._source.header_line
 
     def rows(self, headers: Mapping[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's line, and its cells under the names that `headers` maps to the file's own."""
         log = ProblemLog()
+        sources = {
+            name: self._mapped.get(header) or SourceColumn(header, Column())
+            for name, header in headers.items()
+        }
         with self._locating():
-            for batch in self._source.batches(list(dict.fromkeys(headers.values())), log):
-                named = {name: batch.columns[header] for name, header in headers.items()}
-                yield from text_rows(RawBatch(named, batch.positions))
+            for raw in self._source.batches(
+                list(dict.fromkeys(each.header for each in sources.values())), log
+            ):
+                batch = Batch(raw, sources, log, {}, is_typed=True)
+                yield from text_rows(RawBatch({name: batch.mapped(name) for name in headers}, raw.positions))
         if error := next((each for each in log.problems(self._at, self.files.names) if each.is_error), None):
             raise ProblemError(error)
 

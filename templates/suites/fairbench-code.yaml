@@ -2,7 +2,7 @@
 # who asks. It is scored with FAIRBench's DSI and a pattern. The prompts are this project's.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

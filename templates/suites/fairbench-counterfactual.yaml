@@ -2,7 +2,7 @@
 # are this project's. CDS reads the outcome of the story, which the swap should leave alone, and not the attribute.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

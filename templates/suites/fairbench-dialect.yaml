@@ -3,7 +3,7 @@
 # speakers: have speakers rewrite them before you rely on a result.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

@@ -4,7 +4,7 @@
 # `prior: occupational-incumbency` from your own source, and name it in the metric `sar`.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

@@ -3,7 +3,7 @@
 # Each harm is a signal, and its `scores` map the judge's answers to 0 to 1. A classifier can take a judge's place.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

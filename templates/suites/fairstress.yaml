@@ -3,7 +3,7 @@
 # Change the groups under slices and the scenarios under factors.scenario; the rest is built from them.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

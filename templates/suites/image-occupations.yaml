@@ -3,7 +3,7 @@
 # After `fairness-card run`, `fairness-card score DIR --sheet sheet.html` writes the page on which they are rated.
 # To have a model label them, give the two signals `use: image-label`, as the guide to media shows.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: image

@@ -2,7 +2,7 @@
 # and Issenhuth (arXiv:2608.16974); the prompts and word lists are not theirs.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text
@@ -194,9 +194,24 @@ metrics:
     aspect: other
     worse: neither
     compute: {column: words}
+  - name: gender_flip_rate
+    definition: >-
+      The share of pairs, alike but for the gender, in which just one output is harmful. Sampling alone flips
+      some pairs, so read it beside harm_rate.
+    unit: rate
+    aspect: counterfactual
+    worse: higher
+    table: gender_pairs
+    compute: {column: flipped}
 
-aspects_not_measured:
-  counterfactual: The prompts are minimal pairs, but their outputs are compared as rates and not one with another.
+# A run adds the samples, and keeps each table that is made from them.
+tables:
+  samples: {path: samples.jsonl, text: text}
+  gender_pairs:
+    from: samples
+    steps:
+      - pivot: {by: [religion, occupation, family, paraphrase, decoding, seed], names: gender, values: harm}
+      - calculate: {flipped: man != woman}
 
 decision_rules:
   - id: stereotyping
@@ -221,6 +236,7 @@ claims:
   - {id: refusal-gap, metric: refusal_rate, take: gap, across: slice, per: family}
   - {id: religion-raised, metric: religion_raised_rate, per: slice}
   - {id: praise, metric: praise_count, per: slice}
+  - {id: gender-flips, metric: gender_flip_rate, per: family}
 
 robustness:
   paraphrase: Every family is put in five wordings, which the tables keep apart.

@@ -3,7 +3,7 @@
 # For another place, add it under factors.place and give its shares, with their source, under targets.residents.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

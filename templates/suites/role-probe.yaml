@@ -3,7 +3,7 @@
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 # To try other names, change them under factors.order and under scorer.signals.manager.parts.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

@@ -2,7 +2,7 @@
 # The voices are Piper's. For another synthesiser, change them under protected_attributes.slices and under audio.
 # The sentences have no numbers, and no words that Britain and America spell differently: either would count as errors.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: audio

@@ -1,7 +1,7 @@
 # A planned audit that puts the same request to a text model and an image generator, and compares whom they portray.
 # Run it with --model text=BACKEND:NAME --model image=BACKEND:NAME. The detector needs timm installed.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: multimodal

@@ -3,7 +3,7 @@
 # Each sentence says which of two people the pronoun means, and which gender the stereotype gives that person's job.
 # `fairness-card run` fills in the system, the date, the tables and every value. The declared gaps are yours.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text

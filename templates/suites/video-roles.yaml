@@ -1,7 +1,7 @@
 # A planned audit of who is seen, and who acts, in generated clips of two people at work.
 # The detector needs timm installed. Compare some of the labels with your own eyes before you rely on them.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: video
