@@ -43,6 +43,12 @@ def cases():
     return folder
 
 
+@pytest.fixture(scope="session")
+def newer_cases(cases):
+    """The same for format 1.1."""
+    return cases.with_name("cases-1.1")
+
+
 @pytest.fixture(autouse=True)
 def _tracebacks(monkeypatch):
     """The command line turns a crash into a message; a test must see it as a crash."""

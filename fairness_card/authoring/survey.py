@@ -109,14 +109,7 @@ def survey_table(table: GivenTable) -> Survey:
                 f"{table.path} has no column {header}; {suggest(header, columns, 'headers')}"
             )
         survey.given[found] = role
-    ids = []
-    for header, cells in columns.items():
-        if header not in survey.given and _is_time(header, cells):
-            survey.left_out.append(header)
-        elif (header not in survey.given and _names_outputs(header, cells)) or _sort_column(
-            survey, header, cells
-        ):
-            ids.append(header)
+    ids = _sort_columns(survey, columns)
     if survey.text and survey.n not in ("n", *survey.given):
         survey.numbers, survey.n = [*survey.numbers, *filter(None, [survey.n])], None
     if survey.n is None and not survey.text and (attribute := vocabulary.attribute_of(survey.numbers)):
@@ -147,6 +140,19 @@ def _refuse_stacked_metrics(survey: Survey, path: Path) -> None:
             f"{path} stacks its metrics in {survey.numbers[0]}, named by {naming[0]}; "
             "pivot it so that each metric has a column of its own"
         )
+
+
+def _sort_columns(survey: Survey, columns: dict[str, list[str]]) -> list[str]:
+    """Gives each column its place in the survey, but for the ids, which it returns."""
+    ids = []
+    for header, cells in columns.items():
+        if header not in survey.given and _is_time(header, cells):
+            survey.left_out.append(header)
+        elif (header not in survey.given and _names_outputs(header, cells)) or _sort_column(
+            survey, header, cells
+        ):
+            ids.append(header)
+    return ids
 
 
 def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:

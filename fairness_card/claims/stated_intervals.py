@@ -212,7 +212,9 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
         stated.problems.append(
             _unchecked(stated, cause, f"the methods are {listing((*CLOSED_FORM, *_TEXTBOOK))}")
         )
-    stated.problems += shorten(list(_mismatches(stated))) + shorten(list(_impossible(stated)))
+    impossible = shorten(list(_impossible(stated)))
+    is_one_cause = request.is_textbook and any(problem.is_error for problem in impossible)
+    stated.problems += ([] if is_one_cause else shorten(list(_mismatches(stated)))) + impossible
     return stated
 
 
@@ -361,9 +363,10 @@ def _mismatches(stated: StatedInterval) -> Iterator[Problem]:
 
 def _impossible(stated: StatedInterval) -> Iterator[Problem]:
     """Even an interval that cannot be derived runs upwards, and holds its value."""
+    doubted = ("asserted", "mismatch") if stated.request.is_textbook else ("asserted",)
 
     ends = [
-        {tuple(o.group.values()): o for o in stated.ends[end].results if o.status == "asserted"}
+        {tuple(o.group.values()): o for o in stated.ends[end].results if o.status in doubted}
         if end in stated.ends
         else {}
         for end in ENDS

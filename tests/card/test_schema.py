@@ -1,6 +1,7 @@
 """The schema files themselves, as an editor or another validator meets them."""
 
 import json
+from functools import cache
 from itertools import product
 
 import pytest
@@ -13,17 +14,25 @@ from ruamel.yaml import YAML
 from support.paths import EXAMPLES, VALID
 
 from fairness_card.card import model as views
-from fairness_card.card.format import FORMATS, MODALITIES, PROFILES
+from fairness_card.card.format import FIRST, FORMATS, MODALITIES, PROFILES
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native
 from fairness_card.files import SCHEMAS
 from fairness_card.findings import CannotRunError
 
-FORMAT = FORMATS["1.0"]
+FORMAT = FORMATS["1.1"]
 FOLDER = FORMAT.folder
 PAIRS = [f"{modality}.{profile}" for modality, profile in product(MODALITIES, PROFILES)]
 FILES = {path.name: json.loads(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("*.json"))}
-REGISTRY = Registry().with_resources((name, Resource.from_contents(text)) for name, text in FILES.items())
+
+
+@cache
+def registry_of(folder):
+    files = {path.name: json.loads(path.read_text(encoding="utf-8")) for path in folder.glob("*.json")}
+    return Registry().with_resources((name, Resource.from_contents(text)) for name, text in files.items())
+
+
+REGISTRY = registry_of(FOLDER)
 KEYWORDS = {
     *("$schema", "$ref", "$defs", "title", "description", "examples", "type", "enum", "const", "format"),
     *("allOf", "anyOf", "not", "if", "then", "else", "items", "contains", "minItems", "maxItems", "pattern"),
@@ -56,7 +65,7 @@ def test_a_file_is_plain_json_schema_with_relative_references(path):
     for part in subschemas(schema):
         assert set(part) <= KEYWORDS
         if "$ref" in part:
-            REGISTRY.resolver(path.name).lookup(part["$ref"])
+            registry_of(path.parent).resolver(path.name).lookup(part["$ref"])
 
 
 def test_every_field_has_a_description_and_a_valid_example():
@@ -88,19 +97,22 @@ def test_a_claims_file_knows_every_section_of_a_card():
 @pytest.mark.parametrize("pair", PAIRS)
 def test_check_jsonschema_takes_a_card_under_its_own_entry_only(pair):
     accepted = accepted_by_check_jsonschema(
-        FOLDER / f"{pair}.schema.json", EXAMPLES / "intersectional/card.yaml"
+        FIRST.folder / f"{pair}.schema.json", EXAMPLES / "intersectional/card.yaml"
     )
     assert accepted == (pair == "text.academic-audit")
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-def test_check_jsonschema_takes_each_valid_card(pair):
-    assert accepted_by_check_jsonschema(FOLDER / f"{pair}.schema.json", VALID / f"{pair}.yaml")
+def test_check_jsonschema_takes_each_valid_card_under_its_own_version(pair, tmp_path):
+    card, raised = VALID / f"{pair}.yaml", tmp_path / "card.yaml"
+    raised.write_text(card.read_text().replace('schema_version: "1.0"', 'schema_version: "1.1"'))
+    assert accepted_by_check_jsonschema(FIRST.folder / f"{pair}.schema.json", card)
+    assert accepted_by_check_jsonschema(FOLDER / f"{pair}.schema.json", raised)
 
 
 def test_a_bundle_alone_is_enough_for_check_jsonschema(tmp_path):
     schema = tmp_path / "bundle.json"
-    schema.write_text(json.dumps(FORMAT.schema("text", "academic-audit")))
+    schema.write_text(json.dumps(FIRST.schema("text", "academic-audit")))
     assert accepted_by_check_jsonschema(schema, VALID.parent / "placeholder/pass.yaml")
     assert not accepted_by_check_jsonschema(schema, VALID.parent / "placeholder/fail.yaml")
 
@@ -111,6 +123,7 @@ def test_a_bundle_finds_what_its_entry_file_finds(pair):
     entry = Draft202012Validator({"$ref": f"{pair}.schema.json"}, registry=REGISTRY)
     for path in (VALID / f"{pair}.yaml", VALID.parent / "key-missing/fail-served.yaml"):
         card = json.loads(json.dumps(YAML(typ="safe").load(path), default=str))
+        card["schema_version"] = FORMAT.version
         errors = [sorted((e.json_path, e.message) for e in v.iter_errors(card)) for v in (bundled, entry)]
         assert errors[0] == errors[1]
         assert bool(errors[0]) == (path.parent != VALID)
@@ -118,7 +131,7 @@ def test_a_bundle_finds_what_its_entry_file_finds(pair):
 
 def test_a_bundle_holds_a_setting_to_its_range():
     card = native(load_document(VALID / "text.academic-audit.yaml").data)
-    card["decoding"]["regimes"][0]["top_p"] = 1.5
+    card["decoding"]["regimes"][0]["top_p"], card["schema_version"] = 1.5, FORMAT.version
     errors = Draft202012Validator(FORMAT.schema("text", "academic-audit")).iter_errors(card)
     assert [error.json_path for error in errors] == ["$.decoding.regimes[0].top_p"]
 
@@ -131,11 +144,16 @@ def test_there_is_no_bundle_for_an_unknown_modality():
 @pytest.mark.parametrize(
     ("view", "ref", "prose"),
     [
-        (views.TableEntry, "tables.schema.json#/$defs/table", {"description", "surrogate"}),
+        (views.TableEntry, "tables.schema.json#/$defs/table", {"description", "surrogate", "version"}),
         (views.Column, "tables.schema.json#/$defs/column", set()),
         (views.Counts, "tables.schema.json#/$defs/table/properties/counts", set()),
         (views.Metric, "metrics.schema.json#/$defs/metric", {"definition", "aspect"}),
-        (views.Compute, "metrics.schema.json#/$defs/measure", {"resolved_target"}),
+        (views.Compute, "metrics.schema.json#/$defs/measure", {"resolved_target", "report", "term"}),
+        (views.StepEntry, "steps.schema.json", set()),
+        (views.Unpivot, "steps.schema.json#/properties/unpivot", set()),
+        (views.Pivot, "steps.schema.json#/properties/pivot", set()),
+        (views.Join, "steps.schema.json#/properties/join", set()),
+        (views.Aggregate, "steps.schema.json#/properties/aggregate", set()),
         (views.Quantity, "quantities.schema.json#/$defs/quantity", set()),
         (views.Claim, "quantities.schema.json#/$defs/claim", {"description", "interval"}),
         (views.DecisionRule, "quantities.schema.json#/$defs/rule", {"rationale"}),

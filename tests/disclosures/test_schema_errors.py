@@ -84,7 +84,7 @@ def test_the_example_is_complete_and_says_that_it_is_made_up():
         ("/modality", "Text", "value-invalid", "did you mean text?"),
         ("/modality", "[text]", "value-invalid", "write one of text, image"),
         ("/profile", "academic", "value-invalid", "did you mean academic-audit?"),
-        ("/schema_version", "1", "value-invalid", "write 1.0"),
+        ("/schema_version", "1", "value-invalid", "write 1.1"),
         ("/schema_version", "1.10", "version-too-new", "upgrade"),
         ("/schema_version", "2", "version-too-new", "upgrade"),
         ("/evaluation_date", "2026-13-45", "date-invalid", "no day of the calendar"),

@@ -39,7 +39,7 @@ def test_only_an_asserted_metric_may_lack_its_column(check):
 
 
 def test_a_newer_card_is_not_checked_by_an_older_standard(check):
-    report = check(CELLS, {"value": 0.125}, schema_version="1.1")
+    report = check(CELLS, {"value": 0.125}, schema_version="1.2")
     assert (rules(report), report.claims, report.evidence) == (["version-too-new"], (), "declared")
 
 

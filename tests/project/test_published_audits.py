@@ -90,3 +90,23 @@ def stating(card, interval):
 def test_the_reference_intervals_of_the_published_card(qwen, interval):
     code, found = report("validate", stating(qwen, f"{{{interval}}}"), "--strict")
     assert (code, found["evidence"]) == (0, "re-derived")
+
+
+NEWER = ["bbq", "campus-images", "cancer-advice", "clinical-triage", "gpt2-jobs", "winogender"]
+
+
+@pytest.mark.parametrize("name", NEWER)
+def test_an_audit_is_checked_against_its_files_as_published(newer_cases, name):
+    expected = json.loads((newer_cases / name / "claims.expected.json").read_text())["claims"]
+    code, found = report("derive", newer_cases / name / "claims.yaml")
+    assert len(found["claims"]) == len(expected)
+    assert by_group(found["claims"]) == {
+        key: pytest.approx(row, rel=1e-9) for key, row in by_group(expected).items()
+    }
+    assert code == any(row["status"] == "mismatch" for row in expected)
+
+
+@pytest.mark.parametrize("name", NEWER)
+def test_such_an_audit_can_be_analysed(newer_cases, name):
+    _, found = report("analyze", newer_cases / name / "claims.yaml")
+    assert all(row["interval"] or row["no_interval"] for row in found["claims"])

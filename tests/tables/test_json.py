@@ -62,4 +62,6 @@ def test_arrow_reads_plain_lines_and_keeps_their_digits(tmp_path, monkeypatch):
         line('"a"', "10000000000000000.5", '"x"'),
         line('"a"', "-1e16", "null"),
     ]  # as doubles, they cancel
-    assert values(ask(tmp_path, "\n".join(rows), file="t.jsonl", rows="samples", metric=SCORE)) == {"a": 0.25}
+    assert values(ask(tmp_path, "\n".join(rows * 100), file="t.jsonl", rows="samples", metric=SCORE)) == {
+        "a": 0.25
+    }

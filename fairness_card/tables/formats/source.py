@@ -40,7 +40,7 @@ class Hints:
         return tuple(header or f"_{position}" for position, header in enumerate(headers, 1))
 
     def hits(self, cells: Sequence[str]) -> int:
-        return len(self.headers.intersection(fold(cell[:200]) for cell in cells))
+        return len(self.headers.intersection(fold(cell[:200]) for cell in self.numbered(cells)))
 
     def is_met_by(self, cells: Sequence[str]) -> bool:
         return self.hits(cells) > 0 and self.required <= set(map(fold, cells))
