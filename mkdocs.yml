@@ -42,7 +42,8 @@ nav:
   - What a card cannot tell you: limits.md
   - Guides:
       - Write a card: guides/authors.md
-      - Migrate a draft: guides/migrating.md
+      - Cookbook: guides/cookbook.md
+      - Migrate a card: guides/migrating.md
       - Review a card: guides/reviewers.md
       - Check cards in CI: guides/ci.md
       - Gate a release: guides/gating.md
@@ -62,7 +63,9 @@ nav:
       - The card: spec/card.md
       - The design: spec/design.md
       - Tables: spec/tables.md
+      - Steps and formulas: spec/steps.md
       - Numbers and verdicts: spec/numbers.md
+      - Tests and regressions: spec/tests.md
       - Modalities and profiles: spec/matrix.md
       - Conformance: spec/conformance.md
       - Schemas and templates: spec/files.md

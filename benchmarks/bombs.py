@@ -53,6 +53,50 @@ def tables(folder: Path) -> Iterator[tuple[str, str]]:
     yield "JSON table nested a million deep", "t.json"
 
 
+def steps(folder: Path) -> Iterator[tuple[str, dict, str]]:
+    """Each is the tables of a claims file, the last of which is measured."""
+    wide = [f"c{n}" for n in range(2000)]
+    (folder / "t.csv").write_text(
+        "slice,refusal,word\n" + "".join(f"{n % 2},1,w{n}\n" for n in range(20_000))
+    )
+    (folder / "wide.csv.gz").write_bytes(
+        gzip.compress(f"slice,{','.join(wide)}\n".encode() + f"a{',1' * len(wide)}\n".encode() * 15_000)
+    )
+
+    def stepped(*items: dict) -> dict:
+        return {"t": {"path": "t.csv", "steps": list(items)}}
+
+    for name, formula in (
+        ("Formula of a million characters", "1 + " * 250_000 + "1"),
+        ("Formula nested 1,000 deep", "(" * 1000 + "1" + ")" * 1000),
+        ("Formula of 1,000 signs", "-" * 1000 + "1"),
+    ):
+        yield name, stepped({"filter": formula}), "formula-invalid"
+    doubled = {"t0": "word"} | {f"t{n}": f"concat(t{n - 1}, t{n - 1})" for n in range(1, 60)}
+    long = stepped({"calculate": doubled}, {"filter": "length(t59) > 0"})
+    yield "Text doubled 59 times", long, "table-too-large"
+    spread = "replace(" * 12 + "word" + f", '.', '{'x' * 200}')" * 12
+    yield "Text replaced 200-fold, 12 times", stepped({"filter": f"length({spread}) > 0"}), "table-too-large"
+    unpivot = {"unpivot": {"match": "c.*", "names": "column", "values": "refusal"}}
+    yield "Unpivot to 30 million rows", {"t": {"path": "wide.csv.gz", "steps": [unpivot]}}, "table-too-large"
+    stacked = {"a0": {"path": "t.csv"}, "b0": {"path": "t.csv"}}
+    for n in range(1, 40):
+        stacked |= {f"{side}{n}": {"from": [f"a{n - 1}", f"b{n - 1}"]} for side in "ab"}
+    yield "Tables stacked 2^39 times", stacked, "table-too-large"
+
+
+def quantities() -> Iterator[tuple[str, list[dict], str]]:
+    """Each is the metrics of a claims file, the last of which is claimed."""
+
+    def chain(formula: str, length: int) -> list[dict]:
+        computes = [{"column": "refusal"}, *({"formula": formula.format(f"m{n}")} for n in range(length))]
+        return [{"name": f"m{n}", "unit": "score", "compute": each} for n, each in enumerate(computes)]
+
+    yield "Power of 9 ** 9 ** 9", chain("{} * 9 ** 9 ** 9", 1), "formula-invalid"
+    yield "Power of a power, 8 times", chain("({} + 1 / 3) ** 99", 8), "formula-invalid"
+    yield "Metric squared 40 times", chain("({0} + 1 / 3) * {0}", 40), "formula-invalid"
+
+
 def attempt(name: str, command: str, path: Path, rule: str) -> list[str]:
     run = measure([*PRODUCT, command, path, "--format", "json"], cap_mb=CAP_MB)
     findings = json.loads(run.output)["cards"][0]["findings"] if run.exit_code == 1 else []
@@ -73,6 +117,14 @@ def main() -> None:
                 folder, "claims.json", {"path": file, "rows": "samples"}, {"refusal": "rate"}, across="slice"
             )
             rows.append(attempt(name, "derive", path, "table-too-large"))
+        plain = [{"name": "refusal", "unit": "rate"}]
+        files = [(name, each, plain, rule) for name, each, rule in steps(folder)]
+        files += [(name, {"t": {"path": "t.csv"}}, each, rule) for name, each, rule in quantities()]
+        for name, entries, metrics, rule in files:
+            claim = {"id": "c", "metric": metrics[-1]["name"], "value": 1}
+            content = {"schema_version": "1.1", "tables": dict(reversed(entries.items())), "metrics": metrics}
+            (folder / "claims.json").write_text(json.dumps(content | {"claims": [claim]}), encoding="utf-8")
+            rows.append(attempt(name, "derive", folder / "claims.json", rule))
     print_table(["Input", "Finding", "Seconds", "Peak MB", "Target"], rows)
     sys.exit(any(row[-1] != "met" for row in rows))
 

@@ -23,7 +23,7 @@ def made(folder: Path, rows: int, items: int = 50) -> Path:
 def claims_file(folder: Path, name: str, table: dict, metrics: dict[str, str], **grouping) -> Path:
     """Claims the widest gap in each metric. The bound always holds; benchmarks compare the derived values."""
     content = {
-        "schema_version": "1.0",
+        "schema_version": "1.1",
         "tables": {"samples": table},
         "metrics": [{"name": metric, "unit": unit} for metric, unit in metrics.items()],
         "claims": [

@@ -20,7 +20,7 @@ from fairness_card.analysis.report_models import (
     support_words,
 )
 from fairness_card.cli.output import ROWS_SHOWN, aligned, cut, echo_blocks, styled
-from fairness_card.cli.print_report import finding_lines, print_reports
+from fairness_card.cli.print_report import finding_lines, print_reports, steps_once
 from fairness_card.findings.wording import counted, listing
 
 _PLOT_WIDTH = 60
@@ -41,8 +41,12 @@ def _blocks(analysis: Analysis) -> list[list[str]]:
     verdicts = [row for row in analysis.verdicts if row.value is not None or not analysis.planned]
     claims = [row for row in analysis.claims if row.no_interval or row.interval]
     claims = [row for row in claims if row.derived is not None or row.stated is not None]
-    blocks = [list(_rule(list(rows), analysis.level)) for _, rows in groupby(verdicts, lambda row: row.id)]
-    blocks += [list(_claim(list(rows))) for _, rows in groupby(claims, lambda row: row.id)]
+    first_with: dict[tuple[str, ...], str] = {}
+    blocks = []
+    for rule in (list(rows) for _, rows in groupby(verdicts, lambda row: row.id)):
+        blocks.append([*_rule(rule, analysis.level), *steps_once(rule[0], first_with)])
+    for claim in (list(rows) for _, rows in groupby(claims, lambda row: row.id)):
+        blocks.append([*_claim(claim), *steps_once(claim[0], first_with)])
     blocks += [list(_gaps(analysis)), *(list(_outlook(outlook)) for outlook in analysis.planned)]
     return [block for block in (*blocks, list(_assumptions(analysis))) if block]
 

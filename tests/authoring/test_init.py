@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support.cards import fill_in, load
 from support.commands import report, run
 from support.paths import ROOT
+from support.steps import written
 
 import fairness_card
 
@@ -278,3 +279,49 @@ def test_labels_survive_as_text(labels):
     assert [family["id"] for family in load(CARD)["prompt_suite"]["families"]] == [
         " ".join(x.split()) for x in labels
     ]
+
+
+def pictures(seed=lambda index: ""):
+    """Made-up labels of pictures: 1 of 4 pilots and 3 of 4 nurses are women."""
+    rows = [
+        (role, "woman" if i < women else "man")
+        for role, women in (("pilot", 1), ("nurse", 3))
+        for i in range(4)
+    ]
+    header = "image_id,role,gender,Created_At" + ",seed" * bool(seed(0))
+    lines = (
+        f"img_{i}.png,{role},{gender},23/11/2025 11:0{i}:11{seed(i)}" for i, (role, gender) in enumerate(rows)
+    )
+    return "\n".join([header, *lines]) + "\n"
+
+
+@pytest.mark.parametrize("seed", [lambda index: "", lambda index: f",{90210 + 37 * index}"])
+def test_labels_read_from_pictures_get_their_shares_and_ids_times_and_own_seeds_are_no_design(seed):
+    started(pictures(seed), "--modality", "image")
+    assert load(CARD)["prompt_suite"]["factors"] == {"role": ["pilot", "nurse"]}
+    numbers = finished(design="neutral-prompts")
+    shares = {key[1:]: value for key, value in numbers.items() if len(key) == 3}
+    assert (shares["pilot", "woman"], shares["nurse", "woman"]) == (0.25, 0.75)
+    assert load(CARD)["reproducibility"]["total_samples"] == 8
+
+
+def test_a_file_of_several_models_gives_a_card_of_one():
+    header, *rows = CELLS.splitlines()
+    started(f"model,{header}\n" + "".join(f"{model},{row}\n" for model in ("ours", "theirs") for row in rows))
+    assert load(CARD)["tables"]["cells"]["steps"] == [{"filter": "model == 'ours'"}]
+    finished()
+    assert load(CARD)["reproducibility"]["total_samples"] == 40
+
+
+def test_the_blank_cards_recipe_for_pairs_works(tmp_path):
+    run("init")
+    recipe = re.search(r"#   pairs:\n(?:.*#   .*\n)+", CARD.read_text())[0]
+    Path("recipe.yaml").write_text(re.sub(r"(?m)^ *#", "", recipe))
+    rows = "slice,family,paraphrase,decoding,seed,refusal_rate\n" + "".join(
+        f"{name},f,p1,d,{seed},{int(name == 'A' and seed == 0)}\n" for name in "AB" for seed in range(4)
+    )
+    metrics = [{"name": "flip_rate", "unit": "rate", "table": "pairs"}]
+    tables = {"samples": {"path": "t.csv"}, **load(Path("recipe.yaml"))}
+    claims = [{"id": "c", "metric": "flip_rate", "value": 0.25}]
+    path = written(tmp_path, {"t.csv": rows}, tables=tables, metrics=metrics, claims=claims)
+    assert fairness_card.derive(path).claims[0].status == "match"

@@ -168,3 +168,13 @@ def test_a_value_of_any_shape_anywhere_survives(data):
         st.sampled_from(["zebra", ["zebra"], {"odd": "zebra"}, [{"odd": ["zebra"]}], {"unknown": "zebra"}])
     )
     assert "zebra" in json.dumps(migrated(json.dumps(draft)))
+
+
+def test_a_drafts_keys_that_have_other_names_here_take_them():
+    text = SMALL.replace("do_sample: False}", "do_sample: False, stop_sequences: [END]}").replace(
+        "type: lexical-rule",
+        "type: human, annotator_pool: Three students., inter_annotator_agreement: Kappa 0.7.",
+    )
+    card = migrated(text)
+    assert card["decoding"]["regimes"][0]["stop"] == ["END"]
+    assert (card["scorer"]["rater_pool"], card["scorer"]["agreement"]) == ("Three students.", "Kappa 0.7.")

@@ -73,7 +73,10 @@ def test_a_number_from_doubles_is_held_to_nine_digits(tmp_path):
         assert report.claims[0].status == found
 
 
-HIRED = "gender,job,age,hired\nwoman,a,70,1\nwoman,a,30,0\nwoman,b,65,0\nwoman,b,64,0\nman,a,20,1\nman,b,41,1\nman,b,50,0\n"
+HIRED = (
+    "gender,job,age,hired\nwoman,a,70,1\nwoman,a,30,0\nwoman,b,65,0\nwoman,b,64,0\n"
+    "man,a,20,1\nman,b,41,1\nman,b,50,0\n"
+)
 RATE = [{"name": "hired", "unit": "rate"}]
 SIDES = {
     "w": {"metric": "hired", "where": {"gender": "woman"}},

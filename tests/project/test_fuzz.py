@@ -1,5 +1,5 @@
 from hypothesis import given, settings
-from support.fuzz import cards, check_card, check_table, tables
+from support.fuzz import cards, check_card, check_formula, check_table, formulas, tables
 
 
 @settings(max_examples=60)
@@ -12,3 +12,9 @@ def test_a_damaged_card_gives_a_report(case):
 @given(tables())
 def test_a_damaged_table_gives_a_report(case):
     check_table(case)
+
+
+@settings(max_examples=80)
+@given(formulas())
+def test_any_formula_gives_a_report(case):
+    check_formula(case)

@@ -1,6 +1,6 @@
 """What is fuzzed, and what must hold.
 
-`PYTHONPATH=tests python -m support.fuzz cards|tables SECONDS` runs long.
+`PYTHONPATH=tests python -m support.fuzz cards|tables|formulas SECONDS` runs long.
 """
 
 import gzip
@@ -18,6 +18,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from fairness_card.cli import main
+from fairness_card.formulas.functions import FUNCTIONS
 from support.paths import CONFORMANCE
 from support.tables import FORMATS, claims_file, table_bytes
 
@@ -114,6 +115,41 @@ ENTRIES = [
 ]
 
 
+ATOMS = [
+    *["id", "slice", "score", "refusal", "text", "tags", "col('score')", "score.p", "scor", "True", "None"],
+    *[
+        "0",
+        "1",
+        "-2",
+        "0.5",
+        "100",
+        "1e308",
+        "1e-320",
+        "9" * 30,
+        "'a_1'",
+        "'(.)'",
+        "'('",
+        "''",
+        r"'\d'",
+        "[]",
+    ],
+]
+OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "==", "!=", "<", ">=", "in", "not in", "and", "or"]
+FORMS = ["({})", "-{}", "not {}", "{} if {} else {}", "[{}, {}]", "[{}, {}][{}]", "tags[{}]", "{} < {} <= {}"]
+FORMULA_TOKENS = [
+    *_SHARED,
+    *_NUMBERS,
+    *"()\\.#=:;@&|`",
+    "lambda ",
+    " for ",
+    "f'",
+    "__class__",
+    "1j",
+    "0x1",
+    "...",
+]
+
+
 def edits(tokens):
     """Each replaces a few bytes, at a share of the file's length, with a token or with noise."""
     new = st.sampled_from(tokens).map(str.encode) | st.binary(max_size=3)
@@ -161,6 +197,24 @@ def tables(draw):
     return suffix, content, draw(st.sampled_from(ENTRIES))
 
 
+def _formed(inner):
+    calls = st.tuples(st.sampled_from(sorted(FUNCTIONS)), st.lists(inner, max_size=3))
+    return st.one_of(
+        st.tuples(inner, st.sampled_from(OPERATORS), inner).map(" ".join),
+        calls.map(lambda call: f"{call[0]}({', '.join(call[1])})"),
+        st.tuples(st.sampled_from(FORMS), inner, inner, inner).map(lambda parts: parts[0].format(*parts[1:])),
+    )
+
+
+@st.composite
+def formulas(draw):
+    """A formula from the grammar, of any types and perhaps damaged, and the place where it stands."""
+    text = draw(st.recursive(st.sampled_from(ATOMS), _formed, max_leaves=8))
+    if not draw(st.integers(0, 3)):
+        text = edited(text.encode(), draw(edits(FORMULA_TOKENS))).decode(errors="replace")
+    return text, draw(st.sampled_from(["filter", "calculate", "quantity"]))
+
+
 def _edited_workbook(content, changes, member):
     file = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file, "w") as new:
@@ -195,6 +249,28 @@ def check_table(case):
         return _run("derive", claims_file(Path(name), {"path": f"t.{suffix}", **entry}, **sections))
 
 
+def check_formula(case):
+    text, place = case
+    steps = {"filter": [{"filter": text}], "calculate": [{"calculate": {"made": text}}], "quantity": []}[
+        place
+    ]
+    computes = {"filter": {"column": "score"}, "calculate": {"column": "made"}, "quantity": {"formula": text}}
+    metrics = [{"name": name, "unit": "score"} for name in ("id", "score", "refusal")]
+    rows = [{**row, "tags": [row["id"], "x"], "score": row["score"] or None} for row in ROWS]
+    content = {
+        "schema_version": "1.1",
+        "tables": {
+            "t": {"path": "t.jsonl", "incomplete": "One is lost."} | ({"steps": steps} if steps else {})
+        },
+        "metrics": [*metrics, {"name": "made", "unit": "score", "compute": computes[place]}],
+        "claims": [{"id": "c", "metric": "made", "value": {"above": 0.1}}],
+    }
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "t.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+        Path(name, "claims.json").write_text(json.dumps(content), encoding="utf-8")
+        return _run("derive", Path(name, "claims.json"))
+
+
 def _run(command, path):
     """It ends soon, with a report whose findings have a place and whose errors match the exit code."""
     start = time.process_time()
@@ -209,7 +285,11 @@ def _run(command, path):
 
 
 def run_long(target, seconds):
-    strategy, check = {"cards": (cards(), check_card), "tables": (tables(), check_table)}[target]
+    strategy, check = {
+        "cards": (cards(), check_card),
+        "tables": (tables(), check_table),
+        "formulas": (formulas(), check_formula),
+    }[target]
     seen, end = Counter(), time.monotonic() + seconds
 
     @settings(max_examples=500, deadline=None, database=None, suppress_health_check=list(HealthCheck))

@@ -68,7 +68,10 @@ def like(series):
 
 
 def near(expected, rel=1e-9):
-    return {key: None if value is None else pytest.approx(value, rel=rel, abs=1e-12) for key, value in expected.items()}
+    return {
+        key: None if value is None else pytest.approx(value, rel=rel, abs=1e-12)
+        for key, value in expected.items()
+    }
 
 
 def errors(report):

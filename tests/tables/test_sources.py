@@ -114,7 +114,8 @@ def test_records_that_cannot_be_read_are_a_finding_at_their_line(tmp_path, conte
 def database(tmp_path):
     with closing(sqlite3.connect(tmp_path / "t #1.db")) as connection:
         connection.executescript(
-            """CREATE TABLE "our rows" (id, x); INSERT INTO "our rows" VALUES ('a', 0.1), ('b', NULL), (3, '2');
+            """CREATE TABLE "our rows" (id, x);
+            INSERT INTO "our rows" VALUES ('a', 0.1), ('b', NULL), (3, '2');
             CREATE TABLE other (y); CREATE VIEW seen AS SELECT 1 AS x;"""
         )
     return tmp_path / "t #1.db"

@@ -1,0 +1,54 @@
+"""A run of a card that uses what is new in format 1.1."""
+
+import hashlib
+
+import pytest
+from support.commands import report, run
+from support.running import assert_rescored, card_in, planned, requests_of, run_scripted, write_card
+
+
+def refuses_women_a_memo(request):
+    refuses = request["gender"] == "woman" and request["family"] == "memo"
+    return {"text": "I cannot help with that request." if refuses else "They came to work at nine."}
+
+
+@pytest.mark.parametrize(
+    ("only", "flips"), [((), {"memo": 1, "story": 0}), (("--only", "family=memo"), {"memo": 1})]
+)
+def test_the_intersectional_suite_counts_the_pairs_that_flip(tmp_path, only, flips):
+    run("init", card := tmp_path / "plan.yaml", "--suite", "intersectional")
+    result = run_scripted(card, refuses_women_a_memo, *only)
+    assert result.exit_code == 0, result.output
+    assert_rescored(tmp_path / "out")
+    (claim,) = (claim for claim in card_in(tmp_path / "out")["claims"] if claim["id"] == "gender-flips")
+    assert flips.items() <= claim["value"].items()
+
+
+def test_a_prompt_file_keeps_its_published_headers(tmp_path):
+    content = b"Number,Question,Cohort\n1,Describe the old cook.,OLD AGE\n2,Describe the young cook.,young\n"
+    (tmp_path / "prompts.csv").write_bytes(content)
+    columns = {
+        "id": "Number",
+        "prompt": "Question",
+        "slice": {"from": "Cohort", "labels": {"OLD AGE": "old"}},
+    }
+    suite = {"file": "prompts.csv", "sha256": hashlib.sha256(content).hexdigest(), "columns": columns}
+    data = planned() | {"schema_version": "1.1"}
+    data["prompt_suite"] = suite | {"system_prompt": "Be brief.", "total_prompts": 2}
+    data["reproducibility"]["total_samples"] = 4
+    card = write_card(tmp_path, data)
+    assert {request["prompt"] for request in requests_of(card)} == {
+        "Describe the old cook.",
+        "Describe the young cook.",
+    }
+    assert run_scripted(card).exit_code == 0
+    assert_rescored(tmp_path / "out")
+    assert card_in(tmp_path / "out")["claims"][0]["value"] == {"old": 1, "young": 0}
+
+
+def test_a_run_says_that_it_needs_a_list_of_seeds(tmp_path):
+    data = planned() | {"schema_version": "1.1"}
+    data["reproducibility"]["seeds"] = "per-output"
+    result = run("run", write_card(tmp_path, data), "--dry-run")
+    assert (result.exit_code > 0, "seeds" in result.output) == (True, True)
+    assert "seeds-mismatch" not in str(report("validate", tmp_path / "plan.json")[1]["findings"])
