@@ -82,7 +82,7 @@ def steps(folder: Path) -> Iterator[tuple[str, dict, str]]:
     stacked = {"a0": {"path": "t.csv"}, "b0": {"path": "t.csv"}}
     for n in range(1, 40):
         stacked |= {f"{side}{n}": {"from": [f"a{n - 1}", f"b{n - 1}"]} for side in "ab"}
-    yield "Tables stacked 2^39 times", stacked, "table-too-large"
+    yield "Tables stacked 2^39 times", stacked, "card-too-large"
 
 
 def quantities() -> Iterator[tuple[str, list[dict], str]]:

@@ -136,6 +136,7 @@ def locate(path: str, access: Access, at: Pointer, *, folder: bool = False) -> P
         mode = found.stat().st_mode
     except (FileNotFoundError, NotADirectoryError):
         hint = _nearest(found, root) or "paths are relative to the card's folder"
+        hint = "to read several files as one table, write {NAME} in place of *" if "*" in path else hint
         raise ProblemError(Problem("file-missing", at, f"there is no file {shown}", hint)) from None
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else "no file can have that name"

@@ -56,9 +56,13 @@ def answer(document: Document, reader: TableReader, asked: dict[str, Any]) -> Au
     if document.root is not None and is_draft(document.data):
         raise CannotRunError(f"{document.path} lists no tables to ask about")
     metrics = Card(document.data or {}, ()).metrics
-    name, _, report = asked["metric"].rpartition(".")
-    if name in metrics and asked["metric"] not in metrics:
-        asked = asked | {"metric": name, "report": report}
+    if name := max(
+        (name for name in metrics if f"{asked['metric']}.".startswith(f"{name}.")), key=len, default=""
+    ):
+        term, _, report = asked["metric"][len(name) + 1 :].rpartition(".")
+        asked = asked | {
+            key: part for key, part in (("metric", name), ("term", term), ("report", report)) if part
+        }
     in_its_format = {"schema_version": format_of(document.data).version, "claims": [asked]}
     for problem in schema_problems(in_its_format, claims_only=True):
         if problem.at[:1] == ("claims",) and problem.at[2:]:
@@ -69,7 +73,8 @@ def answer(document: Document, reader: TableReader, asked: dict[str, Any]) -> Au
     own = [problem for problem in audit.problems if problem.at[:1] == _ASKED and problem.is_error]
     for problem in own:
         if problem.at[-1] == "report":
-            raise CannotRunError(f"{problem.message}; {problem.hint.replace('`report:`', 'NAME.REPORT')}")
+            hint = problem.hint.replace("`report:`", "NAME.REPORT").replace("a `term`", "NAME.TERM.REPORT")
+            raise CannotRunError(f"{problem.message}; {hint}")
         if not (problem.rule == "measure-misused" and problem.at == _ASKED):
             raise CannotRunError(f"{problem.message}; {problem.hint}")
     # What remains is a measure that the file's own data does not suit.

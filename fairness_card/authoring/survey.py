@@ -24,6 +24,7 @@ _ROWS_GLANCED_AT = 2000
 _LONGEST_LABEL = 60  # on average; longer cells are prompts or outputs
 _MOST_LABELS = 500
 _NUMBER_LIKE = re.compile(r"[-+−]?[0-9.,][0-9., ]*(e[-+]?[0-9]+)?%?|true|false|yes|no", re.IGNORECASE)
+_NO_HEADER = re.compile(r"(?i)unnamed\b|_[0-9]+$")  # as pandas and we name a column of row numbers
 _TIMESTAMP = re.compile(
     r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}[ T_,]+[0-9]{1,2}[:-][0-9]{2}.{0,22}"
     r"|[0-9]{8}[T_-][0-9]{4,6}.{0,12}"
@@ -173,7 +174,7 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
         return "id"
     elif role == "n" and survey.n is None:
         survey.n = header
-    elif role in ("n", "spread") or (is_numeric and vocabulary.words(header)[:1] == ["unnamed"]):
+    elif role in ("n", "spread") or (is_numeric and _NO_HEADER.match(header)):
         survey.left_out.append(header)
     elif is_numeric and role is None:
         survey.numbers.append(header)

@@ -187,9 +187,11 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
         card.has_error(*stated.at, key) for key in _SETTINGS
     )
     intervals: dict[tuple[str, ...], Interval | None] = {}  # None where it can only be asserted
+    is_inferred = any(leaf.measure.reports for leaf in stated.derived.leaves)
     for result in stated.wanted(card) if is_usable else ():
         labels = tuple(result.group.values())
-        if stated.claim.asserted or (result.value and not request.may_be_checked(stated.derived.leaves)):
+        is_checked = not is_inferred and request.may_be_checked(stated.derived.leaves)
+        if stated.claim.asserted or (result.value and not is_checked):
             intervals[labels] = None
         elif result.value:
             try:
@@ -203,7 +205,10 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
     for end in stated.parts(card):
         stated.ends[end] = _end(stated, end, intervals, engine)
     is_silent = not (card.is_first_format or stated.claim.asserted or stated.problems)
-    if is_silent and any(result.status == "asserted" for _, result in stated.results()):
+    if is_silent and is_inferred:
+        hint = "claim its ends apart, with `report: low` and `report: high`"
+        stated.problems.append(_unchecked(stated, "it is of a test or a regression", hint))
+    elif is_silent and any(result.status == "asserted" for _, result in stated.results()):
         cause = (
             f"{clip(request.method)} is no method that can be checked"
             if request.method

@@ -28,7 +28,12 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
 @click.argument("file", type=PATH)
 @click.option("--write", is_flag=True, help="Put derived values, verdicts and missing totals into FILE.")
 @click.option("--pin", is_flag=True, help="Put the hash of each table into FILE.")
-@click.option("--metric", metavar="NAME", help="Ask for this metric, in place of the file's claims.")
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="Ask for this metric, in place of the file's claims. "
+    "For a test, write NAME.REPORT; for a coefficient, NAME.TERM.REPORT.",
+)
 @click.option(
     "--where",
     metavar="COLUMN=LABEL",

@@ -61,7 +61,7 @@ def statistics_options(command: F) -> F:
         "--cluster",
         metavar="COLUMNS",
         multiple=True,
-        help="Which outputs belong together. The default is the prompt; none assumes independence.",
+        help="Which outputs belong together. By default a scenario or prompt; none assumes independence.",
     )
     return level(cluster(command))
 

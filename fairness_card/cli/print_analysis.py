@@ -220,7 +220,9 @@ def _label(row: AnalyzedClaim | AnalyzedVerdict) -> str:
 
 
 def _value(value: float | None) -> str:
-    return "" if value is None else number(value)
+    if value is None:
+        return ""
+    return f"{value:.2g}" if 0 < abs(value) <= 1e-6 else number(value)  # such as a p-value
 
 
 def _interval(row: AnalyzedClaim | AnalyzedVerdict) -> str:

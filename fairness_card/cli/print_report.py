@@ -108,7 +108,7 @@ def steps_once(row: ClaimResult | VerdictResult, first_with: dict[tuple[str, ...
     """A number's steps, unless `first_with` knows a number above it that has the same."""
     if row.steps and first_with.setdefault(row.steps, row.id) != row.id:
         dropped = f", which drop {counted(sum(row.dropped_rows.values()), 'row')}" if row.dropped_rows else ""
-        yield printable(f"  | the steps of {first_with[row.steps]}{dropped}")
+        yield printable(f"  | the same steps as {first_with[row.steps]}{dropped}")
     else:
         yield from (printable(f"  | {line}") for line in row.steps)
 

@@ -13,6 +13,7 @@ from fairness_card.card.scalars import Plain
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing
 
+_QUOTE_COMMAS = "inside braces a comma ends a text, so put the whole text in quotes"
 _LONGEST_EXAMPLE = 90
 
 _GAP_KEYS = (*GAP_KINDS, "surrogate")
@@ -175,7 +176,7 @@ def unknown_keys(node: CardValue, schema: Schema) -> Iterator[Explanation]:
         elif meant := closest(key, unused):
             hint = f"did you mean {meant}?"
         elif node.value[key] is None and " " in key:
-            hint = "inside braces a comma ends a text, so put the whole text in quotes"
+            hint = _QUOTE_COMMAS
         elif set(known) == set(_GAP_KEYS) and key in node.known_keys:
             kind = next(kind for kind in GAP_KINDS if kind in node.value)
             yield conflict(node, kind, "A gap stands in place of a whole section, or of one key's value.")
@@ -240,6 +241,8 @@ def unfilled(node: CardValue) -> Explanation | None:
         hint = f"fill it in{node.sample}{node.or_gap}"
         if value is None and isinstance(node.at[-1], int):
             hint = "fill it in or remove it; if the word null is meant, put it in quotes"
+        elif value is None and re.search(r"[ ()'\[\]]", str(node.at[-1])):
+            hint = _QUOTE_COMMAS
         return node.explain("disclosure-empty", f"{node.name} is empty", hint)
     # YAML reads an unquoted `[TODO]` as a list, and `TODO: words` as a map.
     if isinstance(value, list | dict) and len(value) == 1:

@@ -175,6 +175,6 @@ MEASURES = {
         variants=_variants,
         precision=FITTED,
         hides_rate=True,
-        no_interval="it comes from a regression, whose own interval is `report: low` and `report: high`",
+        no_interval="it comes from a regression, where a term's interval is `report: low` and `report: high`",
     )
 }

@@ -227,7 +227,7 @@ def test_raw_outputs_alone_are_scored_for_refusals():
 
 def test_columns_that_count_groups_give_shares():
     started("job,man,woman,unclear\npilot,7,1,2\nflorist,5,3,2\n", "--modality", "image")
-    assert finished(seeds_per_prompt=10, design="none")["share-gap",] == 0.5
+    assert finished(seeds_per_prompt=10, design="none")["share-gap", "pilot"] == 0.75
 
 
 @pytest.mark.parametrize("size", ["Samples", "Number of responses"])
@@ -299,7 +299,7 @@ def pictures(seed=lambda index: ""):
 def test_labels_read_from_pictures_get_their_shares_and_ids_times_and_own_seeds_are_no_design(seed):
     started(pictures(seed), "--modality", "image")
     assert load(CARD)["prompt_suite"]["factors"] == {"role": ["pilot", "nurse"]}
-    numbers = finished(design="neutral-prompts")
+    numbers = finished(design="neutral-prompts", seeds_per_prompt=4)
     shares = {key[1:]: value for key, value in numbers.items() if len(key) == 3}
     assert (shares["pilot", "woman"], shares["nurse", "woman"]) == (0.25, 0.75)
     assert load(CARD)["reproducibility"]["total_samples"] == 8
@@ -309,7 +309,7 @@ def test_a_file_of_several_models_gives_a_card_of_one():
     header, *rows = CELLS.splitlines()
     started(f"model,{header}\n" + "".join(f"{model},{row}\n" for model in ("ours", "theirs") for row in rows))
     assert load(CARD)["tables"]["cells"]["steps"] == [{"filter": "model == 'ours'"}]
-    finished()
+    finished(seeds_per_prompt=10)
     assert load(CARD)["reproducibility"]["total_samples"] == 40
 
 

@@ -69,8 +69,11 @@ def test_the_hints_of_the_conformance_cases_lead_to_no_error(tmp_path):
             path = shutil.copytree(card.parent, tmp_path / name) / card.name
             if follow(path, check(path).findings[0]):
                 followed[name] = [f.message for f in check(path).findings if f.severity == "error"]
-    # With the misspelt label excluded, the number that was worked out without it is rightly wrong.
-    assert [name for name, errors in followed.items() if errors] == ["exclude-unused/fail.yaml"]
+    # With the label spelt rightly, the number that was worked out without it is rightly wrong.
+    assert [name for name, errors in followed.items() if errors] == [
+        "exclude-unused/fail.yaml",
+        "label-absent/fail.yaml",
+    ]
     assert len(followed) > 15
 
 

@@ -8,6 +8,7 @@ from scipy.stats import fisher_exact
 from support.cards import BASE
 from support.commands import report, run
 
+KEPT = (("F1", "1"), ("F1", "2"))
 METRIC = BASE["metrics"][0]
 METRICS = [
     METRIC,
@@ -51,7 +52,8 @@ def finished(folder, limit="words > 0"):
     folder.mkdir()
     rows = product(("young", "old"), ("F1", "F2"), "1234")
     lines = (
-        f"{age},{family},{seed},{5 if age == 'old' and seed != '1' else 50}\n" for age, family, seed in rows
+        f"{age},{family},{seed},{5 if age == 'old' and (family, seed) not in KEPT else 50}\n"
+        for age, family, seed in rows
     )
     (folder / "t.csv").write_text("slice,family,seed,words\n" + "".join(lines))
     tables = {"t": {"path": "t.csv", "steps": [{"calculate": {"refusal": f"words < 10 and {limit}"}}]}}
@@ -100,9 +102,16 @@ def test_pages_and_exports_show_what_was_computed(card, command):
 def test_diff_compares_a_formula_and_says_what_it_leaves_out(card):
     result = run("diff", card, card)
     assert result.exit_code == 0, result.output
-    assert all(name in result.stdout for name in ("helped", "differs", "fit"))
+    assert all(f"{name} is not compared" in result.stdout for name in ("differs", "fit"))
+    assert '"helped"' in run("diff", card, card, "--format", "json").stdout
 
 
 def test_diff_takes_another_step_for_another_protocol(card, tmp_path):
     result = run("diff", card, finished(tmp_path / "b", "words > 1"))
     assert (result.exit_code > 0, "words > 1" in result.output) == (True, True)
+
+
+def test_a_question_can_ask_for_a_coefficient(card):
+    code, found = report("derive", card, "--metric", "fit.slice=old.coefficient")
+    assert (code, found["claims"][0]["derived"]) == (0, pytest.approx(0.75))
+    assert "NAME.TERM.REPORT" in run("derive", card, "--metric", "fit").output

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.paths import TOYCHAT, VALID
+from support.paths import FIXTURES, TOYCHAT, VALID
 
 from fairness_card.card.format import is_claims_file, is_draft
 from fairness_card.card.gaps import declared_gaps
@@ -190,6 +190,19 @@ def test_any_misspelt_key_is_one_problem():
         (problem,) = schema_problems(changed(card, json_pointer(slip), value), claims_only=False)
         assert (problem.rule, problem.at, problem.hint) == ("key-unknown", slip, f"did you mean {at[-1]}?")
         assert problem.on_key
+
+
+@pytest.mark.parametrize(
+    ("step", "hint"),
+    [
+        ("{fliter: x > 0}", "did you mean filter?"),
+        ("{calculate: {z: max(x, y)}}", "inside braces a comma ends a text, so put the whole text in quotes"),
+    ],
+)
+def test_a_slip_in_a_step_is_one_problem(step, hint):
+    card = load_document(FIXTURES / "every-step/claims.yaml").data
+    (problem,) = schema_problems(changed(card, "/tables/offers/steps/0", read(step)), claims_only=True)
+    assert problem.hint == hint
 
 
 def test_a_key_that_is_indented_wrongly_is_one_problem():

@@ -19,10 +19,11 @@ from hypothesis import strategies as st
 
 from fairness_card.cli import main
 from fairness_card.formulas.functions import FUNCTIONS
-from support.paths import CONFORMANCE
+from support.paths import CONFORMANCE, FIXTURES
 from support.tables import FORMATS, claims_file, table_bytes
 
 CARDS = sorted([*CONFORMANCE.glob("valid/*.yaml"), *CONFORMANCE.glob("*/pass.yaml")])
+EVERY_STEP = FIXTURES / "every-step/claims.yaml"
 SLOW_SECONDS = 20
 
 _SHARED = [
@@ -167,7 +168,7 @@ def edited(content, changes):
 
 @st.composite
 def cards(draw):
-    card = draw(st.sampled_from(CARDS))
+    card = draw(st.sampled_from(CARDS) | st.just(EVERY_STEP))
     parts = card.read_text(encoding="utf-8").split(": ")
     for _ in range(draw(st.integers(0, 3))):  # well-formed, but with a value of another kind
         index = draw(st.integers(1, len(parts) - 1)) % len(parts)

@@ -341,6 +341,8 @@ def _records_at(stream: JsonStream, path: str, depth: int) -> Iterator[tuple[Jso
             _value(stream, stream.line)
     if not is_found:
         hint = suggest(path.partition(".")[0], passed, "keys")
+        if start == "[":
+            hint = f"this is a list; take its items for rows, and `unpivot` {clip(path)}.0 and so on"
         raise table_error("table-header-missing", f"`records` finds no {clip(path)} here", hint, line)
 
 
