@@ -67,11 +67,11 @@ def steps(folder: Path) -> Iterator[tuple[str, dict, str]]:
         return {"t": {"path": "t.csv", "steps": list(items)}}
 
     for name, formula in (
-        ("Formula of a million characters", "1 + " * 250_000 + "1"),
+        ("Formula of 100,000 characters", "1 + " * 25_000 + "1"),
         ("Formula nested 1,000 deep", "(" * 1000 + "1" + ")" * 1000),
         ("Formula of 1,000 signs", "-" * 1000 + "1"),
     ):
-        yield name, stepped({"filter": formula}), "formula-invalid"
+        yield name, stepped({"filter": formula}), "card-too-large"
     doubled = {"t0": "word"} | {f"t{n}": f"concat(t{n - 1}, t{n - 1})" for n in range(1, 60)}
     long = stepped({"calculate": doubled}, {"filter": "length(t59) > 0"})
     yield "Text doubled 59 times", long, "table-too-large"
@@ -92,9 +92,9 @@ def quantities() -> Iterator[tuple[str, list[dict], str]]:
         computes = [{"column": "refusal"}, *({"formula": formula.format(f"m{n}")} for n in range(length))]
         return [{"name": f"m{n}", "unit": "score", "compute": each} for n, each in enumerate(computes)]
 
-    yield "Power of 9 ** 9 ** 9", chain("{} * 9 ** 9 ** 9", 1), "formula-invalid"
-    yield "Power of a power, 8 times", chain("({} + 1 / 3) ** 99", 8), "formula-invalid"
-    yield "Metric squared 40 times", chain("({0} + 1 / 3) * {0}", 40), "formula-invalid"
+    yield "Power of 9 ** 9 ** 9", chain("{} * 9 ** 9 ** 9", 1), "measure-misused"
+    yield "Power of a power, 8 times", chain("({} + 1 / 3) ** 99", 8), "measure-misused"
+    yield "Metric squared 40 times", chain("({0} + 1 / 3) * {0}", 40), "measure-misused"
 
 
 def attempt(name: str, command: str, path: Path, rule: str) -> list[str]:

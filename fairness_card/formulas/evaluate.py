@@ -19,6 +19,7 @@ from fairness_card.formulas.texts import (
     concatenated,
     extracted,
     pairwise_numbers,
+    sizes_replaced,
     word_errors,
 )
 from fairness_card.tables import limits
@@ -178,9 +179,9 @@ class _Evaluator:
         """Three-valued logic: one false part decides `and`, whatever is missing, and one true part `or`."""
         deciding, result = call.operation == "or", self.truth(call.arguments[0], rows).copy()
         for part in call.arguments[1:]:
-            is_open = result != deciding
-            truth = self.truth(part, _among(rows, is_open))
-            result[is_open] = np.where(truth == deciding, deciding, truth + 0 * result[is_open])
+            open_rows = np.flatnonzero(result != deciding)
+            truth = self.truth(part, open_rows if rows is None else rows[open_rows])
+            result[open_rows] = np.where(truth == deciding, deciding, truth + 0 * result[open_rows])
         return result
 
     def _choice(self, call: Call, rows: Chosen, work: Callable[[Expression, Chosen], Values]) -> Values:
@@ -234,12 +235,8 @@ class _Evaluator:
             case "extract":
                 return extracted(first, fixed[0])
             case "replace":
-                # Every match may bring the new text, and every group in that a copy of the match.
-                found = Texts(first.values, np.arange(len(first.values)))
-                matches = np.nansum(found.measured(lambda texts: pc.count_substring_regex(texts, fixed[0])))
-                self._spend(
-                    found.size * (1 + fixed[1].count("\\")) + int(matches) * len(fixed[1].encode()), call
-                )
+                for size in sizes_replaced(first, *fixed):
+                    self._spend(size, call)
                 return Texts(pc.replace_substring_regex(first.values, *fixed), first.codes)
         self._spend(sum(argument.size for argument in arguments), call)
         return concatenated(arguments)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,6 +75,8 @@ class Texts:
 
 def pairwise_numbers(first: Texts, second: Texts, work: Callable[[str, str], float]) -> Floats:
     """A number for each row's two texts, which is missing where either is."""
+    if len(second.values) == 1 and (only := second.values[0].as_py()) is not None:
+        return first.each(lambda text: work(text, only))
     pair_of_row, rows = group([first.codes, second.codes], len(first.codes))
     sides = (side.values.take(from_numpy(side.codes[rows])).to_pylist() for side in (first, second))
     found = [np.nan if a is None or b is None else work(a, b) for a, b in zip(*sides, strict=True)]
@@ -115,6 +117,17 @@ def word_errors(reference: str, heard: str) -> int:
 def extracted(texts: Texts, pattern: str) -> Texts:
     (found,) = pc.extract_regex(texts.values, with_named_groups(pattern)).flatten()
     return Texts(found, texts.codes).without_empty()
+
+
+def sizes_replaced(texts: Texts, pattern: str, new: str) -> Iterator[int]:
+    """The most bytes that replacing can make, for a few texts at a time, so that a caller can stop early."""
+    for start in range(0, len(texts.values), 1000):
+        some = texts.values.slice(start, 1000).fill_null(EMPTY)
+        size, matches = (
+            int(integers(x).sum()) for x in (pc.binary_length(some), pc.count_substring_regex(some, pattern))
+        )
+        # Every match may bring the new text, and every group in that a copy of the match.
+        yield size * (1 + new.count("\\")) + matches * len(new.encode())
 
 
 def concatenated(pieces: Sequence[Texts]) -> Texts:

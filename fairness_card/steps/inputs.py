@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.model import Column, TableEntry
 from fairness_card.findings import Pointer, ProblemError
 from fairness_card.steps.stage import Scope, Stage, StepError, is_visible
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import constant, encode, from_flags, from_numpy
+from fairness_card.tables.arrays import constant, encode, from_flags, from_numpy, is_varied, map_ahead
 from fairness_card.tables.formats.source import Hints, RawBatch, Source
 from fairness_card.tables.headers import Needs, match_columns
 from fairness_card.tables.lineage import Origin
@@ -21,6 +22,7 @@ from fairness_card.tables.read import read_rows
 from fairness_card.tables.rows import Batch, Step
 from fairness_card.tables.steps import CompareStored, KeepListed
 
+_WORTH_ENCODING = 10_000  # rows in a batch
 STACKED_IN = "table"  # the column that names each row's table
 
 
@@ -118,6 +120,9 @@ class Mapped(Stage):
         return super().most_rows() if self.above else self._rows
 
     def _pass(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        return map_ahead(_with_dictionaries, self._mapped(wanted, log))
+
+    def _mapped(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         needs, self._rows = replace(self._needs, step_inputs=self._needs.step_inputs.union(wanted)), 0
         rows = read_rows(
             self._source,
@@ -139,6 +144,16 @@ class Mapped(Stage):
         for warning in self._source.warnings:
             rows.log.note(warning)
         self.settle(rows.log, self._files)
+
+
+def _with_dictionaries(batch: RawBatch) -> RawBatch:
+    """Encodes the texts that repeat, on another thread, so that the steps need look at each only once."""
+    encoded = {
+        name: pc.dictionary_encode(cells)
+        for name, cells in batch.columns.items()
+        if cells.type == pa.string() and len(cells) >= _WORTH_ENCODING and not is_varied(cells)
+    }
+    return replace(batch, columns={**batch.columns, **encoded})
 
 
 def _column(batch: Batch, name: str) -> pa.Array:

@@ -25,7 +25,7 @@ from fairness_card.tables.formats.source import RawBatch
 from fairness_card.tables.lineage import HEADERS, Origin
 from fairness_card.tables.problem_log import ProblemLog, line_in_words, table_problem, until_settled
 
-_CELLS_AT_ONCE = 2**17
+_CELLS_AT_ONCE = 2**19
 
 
 def header_labels(pattern: str, headers: Sequence[str]) -> dict[str, list[str]]:

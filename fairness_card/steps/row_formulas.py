@@ -105,7 +105,10 @@ class _Columns:
         cells = item.array() if isinstance(item, Texts) else self._cells(name, rows)
         if (numbers := _doubles(cells)) is not None:
             return numbers
-        column, reader = with_plain_numbers(encode(cells, continuous=True)), self._pass.reader(name.text)
+        column, reader = encode(cells, continuous=True), self._pass.reader(name.text)
+        if (numbers := reader.plain_doubles(column.values)) is not None:
+            return numbers[column.codes]
+        column = with_plain_numbers(column)
         read = reader.read(column, self._positions_of(rows), self._pass.log if strict else ProblemLog())
         return read.floats()[column.codes]
 

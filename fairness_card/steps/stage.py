@@ -14,7 +14,7 @@ from fairness_card.card.model import TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.tables import limits
-from fairness_card.tables.arrays import EMPTY, encode, from_flags, from_numpy, group, integers, stacked
+from fairness_card.tables.arrays import EMPTY, encode, from_numpy, group, integers, stacked
 from fairness_card.tables.cells import Flags, Integers
 from fairness_card.tables.formats.source import RawBatch, Source
 from fairness_card.tables.headers import Needs
@@ -72,6 +72,7 @@ class Stage(Source):
                 )
         self.origins = {**kept, **added}
         self.headers, self._spellings = tuple(self.origins), Spellings(self.origins)
+        self.calculated = frozenset(name for name, origin in self.origins.items() if origin.is_calculated)
         if len(self.origins) > limits.COLUMNS:
             raise self.too_large(f"more than {limits.COLUMNS:,} columns")
 
@@ -172,7 +173,8 @@ class Stage(Source):
         """The `kept` rows. All are counted in `drop`, for which the batch needs the `slice_columns` above."""
         slices = {header: encode(batch.columns[header]) for header in self.above[0].slice_columns()}
         numbers, first = group([column.codes for column in slices.values()], len(kept))
-        every, left = (np.bincount(each, minlength=len(first)).tolist() for each in (numbers, numbers[kept]))
+        index = np.flatnonzero(kept)
+        every, left = (np.bincount(each, minlength=len(first)).tolist() for each in (numbers, numbers[index]))
         labels = (
             column.values.take(from_numpy(column.codes[first])).to_pylist() for column in slices.values()
         )
@@ -180,9 +182,9 @@ class Stage(Source):
             name = self.slice_name(own)
             drop.dropped[name] += rows - stay
             drop.kept[name] += stay
-        mask = from_flags(kept)
         return RawBatch(
-            {header: batch.columns[header].filter(mask) for header in wanted}, batch.positions[kept]
+            {header: batch.columns[header].take(from_numpy(index)) for header in wanted},
+            batch.positions[index],
         )
 
 

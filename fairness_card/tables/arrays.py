@@ -79,6 +79,8 @@ def as_text(array: pa.Array) -> pa.Array:
     """Any column as it would stand in a CSV file: a float as its shortest form, and null as empty."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
+    if array.type == pa.string() and not array.null_count:
+        return array
     if array.type == pa.float16():  # Arrow would write the digits of the 32-bit float that equals it
         return from_texts([str(np.float16(x)) if x is not None and x == x else "" for x in array.to_pylist()])
     try:
@@ -130,10 +132,15 @@ def encode(array: pa.Array, *, continuous: bool = False) -> Encoded:
     if not pa.types.is_dictionary(array.type):
         plain = pa.types.is_integer(array.type) or array.type in (pa.float64(), pa.float32(), pa.bool_())
         array = array if plain else as_text(array)
-        if continuous and len(array) > _GLANCE and len(pc.unique(array.slice(0, _GLANCE))) > _GLANCE * 0.8:
+        if continuous and is_varied(array):
             return Encoded(as_text(array), np.arange(len(array)))
         array = pc.dictionary_encode(array, null_encoding="encode")
     return Encoded(as_text(array.dictionary), integers(array.indices))
+
+
+def is_varied(array: pa.Array) -> bool:
+    """Whether a column is long, and few of its first values repeat."""
+    return len(array) > _GLANCE and len(pc.unique(array.slice(0, _GLANCE))) > _GLANCE * 0.8
 
 
 def group(columns: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:

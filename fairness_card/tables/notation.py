@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -16,10 +17,12 @@ from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import (
     Encoded,
+    as_text,
+    floats,
     from_numpy,
     group,
 )
-from fairness_card.tables.cells import Flags, Integers
+from fairness_card.tables.cells import Flags, Floats, Integers
 from fairness_card.tables.column_mapping import Renamer
 from fairness_card.tables.numbers import Numbers, read_plain
 from fairness_card.tables.problem_log import ProblemLog, ReadAgainError, line_in_words, table_problem
@@ -103,7 +106,7 @@ class NumberReader:
 
     def __init__(self, name: str, kind: Kind, renames: Mapping[str, str], mark: Mark, typed: bool) -> None:
         self.name, self.kind, self.mark = name, kind, mark
-        self._rename, self._typed = Renamer(renames), typed
+        self._rename, self.is_typed = Renamer(renames), typed
         self._quick = not renames
         self.seen: dict[str, Example] = {}
 
@@ -113,7 +116,7 @@ class NumberReader:
         digits, decimals, done, ways = self._read_quickly(column)
         missing, bad = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         rest = np.flatnonzero(~done)
-        texts = column.values.take(from_numpy(rest)).to_pylist()
+        texts = as_text(column.values.take(from_numpy(rest))).to_pylist()
         for index, text in zip(rest.tolist(), texts, strict=True):
             renamed = self._rename(text.strip())
             text = (text if renamed is None else renamed).translate(_TIDY).strip().lower()
@@ -135,11 +138,24 @@ class NumberReader:
             )
         return Numbers(digits, decimals, missing)
 
+    def plain_doubles(self, texts: pa.Array) -> Floats | None:
+        """The quick way, for texts that can show nothing new about the column's notation; else None."""
+        is_known = (self.mark == "." and "." in self.seen) or (
+            "integer" in self.seen and pc.ascii_is_decimal(texts).true_count == len(texts)
+        )
+        if not (is_known and "bare" in self.seen):
+            return None
+        try:
+            numbers = floats(texts)
+        except pa.ArrowInvalid:
+            return None
+        return numbers if (abs(numbers) < 1e100).all() else None
+
     def _read_quickly(self, column: Encoded) -> tuple[NDArray[Any], Integers, Flags, dict[str, Flags]]:
         if self.mark == ".":
             digits, decimals, done = column.plain or read_plain(column.values)
         else:
-            texts = pc.replace_substring(column.values, ".", "?")
+            texts = pc.replace_substring(as_text(column.values), ".", "?")
             digits, decimals, done = read_plain(pc.replace_substring(texts, ",", "."))
         like_thousands = (decimals == 3) & (abs(digits) >= 1000) & (abs(digits) < 10**6)
         done = done & self._quick & ~(like_thousands & (self.kind == "count"))
@@ -148,7 +164,7 @@ class NumberReader:
             "integer": done & (decimals == 0),
             self.mark: done & (decimals > 0),
         }
-        if self.kind == "any" and not (self._typed and self.mark == "."):
+        if self.kind == "any" and not (self.is_typed and self.mark == "."):
             ways |= {self.mark: ways[self.mark] & ~like_thousands, self.mark + "?": done & like_thousands}
         return digits * done, decimals * done, done, ways
 
@@ -169,7 +185,7 @@ class NumberReader:
 
     def _settle(self, written: str, readings: Mapping[str, tuple[int, int]]) -> str:
         """`1,200`: a rate has no thousands, and a count has no decimals."""
-        if self.kind == "rate" or (self._typed and written == "."):
+        if self.kind == "rate" or (self.is_typed and written == "."):
             return written
         digits, decimals = readings[written]
         if self.kind == "count" and digits % 10**decimals:
@@ -212,7 +228,9 @@ def settle_marks(
 
     If one was read with another mark, the right ones are put into `known` for the next pass.
     """
-    elsewhere = {mark for reader in readers.values() if (mark := _plain_mark(reader))}
+    # A column that was worked out here says nothing of how a delimited file writes its numbers.
+    written = (reader for reader in readers.values() if not (separator and reader.is_typed))
+    elsewhere = {mark for reader in written if (mark := _plain_mark(reader))}
     # Without a decimal point beyond doubt, `2.000` may be two thousand, above all between semicolons.
     has_whole_counts = any(reader.kind == "count" and "integer" in reader.seen for reader in readers.values())
     marks = {}

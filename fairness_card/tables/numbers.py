@@ -31,6 +31,7 @@ _SHIFTS = 10 ** np.arange(LIMB_DIGITS)
 _DIGITS = 18  # what an int64 always holds
 _LONGEST = 60
 _FEW = 20  # not worth compiling a pattern for
+_SCALES = 10.0 ** np.arange(216)
 _POWERS = 10 ** np.arange(_DIGITS + 1)
 _MINUS, _POINT, _ZERO = b"-.0"
 _SCIENTIFIC = r"^(?P<digits>-?[0-9]+\.[0-9]+)[eE]-(?P<exponent>[0-2]?[0-9]{1,2})$"
@@ -129,7 +130,9 @@ def powers_of_ten(exponents: Integers) -> BigIntegers:
 
 def with_plain_numbers(column: Encoded) -> Encoded:
     """The column with all read that the quick way can read, and no repeats among the rest."""
-    digits, decimals, done = read_plain(column.values)
+    digits, decimals, done = (read_plain if column.values.type == pa.string() else _read_doubles)(
+        column.values
+    )
     codes = column.codes
     if len(rest := np.flatnonzero(~done)) > _FEW:
         others = encode(column.values.take(from_numpy(rest)))
@@ -149,6 +152,18 @@ def read_plain(texts: pa.Array) -> tuple[Integers, Integers, Flags]:
         digits[rest], decimals[rest], done[rest] = _read_positional(mantissas)
         decimals[rest] += integers(exponents) * done[rest]
     return digits, decimals, done
+
+
+def _read_doubles(doubles: pa.Array) -> tuple[Integers, Integers, Flags]:
+    """Each to 15 digits. That is exact for a short decimal, and far quicker than by way of its text."""
+    numbers = floats(doubles)
+    done = (abs(numbers) < 1e15) & (abs(numbers) > 1e-200)
+    decimals = (14 - np.floor(np.log10(np.where(done, abs(numbers), 1e14))).astype(np.int64)).clip(0)
+    return (
+        np.rint(np.where(done, numbers, 0) * _SCALES[decimals]).astype(np.int64),
+        decimals,
+        done | (numbers == 0),
+    )
 
 
 def _first_points(texts: pa.Array, data: NDArray[np.uint8], starts: Integers, lengths: Integers) -> Integers:

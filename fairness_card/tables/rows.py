@@ -21,6 +21,7 @@ from fairness_card.tables.arrays import (
     encode,
     from_numpy,
     from_texts,
+    is_varied,
     map_ahead,
     only_text,
 )
@@ -58,6 +59,7 @@ class Batch:
     log: ProblemLog
     by_header: Mapping[str, Encoded]  # those that another thread has encoded already
     is_typed: bool  # whether the format can tell a missing value from a word
+    doubles: Mapping[str, Encoded] = field(default_factory=dict)  # as numbers only, with no text
     computed: Mapping[str, pa.Array] = field(default_factory=dict)  # the columns that steps added
     unanswered: Flags | None = None  # the rows that hold no output to compute from
     verbatim: dict[str, Encoded] = field(default_factory=dict)  # from steps, for `Cells.verbatim`
@@ -153,12 +155,23 @@ class Rows:
             is_mapped = source.column.extract is not None or source.column.labels
             if is_label or (source.header in continuous and is_mapped):
                 continuous[source.header] = False
+        doubles = {
+            name: with_plain_numbers(Encoded(cells, np.arange(len(cells))))
+            for name in self._only_summed()
+            if continuous.get(name) and (cells := raw.columns[name]).type == pa.float64() and is_varied(cells)
+        }
+        continuous = {header: flag for header, flag in continuous.items() if header not in doubles}
         encoded = {
             header: encode(raw.columns[header], continuous=flag) for header, flag in continuous.items()
         }
         for header in filter(continuous.get, continuous):
             encoded[header] = with_plain_numbers(encoded[header])
-        return Batch(raw, sources, self.log, encoded, not self.source.separator)
+        return Batch(raw, sources, self.log, encoded, not self.source.separator, doubles)
+
+    def _only_summed(self) -> frozenset[str]:
+        """The calculated columns whose last digits cannot matter, as they do to a rank or a count."""
+        exact = self.needs.rates.union(self.needs.per_output, self.entry.columns)
+        return frozenset() if is_cells(self.entry) else self.source.calculated - exact
 
     def spec(self, name: str) -> Column:
         """What the card's `columns` say of a column, which does not hold for one that was computed."""
@@ -173,7 +186,7 @@ class Rows:
 
     def numbers(self, batch: Batch, name: str, kind: Kind | None = None) -> tuple[Numbers, Integers]:
         """The distinct numbers of a column, and each row's index into them."""
-        spec, column = self.spec(name), batch.column(name)
+        spec, column = self.spec(name), batch.doubles.get(name) or batch.column(name)
         is_typed = False
         if name in batch.sources:
             written = batch.raw.columns[batch.sources[name].header]

@@ -218,3 +218,38 @@ def test_text_cannot_be_doubled_without_end(tmp_path):
     chain = {f"x{n + 1}": f"concat(x{n}, x{n}, x{n}, x{n})" for n in range(30)} | {"z": "length(x30)"}
     report = derived(tmp_path, "x0\nabc\n", {"column": "z"}, steps=[{"calculate": chain}])
     assert errors(report) == ["table-too-large"]
+
+
+def test_a_long_table_gives_what_pandas_gives(tmp_path):
+    """Several batches of varied numbers take the quick ways, which a short table does not."""
+    random, rows = np.random.default_rng(1), 150_000
+    frame = pd.DataFrame(
+        {
+            "group": random.choice(["a", "b", "c"], rows),
+            "x": random.normal(size=rows) * 10.0 ** random.integers(-6, 3, rows),
+            "y": random.integers(0, 50, rows),
+            "padding": "p" * 40,
+        }
+    )
+    steps = [{"filter": "group != 'c' and y < 45"}, {"calculate": {"z": "x / y"}}]
+    kept = frame[(frame.group != "c") & (frame.y < 45) & (frame.y > 0)]
+    assert column(tmp_path, frame, steps, "z", per="group") == like(
+        (kept.x / kept.y).groupby(kept.group).mean()
+    )
+    late = frame.to_csv(index=False) + "a,high,1,p\n"
+    (finding,) = derived(tmp_path, late, {"column": "z"}, steps=steps).findings
+    assert (finding.rule, finding.line) == ("table-not-a-number", rows + 2)
+
+
+def test_short_decimals_that_are_calculated_sum_exactly(tmp_path):
+    table = "x\n" + "".join(f"{n}\n" for n in range(1001))
+    bound = {"value": {"at_least": 0.5, "at_most": 0.5}}
+    assert derived(
+        tmp_path, table, {"column": "z"}, steps=[{"calculate": {"z": "x / 1000"}}], claim=bound
+    ).valid
+
+
+def test_a_calculated_column_does_not_settle_how_a_file_writes_its_numbers(tmp_path):
+    ratio = {"measure": "ratio", "numerator": "x", "denominator": "z"}
+    report = derived(tmp_path, "x;y\n2.000;1\n500;3\n", ratio, steps=[{"calculate": {"z": "y / 2"}}])
+    assert errors(report) == ["table-number-ambiguous"]

@@ -53,6 +53,7 @@ class Source:
     header_line = 1
     separator = ""  # of delimited text
     keeps_digits = False  # whether `0.20` is stored with its last zero
+    calculated: frozenset[str] = frozenset()  # the headers of columns that formulas made
     warnings: tuple[Problem, ...] = ()
 
     def find_all_headers(self) -> None:
