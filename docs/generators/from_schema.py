@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from fairness_card.card.edit import inline
-from fairness_card.card.format import LATEST, MODALITIES, PROFILES
+from fairness_card.card.format import FIRST, LATEST, MODALITIES, PROFILES, Format
 from fairness_card.disclosures.explanations import CardValue
 from fairness_card.files import SCHEMAS
 from generators.blocks import code, link, prose, table
@@ -31,9 +31,14 @@ def fields() -> Iterator[str]:
         "[declared gap](../spec/card.md#declared-gaps). Keys that start with `x-` are free everywhere. The "
         "[matrix](../spec/matrix.md) shows what each modality and profile adds."
     )
-    schema: Any = LATEST.validator("core").schema
-    card, certain = CardValue(LATEST, schema, None), CardValue(LATEST, unconditional(schema), None)
-    sections = {key: list(field_rows(card / key, certain / key, ())) for key in keys_of(card)}
+    old = {(section, row[0]) for section, rows in sections_of(FIRST).items() for row in rows}
+    sections = {
+        section: [
+            (key, facts + f"; *new in {LATEST.version}*" * ((section, key) not in old), words)
+            for key, facts, words in rows
+        ]
+        for section, rows in sections_of(LATEST).items()
+    }
     yield from ("## Single keys", field_table(rows[0] for rows in sections.values() if not rows[1:]))
     for key, ((_, facts, meaning), *rows) in sections.items():
         if rows:
@@ -42,6 +47,12 @@ def fields() -> Iterator[str]:
                 f"{meaning.partition('<br>')[0]} <small>{facts}</small>",
                 field_table(rows),
             )
+
+
+def sections_of(card_format: Format) -> dict[str, list[tuple[str, str, str]]]:
+    schema: Any = card_format.validator("core").schema
+    card, certain = CardValue(card_format, schema, None), CardValue(card_format, unconditional(schema), None)
+    return {key: list(field_rows(card / key, certain / key, ())) for key in keys_of(card)}
 
 
 def field_table(rows: Iterable[tuple[str, str, str]]) -> str:
@@ -86,7 +97,7 @@ def field_rows(
             f"{demand(place, certain)}; {takes(place)}",
             prose(place.purpose) + shown,
         )
-    if place.at[-1] not in ("minus", "over") and not {*own} & {*above}:
+    if place.at[-1] not in ("minus", "over", "with") and not {*own} & {*above}:
         for step in (*keys_of(place), 0, "NAME"):
             if (place / step).schemas:
                 yield from field_rows(place / step, certain / step, above + own)
@@ -108,7 +119,7 @@ def demand(place: CardValue, certain: CardValue) -> str:
 
 
 def takes(place: CardValue) -> str:
-    choices = [x for schema in shapes(place) for x in schema.get("enum", [])]
+    choices = [str(x) for schema in shapes(place) for x in schema.get("enum", [])]
     kinds = [schema.get("format") or schema.get("type", []) for schema in shapes(place)]
     names = dict.fromkeys(name for kind in kinds for name in ([kind] if isinstance(kind, str) else kind))
     words = code(dict.fromkeys(choices)) or ", ".join(TYPES.get(name, name) for name in names) or "text"

@@ -1,6 +1,5 @@
 """A check yields a `Problem` under a rule of the catalogue. With its file and line, it is a `Finding`."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -31,6 +30,8 @@ class Rule:
 
 @cache
 def catalogue() -> dict[str, Rule]:
+    import tomllib  # a card with no finding never needs it
+
     return {
         name: Rule(name=name, area=file.stem, **fields)
         for file in sorted((Path(__file__).parent / "rules").glob("*.toml"))

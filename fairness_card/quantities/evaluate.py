@@ -9,7 +9,6 @@ from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.table import EVERYTHING, Group, Selection, Table
 from fairness_card.measures.takes import TAKES
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value, decimal_text
-from fairness_card.quantities.formula import formula_value
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Body, Formula, Leaf, Node, Operation, Term
 
@@ -105,6 +104,8 @@ class Engine:
 
     def _metric(self, body: Body, selection: Selection) -> Value:
         if isinstance(body, Formula):
+            from fairness_card.quantities.formula import formula_value
+
             return formula_value(
                 body.expression, cache(lambda name: self.value(body.operands[name], selection))
             )

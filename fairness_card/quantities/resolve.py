@@ -1,6 +1,6 @@
 """Resolves the names in a card's metrics and quantities, and compiles each quantity to a tree."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 
@@ -10,10 +10,8 @@ from fairness_card.card.model import Card, Compute, Metric, Quantity
 from fairness_card.card.stated import parse_stated
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
-from fairness_card.formulas.parse import FormulaError, names, parse
 from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Selection
-from fairness_card.quantities.formula import between_quantities
 from fairness_card.quantities.targets import read_targets
 from fairness_card.quantities.tree import OPERATORS, Formula, Leaf, Node, Operation, Term, grouping
 
@@ -104,6 +102,9 @@ class Plan:
         return self.tree(Quantity(metric=compute.null_value), (*at, "compute", "null_value")).first
 
     def _formula(self, quantity: Quantity, at: Pointer, picks: Picks) -> Formula | None:
+        from fairness_card.formulas.parse import FormulaError, names
+        from fairness_card.quantities.formula import between_quantities
+
         try:
             expression = between_quantities(str(quantity.formula))
         except FormulaError:
@@ -126,14 +127,11 @@ class Plan:
 
     def _faults(self, quantity: Quantity, at: Pointer) -> list[Problem]:
         """The errors in a quantity's formulas, and the names in it that are no metric."""
-        parts, problems = dict(_parts(quantity, at)), []
-        for own, part in parts.items():
-            try:
-                if part.formula is not None:
-                    between_quantities(part.formula)
-            except FormulaError as error:
-                problems.append(error.problem((*own, "formula")))
-        if problems:
+        parts = dict(_parts(quantity, at))
+        formulas = {
+            (*own, "formula"): part.formula for own, part in parts.items() if part.formula is not None
+        }
+        if formulas and (problems := list(_formula_faults(formulas, on_rows=False))):
             return problems
         return [
             p
@@ -233,8 +231,18 @@ def _faults_in_steps(tables: TableGraph) -> Iterator[Problem]:
     """These are found without a table, so that a planned card has them too."""
     for name, entry in tables.entries.items():
         for index, step in enumerate(entry.steps):
-            for place, text in step.formulas.items():
-                try:
-                    parse(text)
-                except FormulaError as error:
-                    yield error.problem(("tables", name, "steps", index, *place))
+            at = ("tables", name, "steps", index)
+            yield from _formula_faults(
+                {(*at, *own): text for own, text in step.formulas.items()}, on_rows=True
+            )
+
+
+def _formula_faults(formulas: Mapping[Pointer, str], *, on_rows: bool) -> Iterator[Problem]:
+    from fairness_card.formulas.parse import FormulaError, parse
+    from fairness_card.quantities.formula import between_quantities
+
+    for at, text in formulas.items():
+        try:
+            (parse if on_rows else between_quantities)(text)
+        except FormulaError as error:
+            yield error.problem(at)

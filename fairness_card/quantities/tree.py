@@ -5,14 +5,17 @@ node, a `Formula` over nodes, or a `Leaf` that reads a table.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from math import inf
+from typing import TYPE_CHECKING
 
 from fairness_card.card.model import Compute, Metric
 from fairness_card.findings import Pointer
-from fairness_card.formulas.parse import Expression
 from fairness_card.measures import MEASURES
 from fairness_card.measures.measure import Measure, Reads, Tally
 from fairness_card.measures.table import Filter, Selection, Table
 from fairness_card.measures.value import Value
+
+if TYPE_CHECKING:  # `formulas` is loaded only for a card that has one
+    from fairness_card.formulas.parse import Expression
 
 Grouping = tuple[tuple[str, Pointer], ...]  # columns, each with where the card names it
 Span = tuple[float, float]  # the least and most that a value can be, whatever the data
@@ -221,7 +224,7 @@ Node = Term | Operation
 
 @dataclass(frozen=True)
 class Formula:
-    expression: Expression
+    expression: "Expression"
     operands: dict[str, Node]  # by the formula's names, from left to right
 
     def terms(self, *, nested: bool = False) -> Iterator[Term]:

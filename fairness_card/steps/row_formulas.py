@@ -70,7 +70,7 @@ class _Pass:
 
     def reader(self, header: str) -> NumberReader:
         if header not in self.readers:
-            typed = not self.stage.keeps_digits
+            typed = self.stage.is_typed
             self.readers[header] = NumberReader(header, "any", {}, self.marks.get(header, "."), typed)
         return self.readers[header]
 

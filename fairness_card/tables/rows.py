@@ -201,9 +201,9 @@ class Rows:
     def reader(self, name: str, kind: Kind, column: Column, key: str, is_typed: bool = False) -> NumberReader:
         if name in self.needs.optional:  # its way of writing numbers must not decide that of the others
             mark: Mark = "," if "," in self.marks.values() else "."
-            return NumberReader(name, kind, column.labels, mark, not self.source.keeps_digits)
+            return NumberReader(name, kind, column.labels, mark, self.source.is_typed)
         if key not in self.readers:
-            typed = is_typed or not self.source.keeps_digits or key in self.computed
+            typed = is_typed or self.source.is_typed or key in self.computed
             self.readers[key] = NumberReader(name, kind, column.labels, self.marks.get(key, "."), typed)
         return self.readers[key]
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 from support.cards import copied
 from support.commands import report, run
-from support.paths import CONFORMANCE
+from support.paths import CONFORMANCE, TOYCHAT
 
 GOOD, WARNED, BAD = (
     CONFORMANCE / "n-mismatch/pass.yaml",
@@ -149,3 +149,14 @@ def test_all_causes_are_found_in_one_pass(tmp_path):
         "group-missing",
         "claim-mismatch",
     ]
+
+
+def test_a_card_that_uses_nothing_new_loads_no_formulas_or_statistics():
+    unused = {"fairness_card.formulas", "fairness_card.steps", "scipy", "statsmodels", "sqlite3"}
+    script = (
+        "import sys, fairness_card; assert fairness_card.validate(sys.argv[1]).valid; print(*sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, TOYCHAT / "card.yaml"], capture_output=True, text=True, check=True
+    )
+    assert unused.isdisjoint(done.stdout.split())

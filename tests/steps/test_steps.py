@@ -181,3 +181,9 @@ def test_the_tables_that_one_rests_on_are_limited(tmp_path):
     for n in range(1, 12):
         tables[f"t{n}"]["steps"] = [{"join": {"table": f"t{n - 1}", "by": "x"}}]
     assert errors(derived(tmp_path, "x\n1\n", {"column": "x"}, tables=tables)) == ["card-too-large"]
+
+
+def test_a_join_with_json_leaves_a_files_thousands_as_they_are_written(tmp_path):
+    files = {"t.csv": "id;x\na;1.052\nb;48,5\n", "u.jsonl": '{"id": "a"}\n{"id": "b"}\n'}
+    steps, tables = [{"join": {"table": "u", "by": "id"}}], {"u": {"path": "u.jsonl"}}
+    assert column(tmp_path, files, steps, "x", tables=tables) == {"a": 1052, "b": 48.5}

@@ -325,6 +325,10 @@ def _records_at(stream: JsonStream, path: str, depth: int) -> Iterator[tuple[Jso
     line, start, passed = stream.line, stream.peek(), []
     if depth > limits.NESTING:
         raise _too_deep(line)
+    if start not in ("[", "{") and depth == 1:
+        raise table_error(
+            "table-unreadable", "this is no JSON array or object", "remove any text around the JSON", line
+        )
     if start not in ("[", "{"):
         raise table_error(
             "table-unreadable", "`records` leads to one value here", "name an array or an object", line

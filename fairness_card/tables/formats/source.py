@@ -56,6 +56,11 @@ class Source:
     calculated: frozenset[str] = frozenset()  # the headers of columns that formulas made
     warnings: tuple[Problem, ...] = ()
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether all its numbers are stored as numbers, so that no point in one parts thousands."""
+        return not (self.keeps_digits or self.separator)
+
     def find_all_headers(self) -> None:
         """Completes `headers`, in a format whose rows can each bring new ones."""
 
