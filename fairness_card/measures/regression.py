@@ -175,6 +175,6 @@ MEASURES = {
         variants=_variants,
         precision=FITTED,
         hides_rate=True,
-        no_interval="it comes from a regression, where a term's interval is `report: low` and `report: high`",
+        no_interval="it comes from a regression, which reports a term's own limits as low and high",
     )
 }
