@@ -101,7 +101,8 @@ def test_an_audit_is_checked_against_its_files_as_published(newer_cases, name):
     code, found = report("derive", newer_cases / name / "claims.yaml")
     assert len(found["claims"]) == len(expected)
     assert by_group(found["claims"]) == {
-        key: pytest.approx(row, rel=1e-9) for key, row in by_group(expected).items()
+        key: (stated, status, None if derived is None else pytest.approx(derived, rel=1e-9))
+        for key, (stated, status, derived) in by_group(expected).items()
     }
     assert code == any(row["status"] == "mismatch" for row in expected)
 
