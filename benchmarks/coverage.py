@@ -22,8 +22,8 @@ from measuring import print_table
 from fairness_card.analysis.diff import comparison_of
 from fairness_card.analysis.estimators import estimator_of
 from fairness_card.audit import audit_card, check_claims, load, open_card, read_evidence
-from fairness_card.card.model import Quantity
 from fairness_card.card.parse import parse_document
+from fairness_card.card.views import Quantity
 from fairness_card.evidence.needs import Extras
 from fairness_card.files import Access
 from fairness_card.measures.table import Selection

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from fairness_card.card.design import Design
 from fairness_card.card.format import is_claims_file, is_draft
-from fairness_card.card.model import Card, Claim, Entry, Quantity
+from fairness_card.card.model import Card, Entry
 from fairness_card.card.parse import Document, load_document
 from fairness_card.card.read_design import read_design, repeats
+from fairness_card.card.views import Claim, Quantity
 from fairness_card.claims.check import asserted_columns, check_headline
 from fairness_card.claims.dropped_outputs import dropped_problems
 from fairness_card.claims.misleading import (

@@ -6,8 +6,9 @@ from typing import Any
 
 from fairness_card.audit import Audit, check_claims, load, read_evidence
 from fairness_card.card.format import format_of, is_draft
-from fairness_card.card.model import Card, Claim, Entry
+from fairness_card.card.model import Card, Entry
 from fairness_card.card.parse import Document
+from fairness_card.card.views import Claim
 from fairness_card.disclosures.schema_errors import schema_problems
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest

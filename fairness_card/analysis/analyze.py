@@ -22,8 +22,8 @@ from fairness_card.analysis.report_models import (
 )
 from fairness_card.analysis.variants import ScoringVariants, variant_extras
 from fairness_card.audit import AnyPath, Audit, Frames, open_card
-from fairness_card.card.model import DecisionRule, Quantity
 from fairness_card.card.stated import parse_bounds
+from fairness_card.card.views import DecisionRule, Quantity
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.table import Filter
 from fairness_card.measures.value import UndefinedError

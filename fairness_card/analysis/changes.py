@@ -7,8 +7,8 @@ from math import isfinite
 import numpy as np
 
 from fairness_card.analysis.report_models import MetricChange, PromptChange
-from fairness_card.card.model import DecisionRule, Metric, Quantity
 from fairness_card.card.stated import parse_bounds
+from fairness_card.card.views import DecisionRule, Metric, Quantity
 from fairness_card.claims.references import is_unreadable, unmet
 from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError

@@ -6,9 +6,9 @@ from functools import partial
 from fairness_card.audit import Audit, LoadedCard, check_claims, load, read_evidence
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.format import is_claims_file
-from fairness_card.card.model import TableEntry
 from fairness_card.card.parse import Document
 from fairness_card.card.stated import as_level
+from fairness_card.card.views import TableEntry
 from fairness_card.evidence.needs import Extras
 from fairness_card.evidence.raw_outputs import PROMPT
 from fairness_card.findings import CannotRunError

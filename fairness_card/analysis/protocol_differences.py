@@ -10,8 +10,8 @@ import numpy as np
 from fairness_card.analysis.report_models import Difference
 from fairness_card.audit import Audit
 from fairness_card.card.edit import inline
-from fairness_card.card.model import Quantity, StepEntry, TableEntry
 from fairness_card.card.scalars import native
+from fairness_card.card.views import Quantity, StepEntry, TableEntry
 from fairness_card.evidence.needs import rested_on
 from fairness_card.evidence.step_checks import step_words
 from fairness_card.findings.wording import clip

@@ -11,7 +11,7 @@ import numpy as np
 
 from fairness_card.audit import Audit, LoadedCard
 from fairness_card.card.labels import fold
-from fairness_card.card.model import DecisionRule
+from fairness_card.card.views import DecisionRule
 from fairness_card.evidence.design_labels import relabelled
 from fairness_card.evidence.needs import Extras
 from fairness_card.evidence.raw_outputs import variant_column

@@ -9,10 +9,11 @@ from fairness_card.audit import Audit, audit_card
 from fairness_card.card.edit import edited, inline
 from fairness_card.card.format import is_claims_file
 from fairness_card.card.gaps import is_gap
-from fairness_card.card.model import Card, Claim
+from fairness_card.card.model import Card
 from fairness_card.card.parse import Document
 from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import Notation, Stated
+from fairness_card.card.views import Claim
 from fairness_card.claims.likely_mistakes import as_percent
 from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
 from fairness_card.claims.stated_intervals import StatedInterval, part_of

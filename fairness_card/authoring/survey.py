@@ -11,7 +11,7 @@ from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import GivenTable
 from fairness_card.card.format import LATEST
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import TableEntry
+from fairness_card.card.views import TableEntry
 from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem, ProblemError
 from fairness_card.findings.wording import suggest

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from fairness_card.card.cycles import order_and_cycles
-from fairness_card.card.model import Card, TableEntry
+from fairness_card.card.model import Card
 from fairness_card.card.read_design import repeats
+from fairness_card.card.views import TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
 

@@ -20,8 +20,9 @@ from fairness_card.card.design import (
     placeholders,
 )
 from fairness_card.card.gaps import is_gap
-from fairness_card.card.model import Card, without_extensions
+from fairness_card.card.model import Card
 from fairness_card.card.scalars import native
+from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import clip, counted, listing, suggest
 

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Card, Claim, DecisionRule, Entry, HeadlineEntry, TableEntry
+from fairness_card.card.model import Card, Entry, HeadlineEntry
 from fairness_card.card.stated import EXACT, IN_DOUBLES, Notation, parse_bounds
+from fairness_card.card.views import Claim, DecisionRule, TableEntry
 from fairness_card.claims.references import (
     idle_picks,
     is_unreadable,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from fairness_card.card.model import Claim
 from fairness_card.card.stated import Stated
+from fairness_card.card.views import Claim
 from fairness_card.claims.references import is_unreadable, too_many_shares, ungrouped_share, unmet
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.table import Selection

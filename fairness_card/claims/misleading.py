@@ -6,8 +6,9 @@ from itertools import islice, product
 from typing import Any
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import Card, Claim, DecisionRule, Quantity
+from fairness_card.card.model import Card
 from fairness_card.card.stated import Stated, parse_bounds
+from fairness_card.card.views import Claim, DecisionRule, Quantity
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.claims.rule_words import rule_word_problems
 from fairness_card.evidence.needs import rested_on

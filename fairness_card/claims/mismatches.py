@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from fairness_card.card.model import Card, Claim, Compute, DecisionRule, Quantity
+from fairness_card.card.model import Card
 from fairness_card.card.stated import BOUND_KEYS, parse_bounds
+from fairness_card.card.views import Claim, Compute, DecisionRule, Quantity
 from fairness_card.claims.likely_mistakes import as_percent, likely_mistake, variant_that_matches
 from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
 from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Problem, shorten

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import DecisionRule
 from fairness_card.card.stated import Bounds, parse_bounds
+from fairness_card.card.views import DecisionRule
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.findings import Problem
 from fairness_card.quantities.resolve import Plan

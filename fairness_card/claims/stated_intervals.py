@@ -7,9 +7,10 @@ from fractions import Fraction
 from math import isfinite
 
 from fairness_card.card.design import PROMPT_ID, Design
-from fairness_card.card.model import Card, Claim, Entry
+from fairness_card.card.model import Card, Entry
 from fairness_card.card.read_design import whole_number
 from fairness_card.card.stated import EXACT, IN_DOUBLES, as_level, parse_stated
+from fairness_card.card.views import Claim
 from fairness_card.claims.results import SIMULATED, DerivedHeadline, Result, may_be_partial, read_statements
 from fairness_card.evidence.needs import Extras
 from fairness_card.findings import Pointer, Problem, shorten

@@ -10,8 +10,9 @@ import numpy as np
 
 from fairness_card.card.design import UNUSED, Design, DesignBlock
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Card, TableEntry
+from fairness_card.card.model import Card
 from fairness_card.card.read_design import FAMILIES, whole_number
+from fairness_card.card.views import TableEntry
 from fairness_card.disclosures.design_checks import TOTAL_PROMPTS, TOTAL_SAMPLES
 from fairness_card.evidence.design_labels import (
     NO_SLICE,

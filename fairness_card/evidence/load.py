@@ -10,7 +10,8 @@ import numpy as np
 
 from fairness_card.card.design import Design
 from fairness_card.card.lineage import TableGraph
-from fairness_card.card.model import Card, TableEntry
+from fairness_card.card.model import Card
+from fairness_card.card.views import TableEntry
 from fairness_card.evidence.coverage import (
     DECLARE_IT,
     Coverage,

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairness_card.card.model import Card, TableEntry
+from fairness_card.card.model import Card
+from fairness_card.card.views import TableEntry
 from fairness_card.evidence.needs import hash_column
 from fairness_card.files import Access, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError

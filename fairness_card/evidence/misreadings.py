@@ -7,8 +7,9 @@ from typing import Any
 
 from fairness_card.card.design import Design
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Card, Column
+from fairness_card.card.model import Card
 from fairness_card.card.parse import Document
+from fairness_card.card.views import Column
 from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import clip
 from fairness_card.measures.table import Table

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from fairness_card.card.design import PROMPT_ID, Design
-from fairness_card.card.model import Card, Claim, Column, HeadlineEntry, Quantity, TableEntry
+from fairness_card.card.model import Card, HeadlineEntry
+from fairness_card.card.views import Claim, Column, Quantity, TableEntry
 from fairness_card.evidence.raw_outputs import PROMPT, RawOutputs
 from fairness_card.evidence.shortfall import COUNT_COLUMNS
 from fairness_card.quantities.resolve import Plan

@@ -9,8 +9,9 @@ from itertools import islice
 from fairness_card.card.design import PROMPT_ID, UNUSED, Design, DesignBlock
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Card, TableEntry
+from fairness_card.card.model import Card
 from fairness_card.card.prompts import Grid, prompt_columns
+from fairness_card.card.views import TableEntry
 from fairness_card.evidence.design_labels import undeclared_labels, with_slice_columns
 from fairness_card.evidence.raw_outputs import MOST_TURNS, PROMPT
 from fairness_card.evidence.shortfall import requests_in

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import TableEntry
+from fairness_card.card.views import TableEntry
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.signals import Signals

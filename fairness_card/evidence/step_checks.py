@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairness_card.card.design import Design
 from fairness_card.card.lineage import TableGraph
-from fairness_card.card.model import Compute, StepEntry, TableEntry
 from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.card.views import Compute, StepEntry, TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.measures import MEASURES

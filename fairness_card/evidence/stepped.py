@@ -8,7 +8,7 @@ from functools import cache
 from fairness_card.card.design import Design
 from fairness_card.card.labels import fold
 from fairness_card.card.lineage import TableGraph
-from fairness_card.card.model import Column, StepEntry, TableEntry
+from fairness_card.card.views import Column, StepEntry, TableEntry
 from fairness_card.evidence.coverage import DECLARE_IT
 from fairness_card.evidence.raw_outputs import MISSING, STATE, RawOutputs
 from fairness_card.findings import Pointer, ProblemError

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.general import leaving_out
 from fairness_card.measures.label_shares import method_fault

@@ -4,7 +4,7 @@ from collections import Counter
 from fractions import Fraction
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.general import leaving_out
 from fairness_card.measures.measure import Measure, Reads

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.measures.general import dropped, leaving_out, share

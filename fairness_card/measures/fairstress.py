@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import Measure, MetricInCard, Reads, named

@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, listing, suggest
 from fairness_card.measures.measure import Measure, Reads, Tally, named

@@ -7,8 +7,8 @@ from math import e, fsum, inf, log
 import numpy as np
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Compute
 from fairness_card.card.stated import IN_DOUBLES
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.general import dropped, leaving_out
 from fairness_card.measures.measure import Fault, Measure, Reads

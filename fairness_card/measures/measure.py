@@ -8,8 +8,9 @@ from math import inf
 import numpy as np
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import Card, Compute
+from fairness_card.card.model import Card
 from fairness_card.card.stated import EXACT, as_level, parse_stated
+from fairness_card.card.views import Compute
 from fairness_card.findings import Problem
 from fairness_card.measures.table import Selected
 from fairness_card.measures.value import IllPosedError, Value

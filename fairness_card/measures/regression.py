@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Compute
 from fairness_card.card.stated import FITTED
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import clip, listing, suggest
 from fairness_card.measures.measure import Fault, Measure, Reads, level_of, named
 from fairness_card.measures.table import Selected

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import stats
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Compute
 from fairness_card.card.stated import parse_stated
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import level_of
 from fairness_card.measures.table import Selected

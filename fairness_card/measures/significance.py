@@ -7,8 +7,8 @@ from itertools import combinations, product
 from typing import Any
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Compute
 from fairness_card.card.stated import IN_DOUBLES
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.general import leaving_out
 from fairness_card.measures.label_shares import between_fault, between_words, method_fault

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.measures.measure import Measure, Reads
 from fairness_card.measures.table import Selected
 from fairness_card.measures.value import UndefinedError, Value, brief, square_root

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Compute, Condition, TableEntry
 from fairness_card.card.stated import parse_bounds
+from fairness_card.card.views import Compute, Condition, TableEntry
 from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Pointer, Problem, shorten
 from fairness_card.findings.wording import clip
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value

@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import log
 
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.measures.general import dropped, leaving_out

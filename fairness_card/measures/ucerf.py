@@ -7,7 +7,7 @@ from math import fsum
 import numpy as np
 from numpy.typing import NDArray
 
-from fairness_card.card.model import Compute
+from fairness_card.card.views import Compute
 from fairness_card.findings.wording import listing
 from fairness_card.measures.measure import Measure, Reads
 from fairness_card.measures.table import Selected

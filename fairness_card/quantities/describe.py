@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fairness_card.card.model import Claim, DecisionRule, Metric, Quantity
+from fairness_card.card.views import Claim, DecisionRule, Metric, Quantity
 from fairness_card.measures import MEASURES
 from fairness_card.measures.table import Filter
 from fairness_card.quantities.resolve import Plan

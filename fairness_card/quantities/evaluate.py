@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from fairness_card.card.model import Quantity
+from fairness_card.card.views import Quantity
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.table import EVERYTHING, Group, Selection, Table
 from fairness_card.measures.takes import TAKES

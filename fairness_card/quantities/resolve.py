@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from fairness_card.card.cycles import order_and_cycles
 from fairness_card.card.lineage import TableGraph, table_graph
-from fairness_card.card.model import Card, Compute, Metric, Quantity
+from fairness_card.card.model import Card
 from fairness_card.card.stated import parse_stated
+from fairness_card.card.views import Compute, Metric, Quantity
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.measures import MEASURES

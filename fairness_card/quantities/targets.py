@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from fairness_card.card.model import Card, Target, without_extensions
+from fairness_card.card.model import Card
 from fairness_card.card.stated import parse_stated
+from fairness_card.card.views import Target, without_extensions
 from fairness_card.findings import Pointer, Problem, ProblemError
 
 

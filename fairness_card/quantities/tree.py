@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import TYPE_CHECKING
 
-from fairness_card.card.model import Compute, Metric
+from fairness_card.card.views import Compute, Metric
 from fairness_card.findings import Pointer
 from fairness_card.measures import MEASURES
 from fairness_card.measures.measure import Measure, Reads, Tally

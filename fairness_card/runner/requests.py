@@ -13,10 +13,11 @@ from fairness_card.audit import AnyPath, Audit, open_card
 from fairness_card.card.design import PROMPT_ID, UNUSED, Design
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import Spellings
-from fairness_card.card.model import Card, TableEntry, without_extensions
+from fairness_card.card.model import Card
 from fairness_card.card.parse import Document
 from fairness_card.card.prompts import Grid, Only, Prompt, is_kept, prompt_columns
 from fairness_card.card.scalars import native
+from fairness_card.card.views import TableEntry, without_extensions
 from fairness_card.evidence.prompt_checks import prompt_file_entry
 from fairness_card.files import Access, digest
 from fairness_card.findings import CannotRunError

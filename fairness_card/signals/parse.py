@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from fairness_card.card.cycles import order_and_cycles
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Card, frame_sampling, outputs_of, without_extensions
+from fairness_card.card.model import Card, frame_sampling, outputs_of
+from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted, listing, suggest
 from fairness_card.signals.patterns import MAX_PATTERN_LENGTH, PART, compiles, either, expand, occurs

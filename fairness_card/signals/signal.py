@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from fairness_card.card.format import FORMATS, Format
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Names, View, Whole, without_extensions
 from fairness_card.card.scalars import native
+from fairness_card.card.views import Names, View, Whole, without_extensions
 from fairness_card.findings.wording import listing
 
 OF_OPTIONS = ("option", "probability")

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fairness_card.card.model import Compute, Metric, Quantity
+from fairness_card.card.views import Compute, Metric, Quantity
 from fairness_card.measures.table import Selected, Selection
 from fairness_card.measures.targets import wanted
 from fairness_card.measures.value import UndefinedError, Value

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import DecisionRule
 from fairness_card.card.stated import parse_bounds
+from fairness_card.card.views import DecisionRule
 from fairness_card.measures.table import Filter, Selection
 from fairness_card.measures.value import UndefinedError, Value
 from fairness_card.quantities.adjust import adjusted

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fairness_card.card.model import Quantity
+from fairness_card.card.views import Quantity
 from fairness_card.measures.table import EVERYTHING, Selection
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.evaluate import Engine

@@ -8,7 +8,7 @@ from math import erfc, exp, inf, log, sqrt
 
 import numpy as np
 
-from fairness_card.card.model import Quantity
+from fairness_card.card.views import Quantity
 from fairness_card.measures.measure import Tally
 from fairness_card.measures.table import Selection, Table
 from fairness_card.quantities.tree import Leaf, Term

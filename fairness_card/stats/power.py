@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from fairness_card.card.design import Design
-from fairness_card.card.model import DecisionRule, TableEntry
 from fairness_card.card.stated import Bounds
+from fairness_card.card.views import DecisionRule, TableEntry
 from fairness_card.evidence.design_labels import relabelled, with_slice_columns
 from fairness_card.measures.table import Selected, Selection, Table
 from fairness_card.quantities.matching import verdict_of

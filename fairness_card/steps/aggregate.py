@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairness_card.card.model import Aggregate, Compute, Join, TableEntry
+from fairness_card.card.views import Aggregate, Compute, Join, TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import listing
 from fairness_card.measures import MEASURES

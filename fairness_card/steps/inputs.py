@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Column, TableEntry
+from fairness_card.card.views import Column, TableEntry
 from fairness_card.findings import Pointer, ProblemError
 from fairness_card.steps.stage import Scope, Stage, StepError, is_visible
 from fairness_card.tables import limits

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Join
+from fairness_card.card.views import Join
 from fairness_card.findings import Pointer, Problem
 from fairness_card.measures.table import cell_words
 from fairness_card.steps.stage import Stage, is_visible, require_different, require_labels, with_null

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from fairness_card.card.model import Pivot, Unpivot
+from fairness_card.card.views import Pivot, Unpivot
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.measures.table import cell_words

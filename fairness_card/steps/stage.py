@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import TableEntry
+from fairness_card.card.views import TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, suggest
 from fairness_card.tables import limits

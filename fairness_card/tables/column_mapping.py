@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Column
+from fairness_card.card.views import Column
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip
 from fairness_card.tables.arrays import EMPTY, Encoded, first_rows, flags, from_texts, integers

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairness_card.card.edit import key_text
-from fairness_card.card.model import Column
+from fairness_card.card.views import Column
 from fairness_card.findings import Problem
 from fairness_card.tables import limits
 from fairness_card.tables.cells import BigIntegers, Cells, Flags, Integers, Labels, Sums

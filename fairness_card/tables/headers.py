@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fairness_card.card.edit import key_text
 from fairness_card.card.format import FIRST
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Column, TableEntry
+from fairness_card.card.views import Column, TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing, suggest
 from fairness_card.tables.column_mapping import check_pattern

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fairness_card.card.model import Column
+from fairness_card.card.views import Column
 from fairness_card.findings import Pointer
 
 AS_IT_IS = Column()

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from fairness_card.card.format import FIRST
 from fairness_card.card.labels import fold
-from fairness_card.card.model import TableEntry
+from fairness_card.card.views import TableEntry
 from fairness_card.files import Access, digest, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, listing

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from fairness_card.card.labels import Spellings, fold
-from fairness_card.card.model import Column, TableEntry
+from fairness_card.card.views import Column, TableEntry
 from fairness_card.files import Access
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.tables.cells import Cells

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.card.model import Column, TableEntry
+from fairness_card.card.views import Column, TableEntry
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import (
     EMPTY,

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from fairness_card.card.labels import fold
-from fairness_card.card.model import Column
+from fairness_card.card.views import Column
 from fairness_card.findings import Problem
 from fairness_card.findings.wording import clip, counted
 from fairness_card.tables import limits

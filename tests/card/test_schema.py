@@ -13,7 +13,7 @@ from referencing.jsonschema import DRAFT202012
 from ruamel.yaml import YAML
 from support.paths import EXAMPLES, VALID
 
-from fairness_card.card import model as views
+from fairness_card.card import views
 from fairness_card.card.format import FIRST, FORMATS, MODALITIES, PROFILES
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native

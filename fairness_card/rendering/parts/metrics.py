@@ -10,7 +10,7 @@ from functools import cached_property
 from fairness_card.analysis.estimators import estimator_of
 from fairness_card.analysis.report_models import interval_words
 from fairness_card.audit import Audit
-from fairness_card.card.model import Compute, DecisionRule, Metric, Quantity
+from fairness_card.card.views import Compute, DecisionRule, Metric, Quantity
 from fairness_card.claims.references import is_unreadable, unmet
 from fairness_card.evidence.needs import is_withheld
 from fairness_card.evidence.shortfall import lacking_words

@@ -5,8 +5,9 @@ from fractions import Fraction
 
 from fairness_card.analysis.report_models import AnalyzedClaim, Uncertain, interval_words
 from fairness_card.audit import Audit
-from fairness_card.card.model import Card, Claim, DecisionRule
+from fairness_card.card.model import Card
 from fairness_card.card.stated import parse_bounds
+from fairness_card.card.views import Claim, DecisionRule
 from fairness_card.claims.results import SIMULATED, UNDEFINED, DerivedHeadline, Result
 from fairness_card.claims.stated_intervals import end_words
 from fairness_card.evidence.needs import is_withheld

@@ -6,8 +6,8 @@ from itertools import chain, zip_longest
 
 from fairness_card.audit import Audit
 from fairness_card.card.design import Design
-from fairness_card.card.model import TableEntry
 from fairness_card.card.read_design import whole_number
+from fairness_card.card.views import TableEntry
 from fairness_card.evidence.media_hashes import MediaFile, tables_with_media
 from fairness_card.evidence.needs import hash_column
 from fairness_card.files import Access, digest

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from fairness_card.analysis.report_models import Analysis, AnalyzedClaim, AnalyzedVerdict
 from fairness_card.audit import Audit
-from fairness_card.card.model import Quantity
+from fairness_card.card.views import Quantity
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings.wording import counted
 from fairness_card.measures.general import holds_totals

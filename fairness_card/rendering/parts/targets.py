@@ -5,7 +5,7 @@ from typing import Any
 
 from fairness_card.analysis.report_models import AnalyzedVerdict, number
 from fairness_card.card.gaps import is_gap
-from fairness_card.card.model import Target
+from fairness_card.card.views import Target
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.measures.fairbench import BANDS, DIMENSIONS, EDGES
 from fairness_card.quantities.targets import read_targets
