@@ -1,8 +1,12 @@
 """Made-up audits of any size: `python benchmarks/samples.py FOLDER ROWS ITEMS`."""
 
+import argparse
 import json
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 SLICES = [
@@ -18,6 +22,18 @@ def made(folder: Path, rows: int, items: int = 50) -> Path:
     if not (target / "done").exists():
         subprocess.run([sys.executable, __file__, target, str(rows), str(items)], check=True)
     return target
+
+
+@contextmanager
+def as_asked(description: str | None, rounds: int) -> Iterator[tuple[Path, int]]:
+    """The folder of a large table, and the number of rounds, as the command line asks for them."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rows", type=int, default=13_000_000)
+    parser.add_argument("--rounds", type=int, default=rounds)
+    parser.add_argument("--data", type=Path, help="keep the made-up tables in this folder, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        yield made(options.data or Path(scratch), options.rows), options.rounds
 
 
 def claims_file(folder: Path, name: str, table: dict, metrics: dict[str, str], **grouping) -> Path:

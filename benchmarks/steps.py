@@ -1,14 +1,12 @@
 """A `filter` and a `calculate` beside the same pandas script. Exits with 1 on a missed target."""
 
-import argparse
 import json
 import math
 import sys
-import tempfile
 from pathlib import Path
 
 from measuring import PRODUCT, interleaved, print_table
-from samples import claims_file, made
+from samples import as_asked, claims_file
 
 PEAK_MB = 600
 FILTER = "model == 'model-7b' and words >= 40"
@@ -43,14 +41,8 @@ def compare(folder: Path, unit: str, rounds: int) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=13_000_000)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--data", type=Path, help="keep the made-up tables in this folder, for the next run")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = made(options.data or Path(scratch), options.rows)
-        rows = [compare(folder, unit, options.rounds) for unit in FORMULAS]
+    with as_asked(__doc__, rounds=3) as (folder, rounds):
+        rows = [compare(folder, unit, rounds) for unit in FORMULAS]
     print_table(["Calculated", "pandas, s", "pandas, MB", "To pandas", "Peak MB", "Target"], rows)
     sys.exit(any(row[-1] != "met" for row in rows))
 

@@ -1,15 +1,13 @@
 """`derive` beside a plain pandas script, on one large table of samples. Exits with 1 on a missed target."""
 
-import argparse
 import hashlib
 import json
 import math
 import sys
-import tempfile
 from pathlib import Path
 
 from measuring import PRODUCT, interleaved, print_table
-from samples import claims_file, made
+from samples import as_asked, claims_file
 
 PEAK_MB = 600
 TARGETS = {"csv": 1.0, "parquet": 0.8}
@@ -49,14 +47,8 @@ def compare(folder: Path, name: str, rounds: int) -> list[tuple[list[str], bool]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=13_000_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--data", type=Path, help="keep the made-up tables in this folder, for the next run")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = made(options.data or Path(scratch), options.rows)
-        results = [row for name in METRICS for row in compare(folder, name, options.rounds)]
+    with as_asked(__doc__, rounds=5) as (folder, rounds):
+        results = [row for name in METRICS for row in compare(folder, name, rounds)]
     header = ["Metrics", "Program", "Seconds", "To pandas", "CPU seconds", "Peak MB", "Target"]
     print_table(
         header, [[*row, "" if row[1] == "pandas" else "met" if met else "missed"] for row, met in results]

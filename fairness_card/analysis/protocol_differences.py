@@ -11,7 +11,7 @@ from fairness_card.analysis.report_models import Difference
 from fairness_card.audit import Audit
 from fairness_card.card.edit import inline
 from fairness_card.card.scalars import native
-from fairness_card.card.views import Quantity, StepEntry, TableEntry
+from fairness_card.card.views import Quantity, StepEntry, TableEntry, names_a_quantity
 from fairness_card.evidence.needs import rested_on
 from fairness_card.evidence.step_checks import step_words
 from fairness_card.findings.wording import clip
@@ -95,7 +95,7 @@ def _metric(audit: Audit, name: str) -> dict[str, Any]:
     data = _plain(native(audit.card.get(*audit.card.metrics[name].at)))
     compute = data.get("compute", {})
     meaning = {key: data.get(key) for key in ("definition", "unit", "worse")}
-    is_quantity = "metric" in compute or "formula" in compute
+    is_quantity = names_a_quantity(compute)
     meaning |= {"compute": compute if is_quantity else {"column": name, **compute}}
     plan = audit.engine.plan
     tables = (

@@ -1,7 +1,7 @@
 """Which tables each table of a card rests on, through `from` and `join`."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from fairness_card.card.cycles import order_and_cycles
 from fairness_card.card.model import Card
@@ -15,9 +15,7 @@ MAX_USES = 200  # in one table, once the tables that it rests on are written out
 
 @dataclass(frozen=True)
 class TableGraph:
-    entries: Mapping[str, TableEntry] = field(
-        default_factory=dict
-    )  # those with no error, each after those it uses
+    entries: Mapping[str, TableEntry]  # those with no error, each after those that it uses
     problems: tuple[Problem, ...] = ()
 
     def sources(self, name: str) -> list[str]:
@@ -27,8 +25,11 @@ class TableGraph:
 
     def uses(self, name: str) -> list[str]:
         """The same, with those that it or they join."""
-        own = self.entries[name].uses if name in self.entries else ()
-        return list(dict.fromkeys(each for used in own for each in (*self.uses(used), used)))
+        return self.with_uses(self.entries[name].uses if name in self.entries else ())
+
+    def with_uses(self, names: Iterable[str]) -> list[str]:
+        """These tables and all that they use, each once and after those that it uses."""
+        return list(dict.fromkeys(each for name in names for each in (*self.uses(name), name)))
 
 
 def table_graph(card: Card) -> TableGraph:

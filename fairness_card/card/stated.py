@@ -9,6 +9,7 @@ from itertools import pairwise
 from math import inf
 
 from fairness_card.card.scalars import NUMBER
+from fairness_card.card.views import without_extensions
 
 # The relative errors of a number that was written as a double, of arithmetic in doubles, and of a fit.
 EXACT, IN_DOUBLES, FITTED = Fraction(1, 10**12), Fraction(1, 10**9), Fraction(1, 10**5)
@@ -25,7 +26,7 @@ _PRINTED = re.compile(
 )
 _COMPARISONS = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 _SIGNS = {">=": "at_least", "≥": "at_least", "<=": "at_most", "≤": "at_most", ">": "above", "<": "below"}
-BOUND_KEYS = tuple(_COMPARISONS)
+BOUND_KEYS, BOUND_SIGNS = tuple(_COMPARISONS), tuple(_SIGNS)
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class Notation:
             written = sign and {_SIGNS[sign]: written.lstrip().removeprefix(sign).strip()}
         if not isinstance(written, dict):
             return None
-        given = {key: text for key, text in written.items() if not key.startswith("x-")}
+        given = without_extensions(written)
         limits = {key: limit for key in given if key in _COMPARISONS and (limit := self.number(given[key]))}
         return Bounds(limits) if limits and len(limits) == len(given) else None
 

@@ -1,6 +1,6 @@
 """Typed views of a card's tables, steps, metrics, claims and rules."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
@@ -20,6 +20,11 @@ from fairness_card.findings import Pointer
 
 def without_extensions(mapping: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if not key.startswith("x-")}
+
+
+def names_a_quantity(keys: Container[str]) -> bool:
+    """Whether a claim, a rule or a `compute` with these keys is worked out from other metrics."""
+    return "metric" in keys or "formula" in keys
 
 
 def _as_list(value: Any) -> Any:
@@ -135,6 +140,10 @@ class Pivot(View):
     by: Names
     names: str
     values: str | tuple[str, ...]
+
+    @property
+    def value_columns(self) -> tuple[str, ...]:
+        return tuple(_as_list(self.values))
 
 
 class Join(View):
@@ -288,7 +297,7 @@ class Metric(View):
     @classmethod
     def _own_column_by_default(cls, value: Any) -> Any:
         compute = value.get("compute", {}) if isinstance(value, dict) else None
-        if isinstance(compute, dict) and compute.keys().isdisjoint(("metric", "formula")):
+        if isinstance(compute, dict) and not names_a_quantity(compute):
             return {**value, "compute": {"column": value.get("name"), **compute}}
         return value
 

@@ -1,7 +1,7 @@
 """Checks the interval that a claim states. Each of its two ends is a number like any other."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import isfinite
@@ -95,6 +95,11 @@ class IntervalMethod:
         return interval
 
 
+def interval_parts(keys: Container[str]) -> list[str]:
+    """The numbers of an interval with these keys: its two ends, or its margin, or all three."""
+    return [key for key in (*ENDS, MARGIN) if key in keys] if MARGIN in keys else list(ENDS)
+
+
 def with_interval_columns(extras: Extras, plan: Plan) -> Extras:
     """Adds the columns that stated intervals need: their clusters, and single scores for a bootstrap."""
     card, labels, scores = plan.card, set[str](), set[str]()
@@ -120,9 +125,7 @@ class StatedInterval:
         return (*self.derived.entry.at, "interval")
 
     def parts(self, card: Card) -> list[str]:
-        """Its two ends, or its margin, or all three."""
-        keys = _keys(card, self.at)
-        return [key for key in (*ENDS, MARGIN) if key in keys] if MARGIN in keys else list(ENDS)
+        return interval_parts(_keys(card, self.at))
 
     def wanted(self, card: Card) -> list[Result]:
         """The claim's results that it is for. Since format 1.1, a claims file may give it for only some."""

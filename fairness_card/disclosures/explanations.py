@@ -10,6 +10,7 @@ from typing import Any
 from fairness_card.card.format import FIRST, Format, Schema, resolve
 from fairness_card.card.gaps import GAP_KINDS, is_gap
 from fairness_card.card.scalars import Plain
+from fairness_card.card.stated import BOUND_SIGNS
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing
 
@@ -319,7 +320,7 @@ def _not_a_number(node: CardValue, hint: str) -> Explanation:
         hint = "use a point for decimals, and no separator for thousands"
     elif node.at[0] == "claims" and closest(node.value, ["undefined"]):
         hint = "did you mean undefined?"
-    elif node.at[0] == "claims" and node.value.startswith(("<", ">", "≤", "≥")) and node.format is FIRST:
+    elif node.at[0] == "claims" and node.value.startswith(BOUND_SIGNS) and node.format is FIRST:
         hint = "write a bound with above, at_least, below or at_most, as in {below: 0.05}"
     return _needs(node, "a number", hint)
 

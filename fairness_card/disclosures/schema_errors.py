@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from fairness_card.card.format import FORMATS, LATEST, MODALITIES, PROFILES, Format, Schema, format_of
+from fairness_card.card.views import names_a_quantity
 from fairness_card.disclosures.explanations import (
     CardValue,
     Explanation,
@@ -177,14 +178,10 @@ def _missing_keys(section: Any, keyword: str, schema: Any, node: CardValue) -> I
 def _no_computable_rule(node: CardValue) -> Iterator[Explanation]:
     # A rule that is computable but for its `flag_if`, or is not written yet, has a finding of its own.
     rules = [node / index for index in range(len(node.value))]
-    if not any(_has_quantity(rule.value) or invalid_gap(rule) or unfilled(rule) for rule in rules):
+    if not any(names_a_quantity(rule.value) or invalid_gap(rule) or unfilled(rule) for rule in rules):
         message = "no decision rule can be computed, so no verdict can be checked"
         hint = "give one of them an id, a metric and bounds such as `flag_if: {above: 0.05}`"
         yield node.explain("rule-not-computable", message, hint)
-
-
-def _has_quantity(rule: Any) -> bool:
-    return "metric" in rule or "formula" in rule
 
 
 def _mended(value: Any, at: Pointer, misspellings: dict[Pointer, Explanation]) -> Any:

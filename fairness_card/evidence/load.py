@@ -144,9 +144,7 @@ def _not_of_the_design(graph: TableGraph, leaves: Sequence[Leaf]) -> set[str]:
 def _finest_first(names: Collection[str], card: Card, graph: TableGraph) -> list[str]:
     """Each table after those that it rests on, and otherwise after those that it summarises."""
     by_size = sorted(names, key=lambda name: len(finer_tables(card, name)))
-    return list(
-        dict.fromkeys(each for name in by_size for each in (*graph.uses(name), name) if each in names)
-    )
+    return [name for name in graph.with_uses(by_size) if name in names]
 
 
 def _read_all(

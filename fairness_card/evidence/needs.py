@@ -55,8 +55,7 @@ def metric_leaves(plan: Plan) -> list[Leaf]:
 
 def rested_on(leaves: Iterable[Leaf], plan: Plan) -> list[str]:
     """The tables of these leaves, and those that they are made from or join."""
-    tables = dict.fromkeys(leaf.table for leaf in leaves)
-    return list(dict.fromkeys(each for table in tables for each in (*plan.tables.uses(table), table)))
+    return plan.tables.with_uses(dict.fromkeys(leaf.table for leaf in leaves))
 
 
 def is_withheld(leaves: Iterable[Leaf], plan: Plan) -> bool:

@@ -77,7 +77,7 @@ def _drops(tables: Sequence[str], readings: Mapping[str, Reading]) -> dict[Point
 def step_lines(tables: Sequence[str], readings: Mapping[str, Reading], graph: TableGraph) -> list[str]:
     """A line for each step of these tables and of those that they use, with the rows that it dropped."""
     lines, drops = [], _drops(tables, readings)
-    for name in dict.fromkeys(each for table in tables for each in (*graph.uses(table), table)):
+    for name in graph.with_uses(tables):
         entry = graph.entries.get(name) or TableEntry()
         lines += [f"{name}: from {' and '.join(entry.sources)}"] if entry.sources else []
         for index, step in enumerate(entry.steps):
@@ -105,7 +105,7 @@ def step_words(step: StepEntry) -> Iterator[str]:
         which = ", ".join(unpivot.columns) or f"the columns like {unpivot.match}"
         yield f"unpivot {which} into {', '.join(unpivot.names)} and {unpivot.values}"
     if pivot := step.pivot:
-        values = pivot.values if isinstance(pivot.values, str) else ", ".join(pivot.values)
+        values = ", ".join(pivot.value_columns)
         yield f"pivot {values} into a column for each {pivot.names}, by {', '.join(pivot.by)}"
     if join := step.join:
         by = ", ".join(

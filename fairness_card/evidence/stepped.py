@@ -219,11 +219,7 @@ def _columns_named(step: StepEntry) -> Iterator[str]:
     if step.unpivot:
         yield from step.unpivot.columns
     if pivot := step.pivot:
-        yield from (
-            *pivot.by,
-            pivot.names,
-            *([pivot.values] if isinstance(pivot.values, str) else pivot.values),
-        )
+        yield from (*pivot.by, pivot.names, *pivot.value_columns)
     if step.join:
         yield from (*step.join.pairs, *step.join.pairs.values())
     if step.aggregate:

@@ -14,7 +14,7 @@ from fairness_card.findings.wording import clip
 from fairness_card.formulas.functions import ON_NUMBERS, ON_TEXT, on_numbers
 from fairness_card.formulas.parse import Call, Constant, Expression, FormulaError, Name
 from fairness_card.formulas.texts import (
-    Texts,
+    TextColumn,
     as_number,
     concatenated,
     extracted,
@@ -27,7 +27,7 @@ from fairness_card.tables.arrays import from_numpy, from_texts, group
 from fairness_card.tables.cells import Flags, Floats, Integers
 from fairness_card.tables.notation import are_equal, is_missing
 
-Values = Floats | Texts
+Values = Floats | TextColumn
 Chosen = Integers | None  # some of the batch's rows, or None for all
 _CHOICES = ("if", "pick", "coalesce")
 
@@ -53,7 +53,7 @@ class Columns(Protocol):
 def evaluate(expression: Expression, columns: Columns) -> pa.Array:
     """The column that a formula gives."""
     result = _Evaluator(columns).values(expression, None)
-    return result.array() if isinstance(result, Texts) else from_numpy(result + 0.0)  # never −0
+    return result.array() if isinstance(result, TextColumn) else from_numpy(result + 0.0)  # never −0
 
 
 def holds(expression: Expression, columns: Columns) -> Flags:
@@ -65,19 +65,19 @@ def _among(rows: Chosen, kept: Flags) -> Integers:
     return np.flatnonzero(kept) if rows is None else rows[kept]
 
 
-def _as_texts(values: Values) -> Texts:
-    return values if isinstance(values, Texts) else Texts.of(from_numpy(values + 0.0))
+def _as_texts(values: Values) -> TextColumn:
+    return values if isinstance(values, TextColumn) else TextColumn.of(from_numpy(values + 0.0))
 
 
 def _is_missing(values: Values) -> Flags:
-    return values.without_empty().missing if isinstance(values, Texts) else np.isnan(values)
+    return values.without_empty().missing if isinstance(values, TextColumn) else np.isnan(values)
 
 
 def _equal(first: Values, second: Values) -> Floats:
-    if isinstance(first, Texts) and isinstance(second, Texts):
+    if isinstance(first, TextColumn) and isinstance(second, TextColumn):
         return pairwise_numbers(first, second, are_equal)
     # Beside a number, a word is unequal, and `N/A` is missing.
-    a, b = (side.each(_beside_a_number) if isinstance(side, Texts) else side for side in (first, second))
+    a, b = (side.each(_beside_a_number) if isinstance(side, TextColumn) else side for side in (first, second))
     return np.where(np.isnan(a) | np.isnan(b), np.nan, a == b)
 
 
@@ -88,7 +88,7 @@ def _beside_a_number(text: str) -> float:
 
 def _merged(pieces: Sequence[tuple[Flags, Values]], count: int) -> Values:
     """One column from the values of some of its rows each. The other rows are missing."""
-    if not any(isinstance(values, Texts) for _, values in pieces):
+    if not any(isinstance(values, TextColumn) for _, values in pieces):
         numbers = np.full(count, np.nan)
         for kept, values in pieces:
             numbers[kept] = values
@@ -100,7 +100,7 @@ def _merged(pieces: Sequence[tuple[Flags, Values]], count: int) -> Values:
         codes[kept] += start
         parts.append(texts.values.take(from_numpy(used)))
         start += len(used)
-    return Texts(pa.concat_arrays(parts), codes)
+    return TextColumn(pa.concat_arrays(parts), codes)
 
 
 class _Evaluator:
@@ -119,7 +119,7 @@ class _Evaluator:
         if isinstance(expression, Call):
             return self._call(expression, rows)
         if isinstance(expression.value, str):
-            return Texts(from_texts([expression.value]), np.zeros(count, np.int64))
+            return TextColumn(from_texts([expression.value]), np.zeros(count, np.int64))
         return np.full(count, np.nan if expression.value is None else float(expression.value))
 
     def numbers(self, expression: Expression, rows: Chosen, *, strict: bool = True) -> Floats:
@@ -130,7 +130,7 @@ class _Evaluator:
             values = self._choice(expression, rows, lambda part, own: self.numbers(part, own, strict=strict))
         else:
             values = self.values(expression, rows)
-        if not isinstance(values, Texts):
+        if not isinstance(values, TextColumn):
             return values
         numbers = values.each(as_number)
         if strict and np.isnan(numbers).any():
@@ -142,7 +142,7 @@ class _Evaluator:
             )
         return numbers
 
-    def texts(self, expression: Expression, rows: Chosen) -> Texts:
+    def texts(self, expression: Expression, rows: Chosen) -> TextColumn:
         return _as_texts(self.values(expression, rows))
 
     def truth(self, expression: Expression, rows: Chosen) -> Floats:
@@ -188,9 +188,8 @@ class _Evaluator:
         (first, *rest), count = call.arguments, self._count(rows)
         if call.operation == "coalesce":
             pieces, is_open = [], np.ones(count, np.bool_)
-            for (
-                part
-            ) in call.arguments:  # each part takes the place of those before it, where they are missing
+            # Each part takes the place of those before it, where they are missing.
+            for part in call.arguments:
                 pieces.append((is_open.copy(), work(part, _among(rows, is_open))))
                 is_open[pieces[-1][0]] = _is_missing(pieces[-1][1])
             return _merged(pieces, count)
@@ -216,12 +215,12 @@ class _Evaluator:
         ]
         return np.array(found, np.float64)[pair_of_row]
 
-    def _on_text(self, call: Call, arguments: Sequence[Texts]) -> Values:
+    def _on_text(self, call: Call, arguments: Sequence[TextColumn]) -> Values:
         first, *rest = arguments
         fixed = [str(part.value) for part in call.arguments[1:] if isinstance(part, Constant)]
         match call.operation:
             case "lower":
-                return Texts(pc.utf8_lower(first.values), first.codes)
+                return TextColumn(pc.utf8_lower(first.values), first.codes)
             case "length":
                 return first.measured(pc.utf8_length)
             case "words":
@@ -237,7 +236,7 @@ class _Evaluator:
             case "replace":
                 for size in sizes_replaced(first, *fixed):
                     self._spend(size, call)
-                return Texts(pc.replace_substring_regex(first.values, *fixed), first.codes)
+                return TextColumn(pc.replace_substring_regex(first.values, *fixed), first.codes)
         self._spend(sum(argument.size for argument in arguments), call)
         return concatenated(arguments)
 
@@ -248,11 +247,11 @@ class _Evaluator:
             raise FormulaError(message, "keep only the part that is needed", call.offset, "table-too-large")
 
 
-def items_of(lists: Sequence[Sequence[str | None] | None], codes: Integers, index: Floats) -> Texts:
+def items_of(lists: Sequence[Sequence[str | None] | None], codes: Integers, index: Floats) -> TextColumn:
     """Each row's item of its list, which is missing where the list has none at that index."""
     sizes = np.array([len(items or ()) for items in lists], np.int64)
     size, start = sizes[codes], (np.cumsum(sizes) - sizes)[codes]
     place = np.where(index < 0, index + size, index)
     is_there = (place >= 0) & (place < size) & (place == np.floor(place))
     every = [None, *(item for items in lists for item in items or ())]
-    return Texts.listed(every, np.where(is_there, 1 + start + place, 0).astype(np.int64)).without_empty()
+    return TextColumn.listed(every, np.where(is_there, 1 + start + place, 0).astype(np.int64)).without_empty()

@@ -29,27 +29,27 @@ _NULL = pa.nulls(1, pa.string())[0]
 
 
 @dataclass(frozen=True)
-class Texts:
+class TextColumn:
     """A text for each row, as an index into `values`, among which a missing one is null."""
 
     values: pa.Array
     codes: Integers
 
     @staticmethod
-    def of(array: pa.Array, *, keep_empty: bool = False) -> "Texts":
+    def of(array: pa.Array, *, keep_empty: bool = False) -> "TextColumn":
         if keep_empty and pa.types.is_dictionary(array.type) and not array.null_count:
-            return Texts(array.dictionary, integers(array.indices))
+            return TextColumn(array.dictionary, integers(array.indices))
         column = encode(array, continuous=True)
-        return Texts(column.values, column.codes).without_empty()
+        return TextColumn(column.values, column.codes).without_empty()
 
     @staticmethod
-    def listed(texts: Sequence[str | None], codes: Integers) -> "Texts":
+    def listed(texts: Sequence[str | None], codes: Integers) -> "TextColumn":
         absent = from_flags(np.array([text is None for text in texts], np.bool_))
-        return Texts(pc.if_else(absent, _NULL, from_texts([text or "" for text in texts])), codes)
+        return TextColumn(pc.if_else(absent, _NULL, from_texts([text or "" for text in texts])), codes)
 
-    def without_empty(self) -> "Texts":
+    def without_empty(self) -> "TextColumn":
         is_empty = pc.equal(pc.utf8_trim_whitespace(self.values), EMPTY)
-        return Texts(pc.if_else(is_empty, _NULL, self.values), self.codes)
+        return TextColumn(pc.if_else(is_empty, _NULL, self.values), self.codes)
 
     @property
     def missing(self) -> Flags:
@@ -73,7 +73,7 @@ class Texts:
         return np.array(found, np.float64)[self.codes]
 
 
-def pairwise_numbers(first: Texts, second: Texts, work: Callable[[str, str], float]) -> Floats:
+def pairwise_numbers(first: TextColumn, second: TextColumn, work: Callable[[str, str], float]) -> Floats:
     """A number for each row's two texts, which is missing where either is."""
     if len(second.values) == 1 and (only := second.values[0].as_py()) is not None:
         return first.each(lambda text: work(text, only))
@@ -114,12 +114,12 @@ def word_errors(reference: str, heard: str) -> int:
     return len(heard.split()) + up.bit_count() - down.bit_count()
 
 
-def extracted(texts: Texts, pattern: str) -> Texts:
+def extracted(texts: TextColumn, pattern: str) -> TextColumn:
     (found,) = pc.extract_regex(texts.values, with_named_groups(pattern)).flatten()
-    return Texts(found, texts.codes).without_empty()
+    return TextColumn(found, texts.codes).without_empty()
 
 
-def sizes_replaced(texts: Texts, pattern: str, new: str) -> Iterator[int]:
+def sizes_replaced(texts: TextColumn, pattern: str, new: str) -> Iterator[int]:
     """The most bytes that replacing can make, for a few texts at a time, so that a caller can stop early."""
     for start in range(0, len(texts.values), 1000):
         some = texts.values.slice(start, 1000).fill_null(EMPTY)
@@ -130,7 +130,7 @@ def sizes_replaced(texts: Texts, pattern: str, new: str) -> Iterator[int]:
         yield size * (1 + new.count("\\")) + matches * len(new.encode())
 
 
-def concatenated(pieces: Sequence[Texts]) -> Texts:
+def concatenated(pieces: Sequence[TextColumn]) -> TextColumn:
     codes, rows = group([piece.codes for piece in pieces], len(pieces[0].codes))
     columns = [piece.values.take(from_numpy(piece.codes[rows])) for piece in pieces]
-    return Texts(pc.binary_join_element_wise(*columns, EMPTY), codes)
+    return TextColumn(pc.binary_join_element_wise(*columns, EMPTY), codes)

@@ -11,6 +11,9 @@ from fairness_card.card.format import format_of
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.parse import Document, parse_document
 from fairness_card.card.scalars import Plain
+from fairness_card.card.stated import BOUND_SIGNS
+from fairness_card.card.views import names_a_quantity
+from fairness_card.claims.stated_intervals import interval_parts
 from fairness_card.evidence.needs import metric_leaves
 from fairness_card.files import CARD, SAMPLES
 from fairness_card.findings.wording import clip, counted, listing
@@ -238,7 +241,7 @@ def finished(
     _record_rewriting(data, run_counts)
     if layout is None:
         for item in [*data["claims"], *data["decision_rules"]]:
-            if _is_computed(item) and "asserted" not in item:
+            if names_a_quantity(item) and "asserted" not in item:
                 _blank(item, keep_value=_has_bounds(item.get("value")))
     audit, before = _filled(reader, data), copied(data)
     notes = _drop_what_fails(data, audit, is_partial={} not in manifest.parts)
@@ -330,10 +333,6 @@ def _record_scorers(data: Data, protocol: Protocol, manifest: Manifest) -> None:
         data["scorer"]["agreement"] = list(filter(None, agreements)) or pending
 
 
-def _is_computed(item: Data) -> bool:
-    return "metric" in item or "formula" in item
-
-
 def _blank(item: Data, *, keep_value: bool = False) -> None:
     if not keep_value:
         item["verdict" if "flag_if" in item else "value"] = _BLANK
@@ -342,17 +341,12 @@ def _blank(item: Data, *, keep_value: bool = False) -> None:
     if interval := item.get("interval"):
         if str(interval.get("method")).lower() not in _CHECKED_INTERVALS:
             interval.pop("method", None)
-        parts = (
-            [key for key in ("low", "high", "margin") if key in interval]
-            if "margin" in interval
-            else ["low", "high"]
-        )
-        item["interval"] = interval | dict.fromkeys(parts, _BLANK)
+        item["interval"] = interval | dict.fromkeys(interval_parts(interval), _BLANK)
 
 
 def _has_bounds(value: Any) -> bool:
     if isinstance(value, str):
-        return value.lstrip().startswith(("<", ">", "≤", "≥"))
+        return value.lstrip().startswith(BOUND_SIGNS)
     return isinstance(value, dict) and any(
         key in _BOUNDS or _has_bounds(inner) for key, inner in value.items()
     )
@@ -369,7 +363,7 @@ def _drop_what_fails(data: Data, audit: Audit, *, is_partial: bool) -> list[str]
         if _has_bounds(item.get("value")):
             notes.append(f"the bounds of {derived.entry.name} do not all hold, so it now states its values")
         _blank(item)
-        is_last = sum(map(_is_computed, data[section])) == 1
+        is_last = sum(map(names_a_quantity, data[section])) == 1
         if is_partial and not statuses & {"match", "mismatch"} and not is_last:
             del data[section][index]
             notes.append(f"{derived.entry.name} is left out, since the part that ran has no outputs for it")

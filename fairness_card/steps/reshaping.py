@@ -99,8 +99,9 @@ class PivotStep(Stage):
         super().__init__(at, above.scope, [above])
         by = {name: above.find(name, (*at, "by", index)) for index, name in enumerate(step.by)}
         names = above.find(step.names, (*at, "names"))
-        values = [step.values] if isinstance(step.values, str) else step.values
-        filling = {name: above.find(name, (*at, "values", index)) for index, name in enumerate(values)}
+        filling = {
+            name: above.find(name, (*at, "values", index)) for index, name in enumerate(step.value_columns)
+        }
         require_different([*by.values(), names], at)
         rows = until_settled(lambda: self.gathered(above, *by.values(), names, *filling.values()))
         log = ProblemLog()

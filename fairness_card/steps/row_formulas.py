@@ -11,7 +11,7 @@ from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip
 from fairness_card.formulas.evaluate import Chosen, evaluate, holds, items_of
 from fairness_card.formulas.parse import Expression, FormulaError, Name, names, parse
-from fairness_card.formulas.texts import Texts, list_in
+from fairness_card.formulas.texts import TextColumn, list_in
 from fairness_card.steps.stage import Stage, StepError
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import encode, floats, from_numpy
@@ -91,18 +91,20 @@ class _Columns:
     def _positions_of(self, rows: Chosen) -> Integers:
         return self._positions if rows is None else self._positions[rows]
 
-    def values(self, name: Name, rows: Chosen) -> Floats | Texts:
+    def values(self, name: Name, rows: Chosen) -> Floats | TextColumn:
         if name in self._formula.items:
             lists, codes = self.lists(name, rows)
             return items_of(lists, codes, np.full(len(codes), float(name.path[-1])))
         cells = self._cells(name, rows)
         if cells.type == pa.float64() and (numbers := _doubles(cells)) is not None:
             return numbers
-        return Texts.of(cells, keep_empty=self._pass.stage.origins[self._formula.headers[name]].is_calculated)
+        return TextColumn.of(
+            cells, keep_empty=self._pass.stage.origins[self._formula.headers[name]].is_calculated
+        )
 
     def numbers(self, name: Name, rows: Chosen, *, strict: bool) -> Floats:
         item = self.values(name, rows) if name in self._formula.items else None
-        cells = item.array() if isinstance(item, Texts) else self._cells(name, rows)
+        cells = item.array() if isinstance(item, TextColumn) else self._cells(name, rows)
         if (numbers := _doubles(cells)) is not None:
             return numbers
         column, reader = encode(cells, continuous=True), self._pass.reader(name.text)
@@ -113,7 +115,7 @@ class _Columns:
         return read.floats()[column.codes]
 
     def lists(self, name: Name, rows: Chosen) -> tuple[list[list[str | None] | None], Integers]:
-        cells = Texts.of(self._cells(name, rows))
+        cells = TextColumn.of(self._cells(name, rows))
         texts = cells.values.to_pylist()
         lists = [None if text is None else list_in(text) for text in texts]
         lone = np.array(
