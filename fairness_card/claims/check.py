@@ -28,10 +28,10 @@ from fairness_card.claims.results import (
     UNDEFINED,
     DerivedHeadline,
     Result,
-    Status,
     may_be_partial,
     read_statements,
     result_key,
+    status_of,
 )
 from fairness_card.evidence.load import Evidence
 from fairness_card.evidence.needs import rested_on
@@ -45,7 +45,7 @@ from fairness_card.measures.value import IllPosedError, UndefinedError, Value, b
 from fairness_card.quantities.adjust import adjusted
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
-from fairness_card.quantities.matching import NARROW, hold_for, matches, verdict_of, written_like
+from fairness_card.quantities.matching import NARROW, hold_for, verdict_of, written_like
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Formula, Leaf, Node, Operation
 
@@ -248,7 +248,7 @@ def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> Non
     """Sets a rule's verdict, and the status of what the card states."""
     agrees: bool | None = None
     if isinstance(headline, Claim):
-        agrees = _number_agrees(result, is_rate)
+        agrees = result.number_agrees(is_rate)
         result.is_right_but_for_at = bool(agrees and result.wrong_at)
         agrees = False if result.is_right_but_for_at else agrees
     elif result.value and not result.negative_ratio and (bounds := parse_bounds(headline.flag_if)):
@@ -258,23 +258,7 @@ def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> Non
     if isinstance(headline, DecisionRule) and result.written == UNDEFINED and result.notation.as_printed:
         agrees = False if result.verdict else result.is_undefined or None
     if result.written is not None:
-        checked: Status = "unverifiable" if agrees is None else "match" if agrees else "mismatch"
-        result.status = "asserted" if _is_asserted(headline) else checked
-
-
-def _number_agrees(result: Result, is_rate: bool) -> bool | None:
-    """Whether a claim's stated number holds, or None where the tables cannot tell."""
-    if result.value is None:
-        return True if result.is_undefined and result.written == UNDEFINED else None
-    if result.written == UNDEFINED:
-        return False
-    if bounds := result.bounds:
-        return hold_for(bounds, result.value)
-    if (stated := result.number) is None:
-        return None
-    if not matches(stated, result.value, is_rate):
-        return False
-    return matches(stated, result.confirmable or result.value, is_rate) or None
+        result.status = "asserted" if _is_asserted(headline) else status_of(agrees)
 
 
 def _find_extremes(derived: DerivedHeadline, claim: Claim, engine: Engine) -> None:

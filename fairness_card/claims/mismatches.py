@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from fairness_card.card.model import Card
-from fairness_card.card.stated import BOUND_KEYS, parse_bounds
+from fairness_card.card.stated import BOUND_KEYS, Bounds, parse_bounds
 from fairness_card.card.views import Claim, Compute, DecisionRule, Quantity
 from fairness_card.claims.likely_mistakes import as_percent, likely_mistake, variant_that_matches
 from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, result_key
@@ -197,13 +197,13 @@ def _undecided(result: Result, derived: DerivedHeadline, headline: Claim | Decis
             hint = f"write {given}; or release more digits, which may give the number stated"
             yield Problem("too-close-to-call", result.at, message, hint)
         elif bounds and hold_for(bounds, value) is None:
-            message = f"{name} lies between {low} and {high}, so may or may not be {bounds}"
-            hint = (
-                "state its value, or draw more permutations"
-                if result.is_simulated
-                else "release counts, or more decimals"
-            )
-            yield Problem("too-close-to-call", result.at, message, hint)
+            yield too_close_to_call(name, result, value, bounds)
+
+
+def too_close_to_call(name: str, result: Result, value: Value, bounds: Bounds) -> Problem:
+    message = f"{name} lies between {brief(value.low)} and {brief(value.high)}, so may or may not be {bounds}"
+    hint = "state its value, or use more draws" if result.is_simulated else "release counts, or more decimals"
+    return Problem("too-close-to-call", result.at, message, hint)
 
 
 def source_words(quantity: Quantity, result: Result, derived: DerivedHeadline, engine: Engine) -> str:

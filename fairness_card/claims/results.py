@@ -12,7 +12,7 @@ from fairness_card.card.stated import Bounds, Notation, Stated
 from fairness_card.findings import Pointer, Problem
 from fairness_card.measures.table import Group, Selection
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
-from fairness_card.quantities.matching import Verdict
+from fairness_card.quantities.matching import Verdict, hold_for, matches
 from fairness_card.quantities.tree import Leaf, Node
 
 
@@ -109,6 +109,24 @@ class Result:
         written = self.written if isinstance(self.written, str) else self.bounds
         return None if written is None else str(written)
 
+    def number_agrees(self, is_rate: bool) -> bool | None:
+        """Whether the stated number or bound holds, or None where the tables cannot tell."""
+        if self.value is None:
+            return True if self.is_undefined and self.written == UNDEFINED else None
+        if self.written == UNDEFINED:
+            return False
+        if bounds := self.bounds:
+            return hold_for(bounds, self.value)
+        if (stated := self.number) is None:
+            return None
+        if not matches(stated, self.value, is_rate):
+            return False
+        return matches(stated, self.confirmable or self.value, is_rate) or None
+
+
+def status_of(agrees: bool | None) -> Status:
+    return "unverifiable" if agrees is None else "match" if agrees else "mismatch"
+
 
 @dataclass
 class DerivedHeadline:
@@ -116,9 +134,7 @@ class DerivedHeadline:
 
     entry: HeadlineEntry
     results: list[Result] = field(default_factory=list)
-    unstated: list[Result] = field(
-        default_factory=list
-    )  # the groups that a claims file leaves out, as it may
+    unstated: list[Result] = field(default_factory=list)  # the groups that a claims file leaves out
     tree: Node | None = None  # None where the card has an error in it
     leaves: list[Leaf] = field(default_factory=list)
     is_derivable: bool = False

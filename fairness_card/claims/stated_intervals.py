@@ -11,7 +11,15 @@ from fairness_card.card.model import Card, Entry
 from fairness_card.card.read_design import whole_number
 from fairness_card.card.stated import EXACT, IN_DOUBLES, as_level, parse_stated
 from fairness_card.card.views import Claim
-from fairness_card.claims.results import SIMULATED, DerivedHeadline, Result, may_be_partial, read_statements
+from fairness_card.claims.mismatches import too_close_to_call
+from fairness_card.claims.results import (
+    SIMULATED,
+    DerivedHeadline,
+    Result,
+    may_be_partial,
+    read_statements,
+    status_of,
+)
 from fairness_card.evidence.needs import Extras
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
@@ -19,7 +27,7 @@ from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.matching import hold_for, matches, written_like
+from fairness_card.quantities.matching import matches, written_like
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Leaf
 from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, chosen_columns, finest
@@ -161,7 +169,6 @@ def _keys(card: Card, at: Pointer) -> tuple[str, ...]:
 
 
 def _checked(derived: DerivedHeadline, claim: Claim, design: Design, engine: Engine) -> StatedInterval:
-
     card, at = engine.plan.card, (*derived.entry.at, "interval")
     blank = StatedInterval(derived, claim, IntervalMethod.read(card, at))
     stated = _judged(blank, blank.request, design, engine)
@@ -184,7 +191,6 @@ def _checked(derived: DerivedHeadline, claim: Claim, design: Design, engine: Eng
 
 
 def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engine: Engine) -> StatedInterval:
-
     stated, card = replace(blank, request=request, ends={}, problems=[]), engine.plan.card
     stated.problems += _setting_problems(stated, engine)
     is_usable = not any(p.is_error for p in stated.problems) and not any(
@@ -233,7 +239,6 @@ def _unchecked(stated: StatedInterval, cause: str, hint: str) -> Problem:
 
 
 def _setting_problems(stated: StatedInterval, engine: Engine) -> Iterator[Problem]:
-
     request, name, leaves = stated.request, stated.claim.id, stated.derived.leaves
     if request.level is None:
         message = f"the interval of {name} has a level that is not at least 0.5 and below 1"
@@ -291,12 +296,7 @@ def _end(
             rounding = (own.confirmable or own.value) - Value.of(own.value.exact)
             result.value, result.lacking = value if end == MARGIN else value + rounding, own.lacking
             result.notes = [SIMULATED] if found.room and found.method == "bootstrap" else []
-            if result.bounds:
-                result.status = "mismatch" if hold_for(result.bounds, result.value) is False else "match"
-            elif result.number:
-                result.status = (
-                    "match" if matches(result.number, result.value, stated.derived.is_rate) else "mismatch"
-                )
+            result.status = status_of(result.number_agrees(stated.derived.is_rate))
         ends.results.append(result)
     if not misshapen and card.known(*at) is not None:
         stated.problems += _group_problems(stated, end, ends.results, list(intervals), list(groups))
@@ -354,10 +354,12 @@ def _mismatches(stated: StatedInterval) -> Iterator[Problem]:
     request = stated.request
     how = "prompts, if any" if request.cluster is None else " and ".join(request.cluster) or "none"
     for end, result in stated.results():
-        if result.status == "mismatch" and result.value:
+        name = f"the {end_words(end)} of {stated.claim.id}{group_words(result.group.items())}"
+        if result.status == "unverifiable" and result.value and result.bounds:
+            yield too_close_to_call(name, result, result.value, result.bounds)
+        elif result.status == "mismatch" and result.value:
             exact, number = result.value.exact, result.number
             given = written_like(exact, number, stated.derived.is_rate) if number else brief(exact)
-            name = f"the {end_words(end)} of {stated.claim.id}{group_words(result.group.items())}"
             hint = f"check the method, the level and the cluster, or write {given}"
             if stated.claim.take in ("max", "min", "gap"):
                 hint += "; the interval allows for every group that was compared"

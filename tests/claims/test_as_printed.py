@@ -232,6 +232,17 @@ def test_an_interval_is_checked_by_its_ends_or_its_margin(tmp_path, name, settin
         assert report.valid == ("mismatch" not in found)
 
 
+@pytest.mark.parametrize(
+    ("errors_off", "status", "found"),
+    [(-1, "match", []), (0, "unverifiable", ["too-close-to-call"]), (1, "mismatch", ["interval-mismatch"])],
+)
+def test_a_bound_on_an_end_must_hold_for_any_run_of_the_bootstrap(tmp_path, errors_off, status, found):
+    limit = SCORES.x.mean() + (errors_off - 1.96) * SCORES.x.sem()
+    interval = {"method": "bootstrap", "low": f"> {limit:.4f}", "high": "< 100"}
+    report = derived(tmp_path, SCORES, {"column": "x"}, claim={"interval": interval})
+    assert ([row.status for row in report.claims], errors(report)) == ([status, "match"], found)
+
+
 @pytest.mark.parametrize("settings", [{"method": "bca"}, {}, {"method": "t"}])
 def test_an_interval_that_cannot_be_checked_is_a_warning(tmp_path, settings):
     claim = {"interval": {"low": 1, "high": 3, **settings}}
