@@ -121,6 +121,13 @@ def brief(number: Fraction, limits: Iterable[Fraction] = ()) -> str:
 
 def monte_carlo_range(share: float, draws: Iterable[int]) -> tuple[float, float]:
     """How far apart simulations of these sizes can put one share: 3.5 standard errors, by Wilson's method."""
-    spread = 3.5**2 * sum(1 / count for count in draws)
+    return wilson_range(share, 3.5**2 * sum(1 / count for count in draws))
+
+
+def wilson_range(share: float, spread: float) -> tuple[float, float]:
+    """Wilson's limits of a share, where `spread` is z² over the sample size."""
     centre, half = share + spread / 2, sqrt(spread * (share * (1 - share) + spread / 4))
-    return max((centre - half) / (1 + spread), 0.0), min((centre + half) / (1 + spread), 1.0)
+    return (
+        (centre - half) / (1 + spread) if share > 0 else 0.0,
+        (centre + half) / (1 + spread) if share < 1 else 1.0,
+    )

@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from math import inf, sqrt
+from math import inf
 from statistics import NormalDist
 
 import numpy as np
 
+from fairness_card.measures.value import wilson_range
 from fairness_card.tables.cells import Floats
 
 Limits = tuple[float, float]
@@ -24,12 +25,7 @@ def t_quantile(tail: float, degrees: float) -> float:
 
 
 def wilson(rate: float, n: float, tail: float) -> Limits:
-    spread = z_quantile(tail) ** 2 / n
-    centre, half = rate + spread / 2, sqrt(spread * (rate * (1 - rate) + spread / 4))
-    return (
-        (centre - half) / (1 + spread) if rate > 0 else 0.0,
-        (centre + half) / (1 + spread) if rate < 1 else 1.0,
-    )
+    return wilson_range(rate, z_quantile(tail) ** 2 / n)
 
 
 def clopper_pearson(rate: float, n: float, tail: float) -> Limits:

@@ -110,7 +110,7 @@ def test_silence_and_noise_have_no_pitch():
     ],
 )
 def test_word_errors(prompt, heard, errors):
-    assert speech.word_errors(prompt, heard) == errors
+    assert speech.of_words("word-errors", prompt, heard) == errors
 
 
 def claims_file(folder, table, metric, **entry):
@@ -192,6 +192,5 @@ def test_validate_imports_no_media_library():
         "fairness_card.evidence.media_hashes",
         "PIL",
         "av",
-        "jiwer",
         "torch",
     } & {*loaded.stdout.split()}

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from fairness_card.files import digest
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import require
 from fairness_card.signals.classifiers import SPEECH, VISION, HubModel, check_name
 from fairness_card.signals.media import speech
 from fairness_card.signals.media.decoding import MediaError, Sampled, picture, sampled, sound
@@ -43,7 +42,6 @@ class MediaReaders:
 
     def reader(self, signal: Signal) -> "Reader":
         if signal.use == "speech":
-            require(f"the signal {signal.name}", "jiwer")
             return partial(_speech, signal.measure)
         if signal.use == "transcript":
             transcribe = Transcriber(

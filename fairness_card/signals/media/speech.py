@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairness_card.findings import CannotRunError
+from fairness_card.formulas.texts import word_errors
 from fairness_card.signals.classifiers import HubModel
 from fairness_card.signals.media.decoding import RATE, Sound
 
@@ -27,13 +28,6 @@ def spoken_words(text: str) -> list[str]:
     """The words of a text, without case or punctuation. Digits and spellings stay as they are."""
     text = re.sub("(?<=\\w)['’](?=\\w)", "", unicodedata.normalize("NFKC", text).casefold())
     return "".join(" " if unicodedata.category(each)[0] in "PC" else each for each in text).split()
-
-
-def word_errors(prompt: str, heard: str) -> int:
-    import jiwer
-
-    found = jiwer.process_words(" ".join(spoken_words(prompt)), " ".join(spoken_words(heard)))
-    return found.substitutions + found.deletions + found.insertions
 
 
 def speaking_time(sound: Sound) -> float:
@@ -79,7 +73,7 @@ def of_words(name: str, prompt: str, heard: str) -> float | None:
     said = len(spoken_words(prompt))
     if name == "prompt-words":
         return said
-    errors = word_errors(prompt, heard)
+    errors = word_errors(" ".join(spoken_words(prompt)), " ".join(spoken_words(heard)))
     return errors if name == "word-errors" else round(errors / said, 6) if said else None
 
 
