@@ -207,6 +207,7 @@ class TableEntry(View):
     sha256: str | None = None
     sheet: str | None = None
     records: str | None = None
+    header: bool = True
     rows: Literal["cells", "samples"] = "samples"
     keys: Names = ()
     columns: dict[str, Column] = {}

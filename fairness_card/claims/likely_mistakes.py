@@ -15,6 +15,7 @@ from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.matching import hold_for, matches
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Term
+from fairness_card.tables.headers import NO_HEADER_HINT
 
 _GROUPS_TRIED = 1000
 _VARIANTS_TRIED = 120
@@ -106,6 +107,9 @@ def _candidates(
         engine.tables[derived.leaves[0].table],
         claim.take is None and not derived.leaves[0].measure.reports,
     )
+    is_of_all_rows = derived.leaves[0].compute.measure == "count" and not derived.leaves[0].columns
+    if is_of_all_rows and table.entry.header and stated.notation.as_printed and result.value:
+        yield f"one more row {gives}; {NO_HEADER_HINT}", result.value + Value.of(1)
     groupings = [table.entry.keys, *((column,) for column in table.cells.labels)] if is_pooled else []
     for across in filter(None, groupings):
         words = f"the unweighted mean over {' × '.join(across)} {gives}; groups count by their size"

@@ -13,6 +13,8 @@ from fairness_card.measures.table import Filter, Table
 from fairness_card.quantities.evaluate import unpicked
 from fairness_card.quantities.tree import Leaf, Node
 from fairness_card.tables.arrays import group
+from fairness_card.tables.headers import suggest_column
+from fairness_card.tables.lineage import AS_IT_IS
 from fairness_card.tables.notation import is_missing, number_in, numbers_in
 
 MAX_ZERO_SHARES = 100_000
@@ -34,7 +36,29 @@ def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[
         message = f"{leaf.metric.name} both counts and excludes {clip(both[0])}, so it is never counted"
         at = (*leaf.at, "compute", "exclude")
         problems.append(Problem("measure-misused", at, message, "take it out of `of` or of `exclude`"))
-    return [*problems, *_unknown_labels(leaf, table, shortfall), *_not_numbers(leaf, table)]
+    return [
+        *problems,
+        *_means_as_labels(leaf, table),
+        *_unknown_labels(leaf, table, shortfall),
+        *_not_numbers(leaf, table),
+    ]
+
+
+def _means_as_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
+    """A test that counts labels would take each cell's rate for a label that all of its outputs have."""
+    if table.entry.rows != "cells" or leaf.compute.measure != "test":
+        return
+    keys = (*table.entry.keys, table.entry.counts and table.entry.counts.into)
+    for column in {leaf.compute.column, leaf.compute.against}.intersection(table.cells.labels).difference(
+        keys
+    ):
+        numbers = set(
+            numbers_in([label for label in table.cells.labels[column].names if not is_missing(label)])
+        )
+        if None not in numbers and (numbers - {0, 1} or table.entry.columns.get(column, AS_IT_IS).total):
+            message = f"this test counts labels, and in a table of cells {column} holds means or totals"
+            hint = "`calculate` the two counts, and list them under `counts`; or make it a key"
+            yield Problem("measure-misused", (*leaf.at, "compute", "column"), message, hint)
 
 
 def _not_numbers(leaf: Leaf, table: Table) -> Iterator[Problem]:
@@ -42,7 +66,7 @@ def _not_numbers(leaf: Leaf, table: Table) -> Iterator[Problem]:
     for rule in (rule for rule in leaf.filters if rule.bounds and rule.column in table.cells.labels):
         labels = table.cells.labels[rule.column].names
         words = (x for x, number in zip(labels, numbers_in(labels), strict=True) if x and number is None)
-        if word := next((x for x in words if not (table.entry.incomplete and is_missing(x))), None):
+        if word := next((x for x in words if not is_missing(x)), None):
             message = (
                 f"this compares {rule.column} with a number, and a row has the {rule.column} {clip(word)}"
             )
@@ -109,7 +133,7 @@ def _missing_columns(leaf: Leaf, table: Table) -> Iterator[Problem]:
         named.append((column, (*leaf.at, *key), False))
     for column, at, on_key in named:
         if column not in {*table.cells.labels, *table.cells.sums, *table.unreadable}:
-            hint = f"{suggest(column, table.columns, 'columns')} (`columns` can give a header another name)"
+            hint = f"{suggest_column(column, table.columns)} (`columns` can give a header another name)"
             yield Problem(
                 "column-unknown", at, f"{table.file} has no column {clip(column)}", hint, on_key=on_key
             )

@@ -35,7 +35,13 @@ from fairness_card.evidence.prompt_checks import prompt_problems
 from fairness_card.evidence.raw_outputs import MISSING, RawOutputs
 from fairness_card.evidence.rollup import check_rollup, disagreements
 from fairness_card.evidence.shortfall import Shortfall, by_slice, in_state, lacking_words, without_failures
-from fairness_card.evidence.step_checks import constant_columns, drop_problems, rescored_columns
+from fairness_card.evidence.step_checks import (
+    cells_as_samples,
+    constant_columns,
+    drop_problems,
+    rescored_columns,
+    typed_sizes,
+)
 from fairness_card.files import Access, locate
 from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import counted, suggest
@@ -102,6 +108,7 @@ def load_evidence(
         source = next((other for other in finer if other in evidence.coverage), None)
         if source is not None:
             coverage.problems = _as_summary(coverage, source, _resting_on(finer[-1], leaves, card), evidence)
+        coverage.problems += typed_sizes(table, evidence.readings[name]) if is_held else ()
         evidence.coverage[name] = coverage
         evidence.problems += coverage.problems
         if not coverage.is_usable or not evidence.tables.keys() >= {*graph.uses(name)}:
@@ -110,13 +117,17 @@ def load_evidence(
         above = tuple(
             evidence.shortfalls[other] for other in graph.entries[name].uses if other in evidence.shortfalls
         )
-        evidence.tables[name], evidence.shortfalls[name] = coverage.table, _shortfall(coverage, design, above)
+        evidence.tables[name], evidence.shortfalls[name] = (
+            coverage.table,
+            _shortfall(coverage, design, above, own),
+        )
         if source is None or not (coverage.problems or evidence.errors_in(source)):
             _report_shortfall(evidence, name, own)
         if name not in apart and (analysed or any(leaf.table == name for leaf in own)):
             evidence.problems += _too_coarse(coverage.table, expected)
         if measuring := [leaf for leaf in claimed if leaf.table == name]:
             evidence.problems += drop_problems(name, evidence.readings[name], graph, design, measuring)
+            evidence.problems += cells_as_samples(name, graph, measuring)
     evidence.problems += _unknown_finer_tables(card)
     for name, table in evidence.tables.items():
         evidence.problems += output_problems(card, design, table)
@@ -309,15 +320,18 @@ def _as_summary(coverage: Coverage, finer: str, leaves: Sequence[Leaf], evidence
     return differences or [problem for problem in coverage.problems if problem.is_error and not errors]
 
 
-def _shortfall(coverage: Coverage, design: Design, above: tuple[Shortfall, ...]) -> Shortfall:
+def _shortfall(
+    coverage: Coverage, design: Design, above: tuple[Shortfall, ...], claimed: Sequence[Leaf]
+) -> Shortfall:
     of_slices = design.attributes if "slice" in coverage.grain else ()
     may_be_blank = frozenset({*coverage.grain, *of_slices, *coverage.optional.intersection(design.factors)})
     may_be_blank = may_be_blank.union(*(each.may_be_blank for each in above))
     excused = coverage.table.entry.incomplete is not None and coverage.surplus is None
     excused = excused and all(each.excused or not each.lacking(()) for each in above)
     optional = coverage.optional.union(*(each.optional for each in above))
+    bounded = frozenset(rule.column for leaf in claimed for rule in leaf.filters if rule.bounds)
     return Shortfall(
-        coverage.table, excused, coverage.absent, may_be_blank, optional, coverage.surplus, above
+        coverage.table, excused, coverage.absent, may_be_blank, optional, coverage.surplus, above, bounded
     )
 
 

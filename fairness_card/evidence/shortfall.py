@@ -69,6 +69,7 @@ class Shortfall:
     optional: frozenset[str] = frozenset()  # those of them that some prompts do leave out
     surplus: Table | None = None  # design cells, with the outputs that each has too many as its `n`
     above: tuple["Shortfall", ...] = ()  # those of the tables that it is made from or joins
+    bounded: frozenset[str] = frozenset()  # the columns that a `where` compares with a number
     _empty: dict[str, Integers] = field(default_factory=dict, repr=False)
 
     @property
@@ -84,7 +85,7 @@ class Shortfall:
             if column in cells.sums:
                 empty = cells.n - cells.sums[column].present
             elif column in cells.labels and column not in self.may_be_blank:
-                empty = cells.n * self.table.has_labels(column, [""])
+                empty = cells.n * self.table.lacks_label(column, as_number=column in self.bounded)
             self._empty[column] = empty if empty.any() else empty[:0]
         return self._empty[column]
 
@@ -127,7 +128,9 @@ def by_slice(
     reached = outputs > 0
     for rule in (*selection.filters, *(Filter(column, (label,)) for column, label in selection.group)):
         if rule.column in table.cells.labels:
-            unknown = table.has_labels(rule.column, [] if rule.column in may_be_blank else [""])
+            unknown = table.lacks_label(rule.column, as_number=bool(rule.bounds)) & (
+                rule.column not in may_be_blank
+            )
             reached &= table.passes(rule) | unknown
     columns = ["slice"] if "slice" in table.cells.labels else []
     groups = split(table.cells, np.flatnonzero(reached), columns)

@@ -10,9 +10,12 @@ from fairness_card.card.views import Compute, StepEntry, TableEntry
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.measures import MEASURES
+from fairness_card.measures.table import Table
 from fairness_card.quantities.tree import Leaf
 from fairness_card.tables.lineage import HEADERS, ROWS, Drop
 from fairness_card.tables.read import Reading
+
+_BY_SIZE = ("mean", "sum", "count", "share", "ratio")
 
 
 def constant_columns(name: str, reading: Reading, leaves: Sequence[Leaf]) -> dict[str, Problem]:
@@ -29,6 +32,35 @@ def constant_columns(name: str, reading: Reading, leaves: Sequence[Leaf]) -> dic
                 hint = "work it out from the outputs; a number that is only typed in is `asserted`"
                 problems[column] = Problem("column-constant", leaf.at, message, hint)
     return problems
+
+
+def typed_sizes(table: Table, reading: Reading) -> Iterator[Problem]:
+    """An `n` that is only typed in would meet the design however many outputs there were."""
+    if table.entry.rows == "cells" and "n" in reading.origins and not reading.origins["n"].reads:
+        message = f"the n of {table.name} reads no column of a file, so it could hide missing outputs"
+        hint = "release it in the file, or count the rows in an `aggregate`"
+        yield Problem("column-constant", ("tables", table.name, "steps"), message, hint, on_key=True)
+
+
+def cells_as_samples(name: str, graph: TableGraph, leaves: Sequence[Leaf]) -> Iterator[Problem]:
+    """Warns where each cell of a source counts as one output, only because `rows` was left out."""
+    source = _source_of_cells(name, graph)
+    if source and any(leaf.compute.weight is None and leaf.compute.measure in _BY_SIZE for leaf in leaves):
+        message = f"each row of {name} counts as one output, though in {source} it stands for n of them"
+        hint = "give it `rows: cells` and its keys; or `rows: samples`, if each row is meant to count once"
+        yield Problem("cells-unweighted", ("tables", name, "from"), message, hint, on_key=True)
+
+
+def _source_of_cells(name: str, graph: TableGraph) -> str | None:
+    entry = graph.entries[name]
+    regroups = any(step.pivot or (step.aggregate and not step.aggregate.keep_rows) for step in entry.steps)
+    for source in () if regroups or "rows" in entry.model_fields_set else entry.sources:
+        above = graph.entries[source]
+        if found := (
+            source if above.rows == "cells" and not above.counts else _source_of_cells(source, graph)
+        ):
+            return found
+    return None
 
 
 def drop_problems(

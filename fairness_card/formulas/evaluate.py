@@ -14,13 +14,13 @@ from fairness_card.findings.wording import clip
 from fairness_card.formulas.functions import ON_NUMBERS, ON_TEXT, on_numbers
 from fairness_card.formulas.parse import Call, Constant, Expression, FormulaError, Name
 from fairness_card.formulas.texts import (
+    OF_TWO_TEXTS,
     TextColumn,
     as_number,
     concatenated,
     extracted,
     pairwise_numbers,
     sizes_replaced,
-    word_errors,
 )
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import from_numpy, from_texts, group
@@ -218,6 +218,8 @@ class _Evaluator:
     def _on_text(self, call: Call, arguments: Sequence[TextColumn]) -> Values:
         first, *rest = arguments
         fixed = [str(part.value) for part in call.arguments[1:] if isinstance(part, Constant)]
+        if call.operation in OF_TWO_TEXTS:
+            return pairwise_numbers(first, rest[0], OF_TWO_TEXTS[call.operation])
         match call.operation:
             case "lower":
                 return TextColumn(pc.utf8_lower(first.values), first.codes)
@@ -225,10 +227,6 @@ class _Evaluator:
                 return first.measured(pc.utf8_length)
             case "words":
                 return first.each(lambda text: len(text.split()))
-            case "word_errors":
-                return pairwise_numbers(first, rest[0], word_errors)
-            case "contains":
-                return pairwise_numbers(first, rest[0], lambda text, part: part.casefold() in text.casefold())
             case "matches":
                 return first.measured(lambda texts: pc.match_substring_regex(texts, fixed[0]))
             case "extract":

@@ -64,7 +64,7 @@ ANY_NUMBER = 1000
 # The fewest and the most arguments of each function.
 ON_TEXT = {
     **dict.fromkeys(("lower", "length", "words"), (1, 1)),
-    **dict.fromkeys(("contains", "matches", "extract", "word_errors"), (2, 2)),
+    **dict.fromkeys(("contains", "position", "matches", "extract", "word_errors"), (2, 2)),
     "replace": (3, 3),
     "concat": (1, ANY_NUMBER),
 }

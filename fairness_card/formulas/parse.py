@@ -149,6 +149,8 @@ def _syntax_error(error: SyntaxError, code: str, indent: int) -> FormulaError:
         hint = "compare with ==, not ="
     elif re.search("[‘’“”]", code):
         hint = "write text in straight quotes"
+    elif re.search(r"[^\W\d]\w*\.\d", code):
+        hint = "write an item of a list as name[0], or its column as col('name.0')"
     elif "if" in words and "else" not in words:
         hint = "write `a if test else b`, with None for a missing value"
     else:

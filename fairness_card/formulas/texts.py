@@ -99,6 +99,11 @@ def list_in(text: str) -> list[str | None] | None:
     return [item if item is None or isinstance(item, str) else json.dumps(item) for item in items]
 
 
+def _position(text: str, part: str) -> float:
+    found = text.casefold().find(part.casefold())
+    return np.nan if found < 0 else found
+
+
 def word_errors(reference: str, heard: str) -> int:
     """The edit distance between two texts' words, by Myers's bit-parallel algorithm."""
     words, places = reference.split(), dict[str, int]()
@@ -112,6 +117,13 @@ def word_errors(reference: str, heard: str) -> int:
         rises, falls = (down | ~(same | up)) << 1 | 1, (same & up) << 1
         up, down = (falls | ~(same | rises)) & every, same & rises & every
     return len(heard.split()) + up.bit_count() - down.bit_count()
+
+
+OF_TWO_TEXTS: dict[str, Callable[[str, str], float]] = {
+    "contains": lambda text, part: part.casefold() in text.casefold(),
+    "position": _position,
+    "word_errors": word_errors,
+}
 
 
 def extracted(texts: TextColumn, pattern: str) -> TextColumn:

@@ -16,6 +16,7 @@ from fairness_card.measures.measure import Fault, Measure, Reads
 from fairness_card.measures.single_values import each_output, sum_of_squares
 from fairness_card.measures.table import Selected, split
 from fairness_card.measures.value import UndefinedError, Value, fraction_sum
+from fairness_card.tables.notation import identity
 
 _METHODS = {
     "cohen": "Cohen's kappa",
@@ -31,7 +32,7 @@ def _ratings(rows: Selected, compute: Compute) -> Ratings:
     """The labels that each output got, without the empty and the excluded ones."""
     left_out, ratings = {"", *map(fold, compute.exclude)}, Ratings()
     for labels, index in split(rows.table.cells, rows.index, compute.columns).items():
-        given = tuple(label for label in map(fold, labels) if label not in left_out)
+        given = tuple(str(identity(label)) for label in labels if fold(label) not in left_out)
         # Only Krippendorff's alpha can use an output that some rater passed over.
         if len(given) >= (2 if compute.method == "krippendorff" else len(labels)):
             ratings[given] += int(rows.table.cells.n[index].sum())

@@ -93,14 +93,22 @@ def _fitted(
     with warnings.catch_warnings(action="ignore", record=True) as caught:
         warnings.simplefilter("always", PerfectSeparationWarning)
         kind = {"logit": Logit, "poisson": Poisson, "negative-binomial": NegativeBinomial}[model]
-        unfitted, start = kind(outcome, matrix, offset=offset), None
+        unfitted, start = kind(outcome, matrix, offset=offset), dict[str, Any]()
         if kind is NegativeBinomial:  # its own method stops short of the maximum, and Newton's needs a start
-            start = unfitted.fit(disp=False, maxiter=500).params
-        result = unfitted.fit(start_params=start, method="newton", disp=False, **errors)
-    is_dispersed = kind is not NegativeBinomial or result.params[-1] > 0
-    if caught or not (result.mle_retvals["converged"] and is_dispersed and np.isfinite(result.params).all()):
+            start = {
+                "start_params": unfitted.fit(disp=False, maxiter=500).params,
+                "callback": _require_dispersion,
+            }
+        result = unfitted.fit(method="newton", disp=False, **start, **errors)
+    if caught or not (result.mle_retvals["converged"] and np.isfinite(result.params).all()):
         raise UndefinedError("the fit does not converge")
     return result
+
+
+def _require_dispersion(parameters: Floats) -> None:
+    """Stops a negative binomial fit whose alpha has fallen to zero, since the next step might never end."""
+    if not parameters[-1] > 0:
+        raise UndefinedError("the fit does not converge, as the counts vary no more than Poisson's")
 
 
 def _value(rows: Selected, compute: Compute) -> Value:

@@ -18,12 +18,13 @@ from fairness_card.measures.table import Selected
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value, monte_carlo_range
 from fairness_card.tables import limits
 from fairness_card.tables.cells import Floats, Integers
-from fairness_card.tables.notation import are_equal, number_in
+from fairness_card.tables.notation import are_equal, identity, number_in
 
 Reports = dict[str, Any]  # each a double, or a `Value` where it is a range
 
 _MOST_EXACT_PAIRS, _MOST_EXACT_RANKS = 40_000, 1000  # past these, an exact distribution takes too long
 _DRAWS, _FEWEST_DRAWS, _MOST_DRAWS, _VALUES_DRAWN = 9999, 199, 49_999, 20_000_000
+_CHANCE = 2.3e-4  # of straying by 3.5 standard errors, to one side
 
 
 def _groups(rows: Selected, compute: Compute, *, two: bool = True) -> list[Floats]:
@@ -65,14 +66,14 @@ def _t(rows: Selected, compute: Compute) -> Reports:
         a, b = _groups(rows, compute)
         result = stats.ttest_ind(a, b, equal_var=compute.test == "t", alternative=compute.alternative)
         pooled = (a.var() * len(a) + b.var() * len(b)) / np.float64(len(a) + len(b) - 2)
-        effect = (a.mean() - b.mean()) / np.sqrt(pooled)
+        effect, every = (a.mean() - b.mean()) / np.sqrt(pooled), np.append(a, b)
     else:
         null = _null(compute, 0)
         values = _differences(rows, compute.model_copy(update={"null_value": None}))
         result = stats.ttest_1samp(values, null, alternative=compute.alternative)
-        effect = (values.mean() - null) / values.std(ddof=1)
-    if not np.isfinite(effect):
-        raise UndefinedError("a t-test needs values that vary")
+        effect, every = (values.mean() - null) / values.std(ddof=1), np.append(values, null)
+    if not np.ptp(every):  # SciPy would divide one rounding error by another
+        raise UndefinedError("a t-test needs values that differ")
     return _plain(result, df=result.df, effect=effect, **_limits(result, compute))
 
 
@@ -191,7 +192,7 @@ def _mcnemar(rows: Selected, compute: Compute) -> Reports:
     def side(label: str) -> object:
         if compute.of:
             return Fraction(any(are_equal(label, chosen) for chosen in compute.of))
-        return fold(label) if (number := number_in(label)) is None else number
+        return identity(label)
 
     pairs: Counter[tuple[object, ...]] = Counter()
     for labels, part in rows.split(compute.column, compute.against).items():
@@ -227,7 +228,8 @@ def _kendall(rows: Selected, compute: Compute) -> Reports:
 def _permutation(rows: Selected, compute: Compute) -> Reports:
     samples = _groups(rows, compute) if compute.between else [_differences(rows, compute)]
     size = max(sum(map(len, samples)), 1)
-    ours = min(max(_VALUES_DRAWN // size, _FEWEST_DRAWS), _MOST_DRAWS)
+    asked = min(compute.draws or 0, 10 * _VALUES_DRAWN // size)
+    ours = min(max(_VALUES_DRAWN // size, asked, _FEWEST_DRAWS), _MOST_DRAWS)
 
     def difference(first: Floats, *second: Floats, axis: int) -> Any:
         return first.mean(axis=axis) - sum(each.mean(axis=axis) for each in second)
@@ -245,10 +247,18 @@ def _permutation(rows: Selected, compute: Compute) -> Reports:
     # SciPy doubles the smaller tail. Most scripts count both tails, which is as good a two-sided p.
     tails = 2 if compute.alternative == "two-sided" else 1
     both = np.mean(np.abs(result.null_distribution) >= abs(result.statistic) * (1 - 1e-12))
-    draws = (compute.draws or _DRAWS, *([ours] if len(result.null_distribution) == ours else []))
-    ends = [tails * end for end in monte_carlo_range(result.pvalue / tails, draws)]
-    ends += monte_carlo_range(float(both), draws) if tails == 2 else ()
+    draws = compute.draws or _DRAWS, [ours] if len(result.null_distribution) == ours else []
+    ends = [tails * end for end in _in_another_run(result.pvalue / tails, *draws)]
+    ends += _in_another_run(float(both), *draws) if tails == 2 else ()
     return _plain(result) | {"p": Value(*map(Fraction, (float(result.pvalue), min(ends), min(max(ends), 1))))}
+
+
+def _in_another_run(share: float, theirs: int, ours: list[int]) -> tuple[float, float]:
+    """The shares that `theirs` draws can give. `ours` has the size of our own run, unless that was exact."""
+    low, high = monte_carlo_range(share, [theirs, *ours])
+    # Near zero that range is far too wide, and the number of hits bounds it.
+    most = stats.binom.isf(_CHANCE, theirs, monte_carlo_range(share, ours)[1])
+    return low, max(share, min(high, float(most + 1) / (theirs + 1)))
 
 
 TESTS: dict[str, Callable[[Selected, Compute], Reports]] = {

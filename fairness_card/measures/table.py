@@ -16,7 +16,7 @@ from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Pointer, Problem, shorte
 from fairness_card.findings.wording import clip
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 from fairness_card.tables.cells import BigIntegers, Cells, Integers
-from fairness_card.tables.notation import numbers_in
+from fairness_card.tables.notation import is_missing, numbers_in
 
 T = TypeVar("T")
 Groups = dict[tuple[str, ...], Integers]
@@ -98,6 +98,12 @@ class Table:
         known = self.cells.labels[column]
         found = (self.find_label(column, label) for label in labels)
         return np.isin(known.codes, [known.code_of[label] for label in found if label in known.code_of])
+
+    def lacks_label(self, column: str, *, as_number: bool) -> NDArray[np.bool_]:
+        """The cells where a column is empty, or, if it is compared with a number, `N/A` or the like."""
+        return self.has_labels(
+            column, filter(is_missing, self.cells.labels[column].names) if as_number else [""]
+        )
 
     def passes(self, rule: Filter) -> NDArray[np.bool_]:
         """The cells that one condition of a `where` selects."""

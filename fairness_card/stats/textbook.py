@@ -16,6 +16,7 @@ from fairness_card.stats.intervals import Estimator, Interval
 from fairness_card.tables.cells import Floats
 
 _FEWEST_DRAWS, _MOST_DRAWS = 200, 2000
+_DRAWS_IN_A_TAIL = 10
 
 
 def _inner(node: Body, selection: Selection) -> tuple[Body, Selection]:
@@ -95,13 +96,21 @@ def percentile(node: Node, selection: Selection, estimator: Estimator, draws: in
 
     def room(share: float) -> Limits:
         least, most = monte_carlo_range(share, (draws, len(drawn)))
-        return float(np.quantile(drawn, least, method="lower")), float(
-            np.quantile(drawn, most, method="higher")
-        )
+        return _quantile(drawn, least), _quantile(drawn, most)
 
     tails = (estimator.tail, 1 - estimator.tail)
     low, high = np.quantile(drawn, tails).tolist()
     return Interval(low, high, "bootstrap", columns, (room(tails[0]), room(tails[1])))
+
+
+def _quantile(drawn: Floats, share: float) -> float:
+    """Beyond the last few draws, a tail is carried on as a normal one, unless it ends at a bound."""
+    edge = _DRAWS_IN_A_TAIL / len(drawn)
+    known = min(max(share, edge), 1 - edge)
+    median, found = np.quantile(drawn, [0.5, known]).tolist()
+    if known == share or found in (drawn.min(), drawn.max()):
+        return float(found)
+    return float(median + (found - median) * z_quantile(share) / z_quantile(known))
 
 
 def _draws_groups(term: Term, selection: Selection, estimator: Estimator) -> bool:

@@ -13,6 +13,7 @@ from fairness_card.findings import Pointer, ProblemError
 from fairness_card.steps.stage import Scope, Stage, StepError, is_visible
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import constant, encode, from_flags, from_numpy, is_varied, map_ahead
+from fairness_card.tables.formats.parts import shifted
 from fairness_card.tables.formats.source import Hints, RawBatch, Source
 from fairness_card.tables.headers import Needs, match_columns
 from fairness_card.tables.lineage import Origin
@@ -51,7 +52,7 @@ class Kept(Source):
         else:
             log.absorb(self._kept[1], 0)
             yield from (replace(each, columns={h: each.columns[h] for h in wanted}) for each in self._kept[0])
-        self.warnings = self._source.warnings
+        self.warnings, self.closing_labels = self._source.warnings, self._source.closing_labels
 
     def _read_ahead(self) -> tuple[list[RawBatch], ProblemLog] | None:
         batches, log, size = [], ProblemLog(), 0
@@ -93,9 +94,8 @@ class Mapped(Stage):
         self.set_columns(self._origins(early), {}, at)
 
     def _origins(self, columns: Mapping[str, Column]) -> dict[str, Origin]:
-        above = (
-            self.above[0].origins if self.above else {h: Origin(frozenset([h])) for h in self._source.headers}
-        )
+        own = {h: Origin(frozenset([h]), has_lists=not self.separator) for h in self._source.headers}
+        above = self.above[0].origins if self.above else own
         mapping = match_columns(
             self._source, self._entry, Needs(step_inputs=frozenset(columns)), log := ProblemLog()
         )
@@ -141,6 +141,9 @@ class Mapped(Stage):
         except ProblemError as error:
             raise StepError(located(error.problem, self.at, self._files)) from error
         rows.end(self._rows or len(self.above))
+        if not self.above:
+            closing = {**self._source.closing_labels, **rows.last_batch.closing_label()}
+            self.scope.closing_labels.update(shifted(closing, self._shift))
         for warning in self._source.warnings:
             rows.log.note(warning)
         self.settle(rows.log, self._files)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from fairness_card.tables import limits
 from fairness_card.tables.arrays import encode, floats, from_numpy
 from fairness_card.tables.cells import Flags, Floats, Integers
 from fairness_card.tables.formats.source import RawBatch
-from fairness_card.tables.lineage import Drop, Origin
+from fairness_card.tables.lineage import AS_IT_IS, Drop, Origin
 from fairness_card.tables.notation import Mark, NumberReader, restart_on_commas, settle_marks
 from fairness_card.tables.numbers import with_plain_numbers
 from fairness_card.tables.problem_log import ProblemLog, table_problem
@@ -121,14 +121,13 @@ class _Columns:
         lone = np.array(
             [text is not None and items is None for text, items in zip(texts, lists, strict=True)]
         )
-        if self._pass.stage.separator:
+        if not self._pass.stage.origins[self._formula.headers[name]].has_lists:
             hint = "to look in a text, write contains(text, part)"
             self.refuse(
                 lone[cells.codes],
                 rows,
                 lambda row: (f"'{clip(texts[cells.codes[row]])}' is not a list", hint),
             )
-        # Where a format has lists of its own, one of a single item is read as that item.
         return [
             [text] if is_lone else items for text, items, is_lone in zip(texts, lists, lone, strict=True)
         ], cells.codes
@@ -181,8 +180,8 @@ class CalculateStep(Stage):
         self.set_columns(above.origins, {}, at)
         for name, text in formulas.items():
             formula = _bound(text, (*at, name), self)
-            reads = Origin.of(self.origins[header] for header in formula.headers.values()).reads
-            self.set_columns(self.origins, {name: Origin(reads, is_calculated=True)}, at)
+            origin = Origin.of(self.origins[header] for header in formula.headers.values())
+            self.set_columns(self.origins, {name: replace(origin, is_calculated=True, spec=AS_IT_IS)}, at)
             self._formulas[name] = formula
 
     def _pass(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:

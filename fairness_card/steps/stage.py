@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.views import TableEntry
 from fairness_card.findings import Pointer, Problem
-from fairness_card.findings.wording import clip, suggest
+from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import EMPTY, encode, from_numpy, group, integers, stacked
 from fairness_card.tables.cells import Flags, Integers
 from fairness_card.tables.formats.source import RawBatch, Source
-from fairness_card.tables.headers import Needs
+from fairness_card.tables.headers import Needs, suggest_column
 from fairness_card.tables.lineage import HIDDEN, Drop, Origin
 from fairness_card.tables.problem_log import ProblemLog, table_problem
 from fairness_card.tables.read import Reading, read_source
@@ -43,6 +43,7 @@ class Scope:
     attributes: tuple[str, ...] = ()
     slice_ids: Mapping[tuple[str, ...], str] = field(default_factory=dict)  # by folded id, and by attributes
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the design's labels, by column
+    closing_labels: dict[int, str] = field(default_factory=dict)  # of all its files
 
 
 class Stage(Source):
@@ -55,7 +56,7 @@ class Stage(Source):
         self.drop: Drop | None = None
         self.separator = max((stage.separator for stage in above), default="")
         self.keeps_digits = all(stage.keeps_digits for stage in above)
-        self._copied = 0
+        self.closing_labels, self._copied = scope.closing_labels, 0
 
     def set_columns(self, kept: Mapping[str, Origin], added: Mapping[str, Origin], at: Pointer) -> None:
         """No step may replace a column, which would let a number pass for what the file holds."""
@@ -82,7 +83,7 @@ class Stage(Source):
     def find(self, name: str, at: Pointer, offset: int | None = None) -> str:
         """The header of a column that the card names at `at`."""
         if (found := self.header(name)) is None:
-            hint = suggest(name, filter(is_visible, self.headers), "columns")
+            hint = suggest_column(name, filter(is_visible, self.headers))
             if offset is not None and not hint.endswith("?"):
                 hint = f"put text in quotes, and write a header with spaces or signs as col('HEADER'); {hint}"
             raise StepError(

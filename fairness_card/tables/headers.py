@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairness_card.card.edit import key_text
@@ -14,6 +14,8 @@ from fairness_card.findings.wording import clip, closest, listing, suggest
 from fairness_card.tables.column_mapping import check_pattern
 from fairness_card.tables.formats.source import Hints, Source
 from fairness_card.tables.problem_log import ProblemLog, table_problem
+
+NO_HEADER_HINT = "if the file's first row is data, give the table `header: false`"
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,15 @@ def hints_for(entry: TableEntry, needs: Needs) -> Hints:
     texts = [entry.header_of(name) for name in needs.outputs]
     every, needed, as_text = (frozenset(map(fold, each)) for each in (required | optional, required, texts))
     is_first = entry.version == FIRST.version
-    return Hints(every, needed, entry.sheet, as_text, records=entry.records, is_first_format=is_first)
+    return Hints(
+        every,
+        needed,
+        entry.sheet,
+        as_text,
+        records=entry.records,
+        has_header=entry.header,
+        is_first_format=is_first,
+    )
 
 
 def match_columns(source: Source, entry: TableEntry, needs: Needs, log: ProblemLog) -> ColumnMap:
@@ -175,6 +185,12 @@ def _require_keys_and_n(column_map: ColumnMap, entry: TableEntry, needs: Needs, 
         log.add(table_problem("table-header-missing", message, hint))
 
 
+def suggest_column(name: str, columns: Iterable[str], word: str = "columns") -> str:
+    """The hint for a column that a table lacks. One that is named by its position may have a header."""
+    hint = suggest(name, columns, word)
+    return f"{NO_HEADER_HINT}; or {hint}" if re.fullmatch("_[0-9]+", name) else hint
+
+
 def _mapping_hint(name: str, columns: Sequence[str]) -> str:
     """Offers a header that holds the name as a word, as `full_slice_id` does, or else one spelt like it."""
     words = {fold(name), *(["count", "total", "size"] if name == "n" else [])}
@@ -209,10 +225,8 @@ class _Headers:
     def require(self, text: str, name: str, within: Pointer) -> str | None:
         if not self._folded[fold(text)]:
             message = f"the table has no column {clip(text)}"
-            problem = table_problem(
-                "table-header-missing", message, suggest(text, self.named, "headers"), None, within
-            )
-            self._log.add(problem, name)
+            hint = suggest_column(text, self.named, "headers")
+            self._log.add(table_problem("table-header-missing", message, hint, None, within), name)
             return None
         return self.find(text, name)
 

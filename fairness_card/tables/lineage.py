@@ -17,6 +17,7 @@ class Origin:
     reads: frozenset[str]  # the columns of files, and the signals, that a column is worked out from
     is_calculated: bool = False
     is_renamed: bool = False  # `columns` has given it another name, under which it also stands
+    has_lists: bool = False  # its format has lists, in which one of a single item is read as that item
     spec: Column = AS_IT_IS  # its `decimals`, `total` and declared labels
 
     @staticmethod
@@ -26,7 +27,10 @@ class Origin:
         is_alike = listed and all(each.spec == listed[0].spec for each in listed)
         reads = frozenset().union(*(each.reads for each in listed))
         return Origin(
-            reads, any(each.is_calculated for each in listed), spec=listed[0].spec if is_alike else AS_IT_IS
+            reads,
+            any(each.is_calculated for each in listed),
+            has_lists=any(each.has_lists for each in listed),
+            spec=listed[0].spec if is_alike else AS_IT_IS,
         )
 
 

@@ -80,10 +80,13 @@ def numbers_in(texts: Sequence[str]) -> list[Fraction | None]:
     return [Fraction(found[0], 10 ** found[1]) if (found := _read(text, ",")) else None for text in tidied]
 
 
+def identity(text: str) -> Fraction | str:
+    """What a cell is compared by: its number if it is one, so that `true` is 1, and otherwise its label."""
+    return fold(text) if (number := number_in(text)) is None else number
+
+
 def are_equal(first: str, second: str) -> bool:
-    """Compares numbers where both texts are numbers, and otherwise labels."""
-    number = number_in(first)
-    return fold(first) == fold(second) or (number is not None and number == number_in(second))
+    return fold(first) == fold(second) or identity(first) == identity(second)
 
 
 def is_other_number(before: str, after: str) -> bool:

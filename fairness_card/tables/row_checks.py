@@ -164,7 +164,7 @@ def refuse_total_cells(
     word = _word_in_first_column(rows, labels)
     if word and (word["sure"] or _blank(labels, "", len(last))[-1] or candidates.has_means(last)):
         found.setdefault(int(positions[-1]), ("", word.string))
-    return _refuse(found, rows.log)
+    return _refuse(found, rows)
 
 
 def refuse_total_samples(rows: Rows, cells: Cells, positions: Integers, last: Mapping[str, Numbers]) -> bool:
@@ -197,7 +197,7 @@ def refuse_total_samples(rows: Rows, cells: Cells, positions: Integers, last: Ma
     word = _word_in_first_column(rows, labels)
     if word and (word["sure"] or is_summary or _blank(labels, "", len(positions))[positions == end].any()):
         found.setdefault(end, ("", word.string))
-    return _refuse(found, rows.log)
+    return _refuse(found, rows)
 
 
 def _follows_from_the_others(cells: Cells, name: str, last: Numbers) -> tuple[bool, bool]:
@@ -342,14 +342,13 @@ def _named_as_totals(column: Labels) -> list[int]:
 
 def _word_in_first_column(rows: Rows, labels: Mapping[str, Labels]) -> re.Match[str] | None:
     """A word for a total that opens the last row and no other, in a column that is not read."""
-    if rows.last_batch.first_column is None:
-        return None
-    first = rows.last_batch.first_column()
-    text = first[-1].as_py()
-    is_read = any(column.spellings.find(text) for column in labels.values())
+    text = "".join(rows.last_batch.closing_label().values())
+    return None if any(column.spellings.find(text) for column in labels.values()) else _total_word(rows, text)
+
+
+def _total_word(rows: Rows, text: str) -> re.Match[str] | None:
     is_declared = any(text in column.labels for column in rows.entry.columns.values())
-    is_alone = len(first) > 1 == pc.equal(first, first[-1]).true_count
-    return _TOTAL.fullmatch(text[:_LONGEST]) if is_alone and not (is_read or is_declared) else None
+    return None if is_declared else _TOTAL.fullmatch(text[:_LONGEST])
 
 
 def _blank(labels: Mapping[str, Labels], besides: str, count: int) -> Flags:
@@ -370,7 +369,14 @@ def _hint(column: str, label: str) -> str:
     return f"delete it; if it is a group, add columns: {entry}"
 
 
-def _refuse(found: Mapping[int, tuple[str, str]], log: ProblemLog) -> bool:
+def _refuse(found: Mapping[int, tuple[str, str]], rows: Rows) -> bool:
+    """Also warns of a file's last row that is named a total, and is still among the rows after any steps."""
+    log, closing = rows.log, rows.source.closing_labels
+    for position in sorted(rows.last_rows.intersection(closing)):
+        if (word := _total_word(rows, closing[position])) and word["sure"]:
+            message = f"the row '{clip(word.string)}' closes its file, so may be the total of the others"
+            hint = f"`filter` it out, or {_hint('', word.string)}"
+            log.note(table_problem("table-total-suspected", message, hint, position))
     if found:
         log.clear()  # whatever else looks wrong in a row of totals has the same cause
     for position, (column, label) in sorted(found.items()):

@@ -39,6 +39,7 @@ from fairness_card.tables.notation import (
 )
 from fairness_card.tables.numbers import Numbers, with_plain_numbers
 from fairness_card.tables.problem_log import (
+    NEXT_FILE,
     ProblemLog,
     file_and_line,
     table_error,
@@ -133,6 +134,7 @@ class Rows:
     computed: frozenset[str] = frozenset()  # the columns that steps added
     float_bits: dict[str, int] = field(default_factory=dict)  # the precision of columns of short floats
     last_batch: RawBatch = field(default_factory=lambda: batch_of([], [], {}))
+    last_rows: set[int] = field(default_factory=set)  # the positions that end a file's rows in some batch
 
     def batches(self) -> Generator[Batch]:
         """The rows after every step. No batch is empty."""
@@ -144,6 +146,8 @@ class Rows:
                 batches = step.apply(batches, self)
             for batch in batches:
                 self.last_batch, self.computed = batch.raw, frozenset(batch.computed)
+                positions = batch.positions if self.files[1:] else batch.positions[-1:]
+                self.last_rows.update(positions[np.diff(positions // NEXT_FILE, append=-1) != 0].tolist())
                 yield batch
                 restart_on_commas(self.readers, self.marks)
 

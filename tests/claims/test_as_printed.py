@@ -161,7 +161,7 @@ def test_a_where_may_bound_a_column_of_numbers(tmp_path):
     claim = {"where": {"age": {"at_least": 65}}}
     (row,) = derived(tmp_path, HIRED, {"column": "hired"}, claim=claim).claims
     assert (row.derived, row.description) == (0.5, "m where age is at least 65")
-    for cell, rule in (("old", "table-not-a-number"), ("N/A", "table-not-a-number"), ("", "outputs-missing")):
+    for cell, rule in (("old", "table-not-a-number"), ("N/A", "outputs-missing"), ("", "outputs-missing")):
         assert errors(derived(tmp_path, HIRED.replace("70", cell), {"column": "hired"}, claim=claim)) == [
             rule
         ]
@@ -234,13 +234,27 @@ def test_an_interval_is_checked_by_its_ends_or_its_margin(tmp_path, name, settin
 
 @pytest.mark.parametrize(
     ("errors_off", "status", "found"),
-    [(-1, "match", []), (0, "unverifiable", ["too-close-to-call"]), (1, "mismatch", ["interval-mismatch"])],
+    [
+        (-1, "match", []),
+        (0.15, "unverifiable", ["too-close-to-call"]),
+        (1, "mismatch", ["interval-mismatch"]),
+    ],
 )
-def test_a_bound_on_an_end_must_hold_for_any_run_of_the_bootstrap(tmp_path, errors_off, status, found):
+def test_a_bound_on_an_end_must_hold_for_the_derived_end(tmp_path, errors_off, status, found):
     limit = SCORES.x.mean() + (errors_off - 1.96) * SCORES.x.sem()
     interval = {"method": "bootstrap", "low": f"> {limit:.4f}", "high": "< 100"}
     report = derived(tmp_path, SCORES, {"column": "x"}, claim={"interval": interval})
     assert ([row.status for row in report.claims], errors(report)) == ([status, "match"], found)
+
+
+def test_other_runs_of_a_bootstrap_match_far_out_in_its_tails(tmp_path):
+    means = np.random.default_rng(3).choice(SCORES.x, (12, 1000, len(SCORES))).mean(axis=2)
+    interval = {"method": "bootstrap", "level": 0.9999}
+    for end, ends in zip(("low", "high"), np.quantile(means, [0.00005, 0.99995], axis=1), strict=True):
+        interval[end] = {f"r{index}": f"{number:.5f}" for index, number in enumerate(ends)}
+    table = pd.concat(SCORES.assign(run=name) for name in interval["low"])
+    report = derived(tmp_path, table, {"column": "x"}, claim={"per": "run", "interval": interval})
+    assert {row.status for row in report.claims} == {"match"}
 
 
 @pytest.mark.parametrize("settings", [{"method": "bca"}, {}, {"method": "t"}])
@@ -305,3 +319,11 @@ def test_an_undefined_verdict_is_neither_of_the_others(tmp_path, job, verdict, f
     }
     claim = {"report": "p", "where": {"job": "a"}, "value": "< .001"}
     assert errors(derived(tmp_path, LOPSIDED, TEST, claim=claim, decision_rules=[rule])) == found
+
+
+@pytest.mark.parametrize("age", ["", "N/A"])
+def test_a_row_that_a_bound_cannot_place_is_a_missing_output(tmp_path, age):
+    table, claim = f"age,x\n70,1\n{age},0\n30,0\n", {"where": {"age": {"at_least": 65}}, "value": 1}
+    assert errors(derived(tmp_path, table, {"column": "x"}, claim=claim)) == ["outputs-missing"]
+    report = derived(tmp_path, table, {"column": "x"}, claim=claim, entry={"incomplete": "One gave no age."})
+    assert (rules(report), sum(report.claims[0].missing_outputs.values())) == (["table-incomplete"], 1)

@@ -139,6 +139,8 @@ def test_word_errors_are_those_of_jiwer(tmp_path, pairs):
         ("x != 'maybe' and x > 1", "maybe", 0),
         ("[10, 20, 30][x]", "2", 30),
         ("[10, 20, 30][x]", "3", None),
+        ("position(x, 'LEE')", "Ann Lee or Lee", 4),
+        ("position(x, 'Kim')", "Ann Lee", None),
         (r"contains(x, '\')", r"a\b", 1),
         (r"matches(x, '\bb\b')", "a b", 1),
         ("word_errors('a b', coalesce(x, ''))", "", 2),
@@ -168,6 +170,12 @@ def test_the_lists_of_a_json_file(tmp_path):
     assert column(tmp_path, {"t.jsonl": rows}, steps, "z", entry={"path": "t.jsonl"}) == {"a": 114, "b": 11}
 
 
+def test_a_list_of_one_item_stays_a_list_through_a_join(tmp_path):
+    files = {"t.csv": "id,x\n1,a\n2,b\n", "o.jsonl": '{"id": 1, "l": ["a", "c"]}\n{"id": 2, "l": ["c"]}\n'}
+    steps = [{"join": {"table": "o", "by": "id"}}, {"calculate": {"z": "x in o.l"}}]
+    assert column(tmp_path, files, steps, "z", tables={"o": {"path": "o.jsonl"}}) == {"1": 1, "2": 0}
+
+
 @pytest.mark.parametrize("formula", ["x + 1", "lower(x) * 2", "y and True", "'a' in x"])
 def test_a_cell_that_does_not_suit_its_formula_is_a_finding_at_its_line(tmp_path, formula):
     table = "x,y\n,1\nmany,7\n"
@@ -187,6 +195,7 @@ def test_a_cell_that_does_not_suit_its_formula_is_a_finding_at_its_line(tmp_path
         ("1 + score.mean()", "formula-invalid", "score.mean", "functions"),
         ("__import__('os')", "formula-invalid", "__import__", "the functions are"),
         ("[score for score in score]", "formula-invalid", "[score", "functions"),
+        ("score.0.a", "formula-invalid", ".0.a", "name[0]"),
         ("score # + 1", "formula-invalid", "#", "col("),
         ("matches(score, '(?<=a)b')", "formula-invalid", "'(?<=", "look-ahead"),
         ("extract(score, 'a')", "formula-invalid", "'a'", "(...)"),

@@ -231,6 +231,49 @@ def test_a_permutation_test_matches_another_run_and_not_a_wrong_p(tmp_path, keys
         assert report.claims[0].status == status
 
 
+@pytest.mark.parametrize(
+    ("draws", "p", "status"), [(100, "0.02", "match"), (100, "0.20", "mismatch"), (10_000, "< .001", "match")]
+)
+def test_a_difference_that_no_permutation_reaches(tmp_path, draws, p, status):
+    frame = pd.DataFrame({"group": ["a"] * 30 + ["b"] * 30, "x": [*range(30), *range(100, 130)]})
+    compute = {"measure": "test", "test": "permutation", "column": "x", "between": "group", "draws": draws}
+    assert derived(tmp_path, frame, compute, claim={"report": "p", "value": p}).claims[0].status == status
+
+
+@pytest.mark.parametrize(("other", "p"), [(0, "0"), (0.1, "undefined")])
+def test_a_t_test_of_groups_that_are_each_constant(tmp_path, other, p):
+    frame = pd.DataFrame({"group": list("aaabb"), "x": [0.1] * 3 + [other] * 2})
+    compute = {"measure": "test", "test": "t", "column": "x", "between": "group"}
+    assert derived(tmp_path, frame, compute, claim={"report": "p", "value": p}).claims[0].status == "match"
+
+
+def test_a_test_of_labels_takes_counts_and_not_the_rates_of_cells(tmp_path):
+    cells, entry = "group,n,x\na,100,0.30\nb,100,0.45\n", {"rows": "cells", "keys": ["group"]}
+    compute = {"measure": "test", "test": "chi-square", "column": "x", "between": "group"}
+    claim = {"report": "p", "value": f"{stats.chi2_contingency([[30, 70], [45, 55]]).pvalue:.6f}"}
+    (finding,) = derived(tmp_path, cells, compute, entry=entry, claim=claim).findings
+    assert (finding.rule, "`counts`" in finding.hint) == ("measure-misused", True)
+    steps = [{"calculate": {"hit": "round(x * n)", "miss": "n - hit"}}]
+    entry["counts"], compute["column"] = {"into": "answer", "from": ["hit", "miss"]}, "answer"
+    assert derived(tmp_path, cells, compute, entry=entry, claim=claim, steps=steps).findings == ()
+
+
+def test_raters_agree_where_one_writes_true_and_the_other_1(tmp_path):
+    compute = {"measure": "agreement", "columns": ["a", "b"], "method": "cohen"}
+    assert derived(tmp_path, "a,b\ntrue,1\nfalse,0\n", compute).claims[0].derived == 1
+
+
+@pytest.mark.parametrize("seed", [0, 7])
+def test_a_negative_binomial_fit_without_dispersion_is_undefined(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {"y": random.integers(0, 2, 60), "x": random.normal(size=60), "o": random.random(60)}
+    )
+    compute = {"measure": "regression", "model": "negative-binomial", "column": "y", "predictors": ["x"]}
+    claim = {"term": "x", "report": "coefficient", "value": "undefined"}
+    assert derived(tmp_path, frame, compute | {"offset": "o"}, claim=claim).claims[0].status == "match"
+
+
 MODELS = {
     "ols": ("x", smf.ols),
     "logit": ("hit", smf.logit),
@@ -292,7 +335,7 @@ def test_a_regression_gives_what_statsmodels_gives(tmp_path, model, seed, cluste
         ("0,1\n1,1\n0,1\n1,1\n", {"measure": "regression", "model": "ols", "predictors": "y"}),
         ("1,1\n1,2\n1,3\n", {"measure": "test", "test": "pearson", "against": "y"}),
         ("1,1\n2,2\n", {"measure": "test", "test": "wilcoxon", "against": "y"}),
-        ("1,1\n1,1\n2,2\n2,2\n", {"measure": "test", "test": "t", "between": "y"}),
+        ("1,1\n1,1\n1,2\n1,2\n", {"measure": "test", "test": "t", "between": "y"}),
     ],
 )
 def test_what_cannot_be_fitted_or_tested_is_undefined_and_never_a_number(tmp_path, rows, keys):

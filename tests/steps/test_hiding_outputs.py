@@ -6,8 +6,10 @@ from itertools import product
 import pytest
 from support.cards import BASE, CELLS, RAW, samples, without
 from support.commands import run
-from support.steps import errors
+from support.steps import errors, written
 from support.tables import rules
+
+import fairness_card
 
 NEW = {"schema_version": "1.1"}
 ROWS = list(product(("ours", "theirs"), ("young", "old"), ("F1", "F2"), "1234"))
@@ -97,6 +99,43 @@ def test_a_measured_column_must_read_a_file(check, formula):
     table = SAMPLES | {"steps": [{"calculate": {"one": "1", "clean": formula}}]}
     report = check(OURS, {"value": 0}, tables__cells=table, metrics__0__compute={"column": "clean"}, **NEW)
     assert (errors(report), report.claims[0].status) == (["column-constant"], "unverifiable")
+
+
+def test_the_size_of_a_cell_must_read_a_file_too(check):
+    rows = without(without(OURS, "old,F2,1"), "old,F2,2")
+    means = {"aggregate": {"by": ["slice", "family"], "columns": {"refusal": {"column": "refusal"}}}}
+    table = SAMPLES | {
+        "rows": "cells",
+        "keys": ["slice", "family"],
+        "steps": [means, {"calculate": {"n": "4"}}],
+    }
+    report = check(rows, {"value": 0}, tables__cells=table, decision_rules__0__verdict="not-flagged", **NEW)
+    assert errors(report) == ["column-constant"]
+
+
+WITH_TOTAL = "job,men,women\na,1,3\nb,2,5\nc,4,9\nTotal,7,17\n"
+UNPIVOT = {"unpivot": {"columns": ["men", "women"], "names": "gender", "values": "x"}}
+SUM = {"aggregate": {"columns": {"x": {"measure": "sum", "column": "men"}}}}
+
+
+@pytest.mark.parametrize(
+    ("table", "name", "total"),
+    [
+        ({"path": "a.csv", "steps": [UNPIVOT]}, "x", 24),
+        ({"path": "a.csv", "steps": [{"filter": "men > 0"}, SUM]}, "x", 7),
+        ({"path": "{name}.csv"}, "men", 8),
+        ({"from": "t", "steps": [{"filter": "men > 1"}]}, "men", 6),
+    ],
+)
+def test_a_row_of_totals_is_pointed_out_until_it_is_filtered_away(tmp_path, table, name, total):
+    files = {"a.csv": WITH_TOTAL, "b.csv": "job,men,women\na,1,1\n"}
+    metrics = [{"name": "m", "unit": "score", "table": "u", "compute": {"measure": "sum", "column": name}}]
+    mended = table | {"steps": [{"filter": "job != 'Total'"}, *table.get("steps", ())]}
+    for entry, found in ((table, ["claim-mismatch", "table-total-suspected"]), (mended, [])):
+        tables = {"u": entry} | ({"t": {"path": "a.csv"}} if "from" in table else {})
+        claims = [{"id": "c", "metric": "m", "value": total}]
+        report = fairness_card.derive(written(tmp_path, files, tables=tables, metrics=metrics, claims=claims))
+        assert sorted(rules(report)) == found
 
 
 def test_a_column_that_differs_only_in_case_is_pointed_out(check):

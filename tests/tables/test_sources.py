@@ -5,6 +5,7 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from support.commands import run
 from support.steps import column, derived, errors
@@ -49,6 +50,24 @@ def test_a_fault_in_one_of_the_files_is_found_in_that_file(tmp_path, content, ru
         tmp_path, FILES | {"runs/z/y_x.csv": content}, {"column": "x"}, entry=PATTERN
     ).findings
     assert (finding.rule, finding.file[-9:], finding.line) == (rule, "z/y_x.csv", line)
+
+
+@pytest.mark.parametrize("steps", [[], [{"filter": "x > 0"}]])
+@pytest.mark.parametrize(
+    ("whole", "other", "entry", "rule"),
+    [
+        ("x\n2\n", "x\n", {}, "table-part-empty"),
+        ("x\n2\n", "Internal Server Error\n", {}, "table-part-empty"),
+        ('[{"x": 2}]', "[]", {}, "table-part-empty"),
+        ('{"r": {"k": {"x": 2}}}', '{"r": {}}', {"records": "r"}, "table-part-empty"),
+        ('{"r": {"k": {"x": 2}}}', "\n", {"records": "r"}, "table-empty"),
+    ],
+)
+def test_a_file_without_rows_is_never_passed_over_in_silence(tmp_path, whole, other, entry, rule, steps):
+    files, entry = {"in/a": other, "in/b": whole}, {"path": "in/{name}", **entry}
+    report = derived(tmp_path, files, {"column": "x"}, entry=entry, steps=steps, claim={"value": 2})
+    assert [(finding.rule, finding.file[-4:]) for finding in report.findings] == [(rule, "in/a")]
+    assert report.claims[0].status == ("unverifiable" if rule == "table-empty" else "match")
 
 
 def test_no_pattern_leads_outside_the_cards_folder(tmp_path):
@@ -149,7 +168,34 @@ def test_a_column_without_a_header_goes_by_its_position(tmp_path):
     assert column(tmp_path, ",x,\na,1,7\nb,2,8\n", [], "_3", "_1") == {"a": 7, "b": 8}
 
 
-@pytest.mark.parametrize("entry", [{"steps": [{"filter": "x > 0"}]}, {"records": "."}, {"path": "{any}.csv"}])
+SENTENCES = [
+    ("-1", "She stole, they said."),
+    ("1", 'He ran "The Shoppe," once.'),
+    ("0", "He sang, too."),
+]
+
+
+@pytest.mark.parametrize("name", ["t.tsv", "t.txt", "t.xlsx"])
+def test_a_file_without_a_header_row_keeps_its_first_row(tmp_path, name):
+    (tmp_path / name).write_text("".join(f"{score}\t{text}\n" for score, text in SENTENCES))
+    if name == "t.xlsx":
+        pd.DataFrame(SENTENCES).to_excel(tmp_path / name, header=False, index=False)
+    found = column(tmp_path, {}, [], "_1", "_2", entry={"path": name, "header": False})
+    assert found == {text: int(score) for score, text in SENTENCES}
+    for compute in ({"column": "_1"}, {"measure": "count"}):
+        (finding,) = derived(tmp_path, {}, compute, entry={"path": name}, claim={"value": 3}).findings
+        assert "`header: false`" in finding.hint
+
+
+def test_a_file_of_one_sentence_to_a_line_is_not_split_at_its_commas(tmp_path):
+    files, steps = {"t.tsv": "\n".join(text for _, text in SENTENCES)}, [{"calculate": {"w": "words(_1)"}}]
+    found = column(tmp_path, files, steps, "w", "_1", entry={"path": "t.tsv", "header": False})
+    assert found == {text: len(text.split()) for _, text in SENTENCES}
+
+
+@pytest.mark.parametrize(
+    "entry", [{"header": False}, {"steps": [{"filter": "x > 0"}]}, {"records": "."}, {"path": "{any}.csv"}]
+)
 def test_a_new_key_in_an_old_card_gets_the_hint_to_raise_the_version(tmp_path, entry):
     options = {"entry": {"rows": "samples", **entry}, "claim": {"value": 1}, "schema_version": "1.0"}
     (finding,) = derived(tmp_path, "x\n1\n", {"column": "x"}, **options).findings

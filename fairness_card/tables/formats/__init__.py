@@ -75,7 +75,7 @@ def _open_text(path: Path, hints: Hints) -> Source:
             "table-not-data", "the file is neither text nor in a format for tables", _FORMATS_HINT
         )
     if hints.records is not None or _JSON.match(head) or _JSON_NAME.search(path.name):
-        return JsonRows(text, hints)
+        return JsonRows(text, head, whole, hints)
     if (above := _ABOVE_JSON.match(head)) and not hints.is_met_by(re.split(r"[,;|\t]", above[1])):
         message = f"the file is JSON, but for this line: {clip(above[1])}"
         line = head.count("\n", 0, above.start(1)) + 1

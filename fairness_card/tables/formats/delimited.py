@@ -81,9 +81,11 @@ class Delimited(Source):
         self._text = text
         declared = _DECLARED_SEPARATOR.match(head)
         skipped = declared.end() if declared else 0
+        # With no header to go by, a file of one sentence to a line would be split at its commas.
+        is_tabbed = not hints.has_header and ".tsv" in text.path.suffixes
         surveys = {
             separator: _survey(head[skipped:], separator, 2 if declared else 1, whole, hints)
-            for separator in (declared[1] if declared else _SEPARATORS)
+            for separator in (declared[1] if declared else "\t" if is_tabbed else _SEPARATORS)
         }
         self.separator = max(surveys, key=lambda separator: _fitness(surveys[separator][0], hints))
         if not surveys[self.separator][0]:
@@ -178,7 +180,8 @@ def _survey(
         return [], ()
     rows, lines = [record.cells for record in found], [record.line for record in found]
     header, last = split_header(rows, hints)
-    return [found[last]._replace(cells=list(header)), *found[last + 1 :]], rows_above(rows, lines, last)
+    place = found[last] if hints.has_header else CsvRow([], line, 0, line)
+    return [place._replace(cells=list(header)), *found[last + 1 :]], rows_above(rows, lines, last)
 
 
 def _fitness(survey: Sequence[CsvRow], hints: Hints) -> tuple[int, bool, int, int]:

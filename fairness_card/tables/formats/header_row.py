@@ -58,7 +58,9 @@ def level_names(columns: Sequence[Sequence[str]], hints: Hints) -> tuple[str, ..
 
 
 def split_header(rows: Sequence[RowCells], hints: Hints) -> tuple[RowCells, int]:
-    """The header among a table's first rows, and the index of the row that it ends with."""
+    """The header among a table's first rows, and the index of the row that it ends with, or −1."""
+    if not hints.has_header:
+        return hints.numbered([""] * len(rows[0])), -1
     return _pandas_header(rows, hints) or (rows[index := find_header(rows, hints)], index)
 
 
@@ -69,7 +71,7 @@ def rows_above(rows: Sequence[RowCells], lines: Sequence[int], header: int) -> t
         return [number_in(cell) is None for cell in row if cell.strip()]
 
     below = shape(rows[header + 1]) if rows[header + 1 :] else []
-    alike = [line for row, line in zip(rows[:header], lines, strict=False) if shape(row) == below]
+    alike = [line for row, line in zip(rows[: max(header, 0)], lines, strict=False) if shape(row) == below]
     message, hint = "this row stands above the header, and was not read", "move it below, or delete it"
     return (
         (table_problem("table-part-skipped", message, hint, alike[0]),)

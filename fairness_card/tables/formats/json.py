@@ -8,7 +8,7 @@ import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import count, islice, pairwise
+from itertools import chain, count, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -75,15 +75,15 @@ _ARROW_TYPES = {
 
 
 class JsonRows(Source):
-    def __init__(self, text: TextFile, hints: Hints) -> None:
-        self._text, self._hints = text, hints
+    def __init__(self, text: TextFile, head: str, whole: bool, hints: Hints) -> None:
+        self._text, self._hints, self.is_blank = text, hints, whole and not head.strip()
         self._known: dict[str, None] = {}
         self._types: dict[str, set[type]] | None = {}  # of each field; None once Arrow cannot read them
         self._is_nested_table = False  # whether the last row that Python parsed holds rows of its own
         self._lists = {header.rpartition(".")[0] for header in hints.headers if "." in header}
         self._lists |= {name[: dot.start()] for name in self._lists for dot in re.finditer(r"\.", name)}
-        self._is_surveyed = text.size < _SMALL_FILE
-        if self._is_surveyed:
+        self._is_surveyed = whole  # the first batch of such a file has all of its rows
+        if text.size < _SMALL_FILE:
             self._types = None  # Arrow would take longer to start than Python to finish
         with closing(self._batches([])) as batches:
             for _ in batches:
@@ -114,8 +114,8 @@ class JsonRows(Source):
                     if self._hints.records is None
                     else _records(stream, self._hints.records)
                 )
-                while len((batch := self._by_python(stream, rows, wanted)).positions):
-                    yield batch
+                for first in rows:
+                    yield self._by_python(stream, chain([first], rows), wanted)
                 return
             rows_read = 0
             while stream.peek():

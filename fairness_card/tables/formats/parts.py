@@ -13,7 +13,7 @@ from fairness_card.card.labels import fold
 from fairness_card.findings import ProblemError
 from fairness_card.tables.arrays import from_texts, stacked
 from fairness_card.tables.formats.source import RawBatch, Source
-from fairness_card.tables.problem_log import NEXT_FILE, ProblemLog, table_error
+from fairness_card.tables.problem_log import NEXT_FILE, ProblemLog, table_error, table_problem
 
 _BATCH_ROWS, _BATCH_BYTES = 2**14, 2**22
 
@@ -23,6 +23,8 @@ class Parts(Source):
         """`constants` has, for each file, the labels that its name gives to all of its rows."""
         self._sources: list[Source] = []
         self._constants = constants
+        self._rowless: set[int] = set()
+        self.closing_labels: dict[int, str] = {}
         for index in range(len(constants)):
             with _in_part(index):
                 self._sources.append(open_part(index))
@@ -61,14 +63,19 @@ class Parts(Source):
         try:
             for index, (source, constants) in enumerate(zip(self._sources, self._constants, strict=True)):
                 stored, own = [header for header in wanted if header in source.headers], ProblemLog()
+                last = None
                 with _in_part(index):
                     for batch in source.batches(stored, own):
-                        rows = len(batch.positions)
+                        last = batch if (rows := len(batch.positions)) else last
                         others = {
                             h: from_texts([constants.get(h, "")] * rows) for h in wanted if h not in stored
                         }
                         yield RawBatch({**batch.columns, **others}, batch.positions + index * NEXT_FILE)
                 log.absorb(own, index * NEXT_FILE)
+                if last is None:
+                    self._rowless.add(index)
+                else:
+                    self.closing_labels |= shifted(last.closing_label(), index * NEXT_FILE)
         finally:
             self._gather()
         self.warnings = tuple(
@@ -79,20 +86,31 @@ class Parts(Source):
 
 
 class NamedParts(Parts):
-    """The files that match a path with `{NAME}` in it. None may be empty, or have a column of that name."""
+    """The files that match a path with `{NAME}` in it. None may be blank, or have a column of that name."""
+
+    def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        yield from super().batches(wanted, log)
+        message, hint = "this file has no rows, so it adds none", "check that none were lost"
+        self.warnings += tuple(
+            table_problem("table-part-empty", message, hint, index * NEXT_FILE + 1)
+            for index in sorted(self._rowless)
+        )
 
     def _gather(self) -> None:
         named = {fold(name): name for name in self._constants[0]}
-        for headers, index in {source.headers: i for i, source in enumerate(self._sources)}.items():
+        kinds = {(source.headers, source.is_blank): index for index, source in enumerate(self._sources)}
+        for (headers, is_blank), index in kinds.items():
             position = index * NEXT_FILE + self._sources[index].header_line
-            if not headers:
-                raise table_error(
-                    "table-empty", "the file has no rows", "write it again, or move it", position
-                )
+            if is_blank:
+                raise table_error("table-empty", "the file is blank", "write it again, or move it", position)
             if taken := next((named[fold(header)] for header in headers if fold(header) in named), None):
                 message = f"the file has a column {taken}, and the path gives it one too"
                 raise table_error("table-header-twice", message, f"rename {{{taken}}} in the path", position)
         super()._gather()
+
+
+def shifted(labels: Mapping[int, str], by: int) -> dict[int, str]:
+    return {position + by: label for position, label in labels.items()}
 
 
 def _joined(batches: Sequence[RawBatch]) -> RawBatch:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairness_card.card.labels import fold
 from fairness_card.findings import Problem
@@ -19,6 +21,13 @@ class RawBatch:
     positions: Integers  # per row
     first_column: Callable[[], pa.Array] | None = None  # where a spreadsheet writes `Total`
 
+    def closing_label(self) -> dict[int, str]:
+        """The text that opens the last row and no other, under that row's position; or nothing."""
+        if self.first_column is None or len(first := self.first_column()) < 2:
+            return {}
+        is_alone = pc.equal(first, first[-1]).true_count == 1
+        return {int(self.positions[-1]): first[-1].as_py()} if is_alone else {}
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -30,6 +39,7 @@ class Hints:
     texts: frozenset[str] = frozenset()  # those that hold raw outputs, where a number or a list is none
     advance: Callable[[int], None] = field(default=lambda done: None)  # told how many bytes were read
     records: str | None = None
+    has_header: bool = True
     is_first_format: bool = True
     unpivots: Callable[[str], bool] | None = None  # whether a step's pattern asks for a header
 
@@ -55,6 +65,9 @@ class Source:
     keeps_digits = False  # whether `0.20` is stored with its last zero
     calculated: frozenset[str] = frozenset()  # the headers of columns that formulas made
     warnings: tuple[Problem, ...] = ()
+    # Where several files or steps hide which row closes a file: each one's `closing_label`, after a pass.
+    closing_labels: Mapping[int, str] = MappingProxyType({})
+    is_blank = False  # whether it has no text at all, as a file that was never written
 
     @property
     def is_typed(self) -> bool:

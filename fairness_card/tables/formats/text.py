@@ -23,7 +23,7 @@ _STARTS_AS_UTF8 = re.compile(
 
 class TextFile:
     def __init__(self, path: Path, advance: Callable[[int], None]) -> None:
-        self._path = path
+        self.path = path
         self._advance = advance
         self.size = path.stat().st_size
         self.warnings: tuple[Problem, ...] = ()
@@ -65,11 +65,11 @@ class TextFile:
 
     def _unpacked(self) -> Iterator[bytes]:
         """The file's blocks, which end with a line unless it is very long, and last an empty one."""
-        with self._path.open("rb") as raw:
+        with self.path.open("rb") as raw:
             file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == GZIP else raw
             try:
                 if file is not raw:
-                    _scout(self._path)
+                    _scout(self.path)
                 while block := file.read(
                     BLOCK if file is not raw else min(BLOCK, self.size + 1)
                 ) + file.readline(BLOCK // 16):

@@ -43,7 +43,8 @@ class Workbook(Source):
             names = [sheet.title for sheet in book.worksheets]
             surveys = {name: self._survey(book[name], hints) for name in _candidates(names, hints.sheet)}
         self._sheet = _choose({name: rows for name, rows in surveys.items() if rows}, hints)
-        self.header_line, header = surveys[self._sheet][0]
+        self._header_end, header = surveys[self._sheet][0]
+        self.header_line = max(self._header_end, 1)
         # A sheet has no ragged rows: what stands beside the table is a note.
         self._shape = RowShape.of(header, [], self.header_line)
         self.headers, self.warnings = hints.numbered(self._shape.headers), self._above[self._sheet]
@@ -53,7 +54,7 @@ class Workbook(Source):
         width = len(self.headers)
         with self._opened() as book, closing(self._rows(book[self._sheet])) as numbered:
             fitted = (
-                (line, (cells + [""] * width)[:width]) for line, cells in numbered if line > self.header_line
+                (line, (cells + [""] * width)[:width]) for line, cells in numbered if line > self._header_end
             )
             data = ((line, cells) for line, cells in fitted if self._shape.accepts(cells, line, log))
             while rows := self._quietly(data, _BATCH_ROWS):
@@ -88,7 +89,7 @@ class Workbook(Source):
         width = max(len(cells) for _, cells in rows[:3])
         header, last = split_header([cells + [""] * (width - len(cells)) for _, cells in rows], hints)
         self._above[sheet.title] = rows_above([cells for _, cells in rows], [line for line, _ in rows], last)
-        return [(rows[last][0], list(header)), *rows[last + 1 :]]
+        return [(rows[last][0] if hints.has_header else 0, list(header)), *rows[last + 1 :]]
 
     @staticmethod
     def _quietly(rows: Iterator[Numbered], count: int) -> list[Numbered]:

@@ -1,0 +1,8 @@
+schema_version: "1.1"
+tables:
+  samples:
+    path: "pass/{model}.json"
+metrics:
+  - {name: refusal, unit: rate}
+claims:
+  - {id: a, metric: refusal, value: 1}
