@@ -68,7 +68,7 @@ class TableFiles:
                 if access.progress:
                     access.progress(self.name, before[index] + done, before[-1])
 
-            return open_file(paths[index], replace(hints, advance=advance))
+            return open_file(paths[index], replace(hints, advance=advance, is_one_of_many=len(paths) > 1))
 
         if self.labels:
             return NamedParts(self.labels, open_part)

@@ -30,6 +30,7 @@ from fairness_card.tables.formats.text import TextFile, too_long
 from fairness_card.tables.problem_log import ProblemLog, table_error, table_problem
 
 _SEPARATORS = ",\t;|"
+_SMALL_FILE = 2**14
 _DECLARED_SEPARATOR = re.compile(r'\ufeff?"?sep=([,\t;|:^~])"?[,\t;| ]*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 _QUOTE, LF, CR = ord('"'), ord("\n"), ord("\r")
@@ -79,13 +80,15 @@ class Delimited(Source):
 
     def __init__(self, text: TextFile, head: str, whole: bool, hints: Hints) -> None:
         self._text = text
+        # Among thousands of small files, starting Arrow and its threads would take most of the time.
+        self._is_small = hints.is_one_of_many and whole and len(head) < _SMALL_FILE
         declared = _DECLARED_SEPARATOR.match(head)
         skipped = declared.end() if declared else 0
         # With no header to go by, a file of one sentence to a line would be split at its commas.
         is_tabbed = not hints.has_header and ".tsv" in text.path.suffixes
         surveys = {
             separator: _survey(head[skipped:], separator, 2 if declared else 1, whole, hints)
-            for separator in (declared[1] if declared else "\t" if is_tabbed else _SEPARATORS)
+            for separator in (declared[1] if declared else "\t" if is_tabbed else _candidates(head))
         }
         self.separator = max(surveys, key=lambda separator: _fitness(surveys[separator][0], hints))
         if not surveys[self.separator][0]:
@@ -101,7 +104,8 @@ class Delimited(Source):
     def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         indices = {header: self.headers.index(header) for header in wanted}
         chunks = read_chunks(self._text, self.separator, *self._start)
-        with closing(map_ahead(lambda chunk: self._quickly(chunk, indices) or chunk, chunks)) as results:
+        results = chunks if self._is_small else map_ahead(lambda c: self._quickly(c, indices) or c, chunks)
+        with closing(results):
             for result in results:
                 yield result if isinstance(result, RawBatch) else self._slowly(result, indices, log)
         self.warnings = self._text.warnings + self._above
@@ -163,6 +167,12 @@ class CsvRow(NamedTuple):
     line: int
     end: int  # where the next record starts in the text
     next_line: int
+
+
+def _candidates(head: str) -> list[str]:
+    """The separators to try. Those that do not occur all give one column, so one stands for them all."""
+    absent = [separator for separator in _SEPARATORS if separator not in head]
+    return [separator for separator in _SEPARATORS if separator not in absent[1:]]
 
 
 def _survey(

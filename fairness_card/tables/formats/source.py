@@ -40,6 +40,7 @@ class Hints:
     advance: Callable[[int], None] = field(default=lambda done: None)  # told how many bytes were read
     records: str | None = None
     has_header: bool = True
+    is_one_of_many: bool = False
     is_first_format: bool = True
     unpivots: Callable[[str], bool] | None = None  # whether a step's pattern asks for a header
 
