@@ -383,9 +383,9 @@ def _empty_cells(shortfall: Shortfall, column: str) -> list[Problem]:
     first = int(cells[np.argmin(table.cells.first_row[cells])])
     where = "here" if is_exact or empty[first] == table.cells.n[first] else "here or further down"
     message = f"{column} is empty {where}, for {counted(int(empty.sum()), 'output')} in all"
-    return row_problems(
-        "outputs-missing", table, [(first, message)], lambda text: (text, f"fill it in, {DECLARE_IT}")
-    )
+    is_analysis = table.entry.steps or table.entry.sources
+    hint = f"fill it in, {'`filter` such rows out, ' if is_analysis else ''}{DECLARE_IT}"
+    return row_problems("outputs-missing", table, [(first, message)], lambda text: (text, hint))
 
 
 def _too_coarse(table: Table, design: Design) -> Iterator[Problem]:

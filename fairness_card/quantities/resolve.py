@@ -112,16 +112,18 @@ class Plan:
             return None  # `_faults` reports it
         operands: dict[str, Node] = {}
         for found in names(expression):
-            name, own = found.text, picks
-            if name not in {*quantity.operands, *self.card.metrics} and found.path[1:]:
+            name, own, known = found.text, picks, {*quantity.operands, *self.card.metrics}
+            if name not in known and found.path[1:]:
                 name, own = ".".join(found.path[:-1]), (found.path[-1], picks[1])
+            if name not in known and found.path[0] in known:
+                name, own = found.path[0], (found.path[-1], ".".join(found.path[1:-1]))
             if name in quantity.operands:
                 operand = quantity.operands[name]
-                operand = operand if own is picks else operand.model_copy(update={"report": own[0]})
+                operand = operand if own is picks else operand.model_copy(update=_named_picks(own, picks))
                 operands[found.text] = self.tree(operand, (*at, "with", name), own)
             else:
                 term = Term(
-                    name, (), None, (), at, None, None, found.offset, () if own is picks else ("report",), own
+                    name, (), None, (), at, None, None, found.offset, (*_named_picks(own, picks),), own
                 )
                 operands[found.text] = self._defined(term, own)
         return Formula(expression, operands)
@@ -216,6 +218,11 @@ class Plan:
         self.problems.append(
             Problem("card-too-large", at, message, "put the result in a column of the table")
         )
+
+
+def _named_picks(own: Picks, outer: Picks) -> dict[str, str | None]:
+    """The `report`, and perhaps the `term`, that a name such as `fit.age.p` gives itself."""
+    return {} if own is outer else {"report": own[0]} | ({} if own[1] == outer[1] else {"term": own[1]})
 
 
 def _parts(quantity: Quantity, at: Pointer) -> Iterator[tuple[Pointer, Quantity]]:

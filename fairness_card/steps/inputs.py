@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness_card.card.labels import Spellings, fold
+from fairness_card.card.labels import fold
 from fairness_card.card.views import Column, TableEntry
 from fairness_card.findings import Pointer, ProblemError
 from fairness_card.steps.stage import Scope, Stage, StepError, is_visible
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import constant, encode, from_flags, from_numpy, is_varied, map_ahead
-from fairness_card.tables.formats.parts import shifted
+from fairness_card.tables.formats.parts import own_headers, shifted, united
 from fairness_card.tables.formats.source import Hints, RawBatch, Source
 from fairness_card.tables.headers import Needs, match_columns
 from fairness_card.tables.lineage import Origin
@@ -173,10 +173,7 @@ class Stack(Stage):
     def __init__(self, tables: Mapping[str, Stage], at: Pointer, scope: Scope) -> None:
         super().__init__(at, scope, list(tables.values()))
         self._tables, self._rows = tables, 0
-        names: dict[str, str] = {}
-        for stage in self.above:  # two tables may spell one header differently, and one may have both
-            known = Spellings(names)
-            names |= {h: h for h in stage.headers if is_visible(h) and stage.header(known.find(h) or "") != h}
+        names = filter(is_visible, united(stage.headers for stage in self.above))
         origins = {
             name: Origin.of(s.origins[h] for s in self.above if (h := s.header(name))) for name in names
         }
@@ -189,7 +186,7 @@ class Stack(Stage):
         self._rows = 0
         for table, stage in self._tables.items():
             before = self._rows
-            own = {name: header for name in wanted if name != STACKED_IN and (header := stage.header(name))}
+            own = own_headers((name for name in wanted if name != STACKED_IN), stage.headers, self.origins)
             for batch in stage.read(*own.values()):
                 self._rows, count = before + stage.most_rows(), len(batch.positions)
                 self.check_rows()

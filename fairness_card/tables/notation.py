@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -86,7 +87,13 @@ def identity(text: str) -> Fraction | str:
 
 
 def are_equal(first: str, second: str) -> bool:
-    return fold(first) == fold(second) or identity(first) == identity(second)
+    label, number = _as_label_and_number(second)
+    return fold(first) == label or (number is not None and number == number_in(first))
+
+
+@lru_cache(maxsize=1)  # a whole column is often compared with one text
+def _as_label_and_number(text: str) -> tuple[str, Fraction | None]:
+    return fold(text), number_in(text)
 
 
 def is_other_number(before: str, after: str) -> bool:

@@ -505,3 +505,11 @@ def test_a_test_that_is_not_fully_named_gives_no_number(tmp_path, compute, claim
         tmp_path, table(1), {"measure": "test", **compute}, claim=claim | {"value": 0.5}, entry=HOLES
     )
     assert (errors(report), report.claims[0].status) == ([rule], "unverifiable")
+
+
+@pytest.mark.parametrize("operands", [{}, {"with": {"m": {"metric": "m", "term": "intercept"}}}])
+def test_a_formula_picks_a_term_of_a_regression(tmp_path, operands):
+    compute = {"measure": "regression", "model": "ols", "column": "y", "predictors": "x"}
+    metrics = [{"name": "f", "unit": "score", "compute": {"formula": "10 * m.x.coefficient", **operands}}]
+    report = derived(tmp_path, "x,y\n0,1\n1,3\n2,4\n", compute, metrics=metrics, claim={"metric": "f"})
+    assert (report.findings, report.claims[0].derived) == ((), pytest.approx(15))

@@ -31,6 +31,17 @@ def test_a_column_that_one_file_lacks_is_missing_there(tmp_path):
     assert errors(derived(tmp_path, FILES, {"column": "y"}, entry=PATTERN)) == ["outputs-missing"]
 
 
+@pytest.mark.parametrize("steps", [[], [{"filter": "x > 0"}]])
+def test_files_may_spell_a_header_differently(tmp_path, steps):
+    files = {"a.csv": "id,X\nr,1\n", "b.csv": "x ,ID\n3,r\n"}
+    assert column(tmp_path, files, steps, "x", "m", entry={"path": "{m}.csv"}) == {"a": 1, "b": 3}
+
+
+def test_two_columns_of_one_file_stay_apart_in_the_others(tmp_path):
+    files, entry = {"a.csv": "x,X\n1,2\n", "b.csv": "x,y\n3,4\n"}, {"path": "{m}.csv"}
+    assert column(tmp_path, files, [], "X", "m", entry=entry) == {"a": 2, "b": None}
+
+
 def test_a_name_that_stands_twice_has_one_text(tmp_path):
     files = {"a/a.csv": "x\n1\n", "a/b.csv": "x\n2\n"}
     assert column(tmp_path, files, [], "x", "m", entry={"path": "{m}/{m}.csv"}) == {"a": 1}

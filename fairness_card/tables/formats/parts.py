@@ -1,7 +1,7 @@
 """Several files as one table. Their names can give them columns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from fairness_card.card.labels import fold
+from fairness_card.card.labels import Spellings, fold
 from fairness_card.findings import ProblemError
 from fairness_card.tables.arrays import from_texts, stacked
 from fairness_card.tables.formats.source import RawBatch, Source
@@ -33,10 +33,10 @@ class Parts(Source):
         self._gather()
 
     def _gather(self) -> None:
-        headers = [header for source in self._sources for header in source.headers]
-        twice = [h for own in {source.headers for source in self._sources} for h in _repeated(own)]
+        kinds = dict.fromkeys(source.headers for source in self._sources)
+        twice = [header for own in kinds for header in _repeated(own)]
         self.headers = (
-            *dict.fromkeys([*headers, *(h for constants in self._constants for h in constants)]),
+            *dict.fromkeys([*united(kinds), *(h for constants in self._constants for h in constants)]),
             *sorted(twice),
         )
 
@@ -60,17 +60,20 @@ class Parts(Source):
             yield _joined(held)
 
     def _batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
+        every = set(self.headers)
         try:
             for index, (source, constants) in enumerate(zip(self._sources, self._constants, strict=True)):
-                stored, own = [header for header in wanted if header in source.headers], ProblemLog()
-                last = None
+                stored, own, last = own_headers(wanted, source.headers, every), ProblemLog(), None
                 with _in_part(index):
-                    for batch in source.batches(stored, own):
+                    for batch in source.batches(list(stored.values()), own):
                         last = batch if (rows := len(batch.positions)) else last
-                        others = {
-                            h: from_texts([constants.get(h, "")] * rows) for h in wanted if h not in stored
+                        columns = {
+                            h: batch.columns[stored[h]]
+                            if h in stored
+                            else from_texts([constants.get(h, "")] * rows)
+                            for h in wanted
                         }
-                        yield RawBatch({**batch.columns, **others}, batch.positions + index * NEXT_FILE)
+                        yield RawBatch(columns, batch.positions + index * NEXT_FILE)
                 log.absorb(own, index * NEXT_FILE)
                 if last is None:
                     self._rowless.add(index)
@@ -107,6 +110,24 @@ class NamedParts(Parts):
                 message = f"the file has a column {taken}, and the path gives it one too"
                 raise table_error("table-header-twice", message, f"rename {{{taken}}} in the path", position)
         super()._gather()
+
+
+def united(header_rows: Iterable[Sequence[str]]) -> list[str]:
+    """The headers of several tables as one. Two may spell a header differently, and one may have both."""
+    names: dict[str, None] = {}
+    first_spellings: dict[str, str] = {}
+    for own in header_rows:
+        spelt = Spellings(own)
+        for header in own:
+            first = first_spellings.setdefault(fold(header), header)
+            names[first if spelt.find(first) == header else header] = None
+    return list(names)
+
+
+def own_headers(wanted: Iterable[str], own: Sequence[str], every: Container[str]) -> dict[str, str]:
+    """How one of those tables spells each wanted header that it has."""
+    spelt = Spellings(own)
+    return {name: h for name in wanted if (h := spelt.find(name)) and (h == name or h not in every)}
 
 
 def shifted(labels: Mapping[int, str], by: int) -> dict[int, str]:
