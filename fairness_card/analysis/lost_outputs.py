@@ -8,6 +8,8 @@ from fairness_card.analysis.changes import Compared
 from fairness_card.audit import Audit
 from fairness_card.evidence.needs import metric_leaves
 from fairness_card.evidence.shortfall import ANY_SLICE, by_slice, outcome_counts, requests_in
+from fairness_card.evidence.step_checks import own_drops
+from fairness_card.findings import Pointer
 from fairness_card.measures.measure import Tally
 from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.quantities.describe import group_words
@@ -76,6 +78,21 @@ def missing_outputs(old: Audit, new: Audit) -> Iterator[str]:
         if share - before.get(name, 0) >= _TOLERATED_LOSS:
             whose = "its outputs" if name == ANY_SLICE else f"the outputs of slice {name}"
             yield f"the new audit lacks {share:.0%} of {whose}"
+    dropped_before = _dropped_shares(old)
+    for (at, name), share in _dropped_shares(new).items():
+        if share - (was := dropped_before.get((at, name), 0)) >= _TOLERATED_LOSS:
+            whose = "its rows" if name == ANY_SLICE else f"the rows of slice {name}"
+            yield f"the {at[-1]} of {at[1]} now leaves out {share:.0%} of {whose}, up from {was:.0%}"
+
+
+def _dropped_shares(audit: Audit) -> dict[tuple[Pointer, str], float]:
+    """By step and slice, the share of the audit's own rows that count for nothing after it."""
+    graph = audit.engine.plan.tables
+    return {
+        (drop.at, name): count / (count + drop.kept[name])
+        for drop in own_drops(list(audit.evidence.readings), audit.evidence.readings, graph)
+        for name, count in (+drop.dropped).items()
+    }
 
 
 def _missing_shares(audit: Audit) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from keyword import iskeyword
 from math import prod
@@ -13,6 +14,7 @@ from fairness_card.authoring.outline import GivenTable, Outline
 from fairness_card.authoring.survey import Survey
 from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.findings.wording import counted, listing
+from fairness_card.tables.notation import are_equal
 
 _MOST_OUTCOMES = 12
 _READ_WORDS = {"perceived", "apparent", "predicted", "detected", "depicted", "annotated", "estimated"}
@@ -166,9 +168,7 @@ def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -
     optional = {
         "keys": layout.keys if survey.is_cells else None,
         "columns": columns,
-        "steps": [{"filter": _one_system(layout.system, systems[0])}]
-        if layout.system and systems[1:]
-        else None,
+        "steps": [{"filter": _one_system(layout.system, systems)}] if layout.system and systems[1:] else None,
         "counts": survey.counts and {"into": layout.counted_attribute, "from": survey.counts},
         "text": survey.text if not survey.is_cells else None,
     }
@@ -201,8 +201,13 @@ def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -
         )
 
 
-def _one_system(column: str, label: str) -> str:
-    name = column if column.isidentifier() and not iskeyword(column) else f"col('{column}')"
+def _one_system(column: str, systems: Sequence[str]) -> str:
+    name, label = (
+        column if column.isidentifier() and not iskeyword(column) else f"col('{column}')",
+        systems[0],
+    )
+    if any(are_equal(label, other) for other in systems[1:]):  # as numbers, the versions 4.1 and 4.10 are one
+        name, label = f"concat('v', {name})", f"v{label}"
     return f'{name} == "{label}"' if "'" in label else f"{name} == '{label}'"
 
 

@@ -78,6 +78,10 @@ class Card:
         return str(self.get("status")).lower() == "planned"
 
     @property
+    def keeps_refusals(self) -> bool:
+        return self.known("refusal_handling", "retention_policy") in (None, "kept-and-scored")
+
+    @property
     def is_first_format(self) -> bool:
         return self.format is FIRST
 

@@ -28,7 +28,7 @@ _OF_DESIGNS = ("slice", "family", "paraphrase", "decoding", "seed")
 def dropped_problems(
     derived: DerivedHeadline, design: Design, signals: Signals, engine: Engine
 ) -> list[Problem]:
-    keeps_all = engine.plan.card.known("refusal_handling", "retention_policy") in (None, "kept-and-scored")
+    keeps_all = engine.plan.card.keeps_refusals
     for leaf in derived.leaves if any(result.value for result in derived.results) else ():
         if leaf.measure.is_count or not (leaf.filters or leaf.compute.weight):
             continue

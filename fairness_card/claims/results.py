@@ -52,6 +52,7 @@ def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Grou
 Status = Literal["match", "mismatch", "asserted", "unverifiable"]
 UNDEFINED = "undefined"
 SIMULATED = "from random draws"  # the note on a result whose range is Monte Carlo error, and not rounding
+ROUNDED_Z = "z may be rounded, as to 1.96"  # the same, for a range that comes from that alone
 
 
 @dataclass

@@ -13,6 +13,7 @@ from fairness_card.card.stated import EXACT, IN_DOUBLES, as_level, parse_stated
 from fairness_card.card.views import Claim
 from fairness_card.claims.mismatches import too_close_to_call
 from fairness_card.claims.results import (
+    ROUNDED_Z,
     SIMULATED,
     DerivedHeadline,
     Result,
@@ -49,7 +50,6 @@ _OTHER_NAMES = {
     "bootstrap-percentile": "bootstrap",
 }
 _USUAL_DRAWS = 1000
-_ROOM_NOTES = {"bootstrap": SIMULATED, "normal": "z may be rounded, as to 1.96"}
 _FILLER = ("exact", "score", "hybrid", "interval", "ci", "s")
 
 ENDS, MARGIN = ("low", "high"), "margin"
@@ -296,7 +296,8 @@ def _end(
         ):
             rounding = (own.confirmable or own.value) - Value.of(own.value.exact)
             result.value, result.lacking = value if end == MARGIN else value + rounding, own.lacking
-            result.notes = [_ROOM_NOTES[found.method]] if found.room and found.method in _ROOM_NOTES else []
+            result.notes = [SIMULATED] if found.room and found.method == "bootstrap" else []
+            result.notes += [ROUNDED_Z] if found.method == "normal" and not rounding.has_slack else []
             result.status = status_of(result.number_agrees(stated.derived.is_rate))
         ends.results.append(result)
     if not misshapen and card.known(*at) is not None:

@@ -194,7 +194,7 @@ def _assumptions(analysis: Analysis) -> Iterator[str]:
 
 
 def _summary(analysis: Analysis) -> str:
-    supports = Counter(row.support for row in analysis.verdicts if row.value is not None)
+    supports = Counter(row.support for row in analysis.verdicts if row.value is not None and row.interval)
     intervals = sum(row.interval is not None for row in analysis.claims)
     sentences = []
     if judged := supports.total():

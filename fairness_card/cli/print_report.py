@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import click
 
-from fairness_card.claims.results import SIMULATED
+from fairness_card.claims.results import ROUNDED_Z, SIMULATED
 from fairness_card.cli.output import echo_json, printable, styled
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import Finding, catalogue
@@ -138,7 +138,7 @@ def _result_lines(results: Results) -> Iterator[str]:
 
 def _beside(row: ClaimResult | VerdictResult) -> str:
     notes = [f"band {row.band}"] if row.band else []
-    if row.range:
+    if row.range and ROUNDED_Z not in row.notes:
         cause = "chance" if SIMULATED in row.notes else "rounding"
         notes.append("{} leaves {} to {}".format(cause, *(brief(Fraction(repr(end))) for end in row.range)))
     notes += [*row.notes, *([lacking_words(Counter(row.missing_outputs))] if row.missing_outputs else [])]

@@ -132,9 +132,11 @@ def wrong_attributes(table: Table, design: Design) -> list[Problem]:
 
 
 def unlisted_seeds(table: Table, design: Design) -> list[Problem]:
-    """Where the card lists a seed for each output, no seed may have more outputs than it is listed for."""
-    if not design.own_seeds or "seed" not in table.cells.labels:
+    """Where each output has its own seed, no seed may have more outputs than the card allows it."""
+    if design.own_seeds is None or "seed" not in table.cells.labels:
         return []
+    if not design.own_seeds:
+        return _repeated_seeds(table, design)
     listed, rows = Counter(map(fold, design.own_seeds)), table.rows(EVERYTHING).split("seed")
     wrong_cells = [
         (
@@ -145,3 +147,19 @@ def unlisted_seeds(table: Table, design: Design) -> list[Problem]:
         if each.outputs() > listed[fold(seed)]
     ]
     return row_problems("seeds-mismatch", table, wrong_cells, lambda text: (text, "correct one of the two"))
+
+
+def _repeated_seeds(table: Table, design: Design) -> list[Problem]:
+    """Random seeds can meet by chance, but hardly within one prompt."""
+    columns = [column for column in (*design.labels, "seed") if column in table.cells.labels]
+    groups = split(table.cells, table.rows(EVERYTHING).labelled("seed").index, columns)
+    repeated = [
+        (int(cells[0]), labels[-1]) for labels, cells in groups.items() if table.cells.n[cells].sum() > 1
+    ]
+    hint = "delete the copies; if outputs do share seeds, list them under `seeds`"
+    return row_problems(
+        "seeds-mismatch",
+        table,
+        repeated,
+        lambda seed: (f"this prompt has the seed {clip(seed)} several times", hint),
+    )

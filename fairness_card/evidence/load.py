@@ -93,6 +93,7 @@ def load_evidence(
     read, graph = dict(evidence.tables), plan.tables
     apart = _not_of_the_design(graph, leaves)
     excluded = {label for leaf in leaves for label in leaf.compute.exclude}
+    kept = {*signals.refusals, OUTCOME} if design.slices and card.keeps_refusals else set()
     for name in _finest_first(read, card, graph):
         finer = evidence.finer[name] = finer_tables(card, name)
         table = _inheriting_incomplete(
@@ -126,7 +127,7 @@ def load_evidence(
         if name not in apart and (analysed or any(leaf.table == name for leaf in own)):
             evidence.problems += _too_coarse(coverage.table, expected)
         if measuring := [leaf for leaf in claimed if leaf.table == name]:
-            evidence.problems += drop_problems(name, evidence.readings[name], graph, design, measuring)
+            evidence.problems += drop_problems(name, evidence.readings[name], graph, design, measuring, kept)
             evidence.problems += cells_as_samples(name, graph, measuring)
     evidence.problems += _unknown_finer_tables(card)
     for name, table in evidence.tables.items():

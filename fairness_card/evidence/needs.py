@@ -85,7 +85,12 @@ def table_needs(
     entries = {name: entry.view for name, entry in card.tables.items() if entry.view is not None}
     chains = {name: finer_tables(card, name) for name in entries}
     finest = {name: (name, *chain)[-1] for name, chain in chains.items()}
-    everywhere = {*design.labels, *_USUAL_COLUMNS, *extras.labels, *(["seed"] if design.own_seeds else [])}
+    everywhere = {
+        *design.labels,
+        *_USUAL_COLUMNS,
+        *extras.labels,
+        *(["seed"] if design.own_seeds is not None else []),
+    }
     declared = {
         name: tuple(dict.fromkeys((*design.labels.get(name, ()), *signals.labels.get(name, ()))))
         for name in (*design.labels, *signals.labels)

@@ -1,12 +1,14 @@
 """Keeps a table's steps from hiding outputs: words each step, and finds what they dropped or made up."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from fairness_card.card.design import Design
 from fairness_card.card.lineage import TableGraph
 from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.card.views import Compute, StepEntry, TableEntry
+from fairness_card.evidence.coverage import DECLARE_IT
+from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.measures import MEASURES
@@ -64,9 +66,9 @@ def _source_of_cells(name: str, graph: TableGraph) -> str | None:
 
 
 def drop_problems(
-    name: str, reading: Reading, graph: TableGraph, design: Design, leaves: Sequence[Leaf]
+    name: str, reading: Reading, graph: TableGraph, design: Design, leaves: Sequence[Leaf], kept: Set[str]
 ) -> Iterator[Problem]:
-    """Warns of a slice that is gone from an analysis, and of outputs that are chosen by their score."""
+    """Finds the steps that lose a slice or outputs. `kept` has the columns of refusals that a card keeps."""
     origins = reading.origins
     measured = {
         read for leaf in leaves for c in leaf.reads.numbers if c in origins for read in origins[c].reads
@@ -74,32 +76,48 @@ def drop_problems(
     measured -= {"slice", *design.labels}
     for drop in (drop for drop in reading.drops if drop.dropped.total()):
         table = str(drop.at[1])
-        if not graph.entries[table].sources:
-            if design.slices and drop.at[-1] == "filter" and (scores := sorted(drop.reads & measured)):
-                message = f"this filter picks the outputs of {table} by {listing(scores)}, which is measured"
-                yield Problem(
-                    "outputs-dropped", drop.at, message, "pick them by what was asked, such as the model"
-                )
-        elif gone := [label for label in +drop.dropped if label and not drop.kept[label]]:
-            message = f"this step drops every row of the slice {listing(gone)} from {table}"
+        if graph.entries[table].sources:
+            yield from _lost_in_analysis(drop, table, kept)
+        elif design.slices and drop.at[-1] == "filter" and (scores := sorted(drop.reads & measured)):
+            message = f"this filter picks the outputs of {table} by {listing(scores)}, which is measured"
             yield Problem(
-                "outputs-dropped",
-                drop.at,
-                message,
-                "keep some rows of each slice, so that the result is about all",
+                "outputs-dropped", drop.at, message, "pick them by what was asked, such as the model"
             )
+        elif design.slices and table in (name, *graph.sources(name)):
+            yield from _unscored(drop, graph.entries[table])
+
+
+def _lost_in_analysis(drop: Drop, table: str, kept: Set[str]) -> Iterator[Problem]:
+    if gone := [label for label in +drop.dropped if label and not drop.kept[label]]:
+        message = f"this step drops every row of the slice {listing(gone)} from {table}"
+        hint = "keep some rows of each slice, so that the result is about all"
+        yield Problem("outputs-dropped", drop.at, message, hint)
+    elif refusals := sorted(drop.reads & kept):
+        message = f"this step drops rows by {listing(refusals)}, and the card says that refusals are kept"
+        hint = "remove it; or, if refusals are reported apart, write retention_policy: scored-separately"
+        yield Problem("outputs-dropped", drop.at, message, hint)
+
+
+def _unscored(drop: Drop, entry: TableEntry) -> Iterator[Problem]:
+    """An `aggregate` would let outputs with no value count towards the design, and towards no number."""
+    aggregate = entry.steps[int(drop.at[3])].aggregate
+    if aggregate and not aggregate.keep_rows:
+        message = f"this step skips rows with no value, which leaves {lacking_words(+drop.dropped)}"
+        if entry.incomplete:
+            yield Problem("outputs-dropped", drop.at, message, "let `n` count only the rows that have one")
+        else:
+            yield Problem("outputs-missing", drop.at, message, f"fill them in, {DECLARE_IT}")
 
 
 def dropped_rows(tables: Sequence[str], readings: Mapping[str, Reading], graph: TableGraph) -> Counter[str]:
     """By slice, the rows that steps dropped on the way from a file's table to these."""
-    dropped: Counter[str] = Counter()
-    for drop in _drops(tables, readings).values():
-        dropped += (
-            drop.dropped
-            if graph.entries[str(drop.at[1])].sources or drop.at[-1] == "aggregate"
-            else Counter()
-        )
-    return dropped
+    return sum((drop.dropped for drop in own_drops(tables, readings, graph)), Counter())
+
+
+def own_drops(tables: Sequence[str], readings: Mapping[str, Reading], graph: TableGraph) -> list[Drop]:
+    """What steps dropped, but for those that pick the audit's rows out of a file."""
+    drops = _drops(tables, readings).values()
+    return [drop for drop in drops if graph.entries[str(drop.at[1])].sources or drop.at[-1] == "aggregate"]
 
 
 def _drops(tables: Sequence[str], readings: Mapping[str, Reading]) -> dict[Pointer, Drop]:

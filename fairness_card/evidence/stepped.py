@@ -125,20 +125,22 @@ class SteppedTables:
         # A failed request would vanish in a group, so it is reported here.
         is_excused = any(self._graph.entries[each].incomplete for each in (name, *self._graph.uses(name)))
         complaint = None if is_excused else ("this request has no output", f"run it again, {DECLARE_IT}")
-        above = self._answered(name, above, complaint)
+        if self._has_outcomes(name) or (self._design.slices and OUTCOME not in self._needs[name][0].labels):
+            above = Answered(above, _FAILURES, complaint)
         if step.pivot:
             return PivotStep(above, step.pivot, at)
         assert step.aggregate
         return aggregated(above, step.aggregate, at)
 
-    def _answered(self, name: str, stage: Stage, complaint: tuple[str, str] | None) -> Stage:
+    def _has_outcomes(self, name: str) -> bool:
         needs, outputs = self._needs[name]
-        return Answered(stage, _FAILURES, complaint) if outputs or OUTCOME in needs.verbatim else stage
+        return bool(outputs) or OUTCOME in needs.verbatim
 
     def _outputs_of(self, name: str) -> Stage:
         """A table as another one sees it: its outputs, with the attributes that their slices have."""
         mapped, stage = self._stage(name)
-        stage, slices = self._answered(name, stage, None), stage.header("slice")
+        stage = Answered(stage, _FAILURES, None) if self._has_outcomes(name) else stage
+        slices = stage.header("slice")
         columns = {
             column: spec for column, spec in mapped.late.items() if stage.header(spec.header or column)
         }

@@ -325,3 +325,15 @@ def test_the_blank_cards_recipe_for_pairs_works(tmp_path):
     claims = [{"id": "c", "metric": "flip_rate", "value": 0.25}]
     path = written(tmp_path, {"t.csv": rows}, tables=tables, metrics=metrics, claims=claims)
     assert fairness_card.derive(path).claims[0].status == "match"
+
+
+def test_the_filter_for_one_system_tells_versions_apart_that_are_one_number(tmp_path):
+    rows = (
+        f"{model},{gender},{int(model == '4.10')}\n"
+        for model in ("4.1", "4.10")
+        for gender in ("woman", "man") * 4
+    )
+    (tmp_path / "t.csv").write_text("model,gender,refusal\n" + "".join(rows))
+    run("init", tmp_path / "card.yaml", "--from", tmp_path / "t.csv")
+    _, found = report("derive", tmp_path / "card.yaml")
+    assert found["tables"][0]["outputs"] == 8

@@ -80,6 +80,7 @@ def test_analyze_gives_a_formula_an_interval_and_says_why_a_test_has_none(card):
     code, found = report("analyze", card)
     helped, p, slope = found["claims"]
     assert (code, helped["interval"][0] < 0.625 < helped["interval"][1]) == (0, True)
+    assert "over the whole interval" not in run("analyze", card).stdout
     assert ("significance test" in p["no_interval"], "regression" in slope["no_interval"]) == (True, True)
 
 

@@ -193,3 +193,59 @@ def test_a_stored_score_that_chooses_the_rows_is_not_scored_again(check):
     tables = {"cells": RAW, "part": filtered("good == 1", **{"from": "cells"})}
     report = check(rows, {"value": 0.125}, tables=tables, metrics__0__table="part", **SIGNAL, **NEW)
     assert (rules(report), report.evidence) == ([], "re-derived")
+
+
+TO_CELLS = SAMPLES | {"rows": "cells", "keys": ["slice", "family"]}
+TO_CELLS["steps"] = [
+    {
+        "aggregate": {
+            "by": TO_CELLS["keys"],
+            "columns": {"n": {"measure": "count"}, "refusal": {"column": "refusal"}},
+        }
+    }
+]
+
+
+@pytest.mark.parametrize(
+    ("last", "found"), [("0,ok", []), ("0,error", ["outputs-missing"]), (",ok", ["outputs-missing"])]
+)
+def test_an_aggregate_hides_neither_a_failed_request_nor_a_missing_value(check, last, found):
+    header, *rows = OURS.splitlines()
+    rows = [f"{header},outcome", *(f"{row},ok" for row in rows[1:]), rows[0][:-1] + last]
+    report = check("\n".join(rows), {"value": 0.125}, tables__cells=TO_CELLS, **NEW)
+    assert sorted(set(errors(report))) == found
+
+
+@pytest.mark.parametrize(("policy", "found"), [("kept-and-scored", True), ("scored-separately", False)])
+def test_an_analysis_that_drops_refusals_must_agree_with_the_policy(check, policy, found):
+    tables = {"cells": SAMPLES, "part": filtered("refusal == 0", **{"from": "cells"})}
+    changes = {"refusal_handling__retention_policy": policy, "metrics__0__compute": {"column": "long"}}
+    rows = OURS.replace("\n", ",0\n").replace("refusal,0", "refusal,long")
+    report = check(rows, {"value": 0}, tables=tables, **changes, **ANALYSIS, **NEW)
+    assert ("outputs-dropped" in rules(report)) == found
+
+
+@pytest.mark.parametrize(("last_seed", "found"), [(15, []), (0, []), (14, ["seeds-mismatch"])])
+def test_no_prompt_has_one_seed_twice_where_each_output_has_its_own(check, last_seed, found):
+    cells = (line.split(",") for line in OURS.splitlines()[1:])
+    rows = [
+        f"{row[1]},{row[2]},{seed},{row[4]}\n"
+        for row, seed in zip(cells, [*range(15), last_seed], strict=True)
+    ]
+    own = {"tables__cells": SAMPLES, "reproducibility__seeds": "per-output"}
+    assert (
+        errors(check("slice,family,seed,refusal\n" + "".join(rows), {"value": 0.125}, **own, **NEW)) == found
+    )
+
+
+def test_diff_never_takes_rows_that_a_step_drops_for_an_improvement(tmp_path):
+    for name, judged in (("old", "1"), ("new", "0")):
+        (tmp_path / name).mkdir()
+        rows = OURS.replace(",0\n", ",0,1\n").replace("refusal\n", "refusal,judged\n")
+        rows = rows.replace(",1,1\n", f",1,1,{judged}\n").replace(",2,1\n", f",2,1,{judged}\n")
+        (tmp_path / name / "cells.csv").write_text(rows)
+        tables = {"part": filtered("judged == 1", **{"from": "cells"}), "cells": SAMPLES}
+        (tmp_path / name / "card.json").write_text(json.dumps(BASE | NEW | {"tables": tables}))
+        run("derive", tmp_path / name / "card.json", "--write")
+    result = run("diff", tmp_path / "old/card.json", tmp_path / "new/card.json")
+    assert (result.exit_code, "25% of the rows of slice old" in result.output) == (4, True), result.output

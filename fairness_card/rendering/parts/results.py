@@ -8,7 +8,7 @@ from fairness_card.audit import Audit
 from fairness_card.card.model import Card
 from fairness_card.card.stated import parse_bounds
 from fairness_card.card.views import Claim, DecisionRule
-from fairness_card.claims.results import SIMULATED, UNDEFINED, DerivedHeadline, Result
+from fairness_card.claims.results import ROUNDED_Z, SIMULATED, UNDEFINED, DerivedHeadline, Result
 from fairness_card.claims.stated_intervals import end_words
 from fairness_card.evidence.needs import is_withheld
 from fairness_card.evidence.shortfall import lacking_words
@@ -115,7 +115,7 @@ def warning_notes(messages: Iterable[str]) -> list[Inline]:
 def _remarks(result: Result, shared: Sequence[str]) -> Line:
     """All that a reader should know beside the number, but for the warnings that every row shares."""
     notes = [str(result.undefined)] if result.undefined else []
-    if (value := result.value) and value.has_slack:
+    if (value := result.value) and value.has_slack and ROUNDED_Z not in result.notes:
         cause = "it is simulated" if result.is_simulated else "the table is rounded"
         notes.append(f"{cause}, so it lies from {brief(value.low)} to {brief(value.high)}")
     notes += [note for note in result.notes if note != SIMULATED]
@@ -232,7 +232,7 @@ def _claim(derived: DerivedHeadline, sources: Sources, before: str) -> Block:
         def like_stated(number: Fraction) -> str:
             stated = result.number
             if stated is None or claim is None:
-                return brief(number)
+                return f"{brief(number * 100)}%" if result.notation.in_percent else brief(number)
             return written_like(number, stated, sources.audit.engine.plan.tree(claim).is_rate)
 
         attained = listing(" × ".join(labels) for labels in result.attained_by)
@@ -265,6 +265,8 @@ def _interval(result: Result, row: AnalyzedClaim | None, scale: Scale) -> Line:
     if stated and stated.shift:
         decimals = max(stated.decimals - 2, 1)
         words = " to ".join(f"{float(end) * 100:.{decimals}f}" for end in span) + stated.suffix
+    elif result.notation.in_percent:
+        words = " to ".join(f"{float(end) * 100:.1f}" for end in span) + "%"
     return [words, scale.bar(result.value.exact, interval=span)]
 
 
