@@ -149,16 +149,16 @@ class Delimited(Source):
         if any(pc.max(pc.binary_length(columns[i])).as_py() for i in columns if i >= len(self.headers)):
             return True
         odd = np.ones(len(columns[min(columns)]), np.bool_)
-        for index, column in columns.items():
-            if index < len(self.headers) and odd.any():
-                # Its first byte is enough to clear nearly every row.
+        named = [(self._shape.headers[i], column) for i, column in columns.items() if i < len(self.headers)]
+        for header, column in named:  # the first bytes of its cells are enough to clear nearly every row
+            if odd.any():
                 data, offsets = raw_bytes(column)
-                start = self._shape.headers[index].encode()[:1] or b" "
-                first = np.append(data, np.uint8(0))[offsets[:-1]]
+                first, start = np.append(data, np.uint8(0))[offsets[:-1]], header.encode()[:1] or b" "
                 odd &= (np.diff(offsets) == 0) | (first <= ord(" ")) | (first > 127) | (first == ord(start))
-                rows = np.flatnonzero(odd)
-                trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(column.take(from_numpy(rows)), "\ufeff"))
-                odd[rows] = flags(pc.is_in(trimmed, from_texts(["", self._shape.headers[index]])))
+        for header, column in named if odd.any() else ():
+            rows = np.flatnonzero(odd)
+            trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(column.take(from_numpy(rows)), "\ufeff"))
+            odd[rows] = flags(pc.is_in(trimmed, from_texts(["", header])))
         return bool(odd.any())
 
 

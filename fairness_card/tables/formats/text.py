@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import json
 import re
 import zlib
@@ -70,9 +71,7 @@ class TextFile:
             try:
                 if file is not raw:
                     _scout(self.path)
-                while block := file.read(
-                    BLOCK if file is not raw else min(BLOCK, self.size + 1)
-                ) + file.readline(BLOCK // 16):
+                while block := self._plain_block(raw) if file is raw else _unzipped_block(file):
                     if file.tell() > limits.unpacked(raw.tell()):
                         raise too_compressed()
                     self._advance(raw.tell())
@@ -81,6 +80,19 @@ class TextFile:
                 message = "the gzip file is damaged or cut short"
                 raise table_error("table-unreadable", message, "download or compress it again") from error
         yield b""
+
+    def _plain_block(self, file: io.BufferedIOBase) -> bytes:
+        """The next block of a plain file. Its end is found first, which spares a copy of it."""
+        if (start := file.tell()) + BLOCK >= self.size:
+            return file.read(self.size - start + 1)
+        file.seek(start + BLOCK)
+        size = BLOCK + len(file.readline(BLOCK // 16))
+        file.seek(start)
+        return file.read(size)
+
+
+def _unzipped_block(file: io.BufferedIOBase) -> bytes:
+    return file.read(BLOCK) + file.readline(BLOCK // 16)
 
 
 def _scout(path: Path) -> None:
