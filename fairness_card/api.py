@@ -47,7 +47,7 @@ def derive(
 ) -> Report:
     """Derive the numbers and verdicts of a card or a claims file; or, with `metric`, answer one new question.
 
-    `write` puts derived values, verdicts and missing totals into the file, and `pin` the tables' hashes.
+    `write` puts derived values, verdicts and missing totals into the file, and `pin` its files' hashes.
     """
     asked = question(metric, where, take, across, per)
     document, reader = open_card(file, tables, root, fetch)

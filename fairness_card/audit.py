@@ -43,7 +43,9 @@ from fairness_card.tables.cells import Cells
 from fairness_card.tables.read import TableReader
 
 if TYPE_CHECKING:
+    from fairness_card.claims.printed import Unread
     from fairness_card.claims.stated_intervals import StatedInterval
+    from fairness_card.documents.read import DocumentReading
 
 AnyPath = str | PathLike[str]
 Frames = Mapping[str, object]  # by table name: a pandas DataFrame, or any other that Arrow can read
@@ -80,6 +82,7 @@ class Audit:
     claims: list[DerivedHeadline] = field(default_factory=list)
     rules: list[DerivedHeadline] = field(default_factory=list)
     intervals: list["StatedInterval"] = field(default_factory=list)
+    unread: list["Unread"] = field(default_factory=list)
 
     @property
     def card(self) -> Card:
@@ -153,8 +156,10 @@ def load(
     return LoadedCard(document, reader, problems, plan, design, signals, prompt_file, has_claims=True)
 
 
-def read_evidence(loaded: LoadedCard, extras: Extras | None = None) -> Evidence:
-    """Stage 2 reads each table, and holds it to the design and to the other tables."""
+def read_evidence(
+    loaded: LoadedCard, extras: Extras | None = None, documents: Mapping[str, "DocumentReading"] | None = None
+) -> Evidence:
+    """Stage 2 holds each table to the design and to the others, and reads the `documents` unless given them."""
     if not loaded.has_claims:
         return Evidence()
     plan, extras = loaded.plan, extras or Extras()
@@ -163,7 +168,16 @@ def read_evidence(loaded: LoadedCard, extras: Extras | None = None) -> Evidence:
 
         extras = with_interval_columns(extras, plan)
     extras = replace(extras, labels=extras.labels.union(asserted_columns(plan)))
-    return load_evidence(plan, loaded.design, loaded.signals, loaded.prompt_file, loaded.reader, extras)
+    evidence = load_evidence(plan, loaded.design, loaded.signals, loaded.prompt_file, loaded.reader, extras)
+    if documents is None and plan.card.documents:
+        from fairness_card.documents.read import read_document
+
+        listed = [(entry, entry.view) for entry in plan.card.documents.values() if entry.view]
+        documents = {
+            entry.name: read_document(view, loaded.reader.access, entry.at) for entry, view in listed
+        }
+    evidence.documents = documents or {}
+    return evidence
 
 
 def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
@@ -179,21 +193,32 @@ def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
     if card.states_intervals:
         from fairness_card.claims.stated_intervals import stated_intervals
 
-        audit.intervals = stated_intervals(audit.claims, design, engine)
+        audit.intervals = stated_intervals(audit.claims, design, engine, evidence)
     audit.problems = list(dict.fromkeys([*loaded.problems, *_problems(audit)]))
     if not any(problem.is_error for problem in audit.problems):
         audit.problems += _unchecked(audit)
     attach_warnings(audit.numbers + audit.rules, audit.problems, loaded.plan, evidence.finer)
+    if printed := [derived.printed for derived in audit.numbers if derived.printed]:
+        from fairness_card.claims.printed import shown_in_documents, unread_numbers
+
+        audit.problems = shown_in_documents(audit.problems, printed, audit.access)
+        for warning, numbers in unread_numbers(printed, audit.access):
+            audit.problems.append(warning)
+            audit.unread += numbers
     return audit
 
 
 def _problems(audit: Audit) -> Iterator[Problem]:
     card, design, engine, headlines = audit.card, audit.design, audit.engine, audit.claims + audit.rules
     awaits_tables = card.planned and all(
-        card.get(*entry.at, result_key(entry)) is None for entry in card.headlines
+        card.get(*entry.at, key) is None for entry in card.headlines for key in (result_key(entry), "printed")
     )
     yield from _unclaimed_metrics(engine, claimed_leaves(engine.plan, card.headlines))
-    yield from (p for p in audit.evidence.problems if not (awaits_tables and p.rule == "file-missing"))
+    of_files = audit.evidence.problems + audit.evidence.document_problems
+    yield from (p for p in of_files if not (awaits_tables and p.rule == "file-missing"))
+    yield from (
+        problem for derived in audit.numbers if derived.printed for problem in derived.printed.problems
+    )
     yield from (problem for derived in headlines for problem in derived.summary_problems)
     yield from audit.evidence.media_problems
     for derived in headlines:

@@ -54,6 +54,20 @@ class ClaimResult(ResultRecord):
     """One stated number beside the derived one, which is a fraction even if the claim is in percent."""
 
     derived: float | None
+    # Where a document prints it: the file from the card's folder, and its line or, in a PDF, its page.
+    file: str | None = None
+    line: int | None = None
+    page: int | None = None
+
+
+class Unchecked(Record):
+    """A number that no claim reads, in a printed table that one does."""
+
+    stated: str
+    file: str
+    line: int | None
+    row: str
+    column: str
 
 
 class VerdictResult(ResultRecord):
@@ -94,6 +108,7 @@ class Report(Record):
     gaps: tuple[Gap, ...]
     tables: tuple[TableSummary, ...]
     changes: tuple[Change, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
 
     def to_frame(self, part: Literal["claims", "verdicts", "findings"] = "claims") -> "pd.DataFrame":
         """One row for each of the report's claims, verdicts or findings."""
@@ -115,7 +130,8 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         problems.append(_too_low(level, require, audit))
     own_file = str(audit.document.path)
     findings = sorted(
-        map(audit.document.finding, problems), key=lambda f: (f.file != own_file, f.file, f.line, f.column)
+        map(audit.document.finding, problems),
+        key=lambda f: (f.file != own_file, f.file, f.page or 0, f.line, f.column),
     )
     return Report(
         path=own_file,
@@ -123,7 +139,9 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         evidence=level,
         findings=tuple(findings),
         claims=tuple(
-            ClaimResult.model_validate({**row, "derived": _number(result)})
+            ClaimResult.model_validate(
+                {**row, "derived": _number(result), **(result.place._asdict() if result.place else {})}
+            )
             for derived in audit.numbers
             for row, result in _rows(derived, audit)
         ),
@@ -134,6 +152,12 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         ),
         gaps=tuple(declared_gaps(audit.card.data)),
         tables=tuple(_summary(name, audit) for name in audit.card.tables if name in audit.evidence.coverage),
+        unchecked=tuple(
+            Unchecked(
+                stated=each.text, file=each.place.file, line=each.place.line, row=each.row, column=each.column
+            )
+            for each in audit.unread
+        ),
     )
 
 
@@ -237,7 +261,7 @@ def evidence_level(audit: Audit) -> Level:
     all_match = all(result.status == "match" for derived in headlines for result in derived.results)
     # Numbers that match a table with the wrong hash, or one that its finer table contradicts, prove little.
     tables_hold = audit.evidence.holds and not any(derived.summary_problems for derived in headlines)
-    if not (all_match and tables_hold):
+    if not (all_match and tables_hold) or any(p.is_error for p in audit.evidence.document_problems):
         return "partly-derived"
     return "re-derived" if not_rescored(audit) else "re-scored"
 

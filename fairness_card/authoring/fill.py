@@ -74,9 +74,11 @@ def _hashes(audit: Audit, reader: TableReader) -> Values:
     }
     if prompts := prompt_file_entry(audit.card):
         found[PROMPT_FILE] = reader.read(PROMPT_FILE, prompts, Needs()).files
-    for at, files in found.items():
-        if files and files.sha256 != str(audit.card.get(*at, "sha256")).lower():
-            yield (*at, "sha256"), files.sha256
+    hashes = {at: files and files.sha256 for at, files in found.items()}
+    hashes |= {("documents", name): reading.sha256 for name, reading in audit.evidence.documents.items()}
+    for at, sha256 in hashes.items():
+        if sha256 and sha256 != str(audit.card.get(*at, "sha256")).lower():
+            yield (*at, "sha256"), sha256
 
 
 def _results(audit: Audit, _: TableReader) -> Values:
@@ -125,7 +127,8 @@ def _headline(derived: DerivedHeadline, audit: Audit) -> Values:
             if verdict and result.status != "match" and not isinstance(result.written, dict):
                 yield result.at, verdict
             continue
-        if (number := _number(result, blank, sibling, derived.is_rate)) is not None:
+        # A number that a document prints is its author's to correct.
+        if not result.place and (number := _number(result, blank, sibling, derived.is_rate)) is not None:
             yield result.at, Plain(number)
         yield from _attained(result, derived, claim, audit)
 
@@ -186,13 +189,13 @@ def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Poin
 
     given = {(end, *result.group.values()): result for end, result in stated.results()}
     values: dict[Pointer, Any] = {}
-    used = []
+    used, typed = [], [end for end in stated.parts(card) if end not in stated.printed]
     for own in (result for result in stated.wanted(card) if result.value):
         try:
             used.append(stated.request.interval(stated.claim, own.selection, audit.engine, audit.design))
         except (NoIntervalError, UndefinedError):
             continue  # the end stays blank, which has its own finding
-        for end, value in ((end, value) for end in stated.parts(card) if (value := part_of(used[-1], end))):
+        for end, value in ((end, value) for end in typed if (value := part_of(used[-1], end))):
             exact, old = value.exact, given.get((end, *own.group.values()))
             at = old.at if old else (*stated.at, end, *own.group.values())
             like = old and old.number

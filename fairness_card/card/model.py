@@ -15,6 +15,7 @@ from fairness_card.card.scalars import native
 from fairness_card.card.views import (
     Claim,
     DecisionRule,
+    DocumentEntry,
     Metric,
     TableEntry,
     View,
@@ -42,7 +43,7 @@ _PROSE = (
 )
 _ABSENCES = ("key-missing", "aspect-uncovered", "rule-not-computable")  # all that is there can still be used
 _HEADLINES = (("claims",), ("decision_rules",))
-_RESULTS = ("at", "interval", "value", "verdict")
+_RESULTS = ("at", "interval", "printed", "value", "verdict")
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,13 @@ class Card:
         return {
             entry.name: entry if _is_readable(entry.view) else replace(entry, view=None) for entry in entries
         }
+
+    @cached_property
+    def documents(self) -> dict[str, Entry[DocumentEntry]]:
+        """A question reads none."""
+        listed = None if self._question or self.is_first_format else self.get("documents")
+        names = without_extensions(listed) if isinstance(listed, dict) else ()
+        return {name: self._entry(DocumentEntry, name, ("documents", name)) for name in names}
 
     @cached_property
     def metrics(self) -> dict[str, Entry[Metric]]:

@@ -315,6 +315,7 @@ class Document:
             line=line,
             column=column,
             pointer=json_pointer(problem.at),
+            page=problem.page,
         )
 
     def _position(self, problem: Problem) -> tuple[int, int]:

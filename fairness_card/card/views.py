@@ -37,7 +37,7 @@ Unit = Literal["rate", "count", "score"]
 Take = Literal["max", "min", "gap", "ratio", "mean", "median", "sd"]
 
 
-_MAPS = ("where", "columns", "flag_if", "weights", "calculate", "operands", "reference", "by")
+_MAPS = ("where", "columns", "flag_if", "weights", "calculate", "operands", "reference", "by", "stars")
 
 
 class View(BaseModel):
@@ -309,6 +309,43 @@ class Headline(Quantity):
     id: str
     per: Names = ()
     adjust: str | None = None
+
+
+class DocumentEntry(View):
+    path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+
+
+class Printed(View):
+    """Where in a document the numbers of a claim stand."""
+
+    document: str = Field(alias="in")
+    under: str | None = None
+    text: str | None = None
+    table: Any = None  # as written, since `2` is a place and `"2"` is a label
+    rows: Names = ()
+    columns: Names = ()
+    row: Names = ()
+    column: Names = ()
+    labels: dict[str, Names] = {}
+    number: Whole | tuple[Names | None, ...] | None = Field(None, union_mode="left_to_right")
+    stars: dict[str, str] = {}
+
+    @field_validator("number", mode="wrap")
+    @classmethod
+    def _labels_stay_text(cls, value: Any, handler: Any) -> Any:
+        if not isinstance(value, list):
+            return handler(value)
+        return tuple(item if item is None else tuple(_as_list(item)) for item in value)
+
+
+def printed_within(end: Any, at: Pointer) -> Pointer | None:
+    """Where an end of an interval has a `printed` map: in its own place, or under that key. `in` may be a label."""
+    if isinstance(end, dict) and isinstance(end.get("printed"), dict):
+        end, at = end["printed"], (*at, "printed")
+    is_one = isinstance(end, dict) and "in" in end and not end.keys().isdisjoint(("text", "table"))
+    return at if is_one else None
 
 
 class Claim(Headline):

@@ -27,6 +27,7 @@ from fairness_card.claims.results import (
     SIMULATED,
     UNDEFINED,
     DerivedHeadline,
+    PrintedNumbers,
     Result,
     may_be_partial,
     read_statements,
@@ -37,7 +38,7 @@ from fairness_card.evidence.load import Evidence
 from fairness_card.evidence.needs import rested_on
 from fairness_card.evidence.shortfall import Shortfall
 from fairness_card.evidence.step_checks import dropped_rows, step_lines
-from fairness_card.findings import Pointer, Problem, shorten
+from fairness_card.findings import Problem, shorten
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import Group, Selection, Table
 from fairness_card.measures.takes import attaining
@@ -59,27 +60,29 @@ _OF_ANOTHER_TABLE = re.compile(
 
 def check_headline(entry: HeadlineEntry, engine: Engine, evidence: Evidence) -> DerivedHeadline:
     """A claim or a decision rule, with each result that it states or should state."""
-    derived = _derived(entry, engine, evidence.shortfalls)
+    derived = _derived(entry, engine, evidence)
     if derived.is_derivable and evidence.holds:
         _check_in_finer_tables(derived, engine, evidence)
     tables = list(dict.fromkeys(leaf.table for leaf in derived.leaves))
     derived.steps = step_lines(tables, evidence.readings, engine.plan.tables)
     derived.dropped = dropped_rows(tables, evidence.readings, engine.plan.tables)
-    derived.asserted_problems = shorten(list(_contradicted_assertions(derived, engine, evidence.shortfalls)))
+    derived.asserted_problems = shorten(list(_contradicted_assertions(derived, engine, evidence)))
     return derived
 
 
-def _derived(entry: HeadlineEntry, engine: Engine, shortfalls: Mapping[str, Shortfall]) -> DerivedHeadline:
-    headline, at = entry.view, (*entry.at, result_key(entry))
+def _derived(entry: HeadlineEntry, engine: Engine, evidence: Evidence) -> DerivedHeadline:
+    headline, at, shortfalls = entry.view, (*entry.at, result_key(entry)), evidence.shortfalls
     if headline is None:
         return DerivedHeadline(entry, [Result({}, at, engine.plan.card.get(*at), "unverifiable")])
     tree = engine.plan.tree(headline, entry.at)
     derived = DerivedHeadline(entry, tree=tree)
     if not _is_asserted(headline) and engine.plan.is_resolved(headline):
         _resolve(derived, headline, engine, shortfalls)
-    _list_results(derived, headline, engine, at)
+    _list_results(derived, headline, engine, evidence)
     if derived.is_derivable:
         _derive_results(derived, headline, tree, engine, shortfalls)
+    if derived.printed:
+        _take_printed(derived, derived.printed, headline)
     notation = _notation(headline, derived, engine)
     for result in derived.results:
         result.notation = notation
@@ -138,7 +141,7 @@ def _adjust(results: Sequence[Result], method: str) -> None:
 
 def _set_aside_unstated(derived: DerivedHeadline, card: Card) -> None:
     at = derived.entry.at
-    is_stated = card.known(*at, "interval") is not None or any(
+    is_stated = bool(derived.printed or card.known(*at, "interval") is not None) or any(
         each.written is not None for each in derived.results
     )
     if not may_be_partial(card) or not is_stated or derived.misshapen:
@@ -178,26 +181,55 @@ def _resolve(
 
 
 def _list_results(
-    derived: DerivedHeadline, headline: Claim | DecisionRule, engine: Engine, at: Pointer
+    derived: DerivedHeadline, headline: Claim | DecisionRule, engine: Engine, evidence: Evidence
 ) -> None:
-    per = headline.per
+    """One result for each group that is stated, printed or required."""
+    per, card, at = headline.per, engine.plan.card, (*derived.entry.at, result_key(derived.entry))
     required: list[Group] = [] if per else [()]
     allowed = required
     if per and derived.is_derivable:
         required = engine.groups(headline, per)
         allowed = engine.groups(headline, per, with_zero_shares=True)
-    statements = read_statements(engine.plan.card.get(*at), at, len(per), allowed)
+    statements = read_statements(card.get(*at), at, len(per), allowed)
     derived.misshapen = statements.misshapen
     known = set(allowed)
     for statement in statements.given:
         result = Result(dict(zip(per, statement.labels, strict=True)), statement.at, statement.written)
         result.is_stray = derived.is_derivable and statement.labels not in known
         derived.results.append(result)
-    given = {statement.labels for statement in statements.given}
-    left_out = [labels for labels in required if labels not in given]
+    given, printed = {statement.labels for statement in statements.given}, []
+    if isinstance(headline, Claim) and not card.is_first_format and card.get(*at[:-1], "printed") is not None:
+        from fairness_card.claims.printed import printed_numbers
+
+        groups = allowed if derived.is_derivable and allowed else None
+        derived.printed = printed_numbers(card, (*at[:-1], "printed"), per, groups, evidence.documents)
+        printed = [statement.labels for statement in derived.printed.statements if statement.labels in known]
+    left_out = [labels for labels in dict.fromkeys(required + printed) if labels not in given]
     derived.results += [Result(dict(zip(per, labels, strict=True)), (*at, *labels)) for labels in left_out]
     if not derived.results or (per and derived.is_derivable and not required):
         derived.results = [Result({}, at, status="unverifiable" if statements.given else None)]
+
+
+def _take_printed(derived: DerivedHeadline, printed: PrintedNumbers, claim: Claim | DecisionRule) -> None:
+    """Each printed number is a result of its own, beside any that the card states for the same group."""
+    by_group = {tuple(result.group.values()): result for result in derived.results}
+    copies = []
+    for statement in printed.statements:
+        group = dict(zip(claim.per, statement.labels, strict=True))
+        own = by_group.get(statement.labels) or Result(group, (), is_stray=derived.is_derivable)
+        changes = {"at": statement.at, "written": statement.written, "place": printed.places[statement.at]}
+        copies.append(replace(own, **changes, notes=[*own.notes], warnings=[], lacking=own.lacking.copy()))
+    covered = {statement.labels for statement in printed.statements}
+    others = [r for labels, r in by_group.items() if r.written is not None or labels not in covered]
+    if not printed.is_whole or not derived.is_derivable:
+        derived.unstated = [result for result in others if result.written is None and result.value]
+        others = [r for r in others if r.written is not None or isinstance(r.undefined, IllPosedError)]
+    if not printed.is_whole:  # so that what could not be read never counts as checked
+        is_asserted = _is_asserted(claim) and printed.located and not printed.problems
+        copies.append(Result({}, printed.at, status="asserted" if is_asserted else "unverifiable"))
+    derived.results = (
+        [r for r in others if r.written is not None] + copies + [r for r in others if r.written is None]
+    )
 
 
 def _has_evidence(result: Result, leaves: list[Leaf], shortfalls: Mapping[str, Shortfall]) -> bool:
@@ -314,7 +346,7 @@ def _check_in_finer_tables(derived: DerivedHeadline, engine: Engine, evidence: E
         **{name: engine.tables[finer].with_optional() for name, finer in finest.items()},
     }
     shortfalls = evidence.shortfalls | {name: evidence.shortfalls[finer] for name, finer in finest.items()}
-    again = _derived(derived.entry, Engine(engine.plan, tables), shortfalls)
+    again = _derived(derived.entry, Engine(engine.plan, tables), replace(evidence, shortfalls=shortfalls))
     in_finer = {result.at: result for result in again.results}
     problems = []
     for index, result in enumerate(derived.results):
@@ -358,14 +390,14 @@ def asserted_columns(plan: Plan) -> list[str]:
 
 
 def _contradicted_assertions(
-    derived: DerivedHeadline, engine: Engine, shortfalls: Mapping[str, Shortfall]
+    derived: DerivedHeadline, engine: Engine, evidence: Evidence
 ) -> Iterator[Problem]:
     """An asserted number is not checked, but what its table gives is never kept from the reader."""
     claim = derived.entry.view
     if not isinstance(claim, Claim) or claim.asserted is None:
         return
     entry = Entry(derived.entry.name, derived.entry.at, claim.model_copy(update={"asserted": None}))
-    checked, stated = _derived(entry, engine, shortfalls), {o.at: o for o in derived.results}
+    checked, stated = _derived(entry, engine, evidence), {o.at: o for o in derived.results}
     tables = listing(dict.fromkeys(leaf.table for leaf in checked.leaves))
     for result in checked.results:
         if result.value is None or result.status not in ("mismatch", "unverifiable"):
@@ -374,7 +406,9 @@ def _contradicted_assertions(
         given = written_like(exact, number, derived.is_rate) if number else brief(exact)
         given += f", at {' × '.join(result.attained_by[0])}" if result.wrong_at else ""
         if _OF_ANOTHER_TABLE.search(claim.asserted):
-            stated[result.at].notes.append(f"the table {tables} gives {given} for its own outputs")
+            stated.get(result.at, derived.results[0]).notes.append(
+                f"the table {tables} gives {given} for its own outputs"
+            )
             continue
         name = claim.id + group_words(result.group.items())
         message = f"{name} is asserted to be {result.stated}; the table {tables} gives {given}"

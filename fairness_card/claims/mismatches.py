@@ -18,6 +18,7 @@ from fairness_card.quantities.evaluate import EmptySelectionError, Engine
 from fairness_card.quantities.matching import hold_for, written_like
 
 _GROUPS_SHOWN = 6
+_PRINTED_SHOWN = 50  # each has a line of its own to annotate, and `--write` corrects none
 
 
 def result_problems(derived: DerivedHeadline, engine: Engine) -> list[Problem]:
@@ -26,9 +27,10 @@ def result_problems(derived: DerivedHeadline, engine: Engine) -> list[Problem]:
         return []
     problems = [*derived.problems, *_shapes(derived, headline, engine), *_groups(derived, headline, engine)]
     wrong = [result for result in derived.results if result.status == "mismatch"]
-    shown = [_mismatch(result, derived, headline, engine) for result in islice(wrong, LIKE_PROBLEMS_SHOWN)]
+    most = _PRINTED_SHOWN if derived.printed else LIKE_PROBLEMS_SHOWN
+    shown = [_mismatch(result, derived, headline, engine) for result in islice(wrong, most)]
     undecided = [problem for result in derived.results for problem in _undecided(result, derived, headline)]
-    return problems + shorten(shown, len(wrong)) + shorten(list(dict.fromkeys(undecided)))
+    return problems + shorten(shown, len(wrong), most) + shorten(list(dict.fromkeys(undecided)))
 
 
 def _name(derived: DerivedHeadline, result: Result) -> str:
@@ -103,7 +105,9 @@ def _groups(derived: DerivedHeadline, headline: Claim | DecisionRule, engine: En
         hint = f"did you mean {meant}?" if meant else suggest(name, real, "groups")
         problems.append(Problem("group-unknown", pointer, message, hint, on_key=True))
     problems = shorten(problems, len(strays) + len(derived.stray_at))
-    if left_out and engine.plan.card.known(*at) is not None and not derived.misshapen:
+    is_typed = engine.plan.card.known(*at) is not None
+    if left_out and (is_typed or derived.printed) and not derived.misshapen:
+        at = derived.printed.at if derived.printed and not is_typed else at
         message = f"{derived.entry.name} leaves out {' and '.join(headline.per)} {listing(left_out)}"
         first = next(iter(left_out.values()))
         detail = (
@@ -148,13 +152,14 @@ def _mismatch(
     mistake = variant_that_matches(result, derived, headline, engine)
     if stated and not mistake:
         mistake = likely_mistake(stated, result, derived, headline, engine)
-    message = f"{name} is stated as {result.stated}; the table gives {given}"
+    message = f"{name} is {result.verb} as {result.stated}; the table gives {given}"
     message += f", and at {attained}" if result.wrong_at else ""
     return Problem(
         "claim-mismatch",
         result.at,
         message,
-        mistake or f"check the claim and the table, or write {given}",
+        mistake
+        or f"check the claim and the table, or {'correct the document to' if result.place else 'write'} {given}",
         source,
     )
 

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from fairness_card.card.format import is_claims_file
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import Card, HeadlineEntry
 from fairness_card.card.stated import Bounds, Notation, Stated
@@ -14,6 +13,10 @@ from fairness_card.measures.table import Group, Selection
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value
 from fairness_card.quantities.matching import Verdict, hold_for, matches
 from fairness_card.quantities.tree import Leaf, Node
+
+if TYPE_CHECKING:  # few cards have documents
+    from fairness_card.documents.locate import Located
+    from fairness_card.documents.model import Place
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,19 @@ class Statement:
 class Statements:
     given: list[Statement] = field(default_factory=list)
     misshapen: list[Statement] = field(default_factory=list)  # something else where a map of groups belongs
+
+
+@dataclass
+class PrintedNumbers:
+    """What one `printed` map finds. Each number has a pointer of its own, below the map's."""
+
+    at: Pointer
+    statements: list[Statement] = field(default_factory=list)
+    places: dict[Pointer, "Place"] = field(default_factory=dict)  # of those, and of cells with a problem
+    problems: list[Problem] = field(default_factory=list)
+    is_whole: bool = True  # False where some of what it names could not be read
+    document: str = ""
+    located: "Located | None" = None
 
 
 def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Group]) -> Statements:
@@ -78,6 +94,7 @@ class Result:
     finer: tuple[str, ...] = ()  # the tables that gave its value, in place of a rounded summary
     is_stray: bool = False  # stated for a group that the selection does not have
     notation: Notation = field(default_factory=Notation)
+    place: "Place | None" = None  # where a document prints it
 
     @property
     def is_simulated(self) -> bool:
@@ -109,6 +126,10 @@ class Result:
     def stated(self) -> str | None:
         written = self.written if isinstance(self.written, str) else self.bounds
         return None if written is None else str(written)
+
+    @property
+    def verb(self) -> str:
+        return "printed" if self.place else "stated"
 
     def number_agrees(self, is_rate: bool) -> bool | None:
         """Whether the stated number or bound holds, or None where the tables cannot tell."""
@@ -146,6 +167,7 @@ class DerivedHeadline:
     summary_problems: list[Problem] = field(default_factory=list)  # where a finer table contradicts a result
     asserted_problems: list[Problem] = field(default_factory=list)  # where a table contradicts an assertion
 
+    printed: PrintedNumbers | None = None
     steps: list[str] = field(default_factory=list)  # in words, those of the tables that it rests on
     dropped: Counter[str] = field(default_factory=Counter)  # by slice, the rows that they dropped
 
@@ -154,13 +176,24 @@ class DerivedHeadline:
         return self.results + self.unstated
 
     @property
+    def one_for_each_group(self) -> list[Result]:
+        """A group has several results where its number is both stated and printed, or printed twice."""
+        first: dict[Group, Result] = {}
+        for result in self.every_result:
+            first.setdefault(tuple(result.group.values()), result)
+        return list(first.values())
+
+    @property
     def is_rate(self) -> bool:
         return self.tree is not None and self.tree.is_rate
 
 
 def may_be_partial(card: Card) -> bool:
-    """Since format 1.1, a claims file may state only some groups, or only an interval."""
-    return not card.is_first_format and is_claims_file(card.data)
+    """Since format 1.1, a claims file may state only some groups, or only an interval.
+
+    It may hold sections of a card, such as the slices, but no `card_version`.
+    """
+    return not card.is_first_format and "card_version" not in card.data
 
 
 def result_key(entry: HeadlineEntry) -> str:

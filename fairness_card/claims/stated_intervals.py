@@ -10,17 +10,20 @@ from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.model import Card, Entry
 from fairness_card.card.read_design import whole_number
 from fairness_card.card.stated import EXACT, IN_DOUBLES, as_level, parse_stated
-from fairness_card.card.views import Claim
+from fairness_card.card.views import Claim, printed_within
 from fairness_card.claims.mismatches import too_close_to_call
 from fairness_card.claims.results import (
     ROUNDED_Z,
     SIMULATED,
     DerivedHeadline,
+    PrintedNumbers,
     Result,
+    Statements,
     may_be_partial,
     read_statements,
     status_of,
 )
+from fairness_card.evidence.load import Evidence
 from fairness_card.evidence.needs import Extras
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
@@ -128,6 +131,7 @@ class StatedInterval:
     request: IntervalMethod
     ends: dict[str, DerivedHeadline] = field(default_factory=dict)  # named ID.low, ID.high and ID.margin
     problems: list[Problem] = field(default_factory=list)
+    printed: dict[str, PrintedNumbers] = field(default_factory=dict)  # the ends that a document gives
 
     @property
     def at(self) -> Pointer:
@@ -136,30 +140,32 @@ class StatedInterval:
     def parts(self, card: Card) -> list[str]:
         return interval_parts(_keys(card, self.at))
 
+    def statements(self, card: Card, part: str, groups: Sequence[tuple[str, ...]]) -> Statements:
+        if part in self.printed:
+            return Statements(self.printed[part].statements)
+        return read_statements(card.get(*self.at, part), (*self.at, part), len(self.claim.per), groups)
+
     def wanted(self, card: Card) -> list[Result]:
         """The claim's results that it is for. Since format 1.1, a claims file may give it for only some."""
-        every = self.derived.every_result
+        every = self.derived.one_for_each_group
         if not may_be_partial(card):
             return every
         groups = [tuple(result.group.values()) for result in every]
-        written = (card.known(*self.at, part) for part in self.parts(card))
-        given = {
-            s.labels for each in written for s in read_statements(each, (), len(self.claim.per), groups).given
-        }
-        return (
-            [r for r, labels in zip(every, groups, strict=True) if labels in given]
-            if given
-            else self.derived.results or every
-        )
+        parts = [part for part in self.parts(card) if card.known(*self.at, part) is not None]
+        given = {s.labels for part in parts for s in self.statements(card, part, groups).given}
+        given = given or {tuple(result.group.values()) for result in self.derived.results} or {*groups}
+        return [result for result, labels in zip(every, groups, strict=True) if labels in given]
 
     def results(self) -> Iterator[tuple[str, Result]]:
         return ((end, result) for end, derived in self.ends.items() for result in derived.results)
 
 
-def stated_intervals(claims: list[DerivedHeadline], design: Design, engine: Engine) -> list[StatedInterval]:
+def stated_intervals(
+    claims: list[DerivedHeadline], design: Design, engine: Engine, evidence: Evidence
+) -> list[StatedInterval]:
     card = engine.plan.card
     return [
-        _checked(derived, claim, design, engine)
+        _checked(derived, claim, design, engine, evidence)
         for derived in claims
         if isinstance(claim := derived.entry.view, Claim) and "interval" in _keys(card, derived.entry.at)
     ]
@@ -169,9 +175,18 @@ def _keys(card: Card, at: Pointer) -> tuple[str, ...]:
     return tuple(item) if isinstance(item := card.get(*at), dict) else ()
 
 
-def _checked(derived: DerivedHeadline, claim: Claim, design: Design, engine: Engine) -> StatedInterval:
+def _checked(
+    derived: DerivedHeadline, claim: Claim, design: Design, engine: Engine, evidence: Evidence
+) -> StatedInterval:
     card, at = engine.plan.card, (*derived.entry.at, "interval")
     blank = StatedInterval(derived, claim, IntervalMethod.read(card, at))
+    for part in () if card.is_first_format else blank.parts(card):
+        if within := printed_within(card.get(*at, part), (*at, part)):
+            from fairness_card.claims.printed import printed_numbers
+
+            real = [tuple(r.group.values()) for r in derived.one_for_each_group if r.group and not r.is_stray]
+            groups = real if derived.is_derivable and real else None
+            blank.printed[part] = printed_numbers(card, within, claim.per, groups, evidence.documents)
     stated = _judged(blank, blank.request, design, engine)
     wrong = [result for _, result in stated.results() if result.status == "mismatch"]
     may_be_ours = not card.is_first_format and blank.request.method in (None, "combined", "bootstrap")
@@ -272,13 +287,14 @@ def _end(
         leaves=stated.derived.leaves,
         steps=stated.derived.steps,
         dropped=stated.derived.dropped,
+        printed=stated.printed.get(end),
     )
     notation = replace(
         stated.derived.every_result[0].notation, precision=EXACT if card.is_first_format else IN_DOUBLES
     )
     real = (o for o in stated.derived.every_result if not o.is_stray and len(o.group) == len(claim.per))
     groups = {tuple(result.group.values()): result for result in real}
-    statements = read_statements(card.get(*at), at, len(claim.per), list(groups))
+    statements = stated.statements(card, end, list(groups))
     misshapen = statements.misshapen + [s for s in statements.given if isinstance(s.written, dict)]
     for statement in (s for s in misshapen if not card.has_error(*s.at)):
         shape = f"a map with a number for each {' and '.join(claim.per)}" if claim.per else "one number"
@@ -287,6 +303,7 @@ def _end(
     for statement in statements.given:
         own, group = groups.get(statement.labels), dict(zip(claim.per, statement.labels, strict=True))
         result = Result(group, statement.at, statement.written, notation=notation)
+        result.place = ends.printed.places[statement.at] if ends.printed else None
         result.status = "asserted" if intervals.get(statement.labels, ...) is None else "unverifiable"
         if (
             own
@@ -300,7 +317,9 @@ def _end(
             result.notes += [ROUNDED_Z] if found.method == "normal" and not rounding.has_slack else []
             result.status = status_of(result.number_agrees(stated.derived.is_rate))
         ends.results.append(result)
-    if not misshapen and card.known(*at) is not None:
+    if ends.printed and not ends.printed.is_whole:
+        ends.results.append(Result({}, at, status="unverifiable"))
+    elif not misshapen and card.known(*at) is not None:
         stated.problems += _group_problems(stated, end, ends.results, list(intervals), list(groups))
     return ends
 
@@ -368,7 +387,7 @@ def _mismatches(stated: StatedInterval) -> Iterator[Problem]:
             yield Problem(
                 "interval-mismatch",
                 result.at,
-                f"{name} is stated as {result.stated}; the table gives {given}",
+                f"{name} is {result.verb} as {result.stated}; the table gives {given}",
                 hint,
                 f"method: {request.method or 'the default'}; level: {request.level:g}; clusters: {how}",
             )
@@ -384,7 +403,7 @@ def _impossible(stated: StatedInterval) -> Iterator[Problem]:
         else {}
         for end in ENDS
     ]
-    for own in stated.derived.every_result:
+    for own in stated.derived.one_for_each_group:
         results = [end.get(tuple(own.group.values())) for end in ends]
         low, high = (result.number if result else None for result in results)
         name, number = stated.claim.id + group_words(own.group.items()), own.number

@@ -27,7 +27,7 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
 @click.command("derive", short_help="Show stated beside derived numbers, or ask a new question.")
 @click.argument("file", type=PATH)
 @click.option("--write", is_flag=True, help="Put derived values, verdicts and missing totals into FILE.")
-@click.option("--pin", is_flag=True, help="Put the hash of each table into FILE.")
+@click.option("--pin", is_flag=True, help="Put the hash of each table and document into FILE.")
 @click.option(
     "--metric",
     metavar="NAME",

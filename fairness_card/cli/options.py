@@ -27,10 +27,10 @@ def table_access(command: F) -> F:
         "--root",
         type=PATH,
         metavar="DIR",
-        help="Allow tables anywhere in DIR, not only in the card's folder.",
+        help="Allow files anywhere in DIR, not only in the card's folder.",
     )
     fetch = click.option(
-        "--fetch", is_flag=True, callback=_with_progress, help="Download tables that have a url and a sha256."
+        "--fetch", is_flag=True, callback=_with_progress, help="Download files that have a url and a sha256."
     )
     return root(fetch(command))
 

@@ -72,7 +72,8 @@ def _all_finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
 
 def finding_lines(finding: Finding) -> Iterator[str]:
     label = styled(f"{finding.severity}[{finding.rule}]", fg=_COLOURS[finding.severity], bold=True)
-    yield f"{printable(finding.file)}:{finding.line}:{finding.column}: {label} {printable(finding.message)}"
+    place = f", page {finding.page}" if finding.page else f":{finding.line}:{finding.column}"
+    yield f"{printable(finding.file)}{place}: {label} {printable(finding.message)}"
     if finding.detail:
         yield printable(f"  {finding.detail}")
     yield printable(f"  hint: {finding.hint}")
@@ -94,6 +95,8 @@ def summary(report: Report) -> str:
             f"{statuses[status]:,} {status}" for status in ("asserted", "unverifiable") if statuses[status]
         ]
         sentences.append("; ".join([f"{' and '.join(tallies)} match", *unchecked]))
+    if report.unchecked:
+        sentences.append(f"{counted(len(report.unchecked), 'other number')} in the same tables unchecked")
     sentences += [
         f"Table {t.name} has {lacking_words(Counter(t.missing_outputs))}"
         for t in report.tables
@@ -146,15 +149,19 @@ def _beside(row: ClaimResult | VerdictResult) -> str:
     return f"  ({'; '.join(notes)})" if notes else ""
 
 
-def _cells(row: ClaimResult | VerdictResult) -> tuple[str, str, str]:
+def _cells(row: ClaimResult | VerdictResult) -> tuple[str, ...]:
     number = row.value if isinstance(row, VerdictResult) else row.derived
     derived = "" if number is None else brief(Fraction(repr(number)))
     if isinstance(row, VerdictResult) and row.derived:
         derived = f"{row.derived} at {derived}"
+    place = ""
+    if isinstance(row, ClaimResult) and row.file:
+        place = f"{row.file}, page {row.page}" if row.page else f"{row.file}:{row.line}"
     nothing = "no value" if row.stated is None else ""
     return (
         " / ".join(row.group.values()),
-        "" if row.stated is None else f"stated {row.stated}",
+        place,
+        "" if row.stated is None else f"{'printed' if place else 'stated'} {row.stated}",
         f"derived {derived}" if derived else nothing,
     )
 
@@ -215,6 +222,5 @@ def _result(finding: Finding) -> dict[str, Any]:
 
 
 def _whole_message(finding: Finding) -> str:
-    return "\n".join(
-        printable(part) for part in (finding.message, finding.detail, f"hint: {finding.hint}") if part
-    )
+    message = f"on page {finding.page}, {finding.message}" if finding.page else finding.message
+    return "\n".join(printable(part) for part in (message, finding.detail, f"hint: {finding.hint}") if part)

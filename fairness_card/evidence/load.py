@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import permutations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -55,6 +56,9 @@ from fairness_card.tables.headers import Needs
 from fairness_card.tables.lineage import AS_IT_IS
 from fairness_card.tables.read import Reading, TableReader
 
+if TYPE_CHECKING:
+    from fairness_card.documents.read import DocumentReading
+
 
 @dataclass
 class Evidence:
@@ -68,6 +72,11 @@ class Evidence:
     finer: dict[str, list[str]] = field(default_factory=dict)  # by summary, declared or not; the finest last
     problems: list[Problem] = field(default_factory=list)
     media_problems: list[Problem] = field(default_factory=list)  # no number rests on a media file
+    documents: Mapping[str, "DocumentReading"] = field(default_factory=dict)
+
+    @property
+    def document_problems(self) -> list[Problem]:
+        return [problem for reading in self.documents.values() for problem in reading.problems]
 
     @property
     def holds(self) -> bool:

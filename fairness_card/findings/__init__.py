@@ -53,6 +53,7 @@ class Finding(BaseModel):
     column: int
     pointer: str
     detail: str | None = None
+    page: int | None = None  # in a PDF, where `line` is 1
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Problem:
     file: str | None = None  # a table's file, where the error is not in the card
     line: int | None = None
     column: int = 1
+    page: int | None = None
     offset: int | None = None  # in a formula, the index of the character that is at fault
 
     @property
@@ -95,9 +97,11 @@ def json_pointer(at: Pointer) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in at)
 
 
-def shorten(problems: Sequence[Problem], total: int | None = None) -> list[Problem]:
+def shorten(
+    problems: Sequence[Problem], total: int | None = None, most: int = LIKE_PROBLEMS_SHOWN
+) -> list[Problem]:
     """Cut a run of like problems, saying on the last one how many of `total` were left out."""
-    shown = list(problems[:LIKE_PROBLEMS_SHOWN])
+    shown = list(problems[:most])
     left_out = (len(problems) if total is None else total) - len(shown)
     if shown and left_out > 0:
         shown[-1] = replace(shown[-1], message=f"{shown[-1].message} (and {left_out:,} more like it)")

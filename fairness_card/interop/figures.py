@@ -103,7 +103,8 @@ class CheckedCard:
         found = [
             (rows[derived.entry.name, *result.group.items()], derived, result)
             for derived in self.audit.claims
-            for result in derived.results
+            for result in derived.one_for_each_group
+            if (derived.entry.name, *result.group.items()) in rows
         ]
         return [
             Figure(

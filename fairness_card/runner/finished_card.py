@@ -12,7 +12,7 @@ from fairness_card.card.gaps import is_gap
 from fairness_card.card.parse import Document, parse_document
 from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import BOUND_SIGNS
-from fairness_card.card.views import names_a_quantity
+from fairness_card.card.views import names_a_quantity, printed_within
 from fairness_card.claims.stated_intervals import interval_parts
 from fairness_card.evidence.needs import metric_leaves
 from fairness_card.files import CARD, SAMPLES
@@ -68,6 +68,9 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
             else f"the card was about {old_name}, and what it said of that is gone "
             "(if this is that system, add --system-name)"
         )
+    if data.pop("documents", None) is not None:
+        _forget_documents(data)
+        notes.append("`documents` and each `printed` are left out, since a paper is not about a new run")
     if not planned:
         _forget_old_run(data, is_same)
     _describe_system(data, protocol, manifest, notes)
@@ -108,6 +111,15 @@ def _models(manifest: Manifest) -> list[str]:
 
 def _plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.rpartition("/")[2].casefold())
+
+
+def _forget_documents(data: Data) -> None:
+    for claim in data["claims"]:
+        claim.pop("printed", None)
+        interval = claim.get("interval") or {}
+        interval.update(
+            {end: _BLANK for end, stated in interval.items() if printed_within(stated, ("interval",))}
+        )
 
 
 def _forget_old_run(data: Data, is_same: bool) -> None:

@@ -57,7 +57,7 @@ TAKEN = (
     *(f"n_{o}" for o in OUTCOMES),
 )
 _SETTINGS = ("temperature", "top_p", "top_k", "min_p", "max_new_tokens", "stop", "steps", "guidance")
-_RESULTS = ("value", "verdict", "at", "interval", "asserted")
+_RESULTS = ("value", "verdict", "at", "interval", "asserted", "printed")
 # A placeholder anywhere else is prose that can be written after the run.
 _RUN_FROM = (
     *[("prompt_suite", key) for key in ("families", "factors", "variables", "columns", "file", "sha256")],
@@ -191,6 +191,7 @@ def _as_planned(data: dict[str, Any]) -> dict[str, Any]:
             for key in _RESULTS if isinstance(item, dict) else ():
                 item.pop(key, None)
     planned.pop("evaluation_date", None)
+    planned.pop("documents", None)
     tables = {"samples": {"withheld": "It is still to be made."}} | onto_samples(planned)
     return {**planned, "status": "planned", "tables": tables}
 

@@ -159,7 +159,7 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def wrong_hash(files: TableFiles, stated: str, at: Pointer) -> Problem:
+def wrong_hash(files: TableFiles, stated: str, at: Pointer, noun: str = "table") -> Problem:
     unix, windows, unmarked = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
     for number, block in enumerate(_blocks(files.parts.values())):
         unix.update(lines := block.replace(b"\r\n", b"\n"))
@@ -174,9 +174,9 @@ def wrong_hash(files: TableFiles, stated: str, at: Pointer) -> Problem:
         message = "this is the folder's hash in format 1.0, which does not cover the names of its parts"
         hint = "run derive --write --pin"
     elif stated in variants:
-        message = f"the table differs from the one that was hashed only by {variants[stated]}"
+        message = f"the {noun} differs from the one that was hashed only by {variants[stated]}"
         hint = "restore the file; to stop Git from changing line ends, mark it -text in .gitattributes"
     else:
-        message = f"the table's sha256 is {files.sha256}, not the one stated"
+        message = f"the {noun}'s sha256 is {files.sha256}, not the one stated"
         hint = "restore the file that was hashed; if it changed on purpose, run derive --write --pin"
-    return Problem("table-hash", at, message, hint)
+    return Problem(f"{noun}-hash", at, message, hint)

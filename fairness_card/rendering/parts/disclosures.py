@@ -33,11 +33,11 @@ _SPELT = {"api": "API", "id": "ID", "url": "URL"}
 _WEB = re.compile(r"(https?://|mailto:)[^\s<>\\\"\x00-\x1f\x7f-\x9f\u2000-\u206f]{1,2000}", re.IGNORECASE)
 _MAIL = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63})+", re.ASCII)
 # The keys right inside these are the author's names, or labels, and stay as they are written.
-_NAMING = {"tables", "targets", "signals", "columns", "options", "scores"}
+_NAMING = {"tables", "documents", "targets", "signals", "columns", "options", "scores"}
 # So do all keys anywhere inside these.
 _VERBATIM = {
     *("at", "decoding_defaults", "distribution", "factors", "high", "labels", "low", "regimes"),
-    *("slices", "thresholds", "value", "variables", "verdict", "weights", "where"),
+    *("slices", "stars", "thresholds", "value", "variables", "verdict", "weights", "where"),
 }
 _LITERAL = {"extract", "path", "pattern", "regen_command", "sha256"}
 _TITLES = ("id", "name")

@@ -239,6 +239,7 @@ def _claim(derived: DerivedHeadline, sources: Sources, before: str) -> Block:
         wrong_at = [Note(f"at {flat(result.wrong_at.written)}", warns=True)] if result.wrong_at else []
         return {
             "Stated": [stated_text(result), *wrong_at] if result.written is not None else [],
+            "Printed in": [str(result.place)] if result.place else [],
             "Derived": [
                 *derived_line(result, derived, sources, like_stated),
                 *([Note(f"at {attained}")] if attained else []),
@@ -251,7 +252,7 @@ def _claim(derived: DerivedHeadline, sources: Sources, before: str) -> Block:
     if isinstance(claim, Claim) and claim.asserted:
         blocks.append(Paragraph([f"Asserted, not derived: {claim.asserted}"], quiet=True))
     labels = max((len("   ".join(result.group.values())) for result in derived.results), default=0)
-    kind = "claim wide" if labels > _NARROW_LABELS else "claim"
+    kind = "claim wide" if labels > _NARROW_LABELS or derived.printed else "claim"
     return Section([Code(derived.entry.name or "(no id)")], [*blocks, *no_interval(derived, analysed)], kind)
 
 
@@ -271,8 +272,13 @@ def _interval(result: Result, row: AnalyzedClaim | None, scale: Scale) -> Line:
 
 
 def citables(audit: Audit) -> Iterator[Citable]:
+    """A number that stands in several places is quoted once, and only if it is right in all of them."""
     for derived in audit.numbers + audit.rules:
+        by_group: dict[tuple[str, ...], list[Result]] = {}
         for result in derived.results:
+            by_group.setdefault(tuple(result.group.values()), []).append(result)
+        for alike in by_group.values() if derived.printed else ([result] for result in derived.results):
+            result = next((each for each in alike if each.status != "match"), alike[0])
             yield Citable(
                 "number" if derived.entry.at[0] == "claims" else "verdict",
                 (derived.entry.name, *result.group.values()),

@@ -162,6 +162,17 @@ class Delimited(Source):
         return bool(odd.any())
 
 
+def all_records(text: str) -> Iterator["CsvRow"]:
+    """The rows of a whole text, with no header looked for."""
+    declared = _DECLARED_SEPARATOR.match(text)
+    rows, line = (text[declared.end() :], 2) if declared else (text, 1)
+    separator = max(
+        declared[1] if declared else _candidates(rows),
+        key=lambda each: _fitness(_survey(rows, each, line, True, Hints())[0], Hints()),
+    )
+    return records(rows, separator, line, final=True)
+
+
 class CsvRow(NamedTuple):
     cells: list[str]
     line: int

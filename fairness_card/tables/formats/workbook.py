@@ -39,7 +39,7 @@ class Workbook(Source):
     def __init__(self, path: Path, hints: Hints) -> None:
         self._path, self._advance = path, hints.advance
         self._above: dict[str, tuple[Problem, ...]] = {}  # by sheet
-        with self._opened() as book:
+        with _opened(self._path) as book:
             names = [sheet.title for sheet in book.worksheets]
             surveys = {name: self._survey(book[name], hints) for name in _candidates(names, hints.sheet)}
         self._sheet = _choose({name: rows for name, rows in surveys.items() if rows}, hints)
@@ -52,7 +52,7 @@ class Workbook(Source):
     def batches(self, wanted: Sequence[str], log: ProblemLog) -> Iterator[RawBatch]:
         indices = {header: self.headers.index(header) for header in wanted}
         width = len(self.headers)
-        with self._opened() as book, closing(self._rows(book[self._sheet])) as numbered:
+        with _opened(self._path) as book, closing(_rows(book[self._sheet], self._path)) as numbered:
             fitted = (
                 (line, (cells + [""] * width)[:width]) for line, cells in numbered if line > self._header_end
             )
@@ -61,28 +61,8 @@ class Workbook(Source):
                 yield batch_of([cells for _, cells in rows], [line for line, _ in rows], indices)
         self._advance(self._path.stat().st_size)
 
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        with self._path.open("rb") as file:
-            with _refusing_damage():
-                with zipfile.ZipFile(file) as archive:
-                    members = archive.infolist()
-                if not any(member.filename.startswith("xl/") for member in members):
-                    message = "the file is a zip archive, but no xlsx workbook"
-                    raise table_error(
-                        "table-not-data", message, "unpack it, or save the table as xlsx or CSV"
-                    )
-                unpacked = sum(member.file_size for member in members)
-                if unpacked > limits.unpacked(self._path.stat().st_size):
-                    raise too_compressed()
-                if unpacked > limits.WORKBOOK_BYTES:
-                    raise _too_large()
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            with closing(book):
-                yield book
-
     def _survey(self, sheet: Any, hints: Hints) -> list[Numbered]:
-        with closing(self._rows(sheet)) as numbered:
+        with closing(_rows(sheet, self._path)) as numbered:
             rows = self._quietly(numbered, ROWS_SURVEYED)
         if not rows:
             return []
@@ -96,27 +76,51 @@ class Workbook(Source):
         with _refusing_damage():
             return list(islice(rows, count))
 
-    def _rows(self, sheet: Any) -> Generator[Numbered]:
-        """The rows that are not blank. A cell merged over several rows stands in each, as pandas means it."""
-        merged = _merged_downwards(sheet)
-        carried: dict[int, tuple[str, int]] = {}
-        budget = limits.unpacked(self._path.stat().st_size) // 4
-        sheet.reset_dimensions()  # some writers state them wrongly
-        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            budget -= len(values) + len(carried)
-            if line > _SHEET_ROWS or budget < 0:
+
+def sheets(path: Path) -> list[tuple[str, list[Numbered]]]:
+    """Each sheet's name and its rows, with no header looked for."""
+    with _opened(path) as book, _refusing_damage():
+        return [(sheet.title, list(_rows(sheet, path))) for sheet in book.worksheets]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        with _refusing_damage():
+            with zipfile.ZipFile(file) as archive:
+                members = archive.infolist()
+            if not any(member.filename.startswith("xl/") for member in members):
+                message = "the file is a zip archive, but no xlsx workbook"
+                raise table_error("table-not-data", message, "unpack it, or save the table as xlsx or CSV")
+            unpacked = sum(member.file_size for member in members)
+            if unpacked > limits.unpacked(path.stat().st_size):
+                raise too_compressed()
+            if unpacked > limits.WORKBOOK_BYTES:
                 raise _too_large()
-            cells = ["" if value is None else _text(value) for value in values]
-            if is_blank_row(cells):
-                continue
-            carried = {index: (text, last) for index, (text, last) in carried.items() if line <= last}
-            carried |= {
-                index: (cells[index], last) for index, last in merged.get(line, ()) if index < len(cells)
-            }
-            for index, (text, _) in carried.items():
-                cells += [""] * (index + 1 - len(cells))
-                cells[index] = text
-            yield line, cells
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            yield book
+
+
+def _rows(sheet: Any, path: Path) -> Generator[Numbered]:
+    """The rows that are not blank. A cell merged over several rows stands in each, as pandas means it."""
+    merged = _merged_downwards(sheet)
+    carried: dict[int, tuple[str, int]] = {}
+    budget = limits.unpacked(path.stat().st_size) // 4
+    sheet.reset_dimensions()  # some writers state them wrongly
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        budget -= len(values) + len(carried)
+        if line > _SHEET_ROWS or budget < 0:
+            raise _too_large()
+        cells = ["" if value is None else _text(value) for value in values]
+        if is_blank_row(cells):
+            continue
+        carried = {index: (text, last) for index, (text, last) in carried.items() if line <= last}
+        carried |= {index: (cells[index], last) for index, last in merged.get(line, ()) if index < len(cells)}
+        for index, (text, _) in carried.items():
+            cells += [""] * (index + 1 - len(cells))
+            cells[index] = text
+        yield line, cells
 
 
 def _merged_downwards(sheet: Any) -> dict[int, list[tuple[int, int]]]:

@@ -1,0 +1,122 @@
+"""The text layer of a PDF. It has pages in place of lines, and no tables."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pypdf import PageObject, PdfReader
+
+from fairness_card.documents import limits
+from fairness_card.documents.builder import Builder
+from fairness_card.documents.model import Place
+from fairness_card.findings import ProblemError
+from fairness_card.findings.wording import clip
+
+_BOLD = re.compile(r"bold|medi|black|demi|cmbx|sfbx|tb$", re.IGNORECASE)
+_PLOT_BYTES = 2**18  # an embedded drawing larger than this is a plot, and would take long to read
+_LONGEST_HEADING = 90
+
+logging.getLogger("pypdf").addHandler(logging.NullHandler())  # else its remarks on fonts would be printed
+
+
+class _Line(NamedTuple):
+    text: str
+    page: int
+    size: float  # of its letters; 0 where it is in several fonts
+    is_bold: bool
+
+
+def read_pdf(path: Path, file: str, out: Builder) -> None:
+    """A heading is a short line that is all bold or larger than the rest. The larger, the higher its level."""
+    try:
+        lines = list(_lines(PdfReader(path)))
+    except ProblemError:
+        raise
+    except Exception as error:  # pypdf raises many kinds for a damaged file
+        message = f"the PDF cannot be read: {clip(str(error))}"
+        raise limits.unreadable(message, "save it again with no password, or name its source") from error
+    if not lines:
+        raise limits.unreadable("the PDF has no text layer", "name its source, or run text recognition on it")
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text) if line.size else 0
+    usual = sizes.most_common(1)[0][0]
+    for line in lines:
+        stands_out = line.is_bold or line.size > 1.1 * usual or line.text.strip().casefold() == "abstract"
+        is_heading = stands_out and len(line.text) < _LONGEST_HEADING and not line.text.endswith(".")
+        if is_heading:
+            out.end_paragraph()
+        start = out.size
+        out.write(_mended(line.text) + " ", Place(file, page=line.page))
+        if is_heading:
+            out.heading(-round(line.size * 2), start)
+
+
+def _mended(text: str) -> str:
+    """TeX sets the point of a number in another font, and an exponent loses its height."""
+    text = re.sub(r"(?<=[0-9]) (?=\.[0-9])", lambda gap: " " if _has_point(text, gap.start()) else "", text)
+    return re.sub(r"(?<![0-9.])10(?=−[0-9])|(?<=×)\s?10 ?(?=−?[0-9])", "10^", text)
+
+
+def _has_point(text: str, end: int) -> bool:
+    """Whether the number that ends here has its point already, as the first of `.05 .12` has."""
+    return text[max(end - 20, 0) : end].rstrip("0123456789").endswith(".")
+
+
+def _lines(reader: PdfReader) -> Iterator[_Line]:
+    if len(reader.pages) > limits.PDF_PAGES:
+        raise limits.too_large(f"has more than {limits.PDF_PAGES:,} pages")
+    unpacked = 0
+    for page in reader.pages:
+        contents = page.get_contents()
+        unpacked += (len(contents.get_data()) if contents is not None else 0) + _without_plots(page, 0)
+        if unpacked > limits.PDF_CONTENT_BYTES:
+            raise limits.too_large(
+                f"unpacks to more than {limits.PDF_CONTENT_BYTES // limits.MB} MB of pages"
+            )
+    operations = iter(range(limits.PDF_CONTENT_BYTES // 8))  # a drawing may be repeated any number of times
+    for number, page in enumerate(reader.pages, 1):
+        yield from _page_lines(page, number, operations)
+
+
+def _without_plots(owner: Any, depth: int) -> int:
+    """Takes the plots out of a page or a drawing, and gives the size of the drawings that are left."""
+    resources = owner["/Resources"] if "/Resources" in owner else {}  # noqa: SIM401 (`get` follows no reference)
+    objects, size = resources["/XObject"] if "/XObject" in resources else {}, 0  # noqa: SIM401
+    for name in [name for name in objects if objects[name].get("/Subtype") == "/Form"]:
+        if size > limits.PDF_CONTENT_BYTES:
+            break
+        drawing = objects[name]
+        own = len(drawing.get_data())
+        if own > _PLOT_BYTES or depth > 2:
+            objects.pop(name, None)
+        # Unpacking a plot costs little beside reading it, and even an empty drawing costs something.
+        size += own // 16 if name not in objects else own + 64 + _without_plots(drawing, depth + 1)
+    return size
+
+
+def _page_lines(page: PageObject, number: int, operations: Iterator[int]) -> Iterator[_Line]:
+    styles: dict[str, tuple[float, bool]] = {}  # by each run of text in one font
+
+    def count(*_: object) -> None:
+        if next(operations, None) is None:
+            raise limits.too_large("draws too much on its pages")
+
+    def note(text: str, outer: list[float], inner: list[float], font: Any, size: float) -> None:
+        is_bold = bool(font and _BOLD.search(str(font.get("/BaseFont"))))
+        for piece in text.split("\n"):
+            styles.setdefault(_squeezed(piece), (round(abs(size * outer[3] * inner[3]), 1), is_bold))
+
+    lines = page.extract_text(visitor_operand_before=count, visitor_text=note).split("\n")
+    for index, text in enumerate(lines):
+        is_page_number = index in (0, len(lines) - 1) and text.strip().isdigit()
+        if text.strip() and not is_page_number:
+            # A line in several fonts is no heading.
+            yield _Line(text.strip(), number, *styles.get(_squeezed(text), (0.0, False)))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

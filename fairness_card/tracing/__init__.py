@@ -1,0 +1,1 @@
+"""`trace`: works out which quantity each number in a paper shows."""
