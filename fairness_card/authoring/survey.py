@@ -61,6 +61,7 @@ class Survey:
     is_cells: bool = False
     left_out: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # why some of those could not be read
+    glanced: dict[str, list[str]] = field(default_factory=dict)  # the filled cells of its first rows
 
     def labels(self, header: str) -> list[str]:
         return [label for label in dict.fromkeys(row[header] for row in self.rows) if label]
@@ -100,10 +101,13 @@ class _Reader:
         return {header: [row[header].strip() for row in rows if row[header]] for header in headers}
 
 
-def survey_table(table: GivenTable) -> Survey:
-    """Guesses what each column of a table is. Raises `ProblemError` for a table that cannot be read."""
+def survey_table(table: GivenTable, *, for_a_card: bool = True) -> Survey:
+    """Guesses what each column of a table is. Raises `ProblemError` for a table that cannot be read.
+
+    Unless it is `for_a_card`, it need compare no groups, and its spreads and p-values are numbers too.
+    """
     reader, survey = _Reader(table.path, table.sheet), Survey()
-    columns = reader.glance()
+    columns = survey.glanced = reader.glance()
     for role, header in table.roles.items():
         if (found := Spellings(columns).find(header)) is None:
             raise CannotRunError(
@@ -122,9 +126,18 @@ def survey_table(table: GivenTable) -> Survey:
         survey.roles |= dict.fromkeys(ids, "id")
     else:
         survey.left_out += ids
+    if not for_a_card:
+        spreads = (h for h in survey.left_out if vocabulary.role_of(h, is_numeric=True) in ("n", "spread"))
+        survey.numbers += [] if survey.counts else [*spreads]
+        _read_numbers(survey, reader)
+        return survey
     _refuse_stacked_metrics(survey, table.path)
     _read_labels(survey, reader)
     _read_numbers(survey, reader)
+    # To call an invalid rate a score would hide the error from the validator.
+    for header in survey.numbers if survey.n else ():
+        if _RATE_WORDS.intersection(vocabulary.words(header)):
+            survey.rates.setdefault(header, {})
     if not (survey.roles or survey.counts):
         message = "the table has no column of labels, so it compares no groups"
         raise ProblemError(
@@ -249,7 +262,3 @@ def _read_numbers(survey: Survey, reader: _Reader) -> None:
             reading = reader.read(Needs(rates=frozenset(columns)), **_shape(survey, columns))
             sound = reading.cells.sums if reading.cells is not None else {}
             survey.rates |= {header: how for header, how in columns.items() if header in sound}
-    # To call an invalid rate a score would hide the error from the validator.
-    for header in survey.numbers if survey.n else ():
-        if _RATE_WORDS.intersection(vocabulary.words(header)):
-            survey.rates.setdefault(header, {})

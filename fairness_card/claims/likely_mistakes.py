@@ -5,7 +5,7 @@ from itertools import islice
 
 from fairness_card.card.stated import Stated
 from fairness_card.card.views import Claim, Condition
-from fairness_card.claims.references import is_unreadable, too_many_shares, ungrouped_share, unmet
+from fairness_card.claims.references import is_computable
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.claims.rounding_slips import rounding_slips, swapped_digits
 from fairness_card.measures.table import Selection
@@ -165,12 +165,8 @@ def _other_scales(stated: Stated, value: Value, *, is_printed: bool) -> Iterator
 
 def _try(quantity: Claim, selection: Selection, engine: Engine) -> Value | None:
     """The value of a guess at what the author computed, or None if these tables cannot give it."""
-    for leaf in engine.plan.leaves(quantity, per=quantity.per):
-        table = engine.tables.get(leaf.table)
-        if table is None or is_unreadable(leaf, table) or unmet(leaf, table):
-            return None
-        if ungrouped_share(leaf, ()) or too_many_shares(leaf, table, ()):
-            return None
+    if not is_computable(quantity, quantity.per, engine):
+        return None
     try:
         return engine.value(quantity, selection)
     except UndefinedError:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from fairness_card.card.edit import key_text
 from fairness_card.card.format import FIRST
 from fairness_card.card.labels import Spellings
+from fairness_card.card.views import Quantity
 from fairness_card.evidence.shortfall import Shortfall
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, closest, listing, suggest
 from fairness_card.measures.general import absent_labels
 from fairness_card.measures.table import Filter, Table
-from fairness_card.quantities.evaluate import unpicked
+from fairness_card.quantities.evaluate import Engine, unpicked
 from fairness_card.quantities.tree import Leaf, Node
 from fairness_card.tables.arrays import group
 from fairness_card.tables.headers import suggest_column
@@ -22,6 +23,17 @@ MAX_ZERO_SHARES = 100_000
 
 def is_unreadable(leaf: Leaf, table: Table) -> bool:
     return not table.unreadable.isdisjoint(leaf.columns)
+
+
+def is_computable(quantity: Quantity, per: tuple[str, ...], engine: Engine) -> bool:
+    """Whether these tables can give a quantity that the card does not claim, and that is only tried."""
+    for leaf in engine.plan.leaves(quantity, per=per):
+        table = engine.tables.get(leaf.table)
+        if table is None or is_unreadable(leaf, table) or unmet(leaf, table):
+            return False
+        if ungrouped_share(leaf, ()) or too_many_shares(leaf, table, ()):
+            return False
+    return True
 
 
 def unmet(leaf: Leaf, table: Table, shortfall: Shortfall | None = None) -> list[Problem]:

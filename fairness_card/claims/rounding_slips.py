@@ -43,8 +43,8 @@ def rounding_slips(
     for kept in _decimals_of_parts(stated) if _has_parts(tree) else ():
         engines = (_Rounding(engine.plan, engine.tables, tree, kept, leaves) for leaves in (True, False))
         if any(_follows_from_rounded(stated, tree, selection, each) for each in engines):
-            step = decimal_text(Fraction(10) ** (stated.shift - kept), max(kept - stated.shift, 0))
-            yield f"{stated.text} is worked out from rounded numbers, each to the nearest {step}"
+            unit = decimal_text(Fraction(10) ** (stated.shift - kept), max(kept - stated.shift, 0))
+            yield f"{stated.text} is worked out from rounded numbers, each to the nearest {unit}"
             break
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 _COMMANDS = (
-    *("validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
+    *("trace", "validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
     *("import", "export", "schema", "explain"),
 )
 CANNOT_RUN = 2

@@ -124,6 +124,11 @@ class Grid:
         return own_row, own_column
 
 
+def grid_of(paper: Paper, table: PrintedTable) -> Grid:
+    grid: Grid = paper.grids.get(table.span) or paper.grids.setdefault(table.span, Grid(paper, table))
+    return grid
+
+
 def _repeating(own: list[str], before: list[str], repeats: list[bool]) -> list[str]:
     """An empty cell repeats the label before it, unless an outer label has just changed."""
     labels, goes_on = [], True

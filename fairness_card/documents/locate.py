@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fairness_card.card.labels import Spellings
+from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import BOUND_SIGNS, Notation
 from fairness_card.card.views import Printed
 from fairness_card.documents import limits
-from fairness_card.documents.grid import Grid, Labels
+from fairness_card.documents.grid import Grid, Labels, grid_of
 from fairness_card.documents.markup import bare
 from fairness_card.documents.model import Paper, Place, PrintedTable, Span
 from fairness_card.documents.phrases import find_phrase, has_words, holes_in
@@ -49,7 +49,7 @@ def locate(paper: Paper, printed: Printed, per: Sequence[str], groups: Sequence[
         if printed.text is not None:
             located.found = list(_in_text(paper, printed, scope, per, groups or ()))
         else:
-            located.grid = Grid(paper, _table(paper, printed, scope))
+            located.grid = grid_of(paper, _table(paper, printed, scope))
             if groups is not None or not per:
                 _read_grid(located, located.grid, printed, per, groups or [()])
     except ProblemError as error:
@@ -245,9 +245,9 @@ class _Axis:
 
     def _having(self, label: str, positions: list[int], times: int) -> list[int]:
         """Those with a cell that is this label. Among columns of values, only the first that has it counts."""
-        spelt = Spellings([label])
-        for is_it in (lambda text: spelt.find(text) is not None, lambda text: bare(text) == bare(label)):
-            levels = {p: [i for i, text in enumerate(self.labels[p]) if is_it(text)] for p in positions}
+        for plainly in (fold, bare):
+            wanted = plainly(label)
+            levels = {p: [i for i, t in enumerate(self.labels[p]) if plainly(t) == wanted] for p in positions}
             first = min((i for found in levels.values() for i in found), default=None)
             levels = {
                 p: [i for i in found if i == first or not self.is_of_values[i]] for p, found in levels.items()
@@ -275,8 +275,8 @@ class _Axis:
             # Values that happen to be labels must not be taken for them: labels stand in the first cells.
             is_first = sum(self.is_of_values[i] and i not in self.used for i in range(level)) <= 1
             levels[level] = found if is_first or not self.is_of_values[level] else {}
-        level = max(levels, key=lambda level: (len({*levels[level].values()}), -level), default=None)
-        if level is None or not levels[level]:
+        level = max(levels, key=lambda level: (len({*levels[level].values()}), -level), default=0)
+        if not levels.get(level):
             texts = (
                 t for p in positions for i, t in enumerate(self.labels[p]) if t and not self.is_of_values[i]
             )

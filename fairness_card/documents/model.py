@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairness_card.documents.markup import blanked
 from fairness_card.documents.numbers import Number, numbers_in
@@ -73,6 +73,7 @@ class Paper:
     headings: list[Heading]
     tables: list[PrintedTable]
     is_pdf: bool = False
+    grids: dict[Span, Any] = field(default_factory=dict)  # what `grid_of` has worked out, by table
 
     @property
     def text(self) -> str:

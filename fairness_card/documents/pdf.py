@@ -74,9 +74,7 @@ def _lines(reader: PdfReader) -> Iterator[_Line]:
         contents = page.get_contents()
         unpacked += (len(contents.get_data()) if contents is not None else 0) + _without_plots(page, 0)
         if unpacked > limits.PDF_CONTENT_BYTES:
-            raise limits.too_large(
-                f"unpacks to more than {limits.PDF_CONTENT_BYTES // limits.MB} MB of pages"
-            )
+            raise limits.too_large(f"unpacks to more than {limits.PDF_CONTENT_BYTES // 2**20} MB of pages")
     operations = iter(range(limits.PDF_CONTENT_BYTES // 8))  # a drawing may be repeated any number of times
     for number, page in enumerate(reader.pages, 1):
         yield from _page_lines(page, number, operations)

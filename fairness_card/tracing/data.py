@@ -1,0 +1,254 @@
+"""The tables and metrics that `trace` searches: those of a card, or those that a survey of files suggests."""
+
+import os
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fairness_card.audit import LoadedCard, load, open_card, read_evidence
+from fairness_card.authoring import vocabulary
+from fairness_card.authoring.outline import GivenTable
+from fairness_card.authoring.survey import survey_table
+from fairness_card.card.edit import dump
+from fairness_card.card.format import LATEST, is_draft
+from fairness_card.card.model import Card
+from fairness_card.card.parse import parse_document
+from fairness_card.evidence.load import Evidence
+from fairness_card.evidence.needs import Extras
+from fairness_card.files import Access
+from fairness_card.findings import CannotRunError, Problem, ProblemError
+from fairness_card.measures.table import Table
+from fairness_card.quantities.evaluate import Engine
+from fairness_card.quantities.resolve import Plan
+from fairness_card.tables.read import TableReader
+
+Keys = dict[str, Any]  # as a card writes them
+
+MOST_LABELS = 500  # in a column that rows are grouped by
+_FEW_NUMBERS = 12  # a column of numbers with no more values than this may hold labels too
+_OUTCOMES = 8  # a column with no more labels than this may hold outcomes, of which shares are taken
+_NOT_TRACED = ("card_version", "claims", "decision_rules", "documents", "$schema")
+
+
+@dataclass
+class Data:
+    """The sections of a claims file that has no claims yet, and its tables as they were read."""
+
+    sections: Keys
+    access: Access
+    engine: Engine
+    evidence: Evidence
+    own_metrics: set[str] = field(default_factory=set)  # those of the card, which are kept even if unused
+    parts: dict[str, set[str]] = field(default_factory=dict)  # by table, the columns cut from other labels
+
+    def groupings(self, table: str) -> dict[str, tuple[str, ...]]:
+        """The columns that its rows can be grouped by, each with its labels."""
+        labels = {
+            column: tuple(filter(None, known.names))
+            for column, known in self.engine.tables[table].cells.labels.items()
+        }
+        order = {column: index for index, column in enumerate(self.engine.tables[table].columns)}
+        usable = [
+            c for c, names in labels.items() if 0 < len(names) <= MOST_LABELS and not c.startswith("x-")
+        ]
+        return {column: labels[column] for column in sorted(usable, key=lambda c: (order.get(c, -1), c))}
+
+
+def loaded_from(sections: Keys, access: Access) -> LoadedCard:
+    return load(
+        parse_document(access.folder / "claims.yaml", dump(sections)), TableReader(access), numbers_only=True
+    )
+
+
+def from_files(paths: Sequence[Path], sheet: str | None) -> Data:
+    """The user named these files, so they may lie anywhere. Raises `ProblemError` for one that is unreadable."""
+    access = Access(Path(), Path(Path.cwd().anchor))
+    sections: Keys = {"schema_version": LATEST.version, "tables": {}, "metrics": []}
+    labels: set[str] = set()
+    for path in dict.fromkeys(paths):
+        name = _unused(vocabulary.tidy_name(path.name.partition(".")[0]), sections["tables"])
+        entry, metrics, columns = _surveyed(path, sheet, name, access)
+        sections["tables"][name] = entry
+        labels |= columns
+        for metric in metrics:
+            _add_metric(sections, metric)
+    evidence, parts = _evidence(sections, access, labels), {}
+    for name, table in evidence.tables.items():
+        cut = dict(_parts_of_labels(table))
+        parts[name] = {*cut}
+        if cut:
+            sections["tables"][name].setdefault("columns", {}).update(cut)
+    if any(parts.values()):
+        evidence = _evidence(sections, access, labels.union(*parts.values()))
+    data = _with_counts(sections, access, evidence, with_shares=True)
+    data.parts = parts
+    return data
+
+
+def from_card(card: Path, root: Path | None, fetch: bool) -> Data:
+    document, reader = open_card(card, None, root, fetch)
+    if document.root is None or is_draft(document.data):
+        raise CannotRunError(f"{card} lists no tables; check it with `fairness-card derive`")
+    _raise_first(load(document, reader, numbers_only=True).problems, skipped=_NOT_TRACED)
+    sections = {key: deepcopy(value) for key, value in document.data.items() if key not in _NOT_TRACED}
+    if sections["schema_version"] != LATEST.version:
+        from fairness_card.authoring.raise_version import raised
+
+        newer = raised(document, reader.access)[0].data
+        sections |= {key: deepcopy(newer[key]) for key in ("schema_version", "tables") if key in newer}
+    for entry in sections.get("tables", {}).values():
+        entry.pop("media", None) if isinstance(entry, dict) else None  # no number rests on those files
+    evidence = _evidence(sections, reader.access, set())
+    if unread := {column for table in evidence.tables.values() for column in _may_hold_labels(table)}:
+        evidence = _evidence(sections, reader.access, unread)
+    own = {metric["name"] for metric in sections["metrics"]}
+    data = _with_counts(sections, reader.access, evidence, with_shares=False)
+    data.own_metrics = own
+    return data
+
+
+def _may_hold_labels(table: Table) -> list[str]:
+    texts = {"prompt", "text", "output", "response", "n", table.entry.text}
+    read = {*table.cells.labels, *table.cells.sums, *table.cells.optional}
+    if table.entry.rows == "cells":
+        return [column for column in (*table.entry.keys, *table.entry.columns) if column not in read | texts]
+    return [
+        c for c in table.columns if c not in read | texts and vocabulary.role_of(c, is_numeric=False) != "id"
+    ]
+
+
+def _raise_first(problems: Sequence[Problem], skipped: Sequence[str] = ()) -> None:
+    for problem in problems:
+        if problem.is_error and not (problem.at and problem.at[0] in skipped):
+            raise ProblemError(problem)
+
+
+def _evidence(sections: Keys, access: Access, labels: set[str]) -> Evidence:
+    loaded = loaded_from(sections, access)
+    evidence = read_evidence(loaded, Extras(labels=frozenset(labels)))
+    _raise_first(loaded.problems + evidence.problems)
+    if not evidence.tables:
+        raise CannotRunError(
+            "the card's tables are withheld or not there yet, so there is nothing to trace to"
+        )
+    return evidence
+
+
+def _surveyed(path: Path, sheet: str | None, name: str, access: Access) -> tuple[Keys, list[Keys], set[str]]:
+    """A file's entry under `tables`, the mean and the sum of each column of numbers, and its label columns."""
+    survey = survey_table(GivenTable(path, sheet, {}), for_a_card=False)
+    labels = [header for header in survey.roles if not header.startswith("x-")]
+    numbers = [header for header in survey.numbers if not header.startswith("x-")]
+    entry: Keys = {"path": path.as_posix()} | ({"sheet": sheet} if sheet else {})
+    rates = dict(survey.rates)
+    if survey.is_cells:
+        into = vocabulary.attribute_of(survey.counts)
+        columns = {header: how for header, how in rates.items() if how}
+        columns |= {"n": survey.n} if survey.n not in (None, "n") else {}
+        cells = {"rows": "cells", "keys": labels, "columns": columns}
+        cells["counts"] = {"into": into, "from": survey.counts} if survey.counts else None
+        as_cells = entry | {key: value for key, value in cells.items() if value}
+        trial = loaded_from(
+            {"schema_version": LATEST.version, "tables": {name: as_cells}, "metrics": [_count(name)]}, access
+        )
+        # Where no labels tell its rows apart, or `n` was no count of outputs, each row counts once.
+        if not any(problem.is_error for problem in trial.problems) and read_evidence(trial).holds:
+            entry, labels = as_cells, [*labels, *filter(None, [into])]
+        else:
+            numbers, rates = [*numbers, *survey.counts, *filter(None, [survey.n])], {}
+    if "rows" not in entry:
+        labels += [
+            header
+            for header in numbers
+            if len({*survey.glanced[header]}) <= _FEW_NUMBERS < len(survey.glanced[header])
+        ]
+    means = [
+        {"name": header, "unit": "rate" if header in rates else "score", "table": name} for header in numbers
+    ]
+    sums = [
+        {
+            "name": f"total_{header}",
+            "unit": "count",
+            "table": name,
+            "compute": {"measure": "sum", "column": header},
+        }
+        for header in numbers
+        if header in rates or all(cell.isdigit() for cell in survey.glanced[header])
+    ]
+    return entry, [*means, *sums, _count(name)], {*labels}
+
+
+def _count(table: str) -> Keys:
+    return {"name": "output_count", "unit": "count", "table": table, "compute": {"measure": "count"}}
+
+
+def _unused(name: str, taken: Any) -> str:
+    return next(
+        each for n in range(1, len(taken) + 2) if (each := name if n == 1 else f"{name}_{n}") not in taken
+    )
+
+
+def _add_metric(sections: Keys, metric: Keys) -> None:
+    name = _unused(metric["name"], {each["name"] for each in sections["metrics"]})
+    if name != metric["name"]:
+        metric = metric | {"name": name, "compute": metric.get("compute", {"column": metric["name"]})}
+    sections["metrics"].append(metric)
+
+
+def _with_counts(sections: Keys, access: Access, evidence: Evidence, *, with_shares: bool) -> Data:
+    """Adds the metrics that need no further column: each table's count, and the shares of its labels."""
+    data = Data(sections, access, Engine(Plan(Card({}, ())), evidence.tables), evidence)
+    for name in evidence.tables:
+        if not any(
+            metric.get("compute") == {"measure": "count"}
+            and metric.get("table", next(iter(sections["tables"]))) == name
+            for metric in sections["metrics"]
+        ):
+            _add_metric(sections, _count(name))
+        for column, labels in data.groupings(name).items() if with_shares else ():
+            share: Keys = {"measure": "share", "column": column}
+            shares = {f"{column}_share": share}
+            if 1 < len(labels) <= _OUTCOMES and not (
+                {*labels} <= {"0", "1"} and column in evidence.tables[name].cells.sums
+            ):
+                shares |= {f"{vocabulary.tidy_name(label)}_share": share | {"of": label} for label in labels}
+            for metric, compute in shares.items() if labels[1:] else ():
+                _add_metric(sections, {"name": metric, "unit": "rate", "table": name, "compute": compute})
+    data.engine = Engine(loaded_from(sections, access).plan, evidence.tables)
+    return data
+
+
+def _parts_of_labels(table: Table) -> Iterator[tuple[str, Keys]]:
+    """Labels such as `woman_Muslim` are two columns, if each part recurs."""
+    taken = {*table.columns}
+    for column, known in table.cells.labels.items():
+        labels = [label for label in known.names if label]
+        for mark in "_|/+, -" if 3 < len(labels) <= MOST_LABELS else "":
+            parts = [label.split(mark) for label in labels]
+            columns = [set(each) for each in zip(*parts, strict=False)]
+            if {*map(len, parts)} in ({2}, {3}) and all(1 < len(each) <= len(labels) / 2 for each in columns):
+                for index, values in enumerate(columns):
+                    any_part = f"[^{mark}]*"
+                    pattern = f"[{mark}]".join(
+                        f"({any_part})" if i == index else any_part for i in range(len(columns))
+                    )
+                    name = _unused(vocabulary.attribute_of(values) or f"{column}_{index + 1}", taken)
+                    taken.add(name)
+                    yield name, {"from": column, "extract": f"^{pattern}$".replace("[_]", "_")}
+                break
+
+
+def for_folder(sections: Keys, data: Data, folder: Path) -> Keys:
+    """The same sections, for a file in another folder."""
+    sections, old, new = deepcopy(sections), data.access.folder.resolve(), folder.resolve()
+    entries = [(entry, "path") for key in ("documents", "tables") for entry in sections.get(key, {}).values()]
+    for entry, key in [*entries, (sections.get("prompt_suite"), "file")]:
+        if isinstance(entry, dict) and isinstance(entry.get(key), str):
+            whole = old / entry[key].replace("\\", "/")
+            entry[key] = Path(os.path.relpath(whole.parent.resolve() / whole.name, new)).as_posix()
+    for name, reading in data.evidence.readings.items():
+        if old != new and reading.files and reading.files.listed and name in sections["tables"]:
+            sections["tables"][name].pop("sha256", None)  # it covers the paths of the table's parts
+    return sections
