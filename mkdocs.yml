@@ -44,7 +44,7 @@ nav:
       - Write a card: guides/authors.md
       - Cookbook: guides/cookbook.md
       - Migrate a card: guides/migrating.md
-      - Review a card: guides/reviewers.md
+      - Review a paper: guides/reviewers.md
       - Check cards in CI: guides/ci.md
       - Gate a release: guides/gating.md
       - Run a card: guides/running.md
@@ -66,6 +66,7 @@ nav:
       - Steps and formulas: spec/steps.md
       - Numbers and verdicts: spec/numbers.md
       - Tests and regressions: spec/tests.md
+      - Documents: spec/documents.md
       - Modalities and profiles: spec/matrix.md
       - Conformance: spec/conformance.md
       - Schemas and templates: spec/files.md
@@ -82,6 +83,8 @@ nav:
       - Python: reference/python.md
       - Python signatures: reference/signatures.md
       - Reading tables: reference/tables.md
+      - Reading documents: reference/documents.md
+      - How trace decides: reference/trace.md
       - Untrusted cards: reference/untrusted-cards.md
       - Signals: reference/signals.md
       - Suites: reference/suites.md

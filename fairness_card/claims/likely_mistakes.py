@@ -113,7 +113,8 @@ def _other_groups(
 ) -> Iterator[Guess]:
     """The claim's other groups, those that its `take` compares, and the other labels of a `where`."""
     lead = f"{stated.text} is " + ("another group's value: that" if result.place else "the value")
-    for other in islice(derived.every_result, _GROUPS_TRIED):
+    own = result.group.items()
+    for other in sorted(derived.every_result[:_GROUPS_TRIED], key=lambda each: len(each.group.items() - own)):
         yield lead + group_words(other.group.items()), other.value
     if claim.take is not None and isinstance(derived.tree, Term):
         for labels, value in islice(engine.across(claim, result.selection).items(), _GROUPS_TRIED):

@@ -29,6 +29,7 @@ Keys = dict[str, Any]  # as a card writes them
 MOST_LABELS = 500  # in a column that rows are grouped by
 _FEW_NUMBERS = 12  # a column of numbers with no more values than this may hold labels too
 _OUTCOMES = 8  # a column with no more labels than this may hold outcomes, of which shares are taken
+_NO_OUTCOMES = ("system", "family", "paraphrase", "decoding", "seed", "id")
 _NOT_TRACED = ("card_version", "claims", "decision_rules", "documents", "$schema")
 
 
@@ -214,7 +215,8 @@ def _with_counts(sections: Keys, access: Access, evidence: Evidence, *, with_sha
                 {*labels} <= {"0", "1"} and column in evidence.tables[name].cells.sums
             ):
                 shares |= {f"{vocabulary.tidy_name(label)}_share": share | {"of": label} for label in labels}
-            for metric, compute in shares.items() if labels[1:] else ():
+            is_of_the_design = vocabulary.role_of(column, is_numeric=False) in _NO_OUTCOMES
+            for metric, compute in shares.items() if labels[1:] and not is_of_the_design else ():
                 _add_metric(sections, {"name": metric, "unit": "rate", "table": name, "compute": compute})
     data.engine = Engine(loaded_from(sections, access).plan, evidence.tables)
     return data

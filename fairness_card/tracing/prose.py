@@ -27,6 +27,7 @@ _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)[.!?] (?=[^a-z0-9])"
 _NO_RESULT = re.compile(
     r"(?:\b(?:table|tab|figure|fig|section|sec|appendix|equation|eq|version|v)s?\.?|§|\[) ?$", re.IGNORECASE
 )
+_PERCENT = re.compile(r"(?: ?(?:[-–]|to|and) ?[0-9.]+)? ?(?:%|per ?cent|points?\b|pp\b)")
 _NUMBERS = 300  # that are looked at, the abstract's first
 _SUBSETS = 24
 _REACH = 300  # characters on each side of a number, within its sentence
@@ -57,7 +58,7 @@ def trace_prose(paper: Paper, search: Search, fits: Sequence[Fit]) -> TracedPros
     for index, number in enumerate(numbers):
         guess = None
         try:
-            if index < _NUMBERS and not traced.is_cut_short and _may_be_a_result(number):
+            if index < _NUMBERS and not traced.is_cut_short and _may_be_a_result(paper, number):
                 guess = _guess(paper, number, search, fits)
         except OutOfBudgetError:
             traced.is_cut_short = True
@@ -87,9 +88,13 @@ def _in_prose(paper: Paper) -> Iterator[Number]:
         start = max(start, span.end)
 
 
-def _may_be_a_result(number: Number) -> bool:
-    """Small whole numbers would agree with something nearly always."""
-    is_small = number.text.isdigit() and len(number.text) < 3
+def _says_percent(paper: Paper, number: Number) -> bool:
+    return bool(_PERCENT.match(paper.text, number.end))
+
+
+def _may_be_a_result(paper: Paper, number: Number) -> bool:
+    """Small whole numbers would agree with something nearly always, unless they are points or percent."""
+    is_small = number.text.isdigit() and len(number.text) < 3 and not _says_percent(paper, number)
     return not is_small and Notation(as_printed=True).number(number.text) is not None
 
 
@@ -100,13 +105,13 @@ def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) ->
     shown = {fit.candidate.base for fit in fits if not fit.candidate.base.is_count}
     may_be_unnamed = target.digits > 1 and not any(naming[base] for base in shown)
     bases = [base for base in search.bases if naming[base] or (base in shown and may_be_unnamed)]
-    says_percent = re.search(r"%|per ?cent|points?\b|\bpp\b", paper.text[number.end : number.end + 30])
+    bases += [b for b in search.bases if b.compute.measure == "count" and not naming[b] and target.digits > 2]
     takes = takes_named(sentence)
     agreeing = [
         (candidate, scale)
         for candidate in (_candidates(bases, sentence, search, fits, takes) if target.number else ())
         for scale in scales_for([target], candidate)
-        if (says_percent or scale != "percent")
+        if (scale != "percent" or _says_percent(paper, number))
         and target.agrees(search.value(candidate, ()), scale, candidate.is_rate)
     ]
     if not agreeing or not (text := _phrase(paper, number)):
@@ -117,7 +122,7 @@ def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) ->
             naming[pair[0].base],
             pair[0].take is None,
             -len(pair[0].across),
-            len(pair[0].where),
+            -len(pair[0].where),
         ),
     )
     return Guess(number, *best, text)

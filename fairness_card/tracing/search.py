@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -147,8 +148,9 @@ class Target:
         return low - room * 1.000001 <= number <= high + room * 1.000001
 
 
-def _as_float(number: Any) -> float:
-    return float(max(min(number, 10**300), -(10**300)))
+def _as_float(number: Fraction) -> float:
+    is_huge = number.numerator.bit_length() - number.denominator.bit_length() > 1000
+    return (1e300 if number > 0 else -1e300) if is_huge else number.numerator / number.denominator
 
 
 class Floats(NamedTuple):
@@ -173,6 +175,7 @@ class Search:
     left: float = EVALUATIONS
     _values: dict[tuple[Base, Pairs], Value | None] = field(default_factory=dict)
     _across: dict[tuple[Base, Pairs, tuple[str, ...]], list[Value]] = field(default_factory=dict)
+    _floats: dict[object, Floats | None] = field(default_factory=dict)
     _usable: dict[tuple[Base, tuple[str, ...]], bool] = field(default_factory=dict)
     _labels: dict[tuple[str, Pairs, tuple[str, ...]], list[tuple[str, ...]]] = field(default_factory=dict)
 
@@ -216,6 +219,8 @@ class Search:
         """Each metric as it is; then in each of `subsets`; then compared across groups; then in any small subset."""
         taken = {*per, *dict(where)}
         free = {c: labels for c, labels in self.groupings[table].items() if c not in taken and labels[1:]}
+        # A column that is measured, such as one of flags, groups only the tables that spell its labels.
+        free = {c: labels for c, labels in free.items() if c not in self.data.engine.tables[table].cells.sums}
         subsets = [(), *(subset for subset in subsets if taken.isdisjoint(dict(subset)))]
         bases = [
             base
@@ -274,7 +279,13 @@ class Search:
         )
 
     def value(self, candidate: Candidate, group: Pairs) -> Floats | None:
-        base, within = candidate.base, candidate.where + group
+        key = candidate.base, candidate[2:], frozenset(candidate.where + group)
+        if key not in self._floats:
+            self._floats[key] = self._worked_out(candidate, tuple(sorted(key[2])))
+        return self._floats[key]
+
+    def _worked_out(self, candidate: Candidate, within: Pairs) -> Floats | None:
+        base = candidate.base
         try:
             if candidate.take == "minus":
                 first, second = (

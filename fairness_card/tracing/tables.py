@@ -96,8 +96,11 @@ class _Trial:
 
     def run(self, siblings: Sequence[Fit]) -> None:
         is_lone = len(self.targets) == 1  # it can only be confirmed, by a quantity that is expected of it
-        for candidate in self.candidates():
-            if not is_lone or self.is_expected(candidate, siblings):
+        candidates = [each for each in self.candidates() if not is_lone or self.is_expected(each, siblings)]
+        for is_named in (True, False):
+            if any(len(fit.agreeing) == fit.size for fit in self.fits):
+                break  # nothing can fit better than a quantity that the header names, and that fits wholly
+            for candidate in (each for each in candidates if (self.kind(each) == "named") == is_named):
                 for scale in scales_for(self.targets, candidate):
                     self._try(candidate, scale)
 
