@@ -52,9 +52,9 @@ def command(
     if bool(data) == bool(card) or (card and (more or sheet)):
         raise click.UsageError("give the paper's tables with --data, or a card with --card")
     _check_output(output, [paper, *data, *more, *filter(None, [card])], force=force)
-    with errors_reported(load_document(card) if card else Document(data[0])):
+    with errors_reported(load_document(card) if card else Document(data[0]), form):
         source = from_card(card, root, fetch) if card else from_files([*data, *more], sheet)
-    with errors_reported(Document(paper)):
+    with errors_reported(Document(paper), form):
         found = trace(paper, source, output or paper, root)
     if output:
         write_whole(output, found.text.encode(), overwrite=force)

@@ -49,16 +49,21 @@ def given_table(
 
 
 @contextmanager
-def errors_reported(document: "Document") -> Iterator[None]:
+def errors_reported(document: "Document", form: str = "text") -> Iterator[None]:
     """An error in the input is shown as a finding, and ends the command with exit code 1."""
     from fairness_card.findings import ProblemError
 
     try:
         yield
     except ProblemError as error:
-        from fairness_card.cli.print_report import finding_lines
+        from fairness_card.audit import Audit
+        from fairness_card.cli.print_report import finding_lines, print_reports
+        from fairness_card.report import report_of
 
-        click.echo("\n".join(finding_lines(document.finding(error.problem))))
+        if form == "text":
+            click.echo("\n".join(finding_lines(document.finding(error.problem))))
+        else:
+            print_reports([report_of(Audit(document, [error.problem]))], form)
         raise SystemExit(1) from error
 
 

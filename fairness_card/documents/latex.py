@@ -121,7 +121,7 @@ class _Reader:
         return kept
 
     def _unknown(self, token: Token) -> None:
-        """Its arguments are read as text. With none it may stand for a number, so its name is kept."""
+        """Its arguments are read as text. With no number in them it may stand for one, so its name is kept."""
         parts: list[Token] = []
         if self.tex.peek().means("["):
             option = self.tex.optional() or []
@@ -134,7 +134,8 @@ class _Reader:
             argument = self.tex.argument()
             parts += [Token(" ", token.place)] if parts else []
             parts += _group(argument, token.place) if self.out.open_tables and argument else argument
-        self._write("" if parts else f"{token.text} ", token.place)
+        may_hold_number = any(re.search("[0-9]", part.text) or part.text in self.tex.macros for part in parts)
+        self._write("" if may_hold_number else f"{token.text} ", token.place)
         self.tex.push(*parts)
 
     def _then(self, tokens: list[Token], place: Place, action: Callable[[], None]) -> None:

@@ -1,5 +1,14 @@
 from hypothesis import given, settings
-from support.fuzz import cards, check_card, check_formula, check_table, formulas, tables
+from support.fuzz import (
+    cards,
+    check_card,
+    check_document,
+    check_formula,
+    check_table,
+    documents,
+    formulas,
+    tables,
+)
 
 
 @settings(max_examples=60)
@@ -18,3 +27,9 @@ def test_a_damaged_table_gives_a_report(case):
 @given(formulas())
 def test_any_formula_gives_a_report(case):
     check_formula(case)
+
+
+@settings(max_examples=30)
+@given(documents())
+def test_a_damaged_document_gives_a_report(case):
+    check_document(case)

@@ -111,3 +111,26 @@ def test_an_audit_is_checked_against_its_files_as_published(newer_cases, name):
 def test_such_an_audit_can_be_analysed(newer_cases, name):
     _, found = report("analyze", newer_cases / name / "claims.yaml")
     assert all(row["interval"] or row["no_interval"] for row in found["claims"])
+
+
+@pytest.mark.parametrize("name", ["campus-images", "cancer-advice", "clinical-triage", "qwen-page"])
+def test_an_audit_is_checked_against_its_own_document(newer_cases, name):
+    def by_line(rows):
+        ordered = sorted(rows, key=lambda row: (row["id"], sorted(row["group"].items()), row["line"]))
+        return [[row[key] for key in ("id", "group", "line", "stated", "status")] for row in ordered], [
+            row["derived"] for row in ordered
+        ]
+
+    rows, numbers = by_line(json.loads((newer_cases / name / "printed.expected.json").read_text())["claims"])
+    _, found = report("derive", newer_cases / name / "printed.yaml")
+    assert by_line(found["claims"]) == (rows, pytest.approx(numbers, rel=1e-9))
+
+
+@pytest.mark.parametrize(
+    ("paper", "numbers", "wrong"), [("page.html", 12, ("0.005", 551)), ("paper.tex", 16, ("15.3", 11))]
+)
+def test_trace_finds_the_wrong_cell_of_the_qwen_audit(newer_cases, paper, numbers, wrong):
+    folder = newer_cases / "qwen-page"
+    code, found = report("trace", folder / paper, "--data", folder / "summary_by_protocol.csv")
+    assert (code, len(found["claims"])) == (1, numbers)
+    assert [(row["stated"], row["line"]) for row in found["claims"] if row["status"] != "match"] == [wrong]

@@ -52,3 +52,11 @@ def test_a_run_says_that_it_needs_a_list_of_seeds(tmp_path):
     result = run("run", write_card(tmp_path, data), "--dry-run")
     assert (result.exit_code > 0, "seeds" in result.output) == (True, True)
     assert "seeds-mismatch" not in str(report("validate", tmp_path / "plan.json")[1]["findings"])
+
+
+def test_a_run_leaves_the_paper_behind(tmp_path):
+    data = planned() | {"schema_version": "1.1", "documents": {"paper": {"path": "paper.md"}}}
+    data["claims"][0]["printed"] = {"in": "paper", "text": "a rate of {}"}
+    result = run_scripted(write_card(tmp_path, data))
+    assert (result.exit_code, "a paper is not about a new run" in result.output) == (0, True)
+    assert_rescored(tmp_path / "out")

@@ -1,6 +1,6 @@
 """What is fuzzed, and what must hold.
 
-`PYTHONPATH=tests python -m support.fuzz cards|tables|formulas SECONDS` runs long.
+`PYTHONPATH=tests python -m support.fuzz cards|tables|formulas|documents SECONDS` runs long.
 """
 
 import gzip
@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 
 from fairness_card.cli import main
 from fairness_card.formulas.functions import FUNCTIONS
+from support.papers import GRID, SAMPLES, claim_of, pdf_of, write_claims
 from support.paths import CONFORMANCE, FIXTURES
 from support.tables import FORMATS, claims_file, table_bytes
 
@@ -272,10 +273,87 @@ def check_formula(case):
         return _run("derive", Path(name, "claims.json"))
 
 
-def _run(command, path):
+DOCUMENT_TOKENS = [
+    *_SHARED,
+    *_NUMBERS,
+    *[
+        "\\",
+        "\\\\",
+        "&",
+        "$",
+        "%",
+        "#",
+        "#1",
+        "##",
+        "^",
+        "_",
+        "|",
+        "<",
+        ">",
+        "-",
+        "*",
+        "`",
+        "<!--",
+        "-->",
+        "<table>",
+        "</table>",
+        "<tr>",
+        "<td>",
+        "</td>",
+        "<h2>",
+        "</h2>",
+        "<figure>",
+        "&#0;",
+    ],
+    *[
+        r"\def",
+        r"\let",
+        r"\input",
+        r"\begin",
+        r"\end",
+        r"\iffalse",
+        r"\else",
+        r"\fi",
+        r"\csname",
+        r"\caption",
+        r"\multirow",
+        r"\multicolumn",
+        r"\footnote",
+    ],
+    *(
+        r"\begin{tabular}{l}",
+        r"\end{tabular}",
+        r"\end{document}",
+        r"\section{",
+        "<td rowspan=9 colspan=3>",
+        "\n\n",
+    ),
+]
+DOCUMENTS = {name: text.encode() for name, text in SAMPLES.items()} | {
+    "p.pdf": pdf_of([("Results",), "Man 12.5"])
+}
+
+
+@st.composite
+def documents(draw):
+    name = draw(st.sampled_from(sorted(DOCUMENTS)))
+    return name, edited(DOCUMENTS[name], draw(edits(DOCUMENT_TOKENS)))
+
+
+def check_document(case):
+    claims = claim_of(GRID, per=["gender", "family"], scale="percent"), claim_of({"text": "Man … {}"})
+    with tempfile.TemporaryDirectory() as name:
+        rules = _run("derive", write_claims(Path(name), dict([case]), *claims))
+        return rules | _run("trace", Path(name, case[0]), "--data", f"{name}/cells.csv")
+
+
+def _run(command, path, *options):
     """It ends soon, with a report whose findings have a place and whose errors match the exit code."""
     start = time.process_time()
-    arguments, environment = [command, str(path), "--format", "json"], {"FAIRNESS_CARD_TRACEBACK": "1"}
+    arguments, environment = (
+        [command, str(path), *options, "--format", "json"],
+        {"FAIRNESS_CARD_TRACEBACK": "1"},
+    )
     result = CliRunner().invoke(main, arguments, env=environment, catch_exceptions=False)
     assert time.process_time() - start < SLOW_SECONDS
     assert result.exit_code in (0, 1), result.output
@@ -290,6 +368,7 @@ def run_long(target, seconds):
         "cards": (cards(), check_card),
         "tables": (tables(), check_table),
         "formulas": (formulas(), check_formula),
+        "documents": (documents(), check_document),
     }[target]
     seen, end = Counter(), time.monotonic() + seconds
 
