@@ -15,7 +15,7 @@ from fairness_card.quantities.matching import Verdict, hold_for, matches
 from fairness_card.quantities.tree import Leaf, Node
 
 if TYPE_CHECKING:  # few cards have documents
-    from fairness_card.documents.locate import Located
+    from fairness_card.documents.found import Located
     from fairness_card.documents.model import Place
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from fairness_card.documents import limits
 from fairness_card.documents.markup import tidy
@@ -22,6 +23,7 @@ class OpenTable:
     cell_start: int | None = None
     spans: tuple[int, int] = (1, 1)  # the columns and rows of the open cell
     holds_tables: bool = False
+    rules: list[int] = field(default_factory=list)  # the rows that have a horizontal rule above them
 
 
 class Builder:
@@ -118,6 +120,7 @@ class Builder:
                         ):
                             grid[other][place] = span
                 column += columns
+        _spread_centred_labels(grid, table.rules)
         grid = [row for row in grid if any(span.start < span.end for span in row.values())]
         width = max((c + 1 for row in grid for c, span in row.items() if span.start < span.end), default=0)
         self._count(max(width * len(grid) - sum(map(len, grid)), 0))
@@ -134,6 +137,16 @@ class Builder:
         paper = Paper(Text(self._pieces), self._headings, self.tables, is_pdf)
         _add_captions(paper)
         return paper
+
+
+def _spread_centred_labels(grid: list[dict[int, Span]], rules: list[int]) -> None:
+    """Between two rules, a lone label in the first column is that of each row, even of those above it."""
+    for top, bottom in pairwise([*rules, len(grid)]):
+        rows = grid[top:bottom] if top else []
+        labels = {row[0] for row in rows if row[0].start < row[0].end}
+        if len(labels) == 1 and rows[0][0] not in labels:
+            for row in rows:
+                row[0] = min(labels)
 
 
 def _add_captions(paper: Paper) -> None:

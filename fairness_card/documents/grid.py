@@ -3,15 +3,27 @@
 import re
 from collections.abc import Container
 from functools import cached_property
+from typing import NamedTuple
 
 from fairness_card.documents.markup import DASHES, blanked
 from fairness_card.documents.model import Paper, PrintedTable, Span
 from fairness_card.documents.numbers import Number
 
 _BEFORE_A_VALUE = re.compile(r"[\W_]*(?:[^\W\d] ?[=<>≤≥][\W_]*)?")  # as in `(0.02)` and `p < .01`
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}")
+_IN_BRACKETS = re.compile(r"\(.*\)|\[.*\]|±.*")
+_SAYS_NOTHING = re.compile(r"n/?a|nan|none|ref\.?|reference|baseline|n\.?s\.?|[-–—−?]*|\\.*", re.IGNORECASE)
 _HEADER_ROWS = 6
+_PANELS = 50
 
 Labels = list[list[str]]  # of each row or column, from the outermost level to the innermost
+
+
+class Panel(NamedTuple):
+    """The rows under one header. A table may have another header halfway down."""
+
+    rows: list[int]
+    column_labels: Labels
 
 
 class Grid:
@@ -19,18 +31,42 @@ class Grid:
         self.paper, self.table, self.cells = paper, table, table.rows
         self.width = len(table.rows[0])
         self.texts = [[paper.words(span) for span in row] for row in table.rows]
-        self.is_value = [[self._is_value(span) for span in row] for row in table.rows]
+        self.is_value = [[self._is_value(span, c) for c, span in enumerate(row)] for row in table.rows]
 
     def numbers(self, row: int, column: int) -> list[Number]:
-        return self.paper.numbers_within(self.cells[row][column])
+        """A row of brackets with no label, such as one of standard errors, goes on with the cells above it."""
+        own = self.paper.numbers_within(self.cells[row][column])
+        while own and self._goes_on[row := row + 1]:
+            own += self.paper.numbers_within(self.cells[row][column])
+        return own
 
-    def _is_value(self, span: Span) -> bool:
-        """Whether a cell holds a number, as against a label that may have one in it, like `Llama 3` or `7B`."""
+    @cached_property
+    def _goes_on(self) -> list[bool]:
+        def goes_on(row: int) -> bool:
+            own = [
+                c
+                for c, span in enumerate(self.cells[row])
+                if self.texts[row][c] and span != self.cells[row - 1][c]
+            ]
+            return bool(own) and all(
+                self.is_value[row - 1][c] and self.is_value[row][c] and _IN_BRACKETS.match(self.texts[row][c])
+                for c in own
+            )
+
+        return [row > 0 and row - 1 not in self.header and goes_on(row) for row in range(len(self.cells))] + [
+            False
+        ]
+
+    def _is_value(self, span: Span, column: int) -> bool:
+        """Whether a cell holds a number, and no label with one in it, like `Llama 3` or, in front, `7B`."""
         first = next(iter(self.paper.numbers_within(span)), None)
         if first is None or not _BEFORE_A_VALUE.fullmatch(self.paper.blanked, span.start, first.start):
             return False
-        end = first.end + len(first.unit)
-        return not self.paper.text[end : end + 1].isalpha()
+        is_name = (
+            column == 0
+            and self.paper.text[first.end + len(first.unit) : first.end + len(first.unit) + 1].isalpha()
+        )
+        return not (is_name or _DATE.match(self.paper.text, first.start))
 
     def is_section(self, row: int) -> bool:
         """Whether a row is one cell, which labels the rows below it. Markdown leaves the others empty."""
@@ -45,36 +81,72 @@ class Grid:
 
     @cached_property
     def header(self) -> list[int]:
-        """The first row that is no title, and those after it that the markup or a spanning cell makes headers."""
+        """The first row that is no title, and the rows after it that are headers too."""
         rows: list[int] = []
-        for row, texts in enumerate(self.texts):
-            if self.is_section(row):
-                if rows and row >= self.table.head:
-                    break
+        for row in range(len(self.cells)):
+            is_marked = row < self.table.head
+            if self.is_section(row) and not (rows and not is_marked):
                 continue
-            has_only_words = not any(self.is_value[row][1:]) and not any(
-                is_dash(text) for text in texts[1:] if text
-            )
-            is_subheader = (
-                bool(rows)
-                and self._has_span(rows[-1])
-                and (not texts[0] or self.cells[row][0] == self.cells[rows[-1]][0])
-            )
-            if rows and not (row < self.table.head or is_subheader or has_only_words):
+            if len(rows) == _HEADER_ROWS or (
+                rows and not is_marked and not self._is_subheader(row, rows[-1])
+            ):
                 break
             rows.append(row)
-            if len(rows) == _HEADER_ROWS:
-                break
         return rows
+
+    def _is_subheader(self, row: int, above: int) -> bool:
+        """It stands under a spanning cell, numbers the columns, or names them."""
+        texts = self.texts[row]
+        if self.is_section(row):
+            return False
+        if not texts[0] or self.cells[row][0] == self.cells[above][0]:
+            numbered = [text for text in texts[1:] if text]
+            if self._has_span(above) or numbered == [f"({n})" for n in range(1, len(numbered) + 1)]:
+                return True
+        return self._has_only_words(row)
+
+    def _has_only_words(self, row: int) -> bool:
+        """A row of dashes, of `n/a` or of macros that are not known is one of results."""
+        words = [text for text in self.texts[row][1:] if text]
+        return not any(self.is_value[row][1:]) and not all(map(_SAYS_NOTHING.fullmatch, words))
 
     def _has_span(self, row: int) -> bool:
         cells, texts = self.cells[row], self.texts[row]
         return any(texts[c] and cells[c] == cells[c - 1] for c in range(1, self.width))
 
     @cached_property
+    def panels(self) -> list[Panel]:
+        panels, header = [Panel([], self._column_labels(self.header))], list[int]()
+        for row in range(self.header[-1] + 1 if self.header else 0, len(self.cells)):
+            if self.is_section(row) or self._goes_on[row]:
+                continue
+            if panels[-1].rows and self._is_later_header(row, panels[-1].rows[-1]):
+                header = [*header, row][-_HEADER_ROWS:]
+                continue
+            if header and (labels := self._column_labels(header)) != panels[-1].column_labels:
+                panels += [Panel([], labels)] if any(self.is_value[row][1:]) and len(panels) < _PANELS else []
+            panels[-1].rows.append(row)
+            header = []
+        return panels
+
+    def _is_later_header(self, row: int, above: int) -> bool:
+        """It has words under each number of the row above. `Yes` under each of several models is no header."""
+        words = {
+            self.cells[row][c]: self.texts[row][c] for c in range(1, self.width) if self.is_value[above][c]
+        }
+        is_like_first = self.texts[row][0] in ("", self.texts[self.header[-1]][0])
+        names = {
+            text for text in words.values() if text and text.casefold() not in ("yes", "no", "true", "false")
+        }
+        return (
+            self._has_only_words(row)
+            and len(names) > (not is_like_first)
+            and all(re.search(r"\w", x) for x in names)
+        )
+
+    @cached_property
     def body(self) -> list[int]:
-        below = self.header[-1] + 1 if self.header else 0
-        return [row for row in range(below, len(self.cells)) if not self.is_section(row)]
+        return [row for panel in self.panels for row in panel.rows]
 
     @cached_property
     def row_labels(self) -> Labels:
@@ -91,13 +163,12 @@ class Grid:
             above = [""] * self.width if row in header else above
         return labels
 
-    @cached_property
-    def column_labels(self) -> Labels:
+    def _column_labels(self, header: list[int]) -> Labels:
         """In a header row that has spanning cells, an empty cell is meant to be empty."""
-        repeats = [not self._has_span(row) for row in self.header]
-        labels = [[""] * len(self.header)]
+        repeats = [not self._has_span(row) for row in header]
+        labels = [[""] * len(header)]
         for column in range(self.width):
-            labels.append(_repeating([self.texts[row][column] for row in self.header], labels[-1], repeats))
+            labels.append(_repeating([self.texts[row][column] for row in header], labels[-1], repeats))
         return labels[1:]
 
     @cached_property
@@ -111,15 +182,16 @@ class Grid:
         first = [self.texts[row][0] for row in self.body]
         counts = first in ([str(start + i) for i in range(len(first))] for start in (0, 1))
         is_index = counts and re.fullmatch(
-            "|#|no\\.?|unnamed: 0", "".join(self.column_labels[0]), re.IGNORECASE
+            "|#|no\\.?|unnamed: 0", "".join(self.panels[0].column_labels[0]), re.IGNORECASE
         )
         columns = [c for c in range(bool(is_index), self.width) if c not in label_columns]
         return [(row, column) for row in self.body for column in columns if self.is_value[row][column]]
 
     def names_of(self, row: int, column: int) -> tuple[str, str]:
         """What a reader would call a cell's row and its column."""
-        stub = [*self.value_columns, True].index(True) or column > 0
-        levels = self.row_labels[row][: stub + 1], self.column_labels[column]
+        stub = min([*self.value_columns, True].index(True) or 1, column)
+        panel = next(panel for panel in self.panels if panel.rows and row <= panel.rows[-1])
+        levels = self.row_labels[row][: stub + 1], panel.column_labels[column]
         own_row, own_column = (" ".join(dict.fromkeys(filter(None, labels))) for labels in levels)
         return own_row, own_column
 

@@ -28,6 +28,7 @@ _BLOCKS = {
 }
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CAPTIONS = ("caption", "figcaption")
+_RUNS = ("span", "font", "a", "mn")
 _MATH = {"msup", "mrow", "mn", "mi", "mo", "mtext"}
 
 Attributes = list[tuple[str, str | None]]
@@ -68,6 +69,7 @@ class _Parser(HTMLParser):
         self.unseen: tuple[str, int] | None = None  # the open tag whose content is not shown, and its offset
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", source.text + "\n"))]
         self._starts: dict[str, int] = {}  # of the open heading and caption
+        self._is_new_run = False
         self._math: list[list[str]] = []  # the open MathML elements, each with its children
 
     def _offset(self, lines_on: int = 0) -> int:
@@ -77,6 +79,8 @@ class _Parser(HTMLParser):
         )
 
     def _write(self, text: str) -> None:
+        if self._is_new_run and text:  # digits in another style, as of a spread, are another number
+            text, self._is_new_run = " " * (self.out.last.isdigit() and text[0].isdigit()) + text, False
         for lines_on, line in enumerate(text.split("\n")) if self.source.text else ():
             self.out.write(f" {line}" if lines_on else line, self.source.place(self._offset(lines_on)))
 
@@ -91,6 +95,7 @@ class _Parser(HTMLParser):
     def handle_starttag(self, tag: str, attrs: Attributes) -> None:
         if self.unseen:
             return
+        self._is_new_run |= tag in _RUNS
         if tag in _UNSEEN:
             self.unseen = tag, self._offset()
         elif tag in ("table", "figure"):
@@ -130,6 +135,7 @@ class _Parser(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         innermost = self.frames[-1] if self.frames else None
+        self._is_new_run |= tag in _RUNS
         if self.unseen:
             self.unseen = None if tag == self.unseen[0] else self.unseen
         elif innermost and tag == innermost.tag:

@@ -17,7 +17,7 @@ from fairness_card.documents.tex import Expander, Token, never_ends
 Include = Callable[[str, Place, list[str]], Text | None]
 
 _LENGTH = r"=?-?[0-9.]*(?:pt|em|ex|cm|mm|in|mu)?"
-_SCRIPTS = {"^": "^", "\\textsuperscript": "^", "_": "_", "\\textsubscript": "_"}
+_SCRIPTS = {"^": "^", "\\textsuperscript": "^", "\\tnote": "^", "_": "_", "\\textsubscript": "_"}
 _ABSTRACT = max(known.SECTIONS.values()) + 1  # as a level, so that any heading ends it
 _HEADER_ROWS = 3
 _CAPTIONS = 16  # that one table can have
@@ -44,13 +44,16 @@ class _Reader:
             **dict.fromkeys(_SCRIPTS, self._script),
             **dict.fromkeys(("$", "\\(", "\\)", "\\[", "\\]"), self._math),
             **dict.fromkeys(
-                ("\\footnote", "\\footnotetext", "\\thanks", "\\title", "\\abstract"), self._aside
+                ("\\footnote", "\\footnotetext", "\\tablefootnote", "\\thanks", "\\title", "\\abstract"),
+                self._aside,
             ),
             **dict.fromkeys(("\\caption", "\\captionof", "\\subcaption", "\\tbl"), self._caption),
             **dict.fromkeys(("\\\\", "\\tabularnewline", "\\cr", "&"), self._next_cell),
             **dict.fromkeys(("\\midrule", "\\hline"), self._rule),
             **dict.fromkeys(("\\multicolumn", "\\multirow", "\\multirowcell"), self._spanning),
             **dict.fromkeys(("\\frac", "\\dfrac", "\\tfrac", "\\nicefrac"), self._fraction),
+            **dict.fromkeys(("\\subfloat", "\\subcaptionbox"), self._subtable),
+            "\\xspace": lambda token: self._write(" " * self.tex.peek().text[:1].isalnum(), token.place),
             "\\documentclass": self._preamble,
             "\\begin": self._begin,
             "\\end": self._end,
@@ -176,14 +179,7 @@ class _Reader:
     def _aside(self, token: Token) -> None:
         text, end = self._arguments("ok", token.place), Token("\\par", token.place)
         if token.text == "\\abstract":
-            environment = _group([Token("abstract", token.place, is_text=True)], token.place)
-            text = [
-                Token("\\begin", token.place),
-                *environment,
-                *text,
-                Token("\\end", token.place),
-                *environment,
-            ]
+            text = _environment("abstract", text, token.place)
         self._asides += [*text, end]
 
     def _preamble(self, token: Token) -> None:
@@ -248,6 +244,15 @@ class _Reader:
 
         self._then(text, token.place, finish)
 
+    def _subtable(self, token: Token) -> None:
+        given = (
+            [self.tex.optional() for _ in range(2)] if token.text == "\\subfloat" else [self.tex.argument()]
+        )
+        caption = [Token("\\caption", token.place), *_group(given[-1] or given[0] or [], token.place)]
+        self.tex.push(
+            *_environment("subfloat", [*caption, *self._arguments("ook", token.place)], token.place)
+        )
+
     def _label(self, _: Token) -> None:
         label = self.tex.name_in(self.tex.argument())
         if self._open:
@@ -275,6 +280,7 @@ class _Reader:
         self._arguments("o" if token.text == "\\midrule" else "", token.place)
         for table in self.out.open_tables[-1:]:
             rows = len(table.rows) - 1
+            table.rules.append(rows)
             if rows and not table.head:
                 has_span = any(columns > 1 for _, columns, _ in table.rows[0])
                 table.head = rows if has_span and rows <= _HEADER_ROWS else 1
@@ -293,6 +299,11 @@ class _Reader:
 
 def _group(tokens: list[Token], place: Place) -> list[Token]:
     return [Token("{", place), *tokens, Token("}", place)]
+
+
+def _environment(name: str, tokens: list[Token], place: Place) -> list[Token]:
+    named = _group([Token(name, place, is_text=True)], place)
+    return [Token("\\begin", place), *named, *tokens, Token("\\end", place), *named]
 
 
 def _name_tables(tables: list[PrintedTable], captions: list[tuple[Span | None, list[str]]]) -> None:

@@ -16,32 +16,37 @@ def _table(signatures: dict[str, str], lead: str = "") -> dict[str, str]:
 COMMANDS = _table(
     {
         "": "bf it em rm sf tt sc sl bfseries itshape mdseries upshape scshape rmfamily sffamily ttfamily "
-        "normalfont boldmath unboldmath selectfont centering raggedright raggedleft arraybackslash noindent "
-        "indent relax protect long protected expandafter noexpand xspace unskip ignorespaces strut leavevmode "
-        "nobreak allowbreak displaystyle textstyle scriptstyle scriptscriptstyle left right big Big bigl bigr "
-        "maketitle appendix makeatletter makeatother endhead endfirsthead endfoot endlastfoot nonumber @ ! / -",
+        "normalfont boldmath unboldmath selectfont centering raggedright raggedleft arraybackslash "
+        "noindent indent relax protect long protected expandafter noexpand unskip ignorespaces strut "
+        "leavevmode nobreak allowbreak displaystyle textstyle scriptstyle scriptscriptstyle left right "
+        "big Big bigl bigr maketitle appendix makeatletter makeatother endhead endfirsthead endfoot "
+        "endlastfoot nonumber @ ! / -",
         "n": "vskip hskip kern penalty tabcolsep prevdepth parskip parindent looseness",
-        "o": "toprule bottomrule addlinespace footnotemark linebreak pagebreak",
-        "opd": "cmidrule",
-        "sod": "ref eqref autoref cref Cref pageref vspace color cellcolor rowcolor arrayrulecolor cline hhline "
-        "cdashline Xhline noalign phantom hphantom vphantom usepackage RequirePackage bibliography tnote todo "
-        "bibliographystyle bibitem index pgfmathparse sisetup hypersetup captionsetup graphicspath SetCell",
-        "sood": "cite citep citet citealp citeauthor citeyear parencite textcite autocite includegraphics",
-        "odd": "setlength addtolength setcounter rule fontsize pgfmathsetmacro pgfmathtruncatemacro",
+        "o": "toprule bottomrule addlinespace footnotemark linebreak pagebreak hdashline bigstrut",
+        "opd": "cmidrule cmidrulekern",
+        "sod": "ref eqref autoref cref Cref pageref vspace color cellcolor arrayrulecolor cline hhline "
+        "Xhline hlineB tabucline noalign phantom hphantom vphantom usepackage RequirePackage bibliography "
+        "bibliographystyle bibitem index pgfmathparse sisetup hypersetup captionsetup graphicspath SetCell "
+        "todo deleted sout ding",
+        "odoo": "rowcolor cdashline",
+        "sood": "cite citep citet citealp citeauthor citeyear citeyearpar citenum parencite textcite "
+        "autocite includegraphics",
+        "odd": "setlength addtolength setcounter rule fontsize pgfmathsetmacro pgfmathtruncatemacro "
+        "Xcline clineB",
         "oddd": "definecolor specialrule rowcolors",
         "dod": "newcolumntype",
         "ddd": "NewDocumentCommand RenewDocumentCommand",
         "k": "textbf textit textrm textsf texttt textsc textsl textup textnormal text emph underline uline "
         "mathbf mathit mathrm mathsf mathtt mathcal mathbb bm boldsymbol pmb mbox hbox fbox ensuremath "
         "operatorname hl centerline llap rlap smash hat bar tilde overline widehat",
-        "ok": "num numprint tablenum si unit makecell shortstack thead hyperref",
+        "ok": "num numprint tablenum si unit makecell shortstack thead hyperref added",
         "okk": "SI qty",
-        "odk": "textcolor colorbox rotatebox adjustbox",
+        "odk": "textcolor colorbox rotatebox adjustbox Block",
         "oook": "makebox framebox",
         "ooodk": "parbox",
         "dook": "scalebox raisebox",
         "sddk": "resizebox",
-        "kd": "texorpdfstring",
+        "okd": "texorpdfstring replaced",
     },
     "\\",
 )

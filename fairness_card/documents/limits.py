@@ -8,6 +8,7 @@ SOURCE_BYTES = 4 * MB  # of any other format, with all that it includes
 CHARACTERS = 4_000_000  # of text, once the markup is gone
 CELLS = 200_000  # in all its tables, with each spanning cell counted in every place that it covers
 NESTED_TABLES = 16
+LINES = 1_000_000
 TAGS = 1_000_000
 EXPANDED_TOKENS = 1_000_000  # that LaTeX macros and their arguments make
 INCLUDES = 1000

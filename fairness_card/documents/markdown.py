@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from html import escape
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -12,7 +13,7 @@ from fairness_card.documents.builder import Builder
 from fairness_card.documents.html import read_html
 from fairness_card.documents.model import Place, Text
 
-_NESTING = 100
+_NESTING = 40
 
 
 def read_markdown(source: Text, out: Builder) -> None:
@@ -60,6 +61,8 @@ def _rendered(tokens: list[Token], places: list[Place]) -> Iterator[tuple[str, i
 
 
 def _html(token: Token) -> str:
+    if token.type in ("text", "softbreak"):
+        return escape(token.content) or " " * (token.type == "softbreak")
     if token.type in ("s_open", "s_close"):
         return "<del>" if token.type == "s_open" else "</del>"
     return str(_parser().renderer.render([token], _parser().options, {}))

@@ -21,7 +21,12 @@ _BLANKED = str.maketrans(
     | dict.fromkeys(DASHES, "-")
     | dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789", strict=True))
 )
-_SYMBOLS = {"percent": "%", "textminus": "−", "le": "≤", "ge": "≥", "lt": "<", "gt": ">", "ast": "*"}
+# Those that pylatexenc lacks, or spells in another way.
+_SPELT = (
+    "percent=% textminus=− le=≤ ge=≥ lt=< gt=> textless=< textgreater=> ast=* textasteriskcentered=* "
+    "ddag=‡ ddagger=‡ textunderscore=_ textbar=| textquotedbl=” checkmark=✓ lbrack=[ rbrack=] slash=/ colon=: S=§"
+)
+_SYMBOLS = dict(pair.split("=") for pair in _SPELT.split())
 
 
 @lru_cache(maxsize=4096)
@@ -63,6 +68,12 @@ def bare(label: str) -> str:
     """What two spellings of one cell have in common: `**Non-binary**†` and `non_binary` give the same."""
     plain = fold(blanked(tidy(label)).strip()).replace(" ", "")
     return re.sub(r"(?<=[^\W\d])-+(?=\w)|(?<=\w)-+(?=[^\W\d])", "", plain)
+
+
+def unmarked(label: str) -> str:
+    """The same, less footnote marks, pictographs and the brackets that a citation leaves."""
+    text = re.sub(r"\^[^\s(\[]*|\([\s,;]*\)|\[[\s,;]*\]|[↑↓]", "", label)
+    return bare("".join(c for c in text if unicodedata.category(c) != "So" and c != "\ufe0f")) or bare(label)
 
 
 def is_word_character(character: str) -> bool:

@@ -30,6 +30,10 @@ class _Located(str):
 
 
 def read_notebook(source: Text, out: Builder) -> None:
+    if source.text.count(",") > 4 * limits.TAGS:
+        raise limits.too_large(
+            f"has more than {4 * limits.TAGS:,} values", "clear the outputs that are plots"
+        )
     for form, content in _shown(_parsed(source)):
         strings = content if isinstance(content, list) else [content]
         if not all(isinstance(each, _Located) for each in strings):

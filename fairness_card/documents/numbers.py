@@ -10,16 +10,18 @@ _POWER = r"(?:\^\(?[-+−–]?[0-9]{1,3}\)?(?![0-9])|[⁻⁺]?[⁰¹²³⁴-⁹]
 _DIGITS = re.compile(
     rf"""(?<![0-9])(?<![0-9]\.)(?:
         10{_POWER}
-      | (?: [1-9][0-9]{{0,2}}(?:[,\u2009\u202f][0-9]{{3}})++(?![0-9])(?:\.[0-9]++)?
+      | (?: [1-9][0-9]{{0,2}}(?:[,\u2009\u202f][0-9]{{3}}){{1,19}}+(?![0-9])(?:\.[0-9]++)?
           | (?<!,)(?P<comma>0,[0-9]{{2,}}+|(?!(?<=[(\[])[0-9]++,[0-9]++[)\]])[0-9]++,[0-9]++)(?![.,][0-9])
           | [0-9]++(?:\.[0-9]++)?
           | (?<![\w.])\.[0-9]++
-        )(?:[eE][-+−]?[0-9]{{1,3}}(?!\w)|[ \u2009]?[×x·*][ \u2009]?10{_POWER})?
+        )(?:[eE]\^?[-+−]?[0-9]{{1,3}}(?!\w)|[ \u2009]?[×x·*][ \u2009]?10{_POWER})?
     )""",
     re.VERBOSE,
 )
 _LEAD = re.compile(r"(?:(?P<bound>(?<![-=<>])[<>≤≥])[ \u2009]?|[~≈])?(?P<sign>[-+–‐‑]|−[ \u2009]?)?\Z")
-_UNIT = re.compile(r"[ \u2009\u202f]?(?:%|pp\b(?!\. ?[0-9]))|[×x](?!\w| [0-9])")
+_UNIT = re.compile(r"[ \u2009\u202f]?(?:%|pp\b(?!\. ?[0-9]))|[×x](?!\w| [0-9])|[kKM]\b")
+_EXPONENTS = {"k": "e3", "K": "e3", "M": "e6"}
+_SPACED_SIGN = re.compile(r"(?:\t|[=(\[<>≈] ?)([-–][ \u2009])\Z")  # where the dash can join nothing
 _PLAINLY = str.maketrans("‐‑", "--")
 
 
@@ -36,8 +38,8 @@ class Number(NamedTuple):
     @property
     def text(self) -> str:
         """As printed, in the form in which a card would state it."""
-        lead = re.sub("(?<=−) ", "", self.lead.replace("\u2009", " ")).translate(_PLAINLY)
-        return lead + self.digits + re.sub(r"\s", " ", self.unit)
+        lead = re.sub("(?<=[-–−]) ", "", self.lead.replace("\u2009", " ")).translate(_PLAINLY)
+        return lead + self.digits + _EXPONENTS.get(self.unit, re.sub(r"\s", " ", self.unit))
 
 
 def numbers_in(text: str) -> Iterator[Number]:
@@ -45,6 +47,7 @@ def numbers_in(text: str) -> Iterator[Number]:
     for found in _DIGITS.finditer(text):
         start, end = found.span()
         digits = re.sub("\u2009(?![0-9]{3})", " ", found[0].replace(",", ".") if found["comma"] else found[0])
+        digits = digits.replace("e^", "e")
         unit = _UNIT.match(text, end)
         lead = _lead(text, start, last)
         last = Number(
@@ -55,6 +58,8 @@ def numbers_in(text: str) -> Iterator[Number]:
 
 def _lead(text: str, start: int, last: Number) -> str:
     """A dash is a sign only where it joins nothing: not in `GPT-4`, nor in the range `10-20`."""
+    if spaced := _SPACED_SIGN.search(text, max(start - 4, 0), start):
+        return spaced[0] if spaced[0].startswith(("<", ">")) else spaced[1]
     found = _LEAD.search(text, max(start - 4, 0), start)
     assert found
     if found["bound"] or not found[0]:

@@ -98,22 +98,48 @@ def _without_plots(owner: Any, depth: int) -> int:
 
 def _page_lines(page: PageObject, number: int, operations: Iterator[int]) -> Iterator[_Line]:
     styles: dict[str, tuple[float, bool]] = {}  # by each run of text in one font
+    runs: list[tuple[str, float]] = []  # the same in their order, each with its size
 
     def count(*_: object) -> None:
         if next(operations, None) is None:
             raise limits.too_large("draws too much on its pages")
 
     def note(text: str, outer: list[float], inner: list[float], font: Any, size: float) -> None:
-        is_bold = bool(font and _BOLD.search(str(font.get("/BaseFont"))))
+        is_bold, shown = (
+            bool(font and _BOLD.search(str(font.get("/BaseFont")))),
+            round(abs(size * outer[3] * inner[3]), 1),
+        )
+        runs.extend([(text, shown)] if text.strip() else [])
         for piece in text.split("\n"):
-            styles.setdefault(_squeezed(piece), (round(abs(size * outer[3] * inner[3]), 1), is_bold))
+            styles.setdefault(_squeezed(piece), (shown, is_bold))
 
-    lines = page.extract_text(visitor_operand_before=count, visitor_text=note).split("\n")
+    whole = page.extract_text(visitor_operand_before=count, visitor_text=note)
+    lines = _with_small_digits_apart(whole, runs).split("\n")
     for index, text in enumerate(lines):
         is_page_number = index in (0, len(lines) - 1) and text.strip().isdigit()
         if text.strip() and not is_page_number:
             # A line in several fonts is no heading.
             yield _Line(text.strip(), number, *styles.get(_squeezed(text), (0.0, False)))
+
+
+def _with_small_digits_apart(text: str, runs: list[tuple[str, float]]) -> str:
+    """Small digits are a superscript. At the edge of a line they number it, or mark a footnote, and go."""
+    pieces, done, offset, usual = [], 0, 0, 0.0
+    for run, size in runs:
+        start = text.find(run.strip(), offset, offset + len(run) + 200)
+        if start < 0:
+            continue
+        offset = start + len(run.strip())
+        if not re.fullmatch("[0-9]{1,4}", run.strip()) or size > 0.85 * usual:
+            usual = size if len(run.strip()) > 1 else usual
+        elif text[max(start - 1, 0) : start] != "−":  # which belongs to an exponent
+            is_at_edge = "\n" in text[max(start - 1, 0) : start] + text[offset : offset + 1] or offset == len(
+                text
+            )
+            is_power = text[max(start - 5, 0) : start].replace(" ", "").endswith("×10")
+            pieces += [text[done:start], " " if is_at_edge and not is_power else f"^{run.strip()} "]
+            done = offset
+    return "".join(pieces) + text[done:]
 
 
 def _squeezed(text: str) -> str:

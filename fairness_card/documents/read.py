@@ -146,6 +146,8 @@ class _Reader:
             raise limits.unreadable(f"{clip(name)} is not text", _FORMATS_HINT) from error
         if "\0" in text:
             raise limits.unreadable(f"{clip(name)} is not text", _FORMATS_HINT)
+        if max(text.count("\n"), text.count("\r")) > limits.LINES:
+            raise limits.too_large(f"has more than {limits.LINES:,} lines")
         return Text.of_file(text, name)
 
     def _include(self, written: str, place: Place, open_files: list[str]) -> Text | None:

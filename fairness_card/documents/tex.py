@@ -14,11 +14,11 @@ _TOKEN = re.compile(
             (?P<content>.*?)(?:\\end\s*\{(?P=block)\*?\}|\Z)
       | \\(?:verb\*?|lstinline)(?P<mark>[^\sa-zA-Z{\[])(?P<verbatim>[^\n]{0,500}?)(?P=mark)
       | (?P<link>\\(?:url|href))\s*\{(?P<address>[^{}\n]{0,2000})\}
-      | (?P<command>\\[a-zA-Z@]+)[ \t]*(?:\n[ \t]*+(?!\n))?
+      | (?P<command>\\[a-zA-Z@]{1,200})[ \t]*(?:\n[ \t]*+(?!\n))?
       | (?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)
       | (?P<paragraph>\n(?:[ \t]*+\n)++)
       | (?P<space>[ \t]++|\n)
-      | \\.? | \#[1-9#]? | [{}$&~^_*()\[\]] | (?P<text>[^\\%\s{}$&~^_*()\[\]\#]++|.)""",
+      | \\.? | \#[1-9#]? | [{}$&~^_*()\[\]] | (?P<text>[^\\%\s{}$&~^_*()\[\]\#]{1,1000}+|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _NEW_COMMAND = {

@@ -10,8 +10,9 @@ from fairness_card.card.labels import Spellings
 from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import Notation
 from fairness_card.card.views import Printed
-from fairness_card.documents.grid import Grid, Labels
-from fairness_card.documents.locate import Found, locate
+from fairness_card.documents.found import Found
+from fairness_card.documents.grid import Grid, Labels, Panel
+from fairness_card.documents.locate import locate
 from fairness_card.measures.table import Table
 from fairness_card.tracing.labels import Matching, Words, matchings
 
@@ -68,17 +69,22 @@ class Sides(NamedTuple):
 
 
 class Cutter:
-    """The series of one printed table, for one table of the data."""
+    """The series of one panel of a printed table, for one table of the data."""
 
-    def __init__(self, grid: Grid, place: int, table: Table, groupings: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self, grid: Grid, panel: Panel, place: int, table: Table, groupings: Mapping[str, Sequence[str]]
+    ) -> None:
         self.grid, self.place, self.table, self.groupings = grid, place, table, groupings
-        cells = grid.value_cells()
+        own = {*panel.rows}
+        cells = [cell for cell in grid.value_cells() if cell[0] in own]
         rows, columns = (sorted({cell[side] for cell in cells}) for side in (0, 1))
         last = max(columns, default=0)
         stub = [c for c in range(last) if not grid.value_columns[c] or c < _LABEL_COLUMNS]
         levels = {0: False} | {c + 1: grid.value_columns[c] for c in stub}
         self.rows = self._sides(grid.row_labels, rows, levels)
-        self.columns = self._sides(grid.column_labels, columns, dict.fromkeys(range(len(grid.header)), False))
+        self.columns = self._sides(
+            panel.column_labels, columns, dict.fromkeys(range(len(panel.column_labels[0])), False)
+        )
 
     def series(self, rows: Sequence[Side], columns: Sequence[Side]) -> Iterator[Series]:
         for own_rows, own_columns in product(rows, columns):

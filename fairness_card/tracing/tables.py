@@ -233,10 +233,14 @@ class _Tracer:
         self.covered: set[int] = set()
         self.is_of_this_data = False
         self.headers = " ".join(
-            [grid.paper.title_of(grid.table), *(t for labels in grid.column_labels for t in labels)]
+            [grid.paper.title_of(grid.table), *(t for labels in grid.panels[0].column_labels for t in labels)]
         )
         tables = search.data.engine.tables
-        self.cutters = [Cutter(grid, traced.place, tables[name], search.groupings[name]) for name in tables]
+        self.cutters = [
+            Cutter(grid, panel, traced.place, tables[name], search.groupings[name])
+            for panel in grid.panels
+            for name in tables
+        ]
         self.trials: list[_Trial] = []
 
     def run(self) -> None:

@@ -191,10 +191,7 @@ def test_includes_stay_beside_the_paper(tmp_path):
     paper.write_text("\\input{../outside}")
     code, found = report("trace", paper, "--data", TOYCHAT / "cells.csv")
     assert (code, found["claims"], [each["rule"] for each in found["findings"]]) == (1, [], ["path-outside"])
-    assert (
-        len(report("trace", paper, "--data", TOYCHAT / "cells.csv", "--root", tmp_path)[1]["claims"])
-        == 12
-    )
+    assert len(report("trace", paper, "--data", TOYCHAT / "cells.csv", "--root", tmp_path)[1]["claims"]) == 12
 
 
 def test_a_pdf_has_only_its_prose_traced(tmp_path):
