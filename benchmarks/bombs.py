@@ -1,4 +1,4 @@
-"""Hostile cards and tables under a memory cap. Exits with 1 unless each soon gives its finding."""
+"""Hostile cards, tables and documents under a memory cap. Exits with 1 unless each soon gives its finding."""
 
 import gzip
 import json
@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from measuring import PRODUCT, measure, print_table
@@ -97,6 +98,15 @@ def quantities() -> Iterator[tuple[str, list[dict], str]]:
     yield "Metric squared 40 times", chain("({0} + 1 / 3) * {0}", 40), "measure-misused"
 
 
+def documents() -> Iterator[tuple[str, str, str]]:
+    yield "Macro that calls itself", "p.tex", r"\def\a{\a}\a"
+    laughs = "".join(rf"\def\{b}{{{f'{chr(92)}{a}' * 10}}}" for a, b in pairwise("abcdefghijkl"))
+    yield "Macros that make 10^11 words", "p.tex", rf"\def\a{{word }}{laughs}\l"
+    yield "Groups nested 100,000 deep", "p.tex", r"\emph{" * 10**5 + "}" * 10**5
+    yield "Cells that span 10^9 places", "p.html", "<table>" + '<tr><td colspan="1000" rowspan="0">1' * 1000
+    yield "Page of 10 million lines", "p.html", "\n" * 10**7
+
+
 def attempt(name: str, command: str, path: Path, rule: str) -> list[str]:
     run = measure([*PRODUCT, command, path, "--format", "json"], cap_mb=CAP_MB)
     findings = json.loads(run.output)["cards"][0]["findings"] if run.exit_code == 1 else []
@@ -125,6 +135,11 @@ def main() -> None:
             content = {"schema_version": "1.1", "tables": dict(reversed(entries.items())), "metrics": metrics}
             (folder / "claims.json").write_text(json.dumps(content | {"claims": [claim]}), encoding="utf-8")
             rows.append(attempt(name, "derive", folder / "claims.json", rule))
+        for name, file, text in documents():
+            (folder / file).write_text(text, encoding="utf-8")
+            content = {"schema_version": "1.1", "tables": {"t": {"path": "t.csv"}}, "metrics": plain}
+            (folder / "claims.json").write_text(json.dumps(content | {"documents": {"p": {"path": file}}}))
+            rows.append(attempt(name, "derive", folder / "claims.json", "document-too-large"))
     print_table(["Input", "Finding", "Seconds", "Peak MB", "Target"], rows)
     sys.exit(any(row[-1] != "met" for row in rows))
 

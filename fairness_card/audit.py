@@ -159,7 +159,7 @@ def load(
 def read_evidence(
     loaded: LoadedCard, extras: Extras | None = None, documents: Mapping[str, "DocumentReading"] | None = None
 ) -> Evidence:
-    """Stage 2 holds each table to the design and to the others, and reads the `documents` unless given them."""
+    """Stage 2 holds each table to the design and to the others, and reads the documents, unless given."""
     if not loaded.has_claims:
         return Evidence()
     plan, extras = loaded.plan, extras or Extras()

@@ -135,9 +135,8 @@ def survey_table(table: GivenTable, *, for_a_card: bool = True) -> Survey:
     _read_labels(survey, reader)
     _read_numbers(survey, reader)
     # To call an invalid rate a score would hide the error from the validator.
-    for header in survey.numbers if survey.n else ():
-        if _RATE_WORDS.intersection(vocabulary.words(header)):
-            survey.rates.setdefault(header, {})
+    named = [h for h in survey.numbers if survey.n and _RATE_WORDS.intersection(vocabulary.words(h))]
+    survey.rates |= {header: {} for header in named if header not in survey.rates}
     if not (survey.roles or survey.counts):
         message = "the table has no column of labels, so it compares no groups"
         raise ProblemError(

@@ -341,7 +341,7 @@ class Printed(View):
 
 
 def printed_within(end: Any, at: Pointer) -> Pointer | None:
-    """Where an end of an interval has a `printed` map: in its own place, or under that key. `in` may be a label."""
+    """Where an end of an interval has a `printed` map, if it does: `in` alone may be a group's label."""
     if isinstance(end, dict) and isinstance(end.get("printed"), dict):
         end, at = end["printed"], (*at, "printed")
     is_one = isinstance(end, dict) and "in" in end and not end.keys().isdisjoint(("text", "table"))

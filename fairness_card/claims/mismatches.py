@@ -154,12 +154,12 @@ def _mismatch(
         mistake = likely_mistake(stated, result, derived, headline, engine)
     message = f"{name} is {result.verb} as {result.stated}; the table gives {given}"
     message += f", and at {attained}" if result.wrong_at else ""
+    cure = "correct the document to" if result.place else "write"
     return Problem(
         "claim-mismatch",
         result.at,
         message,
-        mistake
-        or f"check the claim and the table, or {'correct the document to' if result.place else 'write'} {given}",
+        mistake or f"check the claim and the table, or {cure} {given}",
         source,
     )
 

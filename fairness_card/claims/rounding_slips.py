@@ -55,7 +55,7 @@ def _has_parts(tree: Node) -> bool:
 
 
 def _decimals_of_parts(stated: Stated) -> list[int]:
-    """A paper shows the parts as finely as the result, or more so; those of a ratio may have any usual number."""
+    """A paper shows the parts as finely as the result, or more finely."""
     own = stated.decimals
     return list(dict.fromkeys([own, own + 1, *(kept for kept in (2, 3, 4) if kept > own)]))
 

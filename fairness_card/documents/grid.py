@@ -34,7 +34,7 @@ class Grid:
         self.is_value = [[self._is_value(span, c) for c, span in enumerate(row)] for row in table.rows]
 
     def numbers(self, row: int, column: int) -> list[Number]:
-        """A row of brackets with no label, such as one of standard errors, goes on with the cells above it."""
+        """A row of brackets with no label, as of standard errors, continues the cells above it."""
         own = self.paper.numbers_within(self.cells[row][column])
         while own and self._goes_on[row := row + 1]:
             own += self.paper.numbers_within(self.cells[row][column])
@@ -130,7 +130,7 @@ class Grid:
         return panels
 
     def _is_later_header(self, row: int, above: int) -> bool:
-        """It has words under each number of the row above. `Yes` under each of several models is no header."""
+        """Whether it has words under the numbers above it. A row of `Yes` and `No` is no header."""
         words = {
             self.cells[row][c]: self.texts[row][c] for c in range(1, self.width) if self.is_value[above][c]
         }

@@ -78,7 +78,7 @@ class _Axis:
         return chosen
 
     def _having(self, label: str, positions: list[int], times: int) -> list[int]:
-        """Those with a cell that is this label. Among columns of values, only the first that has it counts."""
+        """Those with a cell that is this label. Of the columns of values, only the first with it counts."""
         for plainly in (fold, bare, unmarked):
             wanted = plainly(label)
             levels = {p: [i for i, t in enumerate(self.labels[p]) if plainly(t) == wanted] for p in positions}

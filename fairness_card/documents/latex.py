@@ -124,7 +124,7 @@ class _Reader:
         return kept
 
     def _unknown(self, token: Token) -> None:
-        """Its arguments are read as text. With no number in them it may stand for one, so its name is kept."""
+        """Its arguments are text. With no number in them it may stand for one, so its name is kept."""
         parts: list[Token] = []
         if self.tex.peek().means("["):
             option = self.tex.optional() or []

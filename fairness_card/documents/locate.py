@@ -147,14 +147,11 @@ def tables_named(paper: Paper, tables: list[PrintedTable], name: str) -> list[Pr
         filled = {span for span in table.rows[0] if span.start < span.end}
         return paper.words(filled.pop()) if len(filled) == 1 else ""
 
-    def above(table: PrintedTable) -> str:
-        return paper.words(paper.paragraph_at(max(table.span.start - 1, 0)))[-1000:]
-
     outer = [span for heading, span in paper.sections() if has_words(paper.words(heading.span), name)]
     return (
         [t for t in tables if name in t.labels]
         or [t for t in tables if any(has_words(paper.words(caption), name) for caption in t.captions)]
         or [t for t in tables if has_words(paper.heading_above(t.span.start), name)]
-        or [t for t in tables if has_words(above(t), name) or has_words(title_row(t), name)]
+        or [t for t in tables if has_words(paper.words_above(t), name) or has_words(title_row(t), name)]
         or [t for t in tables if any(span.start <= t.span.start < span.end for span in outer[:100])]
     )

@@ -1,4 +1,4 @@
-"""Markdown as GitHub shows it. It is rendered to HTML that keeps its lines, so that HTML in it is read too."""
+"""Markdown as GitHub shows it: rendered to HTML that keeps its lines, so that HTML in it is read too."""
 
 from collections.abc import Iterator
 from functools import cache

@@ -24,7 +24,8 @@ _BLANKED = str.maketrans(
 # Those that pylatexenc lacks, or spells in another way.
 _SPELT = (
     "percent=% textminus=− le=≤ ge=≥ lt=< gt=> textless=< textgreater=> ast=* textasteriskcentered=* "
-    "ddag=‡ ddagger=‡ textunderscore=_ textbar=| textquotedbl=” checkmark=✓ lbrack=[ rbrack=] slash=/ colon=: S=§"
+    "ddag=‡ ddagger=‡ textunderscore=_ textbar=| textquotedbl=” checkmark=✓ lbrack=[ rbrack=] "
+    "slash=/ colon=: S=§"
 )
 _SYMBOLS = dict(pair.split("=") for pair in _SPELT.split())
 

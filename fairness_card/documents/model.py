@@ -44,6 +44,10 @@ class Text:
         lines = _LINE.findall(re.sub(r"\r\n?", "\n", content))
         return Text((line, Place(file, number)) for number, line in enumerate(lines, 1))
 
+    @property
+    def files(self) -> set[str]:
+        return {place.file for place in self._places}
+
     def place(self, offset: int) -> Place:
         return self._places[max(bisect_right(self._starts, offset) - 1, 0)]
 
@@ -114,6 +118,11 @@ class Paper:
     def paragraph_at(self, offset: int) -> Span:
         end = self.text.find("\n", offset)
         return Span(self.text.rfind("\n", 0, offset) + 1, len(self.text) if end < 0 else end)
+
+    def words_above(self, table: PrintedTable) -> str:
+        """The end of the paragraph above a table."""
+        start, end = self.paragraph_at(max(table.span.start - 1, 0))
+        return self.words(Span(max(start, end - 1000), end))
 
     def title_of(self, table: PrintedTable) -> str:
         return " ".join(map(self.words, table.captions)) or self.heading_above(table.span.start)

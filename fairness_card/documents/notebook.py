@@ -1,4 +1,4 @@
-"""A Jupyter notebook's text cells and outputs, at their lines in its JSON. Its code is neither read nor run."""
+"""A Jupyter notebook's text cells and outputs, at their lines in its JSON. Its code is not read."""
 
 import json
 import re

@@ -30,7 +30,7 @@ class _Line(NamedTuple):
 
 
 def read_pdf(path: Path, file: str, out: Builder) -> None:
-    """A heading is a short line that is all bold or larger than the rest. The larger, the higher its level."""
+    """A heading is a short line that is all bold or larger than the rest. Its size gives its level."""
     try:
         lines = list(_lines(PdfReader(path)))
     except ProblemError:

@@ -151,7 +151,7 @@ class _Reader:
         return Text.of_file(text, name)
 
     def _include(self, written: str, place: Place, open_files: list[str]) -> Text | None:
-        """TeX looks from the main file's folder, and tries `.tex` first. The rest is read without a file that fails."""
+        """Looks from the main file's folder, as TeX does. Where a file fails, the rest is still read."""
         self._includes_left -= 1
         if self._includes_left < 0:
             raise limits.too_large(f"includes more than {limits.INCLUDES:,} files")

@@ -73,12 +73,12 @@ def _with_ligatures(text: str) -> str:
 
 
 class Expander:
-    """Gives the tokens that are left once macros are expanded. What a macro prints has the place of its use."""
+    """Gives the tokens that are left once macros are expanded, each at the place of its macro's use."""
 
     def __init__(
         self, include: Callable[[str, Place, list[str]], Text | None], reserved: Collection[str]
     ) -> None:
-        """`include` opens a file, given those that are open. A document cannot redefine `reserved` commands."""
+        """`include` opens a file, given those that are open. `reserved` commands cannot be redefined."""
         self.macros: dict[str, Macro | None] = {}
         self.reserved = {*reserved}
         self._include = include

@@ -1,16 +1,15 @@
 """The tables and metrics that `trace` searches: those of a card, or those that a survey of files suggests."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fairness_card.audit import LoadedCard, load, open_card, read_evidence
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import GivenTable
-from fairness_card.authoring.survey import survey_table
+from fairness_card.authoring.survey import Survey, survey_table
 from fairness_card.card.edit import dump
 from fairness_card.card.format import LATEST, is_draft
 from fairness_card.card.model import Card
@@ -41,6 +40,8 @@ class Data:
     access: Access
     engine: Engine
     evidence: Evidence
+    searched: list[str]  # the tables that quantities are looked for in
+    notes: list[str] = field(default_factory=list)
     own_metrics: set[str] = field(default_factory=set)  # those of the card, which are kept even if unused
     parts: dict[str, set[str]] = field(default_factory=dict)  # by table, the columns cut from other labels
 
@@ -64,28 +65,53 @@ def loaded_from(sections: Keys, access: Access) -> LoadedCard:
 
 
 def from_files(paths: Sequence[Path], sheet: str | None) -> Data:
-    """The user named these files, so they may lie anywhere. Raises `ProblemError` for one that is unreadable."""
+    """The user named these files, so they may lie anywhere. Raises `ProblemError` for an unreadable one."""
     access = Access(Path(), Path(Path.cwd().anchor))
     sections: Keys = {"schema_version": LATEST.version, "tables": {}, "metrics": []}
-    labels: set[str] = set()
-    for path in dict.fromkeys(paths):
-        name = _unused(vocabulary.tidy_name(path.name.partition(".")[0]), sections["tables"])
-        entry, metrics, columns = _surveyed(path, sheet, name, access)
-        sections["tables"][name] = entry
+    surveys = {path: survey_table(GivenTable(path, sheet, {}), for_a_card=False) for path in paths}
+    alike: dict[object, list[Path]] = {}
+    for path, survey in surveys.items():
+        alike.setdefault(path if "table" in survey.glanced else frozenset(survey.glanced), []).append(path)
+    labels, searched = set[str](), []
+    for files in alike.values():
+        name, source = _add_files(sections["tables"], files, sheet)
+        survey = surveys[files[0]]
+        # A column is a rate only if it is one in each file.
+        rates = {
+            h: how for h, how in survey.rates.items() if all(surveys[f].rates.get(h) == how for f in files)
+        }
+        numbers = [header for header in survey.numbers if all(header in surveys[f].numbers for f in files)]
+        survey = replace(
+            survey, rates=rates, numbers=numbers, roles=survey.roles | ({"table": None} if files[1:] else {})
+        )
+        sections["tables"][name], metrics, columns = _described(survey, name, source, sections, access)
         labels |= columns
+        searched.append(name)
         for metric in metrics:
             _add_metric(sections, metric)
     evidence, parts = _evidence(sections, access, labels), {}
-    for name, table in evidence.tables.items():
-        cut = dict(_parts_of_labels(table))
+    for name in searched:
+        cut = dict(_parts_of_labels(evidence.tables[name]))
         parts[name] = {*cut}
         if cut:
             sections["tables"][name].setdefault("columns", {}).update(cut)
     if any(parts.values()):
         evidence = _evidence(sections, access, labels.union(*parts.values()))
-    data = _with_counts(sections, access, evidence, with_shares=True)
+    data = _with_counts(sections, access, evidence, searched, with_shares=True)
     data.parts = parts
+    data.notes = [
+        f"a column of {path} is left out: {e}" for path, each in surveys.items() for e in each.errors[:3]
+    ]
     return data
+
+
+def _add_files(tables: Keys, files: Sequence[Path], sheet: str | None) -> tuple[str, Keys]:
+    """Files with the same headers, such as one for each model, are stacked. Gives a name and a source."""
+    names = []
+    for path in files:
+        names.append(unused(vocabulary.tidy_name(path.stem), tables))
+        tables[names[-1]] = {"path": path.as_posix()} | ({"sheet": sheet} if sheet else {})
+    return (unused("all_files", tables), {"from": names}) if names[1:] else (names[0], tables[names[0]])
 
 
 def from_card(card: Path, root: Path | None, fetch: bool) -> Data:
@@ -105,7 +131,7 @@ def from_card(card: Path, root: Path | None, fetch: bool) -> Data:
     if unread := {column for table in evidence.tables.values() for column in _may_hold_labels(table)}:
         evidence = _evidence(sections, reader.access, unread)
     own = {metric["name"] for metric in sections["metrics"]}
-    data = _with_counts(sections, reader.access, evidence, with_shares=False)
+    data = _with_counts(sections, reader.access, evidence, list(evidence.tables), with_shares=False)
     data.own_metrics = own
     return data
 
@@ -137,22 +163,22 @@ def _evidence(sections: Keys, access: Access, labels: set[str]) -> Evidence:
     return evidence
 
 
-def _surveyed(path: Path, sheet: str | None, name: str, access: Access) -> tuple[Keys, list[Keys], set[str]]:
-    """A file's entry under `tables`, the mean and the sum of each column of numbers, and its label columns."""
-    survey = survey_table(GivenTable(path, sheet, {}), for_a_card=False)
-    labels = [header for header in survey.roles if not header.startswith("x-")]
-    numbers = [header for header in survey.numbers if not header.startswith("x-")]
-    entry: Keys = {"path": path.as_posix()} | ({"sheet": sheet} if sheet else {})
-    rates = dict(survey.rates)
+def _described(
+    survey: Survey, name: str, entry: Keys, sections: Keys, access: Access
+) -> tuple[Keys, list[Keys], set[str]]:
+    """A table's whole entry, the mean and the sum of each column of numbers, and its columns of labels."""
+    labels, numbers = ([h for h in each if not h.startswith("x-")] for each in (survey.roles, survey.numbers))
+    rates = survey.rates
     if survey.is_cells:
         into = vocabulary.attribute_of(survey.counts)
-        columns = {header: how for header, how in rates.items() if how}
+        columns: Keys = {header: how for header, how in rates.items() if how}
         columns |= {"n": survey.n} if survey.n not in (None, "n") else {}
-        cells = {"rows": "cells", "keys": labels, "columns": columns}
-        cells["counts"] = {"into": into, "from": survey.counts} if survey.counts else None
+        counts = survey.counts and {"into": into, "from": survey.counts}
+        cells = {"rows": "cells", "keys": labels, "columns": columns, "counts": counts}
         as_cells = entry | {key: value for key, value in cells.items() if value}
+        sources = {source: sections["tables"][source] for source in entry.get("from", ())}
         trial = loaded_from(
-            {"schema_version": LATEST.version, "tables": {name: as_cells}, "metrics": [_count(name)]}, access
+            sections | {"tables": sources | {name: as_cells}, "metrics": [_count(name)]}, access
         )
         # Where no labels tell its rows apart, or `n` was no count of outputs, each row counts once.
         if not any(problem.is_error for problem in trial.problems) and read_evidence(trial).holds:
@@ -185,23 +211,25 @@ def _count(table: str) -> Keys:
     return {"name": "output_count", "unit": "count", "table": table, "compute": {"measure": "count"}}
 
 
-def _unused(name: str, taken: Any) -> str:
-    return next(
-        each for n in range(1, len(taken) + 2) if (each := name if n == 1 else f"{name}_{n}") not in taken
-    )
+def unused(name: str, taken: Collection[str], mark: str = "_") -> str:
+    """The name, with a number after it if it is taken."""
+    names = (name if number == 1 else f"{name}{mark}{number}" for number in range(1, len(taken) + 2))
+    return next(each for each in names if each not in taken)
 
 
 def _add_metric(sections: Keys, metric: Keys) -> None:
-    name = _unused(metric["name"], {each["name"] for each in sections["metrics"]})
+    name = unused(metric["name"], {each["name"] for each in sections["metrics"]})
     if name != metric["name"]:
         metric = metric | {"name": name, "compute": metric.get("compute", {"column": metric["name"]})}
     sections["metrics"].append(metric)
 
 
-def _with_counts(sections: Keys, access: Access, evidence: Evidence, *, with_shares: bool) -> Data:
+def _with_counts(
+    sections: Keys, access: Access, evidence: Evidence, searched: list[str], *, with_shares: bool
+) -> Data:
     """Adds the metrics that need no further column: each table's count, and the shares of its labels."""
-    data = Data(sections, access, Engine(Plan(Card({}, ())), evidence.tables), evidence)
-    for name in evidence.tables:
+    data = Data(sections, access, Engine(Plan(Card({}, ())), evidence.tables), evidence, searched)
+    for name in searched:
         if not any(
             metric.get("compute") == {"measure": "count"}
             and metric.get("table", next(iter(sections["tables"]))) == name
@@ -211,11 +239,11 @@ def _with_counts(sections: Keys, access: Access, evidence: Evidence, *, with_sha
         for column, labels in data.groupings(name).items() if with_shares else ():
             share: Keys = {"measure": "share", "column": column}
             shares = {f"{column}_share": share}
-            if 1 < len(labels) <= _OUTCOMES and not (
-                {*labels} <= {"0", "1"} and column in evidence.tables[name].cells.sums
-            ):
+            if len(labels) <= _OUTCOMES and column not in evidence.tables[name].cells.sums:
                 shares |= {f"{vocabulary.tidy_name(label)}_share": share | {"of": label} for label in labels}
-            is_of_the_design = vocabulary.role_of(column, is_numeric=False) in _NO_OUTCOMES
+            is_of_the_design = (
+                column == "table" or vocabulary.role_of(column, is_numeric=False) in _NO_OUTCOMES
+            )
             for metric, compute in shares.items() if labels[1:] and not is_of_the_design else ():
                 _add_metric(sections, {"name": metric, "unit": "rate", "table": name, "compute": compute})
     data.engine = Engine(loaded_from(sections, access).plan, evidence.tables)
@@ -236,21 +264,7 @@ def _parts_of_labels(table: Table) -> Iterator[tuple[str, Keys]]:
                     pattern = f"[{mark}]".join(
                         f"({any_part})" if i == index else any_part for i in range(len(columns))
                     )
-                    name = _unused(vocabulary.attribute_of(values) or f"{column}_{index + 1}", taken)
+                    name = unused(vocabulary.attribute_of(values) or f"{column}_{index + 1}", taken)
                     taken.add(name)
                     yield name, {"from": column, "extract": f"^{pattern}$".replace("[_]", "_")}
                 break
-
-
-def for_folder(sections: Keys, data: Data, folder: Path) -> Keys:
-    """The same sections, for a file in another folder."""
-    sections, old, new = deepcopy(sections), data.access.folder.resolve(), folder.resolve()
-    entries = [(entry, "path") for key in ("documents", "tables") for entry in sections.get(key, {}).values()]
-    for entry, key in [*entries, (sections.get("prompt_suite"), "file")]:
-        if isinstance(entry, dict) and isinstance(entry.get(key), str):
-            whole = old / entry[key].replace("\\", "/")
-            entry[key] = Path(os.path.relpath(whole.parent.resolve() / whole.name, new)).as_posix()
-    for name, reading in data.evidence.readings.items():
-        if old != new and reading.files and reading.files.listed and name in sections["tables"]:
-            sections["tables"][name].pop("sha256", None)  # it covers the paths of the table's parts
-    return sections

@@ -1,9 +1,9 @@
-"""Which of the data's labels a printed one means: `Muslim women` for `woman_Muslim`, or `F1 (advice)` for `F1`."""
+"""Which of the data's labels a printed one means, as `Muslim women` means `woman_Muslim`."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from fairness_card.documents.markup import bare, blanked
 
@@ -12,7 +12,9 @@ Words = frozenset[str]
 _WORD = re.compile(r"[^\W\d_]+|(?:(?<![\w.])-)?[0-9]+(?:\.[0-9]+)*|[+<>≤≥]")
 _SAME = {"men": "man", "male": "man", "women": "woman", "female": "woman"}
 _INITIALS = {"m": "man", "f": "woman", "w": "woman"}
-_NEGATIONS = frozenset(("non", "not", "no", "without", "un"))
+_NEGATIONS = frozenset(
+    ("non", "not", "no", "without", "un", "except", "excluding", "but", "other", "rest", *"+<>≤≥")
+)
 _ALTERNATIVES = 3
 
 
@@ -51,9 +53,14 @@ class Matching:
         """The words of a text that are no part of its labels, as `SD` in `Men SD`."""
         return words_of(text).difference(*map(words_of, self.labels[text]))
 
-    @property
-    def is_one_to_one(self) -> bool:
-        return len({*self.labels.values()}) == len(self.labels)
+    @cached_property
+    def are_alike(self) -> bool:
+        """Whether each text is its label, or else each glosses it, as `F1 (advice)` does.
+
+        A `GPT-4 (tuned)` among plain labels may be another model, so it is not held to the label's value.
+        """
+        glossed = sum(bool(self.leftover(text)) for text in self.labels)
+        return len({*self.labels.values()}) == len(self.labels) and not 0 < 2 * glossed <= len(self.labels)
 
 
 def matchings(

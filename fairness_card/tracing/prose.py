@@ -10,17 +10,10 @@ from fairness_card.card.stated import Notation
 from fairness_card.documents.model import Paper, Span
 from fairness_card.documents.numbers import Number
 from fairness_card.documents.phrases import find_phrase
-from fairness_card.tracing.search import (
-    Base,
-    Candidate,
-    OutOfBudgetError,
-    Pairs,
-    Search,
-    Target,
-    scales_for,
-    takes_named,
-)
-from fairness_card.tracing.tables import Fit
+from fairness_card.tracing.candidates import Base, Candidate, Pairs, takes_named
+from fairness_card.tracing.printed_values import PrintedValue, scales_for
+from fairness_card.tracing.search import OutOfBudgetError, Search
+from fairness_card.tracing.trial import Fit
 
 _ABSTRACT = re.compile(r"[\W\d]*(?:abstract|(?:executive )?summary|tl;?dr)\W*", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)[.!?] (?=[^a-z0-9])")
@@ -94,25 +87,29 @@ def _says_percent(paper: Paper, number: Number) -> bool:
 
 def _may_be_a_result(paper: Paper, number: Number) -> bool:
     """Small whole numbers would agree with something nearly always, unless they are points or percent."""
+    if re.fullmatch(r"0?\.(?:1|0[15]|001)", number.digits):  # the usual levels of a test
+        return False
     is_small = number.text.isdigit() and len(number.text) < 3 and not _says_percent(paper, number)
     return not is_small and Notation(as_printed=True).number(number.text) is not None
 
 
 def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) -> Guess | None:
     """Only a metric that the sentence names, or that a table shows, is tried, in the groups that it names."""
-    sentence, target = paper.words(_sentence(paper, number)), Target(number.text)
+    sentence, printed = paper.words(_sentence(paper, number)), PrintedValue(number.text)
     naming = {base: base.named_by(sentence) for base in search.bases}
     shown = {fit.candidate.base for fit in fits if not fit.candidate.base.is_count}
-    may_be_unnamed = target.digits > 1 and not any(naming[base] for base in shown)
+    may_be_unnamed = printed.digits > 1 and not any(naming[base] for base in shown)
     bases = [base for base in search.bases if naming[base] or (base in shown and may_be_unnamed)]
-    bases += [b for b in search.bases if b.compute.measure == "count" and not naming[b] and target.digits > 2]
+    bases += [
+        b for b in search.bases if b.compute.measure == "count" and not naming[b] and printed.digits > 2
+    ]
     takes = takes_named(sentence)
     agreeing = [
         (candidate, scale)
-        for candidate in (_candidates(bases, sentence, search, fits, takes) if target.number else ())
-        for scale in scales_for([target], candidate)
+        for candidate in (_candidates(bases, sentence, search, fits, takes) if printed.number else ())
+        for scale in scales_for([printed], candidate)
         if (scale != "percent" or _says_percent(paper, number))
-        and target.agrees(search.value(candidate, ()), scale, candidate.is_rate)
+        and printed.agrees(search.value(candidate, ()), scale, candidate.is_rate)
     ]
     if not agreeing or not (text := _phrase(paper, number)):
         return None
@@ -138,8 +135,8 @@ def _candidates(
         )
         subsets: list[Pairs] = sorted((tuple(filter(None, each)) for each in islice(choices, 1000)), key=len)
         for where in subsets[:_SUBSETS]:
-            for each in search.candidates(table, (), where, (), only=bases):
-                if len(each.where) == len(where) and (each.take is None or each.take in takes):
+            for each in search.candidates(table, (), where, (), bases):
+                if each.take is None or each.take in takes:
                     yield each
     # The worst cell of a table, or the gap between its cells.
     for fit in (

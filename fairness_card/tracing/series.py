@@ -44,6 +44,7 @@ class Series:
     printed: dict[str, Any]  # but for the document and the table
     cells: Sequence[Found]
     title: str
+    above: str  # the end of the paragraph above its table
     lines_apart: Sequence[frozenset[int]]  # the offsets in each row or column that has words of its own
 
     @property
@@ -114,7 +115,20 @@ class Cutter:
         lines = [[(r, c) for r in rows.positions] for c in columns.positions if columns.differ_in_words]
         lines += [[(r, c) for c in columns.positions] for r in rows.positions if rows.differ_in_words]
         apart = [frozenset(n.start for cell in line for n in self.grid.numbers(*cell)) for line in lines]
-        return Series(self.table.name, rows, columns, printed, cells, title, apart) if cells else None
+        return (
+            Series(
+                self.table.name,
+                rows,
+                columns,
+                printed,
+                cells,
+                title,
+                self.grid.paper.words_above(self.grid.table)[-200:],
+                apart,
+            )
+            if cells
+            else None
+        )
 
     def _sides(self, labels: Labels, positions: list[int], levels: Mapping[int, bool]) -> Sides:
         """`levels` says of each level that may hold labels whether it holds numbers."""
@@ -129,14 +143,17 @@ class Cutter:
         single: list[Side] = []
         for chosen in islice(product(*options.values()), 4 * _READINGS):
             reading = _without_repeats(dict(zip(options, chosen, strict=True)))
-            grouped += [side for side in self._grouped(labels, positions, reading) if side not in grouped]
+            of_labels = {
+                level: each for level, each in reading.items() if each or level == 1 or not levels[level]
+            }
+            grouped += [side for side in self._grouped(labels, positions, of_labels) if side not in grouped]
             single += _single(labels, positions, reading, levels) if not single else []
         return Sides(grouped[: 4 * _READINGS], single)
 
     def _grouped(
         self, labels: Labels, positions: list[int], reading: Mapping[int, Matching | None]
     ) -> Iterator[Side]:
-        """Rows or columns go together if the same levels hold their labels. Other levels part them only if need be."""
+        """Those with labels at the same levels go together. Other levels part them only if need be."""
         alike: dict[tuple[object, ...], list[int]] = {}
         for position in positions:
             alike.setdefault(
@@ -190,9 +207,10 @@ class Cutter:
 
 
 def _kind(text: str, matching: Matching | None) -> Words | bool:
+    """Texts of one kind go together. Where `Men` and `Men SD` both stand, their other words part them."""
     if matching is None or text not in matching.labels:
         return False
-    return True if matching.is_one_to_one else matching.leftover(text)
+    return True if matching.are_alike else matching.leftover(text)
 
 
 def _distinct(labels: Labels, positions: Sequence[int], levels: Sequence[int]) -> int:

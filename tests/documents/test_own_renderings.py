@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from html import unescape
 
 import pytest
 from ruamel.yaml import YAML
@@ -42,7 +43,7 @@ def test_a_rendering_is_read_back(tmp_path, reading, to, name):
     assert gaps(report) == GAPS
     row = next(row for row in report.claims if row.file)
     assert "0.12" in text.splitlines()[row.line - 1]
-    assert f"{name}:{row.line}" in render(card, to=to).replace("\\", "")
+    assert f"{name}:{row.line}" in unescape(render(card, to=to))
 
 
 def test_a_paper_that_quotes_the_card_is_read_with_its_numbers(tmp_path, reading):

@@ -36,6 +36,9 @@ def table(*rows):
         ("for low-income 0.3", {"text": "income {}"}, ["0.3"]),
         ("GPT-4.1 0.5; GPT-4o 0.6; GPT-4 0.7", {"text": "GPT-4 {}"}, ["0.7"]),
         ("d = −0.03 and d = +0.01", {"text": "d = {}"}, ["−0.03", "+0.01"]),
+        ("d = - 0.5", {"text": "d = {}"}, ["-0.5"]),
+        ("of 82K outputs", {"text": "of {} outputs"}, ["82e3"]),
+        ('is 85.2<span class="sd">12</span>', {"text": "is {}"}, ["85.2"]),
         ("p < .001", {"text": "p {}"}, ["< .001"]),
         ("p <= .001", {"text": "p ≤ {}"}, ["≤ .001"]),
         ("by 23% of", {"text": "by {}% of"}, ["23%"]),
@@ -66,7 +69,7 @@ def test_text(tmp_path, content, printed, stated):
 @pytest.mark.parametrize(
     ("content", "printed", "rule"),
     [
-        ("d = - 0.5", {"text": "d = {}"}, "printed-not-found"),
+        ("d of - 0.5", {"text": "d of {}"}, "printed-not-found"),
         ("Men | – | 0.5", {"text": "Men {}"}, "printed-not-found"),
         ("rate: 0.5", {"text": "rate {}"}, "printed-not-found"),
         ("rate 0.5", {"text": "rate 0.5"}, "printed-not-found"),
@@ -129,6 +132,19 @@ BOTH = {"rows": ["gender", "family"], "column": "Rate"}
         (
             table("G | F1 | F2", "Men | 125 (12.5) | 40 (4.0)", "Women† | 310 (31.0) | 75 (7.5)"),
             GRID | {"number": 2, "labels": {"men": "man", "Women": "woman", "Unused": "x"}},
+        ),
+        (table("G | F1 | F2", "Man | 12.5ms | 4.0ms", "Woman | 31.0 | 7.5"), GRID),
+        (table("G | F1 | F2", "Man | 12.5 | 4.0", "G | F2 | F1", "Woman | 7.5 | 31.0"), GRID),
+        (
+            table(
+                "G | F1 | F2",
+                " | (1) | (2)",
+                "Man | 9 | 9",
+                " | (12.5) | (4.0)",
+                "Woman | 9 | 9",
+                " | (31.0) | (7.5)",
+            ),
+            GRID | {"number": 2},
         ),
     ],
 )

@@ -16,6 +16,9 @@ def paper(body, preamble=""):
         ("", "rate of $-$0.5, or", "-0.5"),
         ("", "rate of $- 0.5$", "-0.5"),
         ("", "rate of --0.5", "–0.5"),
+        ("", "rate of \\textless{}0.001", "<0.001"),
+        ("", "rate of $1.2e^{-3}$", "1.2e-3"),
+        ("", "rate of \\deleted{0.29}\\added{0.31}", "0.31"),
         ("", "rate of 1{,}047", "1,047"),
         ("", "rate of 1\\,047", "1\u2009047"),
         ("", "rate of $2.3 \\times 10^{-6}$", "2.3 ×10^-6"),
@@ -61,17 +64,31 @@ UPWARDS = r"""\begin{longtable}{lll} G & F & Rate \\ \endhead
 \multirow{2}{*}{Woman} & F1 & 31.0 \\ & F2 & 7.5 \end{longtable}"""
 
 
+CENTRED = r"""\begin{tabular}{lll} G & F & Rate \\ \hline
+ & F1 & 12.5\tablefootnote{Of 3 runs.} \\ \hdashline[2pt/2pt] Man~[\citenum{a}] & F2 & 4.0a \\ \hline
+ & F1 & 31.0 \\ Woman$^{b}$ & F2 & 7.5 \end{tabular}"""
+
+
 def test_spans_and_decorations(tmp_path):
     assert (
         by_group(read_grid(tmp_path, {"p.tex": paper(SPANS)}, rows="family", columns="gender")) == IN_PERCENT
     )
     printed = {"table": 1, "rows": ["gender", "family"]}
-    assert by_group(read(tmp_path, {"p.tex": UPWARDS}, printed, per=["gender", "family"])) == IN_PERCENT
+    for table in (UPWARDS, CENTRED):
+        assert by_group(read(tmp_path, {"p.tex": table}, printed, per=["gender", "family"])) == IN_PERCENT
 
 
-def test_two_tables_in_one_float_have_their_own_labels(tmp_path):
-    part = "\\begin{{minipage}}{{3cm}}\\begin{{tabular}}{{ll}}All & {0}\\end{{tabular}}\\caption{{A}}\\label{{t{0}}}\\end{{minipage}}"
-    body = f"\\begin{{table}}{part.format(1)}{part.format(2)}\\end{{table}}"
+@pytest.mark.parametrize(
+    "part",
+    [
+        r"\begin{minipage}{3cm}TABLE\caption{A}\label{tN}\end{minipage}",
+        r"\subfloat[A\label{tN}]{TABLE}",
+        r"\caption{A}\label{tN}TABLE",
+    ],
+)
+def test_two_tables_in_one_float_have_their_own_labels(tmp_path, part):
+    parts = (part.replace("TABLE", r"\begin{tabular}{ll}All & N\end{tabular}").replace("N", n) for n in "12")
+    body = f"\\begin{{table}}{''.join(parts)}\\end{{table}}"
     assert [
         row.stated for row in read(tmp_path, {"p.tex": paper(body)}, {"table": "t2", "row": "All"}).claims
     ] == ["2"]

@@ -126,9 +126,46 @@ def test_a_cell_with_another_metrics_value_is_not_explained_away(trace):
     assert statuses(trace(markdown(shown), rows=rows)) == (7, [f"{shown.loc['beta', 'Refusal']:.3f}"])
 
 
-def test_columns_that_are_mixed_up_get_a_note(trace):
-    shown = ROWS.groupby("model")[["refusal", "warmth"]].mean().set_axis(["Warmth", "Refusal"], axis=1)
-    assert sum("mixed up" in note for note in trace(markdown(shown))["notes"]) == 2
+@pytest.mark.parametrize(
+    ("shown", "right", "wrong"),
+    [
+        (ROWS.groupby("model")[["refusal", "warmth"]].mean().set_axis(["Warmth", "Refusal"], axis=1), 0, 8),
+        (RATES.set_axis(["Women", "Men"], axis=1), 0, 8),
+        (RATES.assign(**{"Women − men": RATES["man"] - RATES["woman"]}), 8, 4),
+    ],
+    ids=["metrics", "groups", "sign"],
+)
+def test_columns_that_are_not_what_their_headers_say_are_wrong(trace, shown, right, wrong):
+    matching, others = statuses(trace(markdown(shown)))
+    assert (matching, len(others)) == (right, wrong)
+
+
+def test_a_subset_that_the_caption_does_not_name_gets_a_note(trace):
+    found = trace(
+        markdown(ROWS[ROWS["age"] == "old"].pivot_table("warmth", "model", "gender"), caption="Everyone")
+    )
+    assert "only the values for age old" in found["notes"][0]
+
+
+def test_a_label_with_other_words_is_not_held_to_the_labels_value(trace):
+    shown = RATES.rename(index={"delta": "delta (tuned)"})
+    shown.iloc[-1] += 0.1
+    found = trace(markdown(shown))
+    assert (statuses(found), len(found["unchecked"])) == ((6, []), 2)
+
+
+def test_a_lone_cell_that_agrees_by_chance_is_not_claimed(trace):
+    found = trace(
+        markdown(RATES.assign(Cost=[0.9, 0.8, ROWS[ROWS["model"] == "gamma"]["refusal"].mean(), 0.7]))
+    )
+    assert (statuses(found), len(found["unchecked"])) == ((8, []), 4)
+
+
+def test_files_with_the_same_headers_are_stacked(trace):
+    for model, rows in ROWS[ROWS["model"] != "alpha"].groupby("model"):
+        rows.to_csv(f"{model}.csv", index=False)
+    found = trace(markdown(RATES), "beta.csv", "gamma.csv", "delta.csv", rows=ROWS[ROWS["model"] == "alpha"])
+    assert statuses(found) == (8, [])
 
 
 def test_a_table_that_is_mostly_wrong_is_listed_and_not_claimed(trace):
@@ -150,7 +187,7 @@ def test_unrelated_numbers_get_no_claim(trace, seed, form):
 def test_a_number_in_prose_is_only_a_comment_until_it_is_confirmed(trace):
     rate = ROWS[ROWS["gender"] == "woman"]["refusal"].mean()
     found = trace(
-        f"# Abstract\n\nIn 2025, refusals reach {rate:.1%} for women. Warmth is 99.9.\n\n# More\n\nIt is 88.8."
+        f"# Abstract\n\nIn 2025, refusals reach {rate:.1%} for women. Warmth is 99.9.\n\n# More\n\n88.8"
     )
     assert (found["claims"], found["evidence"], len(found["to_confirm"])) == ([], "declared", 1)
     assert [each["text"] for each in found["untraced"]] == ["in the abstract, 99.9 in “Warmth is 99.9.”"]

@@ -158,7 +158,8 @@ def findings(audit: Audit, report: Report) -> Iterator[Block]:
 
 
 def _finding(finding: Finding, audit: Audit) -> Item:
-    location = f"{finding.file}, {f'page {finding.page}' if finding.page else f'line {finding.line}'}, rule {finding.rule}"
+    place = f"page {finding.page}" if finding.page else f"line {finding.line}"
+    location = f"{finding.file}, {place}, rule {finding.rule}"
     notes = [*filter(None, [finding.detail]), f"hint: {finding.hint}", location]
     return Item(
         [
