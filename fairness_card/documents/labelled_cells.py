@@ -14,6 +14,8 @@ from fairness_card.documents.model import Paper, Span
 from fairness_card.findings import ProblemError
 from fairness_card.findings.wording import clip, listing, suggest
 
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+
 Chosen = dict[int, dict[str, str]]  # by row or column, its label for each `per` column
 
 
@@ -114,9 +116,7 @@ class _Axis:
             texts = (
                 t for p in positions for i, t in enumerate(self.labels[p]) if t and not self.is_of_values[i]
             )
-            message = (
-                f"no {self.key} of the table has a label of {column}; it has {listing(dict.fromkeys(texts))}"
-            )
+            message = f"no {self.key} of the table has a label of {column}; it has {listing(dict.fromkeys(texts)) or 'none'}"
             raise absent(
                 f"{self.key}s", message, f"under `labels`, map these to {listing(known.known, 'or')}"
             )
@@ -221,7 +221,7 @@ def _in_cell(grid: Grid, row: int, column: int, printed: Printed, group: Group) 
         return stars_as_bound(
             text, printed.stars, Found(group, "", grid.cells[row][column].start, is_stars=True)
         )
-    if not numbers and re.search(r"[0-9\\]|\?\?", text):
+    if _SPREADSHEET_ERROR.match(text) or (not numbers and re.search(r"[\d\\]|\?\?", text)):
         raise absent(
             "table", f"the cell “{clip(text)}” holds no number that can be read", "state it with `value`"
         )

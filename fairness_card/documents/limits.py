@@ -14,6 +14,7 @@ EXPANDED_TOKENS = 1_000_000  # that LaTeX macros and their arguments make
 INCLUDES = 1000
 PDF_PAGES = 1000
 PDF_CONTENT_BYTES = 16 * MB  # of its pages' drawing instructions, unpacked
+WORDS = 500  # characters in the `text`, `under` or `table` of a `printed`
 PLACES = 10_000  # that one `printed` finds
 
 

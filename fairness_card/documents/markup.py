@@ -9,8 +9,12 @@ from fairness_card.card.labels import fold
 DASHES = "-‐‑‒–—―−"
 _DROPPED = "${}\ufeff\u200b\u200e\u200f\u00ad\u2060\u2061\u2062\u2063"
 _LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_FULL_WIDTH = {
+    chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F) if chr(code - 0xFEE0) not in _DROPPED
+}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")  # as a terminal's output has
 _TIDY = str.maketrans(
-    {**dict.fromkeys(_DROPPED), **_LIGATURES, **dict(zip("∗⋆∼⩽⩾∆％µ", "**~≤≥Δ%μ", strict=True))}
+    {**dict.fromkeys(_DROPPED), **_LIGATURES, **_FULL_WIDTH, **dict(zip("∗⋆∼⩽⩾∆µ", "**~≤≥Δμ", strict=True))}
 )
 _SPACES = re.compile(r"[^\S\u2009\u202f]+")  # the two thin spaces part thousands
 _COMMAND = re.compile(r"\\([a-zA-Z@]+)|\\([%&_#$,])")
@@ -49,7 +53,7 @@ def tidy(text: str) -> str:
     """One spelling for each sign and space. It also reads the bits of LaTeX that other formats hold."""
     if "\\" in text:
         text = _COMMAND.sub(_printed_command, text)
-    text = unicodedata.normalize("NFC", text.replace("}{", " ")).translate(_TIDY)
+    text = unicodedata.normalize("NFC", _COLOUR.sub("", text).replace("}{", " ")).translate(_TIDY)
     return _SPACES.sub(" ", text).replace("<=", "≤").replace(">=", "≥")
 
 

@@ -1,7 +1,6 @@
 """A Jupyter notebook's text cells and outputs, at their lines in its JSON. Its code is not read."""
 
 import json
-import re
 from collections.abc import Iterator
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
@@ -21,7 +20,6 @@ _READERS = {
     "text/latex": read_paragraphs,
     "text/plain": read_paragraphs,
 }
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _SAVE_AGAIN = "open it in Jupyter, and save it again"
 
 
@@ -38,7 +36,7 @@ def read_notebook(source: Text, out: Builder) -> None:
         strings = content if isinstance(content, list) else [content]
         if not all(isinstance(each, _Located) for each in strings):
             raise limits.unreadable("a cell or an output of the notebook holds no text", _SAVE_AGAIN)
-        _READERS[form](Text((_COLOUR.sub("", each), source.place(each.offset)) for each in strings), out)
+        _READERS[form](Text((each, source.place(each.offset)) for each in strings), out)
         out.end_paragraph()
 
 

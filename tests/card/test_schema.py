@@ -155,7 +155,8 @@ def test_there_is_no_bundle_for_an_unknown_modality():
         (views.Join, "steps.schema.json#/properties/join", set()),
         (views.Aggregate, "steps.schema.json#/properties/aggregate", set()),
         (views.Quantity, "quantities.schema.json#/$defs/quantity", set()),
-        (views.Claim, "quantities.schema.json#/$defs/claim", {"description", "interval"}),
+        (views.Claim, "quantities.schema.json#/$defs/claim", {"description", "interval", "printed"}),
+        (views.Printed, "documents.schema.json#/$defs/printed", set()),
         (views.DecisionRule, "quantities.schema.json#/$defs/rule", {"rationale"}),
     ],
 )

@@ -148,7 +148,7 @@ def test_a_subset_that_the_caption_does_not_name_gets_a_note(trace):
 
 
 def test_a_label_with_other_words_is_not_held_to_the_labels_value(trace):
-    shown = RATES.rename(index={"delta": "delta (tuned)"})
+    shown = RATES.rename(index={"gamma": "gamma (tuned)"})
     shown.iloc[-1] += 0.1
     found = trace(markdown(shown))
     assert (statuses(found), len(found["unchecked"])) == ((6, []), 2)
