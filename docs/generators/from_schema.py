@@ -97,7 +97,7 @@ def field_rows(
             f"{demand(place, certain)}; {takes(place)}",
             prose(place.purpose) + shown,
         )
-    if place.at[-1] not in ("minus", "over", "with") and not {*own} & {*above}:
+    if place.at[-1] not in ("minus", "over", "with", "low", "high", "margin") and not {*own} & {*above}:
         for step in (*keys_of(place), 0, "NAME"):
             if (place / step).schemas:
                 yield from field_rows(place / step, certain / step, above + own)

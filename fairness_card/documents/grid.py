@@ -95,15 +95,15 @@ class Grid:
         return rows
 
     def _is_subheader(self, row: int, above: int) -> bool:
-        """It stands under a spanning cell, numbers the columns, or names them."""
-        texts = self.texts[row]
+        """Whether it stands under a spanning cell, numbers the columns, or tells like headers apart."""
+        texts, over = self.texts[row], self.texts[above][1:]
         if self.is_section(row):
             return False
-        if not texts[0] or self.cells[row][0] == self.cells[above][0]:
-            numbered = [text for text in texts[1:] if text]
-            if self._has_span(above) or numbered == [f"({n})" for n in range(1, len(numbered) + 1)]:
-                return True
-        return self._has_only_words(row)
+        has_no_label = not texts[0] or texts[0] == self.texts[above][0]
+        filled = [text for text in texts[1:] if text]
+        if has_no_label and (self._has_span(above) or filled == [f"({n + 1})" for n in range(len(filled))]):
+            return True
+        return self._has_only_words(row) and (has_no_label or not all(over) or len({*over}) < len(over))
 
     def _has_only_words(self, row: int) -> bool:
         """A row of dashes, of `n/a` or of macros that are not known is one of results."""

@@ -116,7 +116,8 @@ class _Axis:
             texts = (
                 t for p in positions for i, t in enumerate(self.labels[p]) if t and not self.is_of_values[i]
             )
-            message = f"no {self.key} of the table has a label of {column}; it has {listing(dict.fromkeys(texts)) or 'none'}"
+            shown = listing(dict.fromkeys(texts)) or "none"
+            message = f"no {self.key} of the table has a label of {column}; it has {shown}"
             raise absent(
                 f"{self.key}s", message, f"under `labels`, map these to {listing(known.known, 'or')}"
             )

@@ -74,5 +74,5 @@ def _lead(text: str, start: int, last: Number) -> str:
 
 def _is_in_word(text: str, start: int) -> bool:
     before = text[max(start - 2, 0) : start]
-    last = before[:1] if before.endswith(("-", "_", "‐", "‑", "−")) else before[-1:]
+    last = before[:1] if before.endswith((".", "-", "_", "‐", "‑", "−")) else before[-1:]
     return last == "^" or (last.isalpha() and is_word_character(last))

@@ -100,10 +100,7 @@ def _number_then(
     between = "".join(paper.blanked[offset : max(offset, number.start - len(number.lead))].split())
     if blanked(tidy(before)).rstrip().endswith("-"):
         if follows_number and not between and not _literal(before).pattern and number.lead in (*"-–−‐‑",):
-            number, between = (
-                number._replace(lead=""),
-                "-",
-            )  # a range, although a space stands before its dash
+            number, between = number._replace(lead=""), "-"  # a range, with a space before its dash
         if between.strip("-") or (follows_number and not between and not number.lead):
             return None
     elif between or (follows_number and "^" in paper.text[offset : number.start] and "^" not in before):

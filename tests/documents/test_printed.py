@@ -135,6 +135,7 @@ BOTH = {"rows": ["gender", "family"], "column": "Rate"}
             table("G | F1 | F2", "Men | 125 (12.5) | 40 (4.0)", "Women† | 310 (31.0) | 75 (7.5)"),
             GRID | {"number": 2, "labels": {"men": "man", "Women": "woman", "Unused": "x"}},
         ),
+        (table("G | F1 | F2", "Man | about 12.5 | only 4.0", "Woman | 31.0 | 7.5"), GRID),
         (table("G | F1 | F2", "Man | 12.5ms | 4.0ms", "Woman | 31.0 | 7.5"), GRID),
         (table("G | F1 | F2", "Man | 12.5 | 4.0", "G | F2 | F1", "Woman | 7.5 | 31.0"), GRID),
         (
