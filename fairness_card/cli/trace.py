@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option(
     "--card", type=PATH, metavar="CARD", help="In place of --data: use this card's tables and metrics."
 )
-@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write the claims to FILE, for `derive`.")
+@click.option("-o", "--out", type=PATH, metavar="FILE", help="Write the claims to FILE, for `derive`.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @output_format("text", "json", "github", "sarif")
 @table_access
@@ -33,7 +33,7 @@ def command(
     data: tuple[Path, ...],
     sheet: str | None,
     card: Path | None,
-    output: Path | None,
+    out: Path | None,
     force: bool,
     form: str,
     root: Path | None,
@@ -51,32 +51,30 @@ def command(
 
     if bool(data) == bool(card) or (card and (more or sheet)):
         raise click.UsageError("give the paper's tables with --data, or a card with --card")
-    _check_output(output, [paper, *data, *more, *filter(None, [card])], force=force)
+    _check_output(out, [paper, *data, *more, *filter(None, [card])], force=force)
     with errors_reported(load_document(card) if card else Document(data[0]), form):
         source = from_card(card, root, fetch) if card else from_files([*data, *more], sheet)
     with errors_reported(Document(paper), form):
-        found = trace(paper, source, output or paper, root)
-    if output:
-        write_whole(output, found.text.encode(), overwrite=force)
-    _print(found, paper, output, form)
+        found = trace(paper, source, out or paper, root)
+    if out:
+        write_whole(out, found.text.encode(), overwrite=force)
+    _print(found, paper, out, form)
     raise SystemExit(0 if found.report.valid else 1)
 
 
-def _check_output(output: Path | None, inputs: Sequence[Path], *, force: bool) -> None:
+def _check_output(out: Path | None, inputs: Sequence[Path], *, force: bool) -> None:
     """Before the search, so that none is made in vain."""
     from fairness_card.findings import CannotRunError
 
-    if output and output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
-        raise CannotRunError(f"{output} is one of the files that are read; choose another name")
-    if output and output.suffix.lower() not in (".yaml", ".yml"):
-        raise CannotRunError(
-            f"the claims are written as YAML, with comments; name the file {output.stem}.yaml"
-        )
-    if output and output.exists() and not force:
-        raise CannotRunError(f"{output} exists already; choose another name, or add --force to replace it")
+    if out and out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
+        raise CannotRunError(f"{out} is one of the files that are read; choose another name")
+    if out and out.suffix.lower() not in (".yaml", ".yml"):
+        raise CannotRunError(f"the claims are written as YAML, with comments; name the file {out.stem}.yaml")
+    if out and out.exists() and not force:
+        raise CannotRunError(f"{out} exists already; choose another name, or add --force to replace it")
 
 
-def _print(found: "Trace", paper: Path, output: Path | None, form: str) -> None:
+def _print(found: "Trace", paper: Path, out: Path | None, form: str) -> None:
     from fairness_card.cli.print_report import JSON_VERSION, github_lines, print_reports, text_lines
 
     report = found.report
@@ -96,7 +94,7 @@ def _print(found: "Trace", paper: Path, output: Path | None, form: str) -> None:
         print_reports([report], form)
     else:
         *lines, _ = (github_lines if form == "github" else text_lines)(report)
-        click.echo("\n".join([*lines, *_remark_lines(found), *_closing_lines(found, paper, output)]))
+        click.echo("\n".join([*lines, *_remark_lines(found), *_closing_lines(found, paper, out)]))
 
 
 def _remark_lines(found: "Trace") -> Iterator[str]:
@@ -113,7 +111,7 @@ def _remark_lines(found: "Trace") -> Iterator[str]:
         yield from [styled(heading, bold=True), *map(printable, cut(lines)), ""] if lines else []
 
 
-def _closing_lines(found: "Trace", paper: Path, output: Path | None) -> Iterator[str]:
+def _closing_lines(found: "Trace", paper: Path, out: Path | None) -> Iterator[str]:
     from fairness_card.findings.wording import counted
 
     claims, report = found.report.claims, found.report
@@ -128,6 +126,6 @@ def _closing_lines(found: "Trace", paper: Path, output: Path | None) -> Iterator
     parts += [counted(errors, "other error")] * bool(errors)
     parts += [f"{len(report.unchecked):,} more in the same tables unchecked"] * bool(report.unchecked)
     yield styled(f"{paper}: {'; '.join(parts)}.", bold=True)
-    if output:
-        again = ["fairness-card", "derive", str(output), *(["--root", str(found.root)] if found.root else [])]
-        yield printable(f"Wrote {output}. Read its claims, add your own, and run: {shlex.join(again)}")
+    if out:
+        again = ["fairness-card", "derive", str(out), *(["--root", str(found.root)] if found.root else [])]
+        yield printable(f"Wrote {out}. Read its claims, add your own, and run: {shlex.join(again)}")

@@ -33,7 +33,7 @@ def has_words(text: str, words: str) -> bool:
     """Whether some words stand in a heading or a caption."""
     pattern, shown = _literal(words), blanked(text)
     return bool(pattern.pattern) and any(
-        _is_edge(text, found.start()) and _is_edge(text, found.end()) for found in pattern.finditer(shown)
+        _is_edge(text, found.start()) and _is_end(text, found.end()) for found in pattern.finditer(shown)
     )
 
 
@@ -68,6 +68,12 @@ def _is_edge(text: str, offset: int) -> bool:
     return not (is_in_word or re.search(r"[0-9]\.[0-9]", around))
 
 
+def _is_end(text: str, offset: int) -> bool:
+    """The last word may stand in the plural."""
+    is_plural = text[offset - 1 : offset].isalpha() and text[offset : offset + 1] == "s"
+    return _is_edge(text, offset + is_plural)
+
+
 def _matches(paper: Paper, part: str, span: Span) -> Iterator[Match]:
     """Those of a part that has no `…`."""
     first, *others = _HOLE.split(part)
@@ -85,7 +91,7 @@ def _matches(paper: Paper, part: str, span: Span) -> Iterator[Match]:
             end = step[1]
         else:
             ends_with_words = _literal((others or [first])[-1]).pattern
-            if end <= span.end and (not ends_with_words or _is_edge(paper.text, end)):
+            if end <= span.end and (not ends_with_words or _is_end(paper.text, end)):
                 is_in_compound = re.fullmatch(r"[^\W\d][-‐‑_]", paper.text[max(start - 2, 0) : start])
                 yield Match(start, end, tuple(numbers), not is_in_compound)
 

@@ -346,14 +346,16 @@ def _record_scorers(data: Data, protocol: Protocol, manifest: Manifest) -> None:
 
 
 def _blank(item: Data, *, keep_value: bool = False) -> None:
-    if not keep_value:
+    """What a document prints is left to its author."""
+    if not keep_value and ("value" in item or "printed" not in item):
         item["verdict" if "flag_if" in item else "value"] = _BLANK
     if "at" in item:
         item["at"] = _BLANK
     if interval := item.get("interval"):
-        if str(interval.get("method")).lower() not in _CHECKED_INTERVALS:
+        typed = [end for end in interval_parts(interval) if not printed_within(interval.get(end), (end,))]
+        if typed and str(interval.get("method")).lower() not in _CHECKED_INTERVALS:
             interval.pop("method", None)
-        item["interval"] = interval | dict.fromkeys(interval_parts(interval), _BLANK)
+        item["interval"] = interval | dict.fromkeys(typed, _BLANK)
 
 
 def _has_bounds(value: Any) -> bool:

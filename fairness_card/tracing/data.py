@@ -14,6 +14,7 @@ from fairness_card.card.edit import dump
 from fairness_card.card.format import LATEST, is_draft
 from fairness_card.card.model import Card
 from fairness_card.card.parse import parse_document
+from fairness_card.card.views import without_extensions
 from fairness_card.evidence.load import Evidence
 from fairness_card.evidence.needs import Extras
 from fairness_card.files import Access
@@ -120,19 +121,23 @@ def from_card(card: Path, root: Path | None, fetch: bool) -> Data:
         raise CannotRunError(f"{card} lists no tables; check it with `fairness-card derive`")
     _raise_first(load(document, reader, numbers_only=True).problems, skipped=_NOT_TRACED)
     sections = {key: deepcopy(value) for key, value in document.data.items() if key not in _NOT_TRACED}
+    changes: list[str] = []
     if sections["schema_version"] != LATEST.version:
         from fairness_card.authoring.raise_version import raised
 
-        newer = raised(document, reader.access)[0].data
-        sections |= {key: deepcopy(newer[key]) for key in ("schema_version", "tables") if key in newer}
-    for entry in sections.get("tables", {}).values():
-        entry.pop("media", None) if isinstance(entry, dict) else None  # no number rests on those files
+        newer, changes = raised(document, reader.access)
+        sections |= {
+            key: deepcopy(newer.data[key]) for key in ("schema_version", "tables") if key in newer.data
+        }
+    for entry in without_extensions(sections.get("tables", {})).values():
+        entry.pop("media", None)  # no number rests on those files
     evidence = _evidence(sections, reader.access, set())
     if unread := {column for table in evidence.tables.values() for column in _may_hold_labels(table)}:
         evidence = _evidence(sections, reader.access, unread)
     own = {metric["name"] for metric in sections["metrics"]}
     data = _with_counts(sections, reader.access, evidence, list(evidence.tables), with_shares=False)
     data.own_metrics = own
+    data.notes = [f"read in format {LATEST.version}, {each}" for each in changes if "other scores" in each]
     return data
 
 

@@ -6,6 +6,7 @@ from html import unescape
 
 import pytest
 from ruamel.yaml import YAML
+from support.papers import claim_of, write_claims
 from support.paths import TOYCHAT
 
 from fairness_card import derive, render, validate
@@ -73,3 +74,10 @@ def test_the_compiled_pdf_is_read_back(tmp_path, reading):
     report = validate(reading("c.pdf", printed))
     assert gaps(report) == GAPS
     assert all(row.page and not row.line for row in report.claims if row.file)
+
+
+def test_a_page_names_a_paper_outside_its_folder_by_a_relative_path(tmp_path):
+    (tmp_path / "audit").mkdir()
+    file = write_claims(tmp_path / "audit", {"../p.md": "A rate of 0.9."}, claim_of({"text": "rate of {}"}))
+    page = render(file, root=tmp_path)
+    assert ("../p.md, line 1" in page, str(tmp_path) in page) == (True, False)

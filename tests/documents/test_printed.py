@@ -40,6 +40,7 @@ def table(*rows):
         ("of 82K outputs", {"text": "of {} outputs"}, ["82e3"]),
         ('is 85.2<span class="sd">12</span>', {"text": "is {}"}, ["85.2"]),
         ("rate １２．５％", {"text": "rate {}"}, ["12.5%"]),
+        ("0.1 for males, 0.2 for malefactors", {"text": "{} for male"}, ["0.1"]),
         ("p < .001", {"text": "p {}"}, ["< .001"]),
         ("p <= .001", {"text": "p ≤ {}"}, ["≤ .001"]),
         ("by 23% of", {"text": "by {}% of"}, ["23%"]),

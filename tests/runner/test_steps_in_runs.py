@@ -1,6 +1,7 @@
 """A run of a card that uses what is new in format 1.1."""
 
 import hashlib
+import json
 
 import pytest
 from support.commands import report, run
@@ -60,3 +61,15 @@ def test_a_run_leaves_the_paper_behind(tmp_path):
     result = run_scripted(write_card(tmp_path, data))
     assert (result.exit_code, "a paper is not about a new run" in result.output) == (0, True)
     assert_rescored(tmp_path / "out")
+
+
+def test_scoring_again_leaves_what_a_paper_prints_to_its_author(tmp_path):
+    run_scripted(write_card(tmp_path, planned() | {"schema_version": "1.1"}))
+    card = card_in(tmp_path / "out") | {"documents": {"paper": {"path": "paper.md"}}}
+    printed = {"in": "paper", "text": "a rate of {}"}
+    claim = {"id": "c", "metric": card["claims"][0]["metric"], "printed": printed}
+    card["claims"] = [claim | {"interval": {"margin": printed, "method": "normal"}}]
+    (tmp_path / "out/card.yaml").write_text(json.dumps(card))
+    (tmp_path / "out/paper.md").write_text("It has a rate of 0.987.")
+    assert "is printed as 0.987" in run("score", tmp_path / "out").output
+    assert card_in(tmp_path / "out")["claims"] == card["claims"]

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from fairness_card.analysis.report_models import Analysis
@@ -159,7 +160,12 @@ def findings(audit: Audit, report: Report) -> Iterator[Block]:
 
 def _finding(finding: Finding, audit: Audit) -> Item:
     place = f"page {finding.page}" if finding.page else f"line {finding.line}"
-    location = f"{finding.file}, {place}, rule {finding.rule}"
+    file = (
+        os.path.relpath(finding.file, audit.document.path.parent)
+        if Path(finding.file).is_absolute()
+        else finding.file
+    )
+    location = f"{file}, {place}, rule {finding.rule}"
     notes = [*filter(None, [finding.detail]), f"hint: {finding.hint}", location]
     return Item(
         [
