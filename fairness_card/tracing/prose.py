@@ -117,7 +117,7 @@ def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) ->
         agreeing,
         key=lambda pair: (
             naming[pair[0].base],
-            pair[0].take is None,
+            pair[0].take in takes,
             -len(pair[0].across),
             -len(pair[0].where),
         ),
