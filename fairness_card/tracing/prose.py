@@ -103,7 +103,7 @@ def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) ->
     bases += [
         b for b in search.bases if b.compute.measure == "count" and not naming[b] and printed.digits > 2
     ]
-    takes = takes_named(sentence)
+    takes, nearby = takes_named(sentence), takes_named(" ".join(around(paper, number, 8)))
     agreeing = [
         (candidate, scale)
         for candidate in (_candidates(bases, sentence, search, fits, takes) if printed.number else ())
@@ -117,7 +117,8 @@ def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) ->
         agreeing,
         key=lambda pair: (
             naming[pair[0].base],
-            pair[0].take in takes,
+            pair[0].take in nearby,
+            pair[0].take is None,
             -len(pair[0].across),
             -len(pair[0].where),
         ),
