@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from fairness_card.card.model import Card
 from fairness_card.card.views import Printed
 from fairness_card.claims.results import PrintedNumbers, Statement
-from fairness_card.documents.grid import Grid
+from fairness_card.documents.grid import LabelledTable
 from fairness_card.documents.locate import locate
 from fairness_card.documents.model import Place
 from fairness_card.documents.read import DocumentReading, at_place
@@ -90,7 +90,7 @@ def unread_numbers(found: Sequence[PrintedNumbers], access: Access) -> Iterator[
         for one in each.located.found
         if not one.is_stars
     }
-    tables: dict[tuple[str, int], tuple[Grid, set[int]]] = {}
+    tables: dict[tuple[str, int], tuple[LabelledTable, set[int]]] = {}
     for each in found:
         if each.located and (grid := each.located.grid) and each.is_whole:
             tables.setdefault((each.document, grid.table.span.start), (grid, set()))[1].update(

@@ -156,7 +156,9 @@ def _cells(row: ClaimResult | VerdictResult) -> tuple[str, ...]:
         derived = f"{row.derived} at {derived}"
     place = ""
     if isinstance(row, ClaimResult) and row.file:
-        place = f"{row.file}, page {row.page}" if row.page else f"{row.file}:{row.line}"
+        from fairness_card.documents.model import Place  # few cards have documents
+
+        place = str(Place(row.file, row.line, row.page))
     nothing = "no value" if row.stated is None else ""
     return (
         " / ".join(row.group.values()),

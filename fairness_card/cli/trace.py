@@ -98,10 +98,10 @@ def _print(found: "Trace", paper: Path, out: Path | None, form: str) -> None:
 
 
 def _remark_lines(found: "Trace") -> Iterator[str]:
+    from fairness_card.documents.model import Place
+
     def line(remark: "Remark") -> str:
-        return (
-            f"  {remark.file}{f', page {remark.page}' if remark.page else f':{remark.line}'}: {remark.text}"
-        )
+        return f"  {Place(remark.file, remark.line, remark.page)}: {remark.text}"
 
     for heading, lines in (
         ("To confirm, since one number may agree by chance:", [*map(line, found.to_confirm)]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fairness_card.card.stated import BOUND_SIGNS
-from fairness_card.documents.grid import Grid
+from fairness_card.documents.grid import LabelledTable
 from fairness_card.documents.model import Place
 from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import clip
@@ -26,7 +26,7 @@ class Located:
     found: list[Found] = field(default_factory=list)
     # Each pointer is within `printed`. With a place, the problem is shown in the document.
     problems: list[tuple[Problem, Place | None]] = field(default_factory=list)
-    grid: Grid | None = None
+    grid: LabelledTable | None = None
     label_columns: set[int] = field(default_factory=set)  # of the grid, those that hold the rows' labels
 
 

@@ -19,14 +19,14 @@ _PANELS = 50
 Labels = list[list[str]]  # of each row or column, from the outermost level to the innermost
 
 
-class Panel(NamedTuple):
+class TablePanel(NamedTuple):
     """The rows under one header. A table may have another header halfway down."""
 
     rows: list[int]
     column_labels: Labels
 
 
-class Grid:
+class LabelledTable:
     def __init__(self, paper: Paper, table: PrintedTable) -> None:
         self.paper, self.table, self.cells = paper, table, table.rows
         self.width = len(table.rows[0])
@@ -115,8 +115,8 @@ class Grid:
         return any(texts[c] and cells[c] == cells[c - 1] for c in range(1, self.width))
 
     @cached_property
-    def panels(self) -> list[Panel]:
-        panels, header = [Panel([], self._column_labels(self.header))], list[int]()
+    def panels(self) -> list[TablePanel]:
+        panels, header = [TablePanel([], self._column_labels(self.header))], list[int]()
         for row in range(self.header[-1] + 1 if self.header else 0, len(self.cells)):
             if self.is_section(row) or self._goes_on[row]:
                 continue
@@ -124,7 +124,9 @@ class Grid:
                 header = [*header, row][-_HEADER_ROWS:]
                 continue
             if header and (labels := self._column_labels(header)) != panels[-1].column_labels:
-                panels += [Panel([], labels)] if any(self.is_value[row][1:]) and len(panels) < _PANELS else []
+                panels += (
+                    [TablePanel([], labels)] if any(self.is_value[row][1:]) and len(panels) < _PANELS else []
+                )
             panels[-1].rows.append(row)
             header = []
         return panels
@@ -196,8 +198,10 @@ class Grid:
         return own_row, own_column
 
 
-def grid_of(paper: Paper, table: PrintedTable) -> Grid:
-    grid: Grid = paper.grids.get(table.span) or paper.grids.setdefault(table.span, Grid(paper, table))
+def grid_of(paper: Paper, table: PrintedTable) -> LabelledTable:
+    grid: LabelledTable = paper.grids.get(table.span) or paper.grids.setdefault(
+        table.span, LabelledTable(paper, table)
+    )
     return grid
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.views import Printed
 from fairness_card.documents.found import Found, Group, Located, absent, ambiguous, stars_as_bound
-from fairness_card.documents.grid import Grid, Labels
+from fairness_card.documents.grid import LabelledTable, Labels
 from fairness_card.documents.markup import bare, unmarked
 from fairness_card.documents.model import Paper, Span
 from fairness_card.findings import ProblemError
@@ -126,7 +126,7 @@ class _Axis:
 
 
 def read_grid(
-    located: Located, grid: Grid, printed: Printed, per: Sequence[str], groups: Sequence[Group]
+    located: Located, grid: LabelledTable, printed: Printed, per: Sequence[str], groups: Sequence[Group]
 ) -> None:
     known = {column: LabelFinder([group[i] for group in groups], printed) for i, column in enumerate(per)}
     given = _unprinted_labels(printed, known)
@@ -161,7 +161,11 @@ def read_grid(
 
 
 def _with_columns(
-    grid: Grid, rows: Chosen, label_columns: set[int], printed: Printed, known: Mapping[str, LabelFinder]
+    grid: LabelledTable,
+    rows: Chosen,
+    label_columns: set[int],
+    printed: Printed,
+    known: Mapping[str, LabelFinder],
 ) -> list[tuple[int, dict[str, str], Chosen]]:
     """Each chosen row, with the columns that are chosen under its own header. One header must have them."""
     positions = [column for column in range(grid.width) if column not in label_columns]
@@ -215,7 +219,7 @@ def _one_cell_each(cells: Mapping[Group, Mapping[Span, Found]], paper: Paper, pe
             raise ambiguous("table", message, hint)
 
 
-def _in_cell(grid: Grid, row: int, column: int, printed: Printed, group: Group) -> Found | None:
+def _in_cell(grid: LabelledTable, row: int, column: int, printed: Printed, group: Group) -> Found | None:
     """A cell of words, such as `n/a`, states nothing. One that may hide a number is an error."""
     text, numbers = grid.texts[row][column], grid.numbers(row, column)
     if printed.stars:

@@ -23,10 +23,9 @@ def locate(paper: Paper, printed: Printed, per: Sequence[str], groups: Sequence[
     """Where the `groups` are not known, since their table was not read, only the place is looked for."""
     located = Located()
     try:
-        for key in (
-            key for key in ("text", "under", "table") if len(getattr(printed, key) or "") > limits.WORDS
-        ):
-            raise absent(key, f"this has more than {limits.WORDS} characters", "give only a few words")
+        for key in ("text", "under", "table"):
+            if len(getattr(printed, key) or "") > limits.WORDS:
+                raise absent(key, f"this has more than {limits.WORDS} characters", "give only a few words")
         scope = _scope(paper, printed.under)
         if printed.text is not None:
             located.found = list(_in_text(paper, printed, scope, per, groups or ()))

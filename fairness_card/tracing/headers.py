@@ -7,7 +7,7 @@ from functools import cached_property
 from fairness_card.tracing.candidates import Base, Candidate, Pairs, takes_named
 from fairness_card.tracing.labels import label_meant, words_of
 from fairness_card.tracing.search import Search
-from fairness_card.tracing.series import Series, Side
+from fairness_card.tracing.series import Selector, Series
 
 _TOTALS = words_of("total overall all average avg mean pooled combined")
 _NOT_MEANS = words_of("median sd std se sem stderr variance ci iqr")
@@ -93,7 +93,7 @@ class Headers:
             and self.as_they_say(candidate) == candidate
         )
 
-    def _accounts_for(self, side: Side, candidate: Candidate) -> bool:
+    def _accounts_for(self, side: Selector, candidate: Candidate) -> bool:
         is_filler = words_of(side.words) <= words_of("value result score estimate")
         is_take = candidate.take in takes_named(side.words)
         return bool(
@@ -137,5 +137,5 @@ class Headers:
         return named if is_other and named.compute.measure == candidate.base.compute.measure else None
 
 
-def _is_total(side: Side) -> bool:
+def _is_total(side: Selector) -> bool:
     return not side.where and bool(words_of(side.words) & _TOTALS)

@@ -11,7 +11,7 @@ from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import Notation
 from fairness_card.card.views import Printed
 from fairness_card.documents.found import Found
-from fairness_card.documents.grid import Grid, Labels, Panel
+from fairness_card.documents.grid import LabelledTable, Labels, TablePanel
 from fairness_card.documents.locate import locate
 from fairness_card.measures.table import Table
 from fairness_card.tracing.labels import Matching, Words, matchings
@@ -23,7 +23,7 @@ _TEXTS = 600  # of one level that are looked for among the labels
 
 
 @dataclass(frozen=True)
-class Side:
+class Selector:
     """Some rows or some columns, which differ only in their labels for `per`."""
 
     positions: tuple[int, ...]
@@ -39,8 +39,8 @@ class Side:
 @dataclass(frozen=True)
 class Series:
     table: str  # of the data
-    rows: Side
-    columns: Side
+    rows: Selector
+    columns: Selector
     printed: dict[str, Any]  # but for the document and the table
     cells: Sequence[Found]
     title: str
@@ -64,16 +64,21 @@ class Series:
         return frozenset(cell.offset for cell in self.cells)
 
 
-class Sides(NamedTuple):
-    grouped: list[Side]
-    single: list[Side]
+class Selectors(NamedTuple):
+    grouped: list[Selector]
+    single: list[Selector]
 
 
 class Cutter:
     """The series of one panel of a printed table, for one table of the data."""
 
     def __init__(
-        self, grid: Grid, panel: Panel, place: int, table: Table, groupings: Mapping[str, Sequence[str]]
+        self,
+        grid: LabelledTable,
+        panel: TablePanel,
+        place: int,
+        table: Table,
+        groupings: Mapping[str, Sequence[str]],
     ) -> None:
         self.grid, self.place, self.table, self.groupings = grid, place, table, groupings
         own = {*panel.rows}
@@ -87,7 +92,7 @@ class Cutter:
             panel.column_labels, columns, dict.fromkeys(range(len(panel.column_labels[0])), False)
         )
 
-    def series(self, rows: Sequence[Side], columns: Sequence[Side]) -> Iterator[Series]:
+    def series(self, rows: Sequence[Selector], columns: Sequence[Selector]) -> Iterator[Series]:
         for own_rows, own_columns in product(rows, columns):
             named = [*own_rows.per, *own_rows.where, *own_columns.per, *own_columns.where]
             counts = {len(self.grid.numbers(r, c)) for r in own_rows.positions for c in own_columns.positions}
@@ -97,7 +102,7 @@ class Cutter:
                 if found := self._located(own_rows, own_columns, number if max(counts) > 1 else None):
                     yield found
 
-    def _located(self, rows: Side, columns: Side, number: int | None) -> Series | None:
+    def _located(self, rows: Selector, columns: Selector, number: int | None) -> Series | None:
         """Its cells are those that the claim's own `printed` will find, or it is no series."""
         per, labels = rows.per + columns.per, {**rows.labels, **columns.labels}
         keys = {"rows": rows.per, "row": rows.fixed, "columns": columns.per, "column": columns.fixed}
@@ -130,7 +135,7 @@ class Cutter:
             else None
         )
 
-    def _sides(self, labels: Labels, positions: list[int], levels: Mapping[int, bool]) -> Sides:
+    def _sides(self, labels: Labels, positions: list[int], levels: Mapping[int, bool]) -> Selectors:
         """`levels` says of each level that may hold labels whether it holds numbers."""
         options = {}
         for level, of_numbers in levels.items():
@@ -139,8 +144,8 @@ class Cutter:
             # A column of numbers may be values after all, but the first is a label if nothing else is.
             if found or (texts and (not of_numbers or level == 1)):
                 options[level] = [*found, None] if of_numbers or not found else found
-        grouped: list[Side] = []
-        single: list[Side] = []
+        grouped: list[Selector] = []
+        single: list[Selector] = []
         for chosen in islice(product(*options.values()), 4 * _READINGS):
             reading = _without_repeats(dict(zip(options, chosen, strict=True)))
             of_labels = {
@@ -148,11 +153,11 @@ class Cutter:
             }
             grouped += [side for side in self._grouped(labels, positions, of_labels) if side not in grouped]
             single += _single(labels, positions, reading, levels) if not single else []
-        return Sides(grouped[: 4 * _READINGS], single)
+        return Selectors(grouped[: 4 * _READINGS], single)
 
     def _grouped(
         self, labels: Labels, positions: list[int], reading: Mapping[int, Matching | None]
-    ) -> Iterator[Side]:
+    ) -> Iterator[Selector]:
         """Those with labels at the same levels go together. Other levels part them only if need be."""
         alike: dict[tuple[object, ...], list[int]] = {}
         for position in positions:
@@ -177,7 +182,7 @@ class Cutter:
 
     def _side(
         self, labels: Labels, part: list[int], matched: Mapping[int, Matching], fixed: tuple[str, ...]
-    ) -> Side:
+    ) -> Selector:
         spelt = {
             labels[p][level]: (each, each.labels[labels[p][level]])
             for level, each in matched.items()
@@ -192,7 +197,7 @@ class Cutter:
             for level, text in enumerate(labels[part[0]])
             if level not in matched and all(labels[p][level] == text for p in part)
         ]
-        return Side(
+        return Selector(
             tuple(part),
             tuple(column for each in matched.values() for column in each.columns),
             fixed,
@@ -234,12 +239,14 @@ def _single(
     positions: list[int],
     reading: Mapping[int, Matching | None],
     of_numbers: Mapping[int, bool],
-) -> Iterator[Side]:
+) -> Iterator[Selector]:
     """Each row or column alone: with the labels that it names as a `where`, and also without."""
     levels = [level for level in reading if not of_numbers[level] or reading[level]] or [*reading][:1]
     for position in positions:
         texts = {level: text for level in levels if (text := labels[position][level])}
-        side = Side((position,), fixed=tuple(dict.fromkeys(texts.values())), words=" ".join(texts.values()))
+        side = Selector(
+            (position,), fixed=tuple(dict.fromkeys(texts.values())), words=" ".join(texts.values())
+        )
         where = {
             column: label
             for level, text in texts.items()

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from fairness_card.documents.grid import Grid
+from fairness_card.documents.grid import LabelledTable
 from fairness_card.findings.wording import clip
 from fairness_card.quantities.describe import group_words
 from fairness_card.tracing.chance import combined
 from fairness_card.tracing.search import OutOfBudgetError, Search
-from fairness_card.tracing.series import Cutter, Side
+from fairness_card.tracing.series import Cutter, Selector
 from fairness_card.tracing.trial import Fit, Trial
 
 # The chance, over all that is tried in one cut of a table, at which the table counts as one of this data.
@@ -21,7 +21,7 @@ _DOUBTS = 8  # that are shown for one table
 
 @dataclass
 class TracedTable:
-    grid: Grid
+    grid: LabelledTable
     place: int  # among the document's tables, from 1
     fits: list[Fit] = field(default_factory=list)
     doubts: list[Fit] = field(default_factory=list)  # of series whose header names a metric that does not fit
@@ -29,7 +29,7 @@ class TracedTable:
     is_cut_short: bool = False
 
 
-def trace_table(grid: Grid, place: int, search: Search) -> TracedTable:
+def trace_table(grid: LabelledTable, place: int, search: Search) -> TracedTable:
     traced = TracedTable(grid, place)
     _Tracer(traced, search).run()
     traced.fits.sort(key=lambda fit: min(fit.series.offsets))
@@ -91,7 +91,7 @@ class _Tracer:
         while self.is_of_this_data and (best := self._best()):
             self._accept(*best)
 
-    def _open(self, sides: Sequence[Side], axis: int) -> list[Side]:
+    def _open(self, sides: Sequence[Selector], axis: int) -> list[Selector]:
         """The rows or columns that still have a number which no series explains."""
         grid = self.traced.grid
         left = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from fairness_card.audit import check_claims, load, read_evidence
 from fairness_card.card.parse import parse_document
 from fairness_card.card.views import DocumentEntry, Quantity
-from fairness_card.documents.grid import Grid, grid_of
+from fairness_card.documents.grid import LabelledTable, grid_of
 from fairness_card.documents.model import Paper
 from fairness_card.documents.numbers import Number
 from fairness_card.documents.read import DocumentReading, read_document
@@ -83,7 +83,7 @@ def _read(paper: Path, access: Access, root: Path | None) -> tuple[str, Document
     return path, reading
 
 
-def _numbers_in(grid: Grid) -> int:
+def _numbers_in(grid: LabelledTable) -> int:
     """Those beside its labels, even in cells that start with words."""
     return sum(
         len(grid.numbers(row, column)) for row in grid.body for column in range(grid.width > 1, grid.width)
