@@ -12,9 +12,7 @@ from fairness_card.documents import limits
 from fairness_card.documents.builder import Builder
 from fairness_card.documents.markup import symbol
 from fairness_card.documents.model import Place, PrintedTable, Span, Text
-from fairness_card.documents.tex import Expander, Token, never_ends
-
-Include = Callable[[str, Place, list[str]], Text | None]
+from fairness_card.documents.tex import Expander, Include, Token, never_ends
 
 _LENGTH = r"=?-?[0-9.]*(?:pt|em|ex|cm|mm|in|mu)?"
 _SCRIPTS = {"^": "^", "\\textsuperscript": "^", "\\tnote": "^", "_": "_", "\\textsubscript": "_"}

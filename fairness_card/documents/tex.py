@@ -32,6 +32,8 @@ _DEF = {"\\def", "\\edef", "\\gdef", "\\xdef"}
 _OPENS, _CLOSES = ("{", "\\begingroup", "\\bgroup"), ("}", "\\endgroup", "\\egroup")
 _END_OF_FILE = "\\end of file"
 
+Include = Callable[[str, Place, list[str]], Text | None]
+
 
 class Token(NamedTuple):
     text: str  # a command has its backslash
@@ -75,9 +77,7 @@ def _with_ligatures(text: str) -> str:
 class Expander:
     """Gives the tokens that are left once macros are expanded, each at the place of its macro's use."""
 
-    def __init__(
-        self, include: Callable[[str, Place, list[str]], Text | None], reserved: Collection[str]
-    ) -> None:
+    def __init__(self, include: Include, reserved: Collection[str]) -> None:
         """`include` opens a file, given those that are open. `reserved` commands cannot be redefined."""
         self.macros: dict[str, Macro | None] = {}
         self.reserved = {*reserved}
@@ -104,10 +104,6 @@ class Expander:
     @property
     def depth(self) -> int:
         return len(self._groups)
-
-    @property
-    def is_in_included_file(self) -> bool:
-        return len(self._files) > 1
 
     def open_file(self, source: Text) -> None:
         if source.text:
