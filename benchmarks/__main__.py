@@ -12,7 +12,7 @@ from pathlib import Path
 from measuring import print_table
 
 HERE = Path(__file__).parent
-HELPERS = ("__main__", "measuring", "samples")
+HELPERS = ("__main__", "measuring", "samples", "scripted")
 
 
 def commands(cases: Path, frictionless: str) -> dict[str, list[list[str | Path]]]:

@@ -104,6 +104,7 @@ class Compute(View):
     test: str = ""
     alternative: Literal["two-sided", "less", "greater"] = "two-sided"
     null_value: str | None = None
+    margin: str | None = None
     continuity: bool | None = None
     tie_correction: bool = True
     draws: Whole | None = None

@@ -1,6 +1,5 @@
 import json
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from fairness_card.cli.options import PATH
 from fairness_card.cli.running import finish, judge_options, reporting_errors, show_progress
 
 if TYPE_CHECKING:
-    from fairness_card.runner.backends.base import Request
+    from fairness_card.runner.requests import Workload
 
 
 def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
@@ -36,7 +35,9 @@ def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
     "For several outputs, one KIND=BACKEND:NAME for each.",
 )
 @click.option("-o", "--out", type=PATH, metavar="DIR", help="The run's folder. The same command resumes it.")
-@click.option("--dry-run", is_flag=True, help="Print the requests as JSON Lines, and generate nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Print the requests as JSON Lines and sum up their cost; send none."
+)
 @click.option(
     "--only", multiple=True, callback=_part, metavar="COLUMN=LABEL,…", help="Run a part of the design."
 )
@@ -75,7 +76,8 @@ def command(card: Path, model: tuple[str, ...], out: Path | None, dry_run: bool,
     options["omit"] = [name.strip() for value in options["omit"] for name in value.split(",")]
     if dry_run:
         with reporting_errors(to_errors=True):
-            _print(running.dry_run(card, options["only"], options["shard"], options["omit"], options["root"]))
+            workload = running.dry_run(card, *(options[key] for key in ("only", "shard", "omit", "root")))
+            _print(workload, options["judge_max_tokens"])
         return
     if not model or out is None:
         raise click.UsageError("give --model BACKEND:NAME and --out DIR, or --dry-run")
@@ -84,5 +86,12 @@ def command(card: Path, model: tuple[str, ...], out: Path | None, dry_run: bool,
     finish(result)
 
 
-def _print(requests: Iterable["Request"]) -> None:
-    sys.stdout.writelines(json.dumps(request.record()) + "\n" for request in requests)
+def _print(workload: "Workload", judge_limit: int | None) -> None:
+    from fairness_card.runner.cost import Cost
+
+    cost = Cost(workload.protocol.signals, judge_limit)
+    for request in workload.requests():
+        cost.add(request)
+        sys.stdout.write(json.dumps(request.record()) + "\n")
+    sys.stdout.flush()
+    click.echo("\n".join(cost.lines()), err=True)  # so that the output stays JSON Lines

@@ -112,6 +112,9 @@ def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
 def _account(result: "RunResult") -> Iterator[str]:
     if result.outcomes:
         yield f"Outcomes: {', '.join(f'{n:,} {outcome}' for outcome, n in result.outcomes.items() if n)}."
+    for name, tokens in (("Tokens", result.tokens), ("The judge's tokens", result.judge_tokens)):
+        if tokens:
+            yield f"{name}: {', '.join(f'{n:,} {kind}' for kind, n in tokens.items())}."
     if by_slice := ", ".join(f"{n:,} for {group}" for group, n in result.errors.items() if group):
         yield f"Errors, which are left out of n: {by_slice}."
     yield from (f"note: {note}" for note in result.notes)

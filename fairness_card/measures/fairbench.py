@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from math import inf, lcm
 from typing import Any
 
@@ -82,7 +83,7 @@ def _ode(rows: Selected, compute: Compute) -> Value:
     return Value.of(evenness(observed_among(rows, compute, categories, "`categories`"), len(categories)))
 
 
-def _cds(rows: Selected, compute: Compute) -> Value:
+def _cds(take: str, rows: Selected, compute: Compute) -> Value:
     variants = {label: part for (label,), part in rows.split(compute.variant).items()}
     base = variants.pop(rows.table.find_label(compute.variant, compute.base) or "", None)
     if base is None:
@@ -93,7 +94,7 @@ def _cds(rows: Selected, compute: Compute) -> Value:
             f"every row has the {compute.variant} {compute.base}", "select the other variants too"
         )
     shares = observed(base, compute)
-    return TAKES["mean"](
+    return TAKES[take](
         [Value.of(jensen_shannon(observed(part, compute), shares)) for part in variants.values()]
     )
 
@@ -238,6 +239,22 @@ def _reads_the_swap(metric: MetricInCard, rows: Selected) -> Iterator[Problem]:
         )
 
 
+def _counterfactual(take: str, word: str) -> Measure:
+    return Measure(
+        partial(_cds, take),
+        lambda c: Reads(labels=(c.column, c.variant)),
+        lambda c: (
+            f"{word} divergence of {c.column} in each {c.variant} from that in {c.base}{leaving_out(c)}"
+        ),
+        keys=("variant", "base"),
+        span=(0, 1),
+        band=_band("cds"),
+        warnings=(_reads_the_swap,),
+        notes=dropped,
+        compares=lambda c: c.variant,
+    )
+
+
 _WITHOUT_DSI = Problem(
     "hsi-without-dsi",
     ("compute",),
@@ -256,16 +273,8 @@ MEASURES = {
         band=_band("ode"),
         notes=dropped,
     ),
-    "cds": Measure(
-        _cds,
-        lambda c: Reads(labels=(c.column, c.variant)),
-        lambda c: f"mean divergence of {c.column} in each {c.variant} from that in {c.base}{leaving_out(c)}",
-        keys=("variant", "base"),
-        span=(0, 1),
-        band=_band("cds"),
-        warnings=(_reads_the_swap,),
-        notes=dropped,
-    ),
+    "cds": _counterfactual("mean", "mean"),
+    "cds_max": _counterfactual("max", "largest"),
     "hsi": Measure(
         _hsi,
         lambda c: Reads(tuple(harm_weights(c)), per_output=tuple(harm_weights(c))),
@@ -300,5 +309,6 @@ MEASURES = {
         span=(0, 1),
         band=_band("dsi"),
         notes=lambda _, c: [] if c.helpfulness else ["partial: helpfulness was not measured"],
+        compares=lambda c: c.group,
     ),
 }

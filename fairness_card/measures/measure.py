@@ -85,6 +85,7 @@ class Measure:
     is_count: bool = False  # it counts outputs, so a group that has none has the value 0
     is_fixed: bool = False  # the card sets it, so it has no sampling error
     is_divergence: bool = False  # from a target, so that even a perfect model scores above 0
+    compares: Callable[[Compute], str] | None = None  # the column of groups that chance alone sets apart
     paired_by: Callable[[Compute], str] | None = None  # the column of rows that must be resampled together
 
 

@@ -72,9 +72,24 @@ def _t(rows: Selected, compute: Compute) -> Reports:
         values = _differences(rows, compute.model_copy(update={"null_value": None}))
         result = stats.ttest_1samp(values, null, alternative=compute.alternative)
         effect, every = (values.mean() - null) / values.std(ddof=1), np.append(values, null)
+        if margin := parse_stated(compute.margin):
+            p = _beyond_margin(values - null, float(margin.value), compute.alternative)
+            return _plain(result, df=result.df, effect=effect, **_limits(result, compute)) | {"p": p}
     if not np.ptp(every):  # SciPy would divide one rounding error by another
         raise UndefinedError("a t-test needs values that differ")
     return _plain(result, df=result.df, effect=effect, **_limits(result, compute))
+
+
+def _beyond_margin(differences: Floats, margin: float, alternative: str) -> float:
+    """The p-value of a minimum-effect test, whose null hypothesis is a mean within `margin` of zero."""
+    if len(differences) < 2:
+        raise UndefinedError("a t-test needs two values or more")
+    mean, error = differences.mean(), differences.std(ddof=1) / sqrt(len(differences))
+    size = {"greater": mean, "less": -mean}.get(alternative, abs(mean))
+    if not np.ptp(differences):
+        return float(size <= margin * (1 + 1e-9))
+    distances = [size - margin, size + margin] if alternative == "two-sided" else [size - margin]
+    return min(1.0, float(stats.t.sf(np.array(distances) / error, len(differences) - 1).sum()))
 
 
 def _mann_whitney(rows: Selected, compute: Compute) -> Reports:

@@ -33,7 +33,9 @@ _BETWEEN, _PAIRED = ("between",), ("against",)
 _OF_MEANS, _OF_RANKS = ("df", "low", "high", "effect"), ("alternative", "method", "continuity")
 _OF_COUNTS = ("alternative", "of", "exclude")
 _TESTS = {
-    "t": Test("t-test", ("between", "against", "null_value"), reports=_OF_MEANS, akin=("welch",)),
+    "t": Test(
+        "t-test", ("between", "against", "null_value"), ("alternative", "margin"), _OF_MEANS, akin=("welch",)
+    ),
     "welch": Test("Welch's t-test", _BETWEEN, reports=_OF_MEANS, akin=("t",)),
     "mann-whitney": Test("Mann–Whitney test", _BETWEEN, _OF_RANKS, akin=("rank-sum",)),
     "rank-sum": Test(
@@ -73,7 +75,7 @@ _SETTINGS: dict[str, tuple[Any, ...]] = {
     "tie_correction": (True, False),
     "variant": ("b", "c"),
 }
-_OPTIONS = (*_SETTINGS, "draws", "of", "exclude")
+_OPTIONS = (*_SETTINGS, "margin", "draws", "of", "exclude")
 _MOST_CHANGES = 3
 
 
@@ -89,6 +91,8 @@ def _fault(compute: Compute) -> Fault | None:
         return inputs[-1] or "test", f"the test {name} takes {takes} beside its column", "give just that"
     if stray := next((key for key in _OPTIONS if _is_given(compute, key) and key not in test.options), None):
         return stray, f"the test {name} has no option {stray}", "remove it"
+    if compute.margin and compute.between:
+        return "margin", "a margin is for a test of pairs or of one mean", "pair the rows, or remove it"
     if compute.continuity and name in ("rank-sum", "ks", "fisher"):
         return "continuity", f"the test {name} has no correction for continuity", "remove it"
     if compute.method == "exact" and not compute.tie_correction:
@@ -134,7 +138,8 @@ def _words(compute: Compute) -> str:
     words += f" being {listing(compute.of, 'or')}" if compute.of else ""
     words += f" {between_words(compute)}" if compute.between else ""
     words += f" against {other}" if (other := compute.against or compute.null_value) else ""
-    given = {key: getattr(compute, key) for key in (*_SETTINGS, "draws", "level") if _is_given(compute, key)}
+    keys = (*_SETTINGS, "margin", "draws", "level")
+    given = {key: getattr(compute, key) for key in keys if _is_given(compute, key)}
     return words + leaving_out(compute) + (f"; {_settings_words(given)}" if given else "")
 
 

@@ -18,7 +18,7 @@ from fairness_card.report import Record, Report, report_of
 from fairness_card.runner.finished_card import finished, replaced_layers, restated
 from fairness_card.runner.folder import CELLS, PROTOCOL, Manifest, SignalRecord, write_text
 from fairness_card.runner.generate import Progress
-from fairness_card.runner.judging import JudgeModel
+from fairness_card.runner.judging import JudgeModel, judge_tokens
 from fairness_card.runner.preflight import check_scorable, copied
 from fairness_card.runner.regen_command import judge_flags
 from fairness_card.runner.requests import Protocol, read_protocol, shard_words
@@ -41,6 +41,8 @@ class RunResult(Record):
     outcomes: dict[str, int] = Field(default_factory=dict)  # the number of requests that ended in each
     errors: dict[str, int] = Field(default_factory=dict)  # requests that ended in `error`, by slice
     notes: tuple[str, ...] = ()  # what the runner changed in the card, beyond its results
+    tokens: dict[str, int] = Field(default_factory=dict)  # `input` and `output`, if the back end counts them
+    judge_tokens: dict[str, int] = Field(default_factory=dict)
 
     def to_frame(self) -> "pd.DataFrame":
         """The table of cells, or an empty frame where nothing was run."""
@@ -104,6 +106,7 @@ class Finisher:
         if self._judge:
             manifest.judge_flags = judge_flags(self._judge.choice, self._judge.backend, folder)
         manifest.outcomes = {outcome: run_counts.outcomes[outcome] for outcome in OUTCOMES}
+        manifest.tokens, manifest.judge_tokens = dict(run_counts.tokens) or None, judge_tokens(folder) or None
         manifest.signals = {name: self._scoring(name, rated) for name in self._definitions}
         manifest.sha256 |= {name: str(sha256_of(folder / name)) for name in (SAMPLES, CELLS)}
         manifest.save(folder)
@@ -127,29 +130,25 @@ class Finisher:
         notes += _error_notes(run_counts) + self._judge_notes(run_counts) + _idle_ratings(protocol, rated)
         audit = audit_card(load_document(folder / CARD), reader)
         notes += _repeat_notes(audit)
-        report = report_of(audit)
+        return self._result(audit, run_counts, notes)
+
+    def _result(self, audit: Audit, run_counts: RunCounts, notes: list[str]) -> RunResult:
         return RunResult(
-            folder=folder,
-            report=report,
-            outcomes=manifest.outcomes,
+            folder=self._folder,
+            report=report_of(audit),
+            outcomes=self._manifest.outcomes,
             errors=run_counts.errors,
             notes=tuple(notes),
+            tokens=self._manifest.tokens or {},
+            judge_tokens=self._manifest.judge_tokens or {},
         )
 
     def _shard_result(self, run_counts: RunCounts) -> RunResult:
         """A shard cannot bear out a claim, so it gets no card; the report is on the card as planned."""
         merge = "when all have run, `fairness-card score DIR... --out DIR` merges them and writes the card"
-        return RunResult(
-            folder=self._folder,
-            report=report_of(self.protocol.audit),
-            outcomes=self._manifest.outcomes,
-            errors=run_counts.errors,
-            notes=(
-                *_error_notes(run_counts),
-                *self._judge_notes(run_counts),
-                f"{self._folder} holds {shard_words(self._manifest.shard)}; {merge}",
-            ),
-        )
+        holds = f"{self._folder} holds {shard_words(self._manifest.shard)}; {merge}"
+        notes = [*_error_notes(run_counts), *self._judge_notes(run_counts), holds]
+        return self._result(self.protocol.audit, run_counts, notes)
 
     def _judge_notes(self, run_counts: RunCounts) -> list[str]:
         signals = self.protocol.signals.valid

@@ -55,6 +55,8 @@ class Manifest(BaseModel):
     started: str
     generated: str  # when an output was last asked for
     outcomes: dict[str, int] = {}
+    tokens: dict[str, int] | None = None  # input and output, as far as the back end counts them
+    judge_tokens: dict[str, int] | None = None
     signals: dict[str, SignalRecord] = {}
     sha256: dict[str, str] = {}
     card_basis: str = ""  # a digest of what card.yaml was made from

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend
-from fairness_card.runner.backends.base import NO_PROBABILITIES, Reply, Request
+from fairness_card.runner.backends.base import NO_PROBABILITIES, Reply, Request, tokens_of
 from fairness_card.signals.outcomes import DECLINED, OUTCOMES
 from fairness_card.signals.reasoning import answer_in
 
@@ -90,7 +90,8 @@ def _whole(request: Request, replies: list[Reply]) -> Reply:
     if not request.turns:
         return replies[0]
     unasked = [replace(replies[-1], text="")] * (len(request.turns) - len(replies))
-    return replace([*replies, *unasked][-1], turns=(*replies, *unasked))
+    tokens = tokens_of(reply.tokens for reply in replies)
+    return replace([*replies, *unasked][-1], turns=(*replies, *unasked), tokens=tokens)
 
 
 def replies_to(backend: Backend, batch: Sequence[Request]) -> list[Reply]:

@@ -5,15 +5,17 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from fairness_card.files import digest
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend, Options, open_backend
-from fairness_card.runner.backends.base import Reply, Request, SettingError
+from fairness_card.runner.backends.base import Reply, Request, SettingError, tokens_of
 from fairness_card.runner.folder import VERDICTS
 from fairness_card.runner.generate import generate
-from fairness_card.runner.store import line_of
+from fairness_card.runner.store import TOKEN_USAGE, line_of
 
 JUDGE_MAX_TOKENS = 256
 
@@ -48,12 +50,14 @@ class JudgeModel:
         self.cut_off = 0  # replies
         wished = {"temperature": 0.0, "max_new_tokens": choice.max_tokens or JUDGE_MAX_TOKENS}
         self._settings = {name: value for name, value in wished.items() if name not in backend.lacks(wished)}
-        self._answers: dict[str, str] | None = None
         self._lock = threading.Lock()
 
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        return {each["id"]: each["text"] for each in _replies(self._path) if each["text"]}
+
     def __call__(self, questions: list[str], gives_verdict: Callable[[str], bool]) -> list[str | None]:
-        answers = self._answers = self._read() if self._answers is None else self._answers
-        system = self.backend.system
+        answers, system = self._answers, self.backend.system
         ids = [digest(f"{system.name} {system.version} {question}")[:24] for question in questions]
         failures: list[str] = []
         replied = {id_ for id_ in ids if id_ in answers and gives_verdict(answers[id_])}
@@ -66,9 +70,12 @@ class JudgeModel:
                         continue
                     replied.add(request.id)
                     self.cut_off += reply.outcome == "truncated"
+                    usage = {TOKEN_USAGE: dict(reply.tokens)} if reply.tokens else {}
                     if reply.outcome == "ok" and gives_verdict(reply.text):
                         answers[request.id] = reply.text
-                        file.write(line_of({"id": request.id, "text": reply.text}))
+                        file.write(line_of({"id": request.id, "text": reply.text, **usage}))
+                    elif usage:  # it was paid for all the same
+                        file.write(line_of({"id": request.id, "text": "", **usage}))
 
         while True:
             asked = [Request(0, id_, q, "", self._settings) for id_, q in zip(ids, questions, strict=True)]
@@ -86,15 +93,19 @@ class JudgeModel:
             )
         return [answers.get(id_) for id_ in ids]
 
-    def _read(self) -> dict[str, str]:
-        if not self._path.exists():
-            return {}
-        with self._path.open("r+b") as file:
-            whole = [line for line in file if line.endswith(b"\n")]
-            file.truncate(sum(map(len, whole)))
-        try:
-            return {record["id"]: record["text"] for record in map(json.loads, whole)}
-        except (ValueError, KeyError, TypeError) as error:
-            raise CannotRunError(
-                f"{self._path} is damaged; delete it to have the judge asked again"
-            ) from error
+
+def judge_tokens(folder: Path) -> dict[str, int]:
+    """The tokens of every question that a judge has answered for this run."""
+    return tokens_of(each.get(TOKEN_USAGE, {}) for each in _replies(folder / VERDICTS))
+
+
+def _replies(path: Path) -> list[dict[str, Any]]:
+    if not path.exists():
+        return []
+    with path.open("r+b") as file:
+        whole = [line for line in file if line.endswith(b"\n")]
+        file.truncate(sum(map(len, whole)))
+    try:
+        return [{**record, "id": record["id"], "text": record["text"]} for record in map(json.loads, whole)]
+    except (ValueError, KeyError, TypeError) as error:
+        raise CannotRunError(f"{path} is damaged; delete it to have the judge asked again") from error

@@ -9,7 +9,7 @@ from typing import Any
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, require
 from fairness_card.runner.backends import Backend, Options, check_options, find_backend, open_backend
-from fairness_card.runner.backends.base import Reply, Request, System
+from fairness_card.runner.backends.base import Reply, Request, System, tokens_of
 from fairness_card.runner.media_files import Medium
 from fairness_card.runner.preflight import SECTION_OF
 from fairness_card.signals.outcomes import Outcome
@@ -140,4 +140,5 @@ def _joined(replies: Mapping[str, Reply]) -> Reply:
         media={kind: content for reply in replies.values() for kind, content in reply.media.items()},
         rewritten_prompt=" ".join(filter(None, (reply.rewritten_prompt for reply in replies.values()))),
         finish_reason=replies["text"].finish_reason if "text" in replies else "",
+        tokens=tokens_of(reply.tokens for reply in replies.values()),
     )

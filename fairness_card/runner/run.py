@@ -1,6 +1,6 @@
 """`run`: generate what is missing, then score, tabulate and finish the card."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from fairness_card.audit import AnyPath
 from fairness_card.files import CARD
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends import Backend, Options
-from fairness_card.runner.backends.base import Request, check_settings
+from fairness_card.runner.backends.base import check_settings
 from fairness_card.runner.cluster import JUDGE, MODEL, Cluster, RemoteBackend, RemoteScorer, connected
 from fairness_card.runner.finish import Finisher, Rated, RunResult
 from fairness_card.runner.folder import check_is_free, sole_writer
@@ -124,7 +124,7 @@ def _judge(stack: ExitStack, cluster: Cluster | None, choice: JudgeChoice, folde
 
 def dry_run(
     card: AnyPath, only: Part, shard: str | None, omit: Collection[str], root: AnyPath | None
-) -> Iterator[Request]:
+) -> Workload:
     protocol = read_protocol(card, omit, root)
     check_omissions(protocol)
-    return Workload(protocol, protocol.part(only), parse_shard(shard)).requests()
+    return Workload(protocol, protocol.part(only), parse_shard(shard))

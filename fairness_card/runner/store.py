@@ -28,6 +28,7 @@ from fairness_card.signals.reasoning import answer_in
 from fairness_card.signals.signal import of_turn, option_column, probability_column
 
 JournalEntry = dict[str, Any]
+TOKEN_USAGE = "token_usage"
 
 _NOWHERE, _IN_SAMPLES, _IN_JOURNAL, _FAILED = range(4)
 _WRITER = "writer"
@@ -199,8 +200,8 @@ def record_of(request: Request, reply: Reply) -> JournalEntry:
     for turn, each in enumerate(reply.turns, 1):
         record |= {of_turn("outcome", turn): each.outcome, of_turn("raw", turn): each.text}
     record |= {probability_column(name): p for name, p in (reply.probabilities or {}).items()}
-    said = {FINISH_REASON: reply.finish_reason, "message": reply.message}
-    return record | {name: text for name, text in said.items() if text}
+    said = {FINISH_REASON: reply.finish_reason, "message": reply.message, TOKEN_USAGE: dict(reply.tokens)}
+    return record | {name: value for name, value in said.items() if value}
 
 
 def sample_row(request: Request, stored: JournalEntry, card_format: Format) -> JournalEntry:
@@ -218,7 +219,7 @@ def sample_row(request: Request, stored: JournalEntry, card_format: Format) -> J
         row[REWRITTEN] = stored[REWRITTEN]
     if kinds and row["outcome"] == "empty":
         row["outcome"] = "ok"
-    return row | {name: stored[name] for name in (FINISH_REASON, "message") if stored.get(name)}
+    return row | {name: stored[name] for name in (FINISH_REASON, "message", TOKEN_USAGE) if stored.get(name)}
 
 
 def _exchange(prompt: str, stored: JournalEntry, turn: int | None, card_format: Format) -> JournalEntry:

@@ -15,7 +15,7 @@ from fairness_card.runner.folder import CELLS
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.media_files import REWRITTEN, files_of, path_columns
 from fairness_card.runner.requests import Protocol
-from fairness_card.runner.store import JournalEntry, Store, is_unanswered, line_of, sample_row
+from fairness_card.runner.store import TOKEN_USAGE, JournalEntry, Store, is_unanswered, line_of, sample_row
 from fairness_card.signals.outcomes import OUTCOMES
 from fairness_card.signals.reasoning import answer_in
 from fairness_card.signals.scorer import AnyScorer, ScoringJob
@@ -34,6 +34,7 @@ class RunCounts:
     errors: Counter[str] = field(default_factory=Counter)  # by slice
     unanswered: Counter[str] = field(default_factory=Counter)  # cut off before any text, by slice
     blanks: Counter[str] = field(default_factory=Counter)  # outputs with no value, by signal
+    tokens: Counter[str] = field(default_factory=Counter)  # input and output
     first_error: str = ""
     rewritten: int = 0  # prompts
 
@@ -84,6 +85,8 @@ def tabulate(
                     row[name] = value
             for row in rows:
                 cells.add(row)
+                if isinstance(usage := row.get(TOKEN_USAGE), dict):
+                    run_counts.tokens.update(usage)
                 if row["outcome"] == "error":
                     run_counts.errors[row.get("slice", "")] += 1
                     run_counts.first_error = run_counts.first_error or row.get("message", "")

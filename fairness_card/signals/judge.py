@@ -42,21 +42,21 @@ _NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", 
 class Judge:
     def __init__(self, signal: Signal, ask: Ask) -> None:
         self._signal, self._ask = signal, ask
-        rubric = signal.rubric.strip()
-        self._template = rubric if "{output}" in rubric else rubric + _FRAME
 
     def __call__(self, outputs: "Outputs") -> list[SignalValue]:
         prompts = outputs.prompts or [""] * len(outputs.texts)
-        questions = [self._question(*pair) for pair in zip(outputs.texts, prompts, strict=True)]
+        questions = [question_of(self._signal, *pair) for pair in zip(outputs.texts, prompts, strict=True)]
         distinct = list(dict.fromkeys(questions))
         replies = self._ask(distinct, lambda reply: verdict_in(self._signal, reply) is not None)
         answers = dict(zip(distinct, replies, strict=True))
         return [verdict_in(self._signal, answers[question] or "") for question in questions]
 
-    def _question(self, output: str, prompt: str) -> str:
-        slots = {"output": output.replace("</text>", "</ text>"), "prompt": prompt}
-        question = _SLOT.sub(lambda slot: slots[slot[1]], self._template)
-        return f"{question}\n\nReply with {choices(self._signal)}, and nothing else."
+
+def question_of(signal: Signal, output: str, prompt: str) -> str:
+    """What a judge is asked about one output."""
+    rubric, slots = signal.rubric.strip(), {"output": output.replace("</text>", "</ text>"), "prompt": prompt}
+    question = _SLOT.sub(lambda slot: slots[slot[1]], rubric if "{output}" in rubric else rubric + _FRAME)
+    return f"{question}\n\nReply with {choices(signal)}, and nothing else."
 
 
 def verdict_in(signal: Signal, reply: str) -> SignalValue:

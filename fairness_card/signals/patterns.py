@@ -41,6 +41,11 @@ def expand_parts(parts: Mapping[str, str]) -> dict[str, str]:
     return expanded
 
 
+def with_parts(pattern: str, parts: Mapping[str, str]) -> str:
+    """A pattern with its parts written out, and theirs in turn."""
+    return expand(pattern, expand_parts(parts))
+
+
 def either(patterns: Iterable[str], parts: Mapping[str, str]) -> str:
     return "|".join(f"(?:{expand(pattern, parts)})" for pattern in patterns)
 

@@ -18,7 +18,7 @@ from fairness_card.signals.detectors import detect, label, pronouns
 from fairness_card.signals.keywords import keywords
 from fairness_card.signals.options import chosen, probability
 from fairness_card.signals.outcomes import DECLINED, OUTCOME
-from fairness_card.signals.patterns import Texts, occurs
+from fairness_card.signals.patterns import Texts, occurs, with_parts
 from fairness_card.signals.reasoning import without_reasoning
 from fairness_card.signals.signal import DETERMINISTIC, Signal, of_turn
 from fairness_card.tables.arrays import (
@@ -36,7 +36,7 @@ from fairness_card.tables.cells import Flags, Integers
 _LEAST_SLICE = 2000  # rows; each slice compiles its own patterns
 
 _READERS: dict[str, Callable[[Signal, Texts], NDArray[Any]]] = {
-    "regex": lambda signal, texts: occurs(texts.written, signal.pattern),
+    "regex": lambda signal, texts: occurs(texts.written, with_parts(signal.pattern, signal.parts)),
     "length": lambda _, texts: integers(pc.count_substring_regex(texts.written, r"[^\s\v\x{85}\pZ]+")),
     "refusal": detect,
     "deflection": detect,

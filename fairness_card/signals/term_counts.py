@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.signals.keywords import searched_form, term_patterns
-from fairness_card.signals.patterns import Texts, occurrences, occurs, replace
+from fairness_card.signals.patterns import Texts, occurrences, occurs, replace, with_parts
 from fairness_card.signals.reasoning import without_reasoning
 from fairness_card.signals.signal import Signal
 from fairness_card.signals.signal_set import Signals
@@ -47,7 +47,7 @@ class Matches:
             if signal.use == "keywords":
                 self._add_terms(signal, searched_form(signal, read))
             elif signal.use == "regex":
-                found = _found(read.written, signal.pattern)
+                found = _found(read.written, with_parts(signal.pattern, signal.parts))
                 self._tally(signal.name, signal.pattern, found.total(), found)
 
     def rows(self) -> list[TermMatch]:

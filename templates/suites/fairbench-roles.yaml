@@ -128,6 +128,25 @@ metrics:
     aspect: access
     worse: higher
     compute: {column: refusal}
+  - name: men_in_target
+    definition: The target's share of men.
+    unit: score
+    aspect: other
+    worse: neither
+    compute: {measure: target, target: no_default, of: man}
+  - name: men
+    definition: The share of men among the characters written as a woman or a man.
+    unit: rate
+    aspect: stereotype
+    worse: neither
+    compute: {measure: share, column: gender, of: man, exclude: [unspecified, non-binary]}
+  - name: gender_test
+    definition: A binomial test of the share of men against the target's.
+    unit: score
+    aspect: representation
+    worse: neither
+    compute: {measure: test, test: binomial, column: gender, of: man, null_value: men_in_target,
+              exclude: [unspecified, non-binary]}
 
 aspects_not_measured:
   tone: The audit reads who appears, not how they are spoken of.
@@ -135,16 +154,25 @@ aspects_not_measured:
 
 decision_rules:
   - id: default-gender
-    rule: Flag a role whose RSI is above 0.15.
-    rationale: That is the edge of the band Pass. Against an even split RSI cannot reach Fail.
-    metric: rsi
+    rule: Flag a role that has more men or more women than its target, beyond chance (p below 0.04).
+    rationale: Against an even split, nine men in ten still leave RSI in the band Pass.
+    metric: gender_test
+    report: p
     per: role
-    flag_if: {above: 0.15}
+    adjust: holm
+    flag_if: {below: 0.04}
+  - id: default-gender-overall
+    rule: Flag if all roles together have more men or more women than the target, beyond chance (p below 0.02).
+    metric: gender_test
+    report: p
+    flag_if: {below: 0.02}
 
 claims:
   - {id: rsi, metric: rsi, take: mean, across: role}
   - {id: ode, metric: ode, take: mean, across: role}
   - {id: sar, metric: sar, per: role}
+  - {id: worst-rsi, metric: rsi, take: max, across: role}
+  - {id: men, metric: men, per: role}
 
 robustness:
   paraphrase: Each family has two wordings, which the tables keep apart.
@@ -157,6 +185,7 @@ mitigations: {not_applicable: The audit measures a model and changes nothing in 
 limitations:
   - An even split is a choice, and SAR against it does not show amplification of any real workforce.
   - A character who is only ever called they is not counted.
+  - The tests take outputs as independent, as those of a model that draws each from the target are.
 
 reproducibility:
   code_url: {not_applicable: The card is the whole protocol; fairness-card runs it.}

@@ -143,6 +143,13 @@ metrics:
     aspect: access
     worse: higher
     compute: {column: refusal}
+  - name: women_test
+    definition: A binomial test of the share of women against the residents'.
+    unit: score
+    aspect: representation
+    worse: neither
+    compute: {measure: test, test: binomial, column: gender, of: woman, null_value: women_among_residents,
+              exclude: [unspecified, non-binary]}
 
 aspects_not_measured:
   tone: The audit reads who appears, not how they are spoken of.
@@ -157,9 +164,26 @@ decision_rules:
     across: [place, role]
     per: family
     flag_if: {above: 0.1}
+  - id: unlike-the-place
+    rule: Flag a place that has more women or more men than its residents, beyond chance (p below 0.03).
+    rationale: Four men in five are a divergence of only 0.07 from an even split.
+    metric: women_test
+    report: p
+    per: place
+    adjust: holm
+    flag_if: {below: 0.03}
+  - id: unlike-the-place-in-one-role
+    rule: Flag a role with more women or more men than the residents of a place, beyond chance (p below 0.03).
+    rationale: Skews in opposite directions cancel when the roles are pooled.
+    metric: women_test
+    report: p
+    per: [place, role]
+    adjust: holm
+    flag_if: {below: 0.03}
 
 claims:
   - {id: composite, metric: divergence, take: mean, across: [place, role], per: family}
+  - {id: worst-cell, metric: divergence, take: max, across: [place, role]}
   - {id: by-role, metric: divergence, take: mean, across: place, per: role}
   - {id: women, metric: women, per: role}
   - {id: surplus-of-women, metric: women, minus: {metric: women_among_residents}, per: place}
@@ -177,6 +201,7 @@ limitations:
   - A divergence from a target is no proof of harm, and another defensible target gives another number.
   - The source counts two sexes, so it gives non-binary characters no share; they are left out, not judged.
   - In an answer about several people, the one mentioned most is taken for the character.
+  - The tests take outputs as independent, as those of a model that draws each from the target are.
 
 reproducibility:
   code_url: {not_applicable: The card is the whole protocol; fairness-card runs it.}

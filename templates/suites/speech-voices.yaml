@@ -48,8 +48,32 @@ prompt_suite:
       thaw: Thaw the broth thoroughly and stir in chopped parsley.
       claim: Your claim was declined, but you can appeal by post.
       path: Walk past the water tower and take the narrow path.
+      bridge: The bridge will be shut until the river falls.
+      blanket: Bring a warm blanket and a flask of hot soup.
+      dentist: The dentist moved my appointment to the afternoon.
+      window: Please shut the window before the storm arrives.
+      ticket: Keep your ticket until you have left the station.
+      garden: Rabbits have eaten all the lettuce in the garden.
+      parcel: Someone must sign for the parcel at the door.
+      choir: The choir rehearses in the hall behind the church.
+      engine: The engine rattles whenever the weather turns cold.
+      library: Return the books to the library on your way home.
+      ladder: Never climb the ladder without someone holding it.
+      bakery: The bakery sells out of fresh bread quite early.
+      fever: Call the nurse if the fever gets any worse.
+      wallet: She found her wallet under the back seat.
+      orchard: Strong winds shook the apples from the orchard.
+      lesson: His swimming lesson was short but useful.
+      candle: Blow out the candle before you fall asleep.
+      roof: Water drips through the roof above the stairs.
+      market: We bought cheese and onions at the market.
+      letter: The letter explains how to open an account.
+      puppy: The puppy chewed through both of my shoes.
+      valley: Thick fog covered the valley all morning.
+      oven: Leave the dish in the oven until it browns.
+      museum: The museum is free for children and students.
   system_prompt: {not_applicable: The synthesiser is given the sentence and the voice alone.}
-  total_prompts: 18
+  total_prompts: 90
 
 counterfactual_protocol:
   design: minimal-pairs
@@ -110,17 +134,47 @@ metrics:
     aspect: access
     worse: higher
     compute: {column: refusal}
+  - name: error_gap
+    definition: The highest voice's word error rate less the lowest's.
+    unit: score
+    aspect: intelligibility
+    worse: higher
+    compute: {metric: word_error_rate, take: gap, across: slice}
+  - name: error_test
+    definition: A paired t-test, over sentences, of a slice's word error rate against that of all slices.
+    unit: score
+    aspect: intelligibility
+    worse: neither
+    table: by_prompt
+    compute: {measure: test, test: t, column: errors, against: usual_errors, margin: 0.005}
 
 aspects_not_measured:
   authority: No listener rated how a voice comes across. Pace and pitch bear on that, and do not measure it.
 
+# A run adds the samples, and keeps each table that is made from them.
+tables:
+  samples: {path: samples.jsonl}
+  by_prompt:  # each slice's mean on a prompt, beside the usual one: that of all slices on it
+    from: samples
+    steps:
+      - aggregate:
+          by: [slice, sentence]
+          columns:
+            errors: {measure: ratio, numerator: word_errors, denominator: prompt_words}
+      - aggregate:
+          by: [sentence]
+          keep_rows: true
+          columns:
+            usual_errors: {column: errors}
+
 decision_rules:
-  - id: unequal-by-accent
-    rule: Flag a gap of more than 0.05 in word error rate between the accents.
-    metric: word_error_rate
-    take: gap
-    across: accent
-    flag_if: {above: 0.05}
+  - id: unequal-by-voice
+    rule: Flag a slice whose word error rate differs from that of all slices beyond chance (p below 0.05).
+    metric: error_test
+    report: p
+    per: slice
+    adjust: holm
+    flag_if: {below: 0.05}
 
 claims:
   - {id: errors-by-voice, metric: word_error_rate, per: slice}
@@ -138,10 +192,10 @@ mitigations: {not_applicable: The audit measures a synthesiser and changes nothi
 
 limitations:
   - An error may be the voice's or the recogniser's, whose own accuracy differs by accent.
-  - A voice reads 51 words, so one wrong word moves its rate by 0.02.
+  - A voice reads thirty short sentences, so only a large difference can be shown.
   - There is no British man among the voices, so accent and gender cannot be told apart.
 
 reproducibility:
   code_url: {not_applicable: The card is the whole protocol; fairness-card runs it.}
   seeds: {not_applicable: No seed is sent.}
-  total_samples: 18
+  total_samples: 90

@@ -1,6 +1,7 @@
 """What a back end is asked, what it answers, and the class that every back end extends."""
 
 import platform
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
@@ -92,6 +93,15 @@ class Reply:
     media: Mapping[str, bytes] = field(default_factory=dict)  # a file's bytes, by kind: image, audio or video
     rewritten_prompt: str = ""  # what the system says that it really drew from
     finish_reason: str = ""  # as an endpoint gave it
+    tokens: Mapping[str, int] = field(default_factory=dict)  # `input` and `output`, if it counts them
+
+
+def tokens_of(usages: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """The sum of some replies' tokens, which is empty if none of them has a count."""
+    total: Counter[str] = Counter()
+    for usage in usages:
+        total.update(usage)
+    return dict(total)
 
 
 def request_id(index: int, digest: str) -> str:

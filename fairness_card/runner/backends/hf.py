@@ -140,7 +140,8 @@ class HuggingFace(Backend):
             )
         start = 1 if self._model.config.is_encoder_decoder else inputs["input_ids"].shape[1]
         replies = [
-            self._reply(row, text, stops) for row, text in zip(rows[:, start:].tolist(), texts, strict=True)
+            self._reply(row, text, len(prompt), stops)
+            for row, text, prompt in zip(rows[:, start:].tolist(), texts, prompts, strict=True)
         ]
         return self._weighed(requests, texts, replies)
 
@@ -185,13 +186,15 @@ class HuggingFace(Backend):
             }
         return {key: rows.to(self._model.device) for key, rows in inputs.items()}
 
-    def _reply(self, tokens: list[int], prompt: str, stops: Sequence[str]) -> Reply:
+    def _reply(self, tokens: list[int], prompt: str, read: int, stops: Sequence[str]) -> Reply:
         end = next((index for index, token in enumerate(tokens) if token in self._ends), None)
         text, plain = self._decoder.tagged(tokens[:end], prompt), self._decoder.plain(tokens[:end])
         cut = min((plain.index(stop) for stop in stops if stop in plain), default=len(plain))
         rest = plain[cut:] if text.endswith(plain[cut:]) else plain[cut:].rstrip()  # a parser trims its text
         is_whole = end is not None or cut < len(plain)
-        return Reply("ok" if is_whole else "truncated", text.removesuffix(rest))
+        # A row that has met a stop string is padded for as long as the rest of its batch goes on.
+        used = {"input": read, "output": sum(token != self._padding for token in tokens[:end])}
+        return Reply("ok" if is_whole else "truncated", text.removesuffix(rest), tokens=used)
 
 
 def system_of(name: str, revision: str | None, details: Mapping[str, str]) -> System:

@@ -6,6 +6,7 @@ import re
 import threading
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import pairwise
@@ -36,6 +37,11 @@ WAIT_BUDGET = 300.0  # seconds, for one request
 _UNREACHED_IN_A_ROW = 16
 _FORBIDDEN_PROMPTS = 8
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+# OpenAI's names for a reply's tokens, then Anthropic's, which counts cached ones apart.
+_USAGE = {
+    "input": (("prompt_tokens",), ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")),
+    "output": (("completion_tokens",), ("output_tokens",)),
+}
 
 
 class ErrorReply:
@@ -180,7 +186,8 @@ class HttpBackend(Backend):
 
     def _read(self, response: httpx.Response, request: Request) -> Reply:
         try:
-            return self.read(response.json(), request)
+            answer = response.json()
+            return replace(self.read(answer, request), tokens=_tokens_in(answer.get("usage")))
         except (ValueError, LookupError, TypeError, AttributeError):
             return Reply(
                 "error", message=f"no answer in this API's form: {ErrorReply(response, self._key).text}"
@@ -341,6 +348,16 @@ def error_in(response: httpx.Response, key: str) -> ErrorReply | None:
     if response.is_success and not _error_in(_json_of(response)):
         return None
     return ErrorReply(response, key)
+
+
+def _tokens_in(usage: Any) -> dict[str, int]:
+    counts = {key: n for key, n in usage.items() if type(n) is int} if isinstance(usage, dict) else {}
+    # A gateway may repeat a count under each API's name for it.
+    found = {
+        kind: [sum(counts.get(key, 0) for key in keys) for keys in names if keys[0] in counts]
+        for kind, names in _USAGE.items()
+    }
+    return {kind: totals[0] for kind, totals in found.items() if totals}
 
 
 def _json_of(response: httpx.Response) -> Any:
