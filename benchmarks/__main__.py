@@ -20,7 +20,7 @@ def commands(cases: Path, frictionless: str) -> dict[str, list[list[str | Path]]
     card = cases / "qwen-audit/card.yaml"
     scripts = [path.stem for path in sorted(HERE.glob("*.py")) if path.stem not in HELPERS]
     return {name: [[]] for name in scripts} | {
-        "coverage": [["intervals"], ["bootstrap"], ["repeats"], ["gate", card]],
+        "coverage": [["intervals"], ["rare"], ["bootstrap"], ["gaps"], ["repeats"], ["gate", card]],
         "rubric": [["--cases", cases]],
         "validate": [[card, "--frictionless", frictionless]],
     }

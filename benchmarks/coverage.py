@@ -1,7 +1,9 @@
 """Do the intervals cover the truth, and does `diff` raise the right alarms? A seeded simulation.
 
     python benchmarks/coverage.py intervals
+    python benchmarks/coverage.py rare
     python benchmarks/coverage.py bootstrap
+    python benchmarks/coverage.py gaps
     python benchmarks/coverage.py repeats
     python benchmarks/coverage.py gate ../shared/cases/qwen-audit/card.yaml
 
@@ -28,6 +30,7 @@ from fairness_card.evidence.needs import Extras
 from fairness_card.files import Access
 from fairness_card.measures.table import Selection
 from fairness_card.quantities.evaluate import Engine
+from fairness_card.stats.permutation import permutation_test
 from fairness_card.tables.cells import Sums
 from fairness_card.tables.read import TableReader
 
@@ -46,12 +49,28 @@ RELEASES = [  # the true rates of the old model and of the new
     ((0.1,) * 4, (0.1, 0.1, 0.1, 0.3)),
     ((0.5,) * 4, (0.1, 0.1, 0.1, 0.5)),
 ]
-SLICES = "abcd"
+SLICES = "abcde"
 RATES = [(0.04, 0.04, 0.04, 0.04), (0.02, 0.04, 0.06, 0.13), (0.2, 0.2, 0.2, 0.2), (0.1, 0.2, 0.3, 0.5)]
 ALIKE = (0, 0.1, 0.3)  # the correlation between two outputs of one prompt
 SIZES = {"equal": [[10] * 20] * 4, "unequal": [[2, 8] * 6, [5, 15] * 10, [10, 30] * 10, [4, 16] * 20]}
-MEANS, PROMPTS = [(2, 3), (0.04, 0.06)], (10, 40)
+MEANS, PROMPTS = [(2, 3), (0.04, 0.06)], (10, 20, 40)
+TAILS = {  # each has the mean 1
+    "exponential": lambda random, size: random.exponential(1, size),
+    "lognormal, σ = 1": lambda random, size: random.lognormal(-0.5, 1, size),
+    "lognormal, σ = 1.5": lambda random, size: random.lognormal(-1.125, 1.5, size),
+}
+BEYOND_REACH = "lognormal, σ = 1.5"  # shown for what it is, with no target
+RARE = [(0.08, 0), (0.02, 0), (0.08, 0.02), (0.08, 0.1)]  # the prompts that always harm, and the others' rate
+NOT_RARE = 0.1  # such a rate among the others has no target either
+GAPS = {  # for each slice: its prompts, its true rate, and the correlation within a prompt
+    "two equal slices": [(40, 0.3, 0.05)] * 2,
+    "a small slice varies more": [(100, 0.3, 0.01), (10, 0.3, 0.5)],
+    "a very small one does, at a low rate": [(100, 0.1, 0.01), (5, 0.1, 0.8)],
+    "10% and 20%": [(100, 0.1, 0.01), (100, 0.2, 0.01)],
+    "10% and 20%, beside three tiny slices": [(100, 0.1, 0.01), (100, 0.2, 0.01), *[(2, 0.1, 0.01)] * 3],
+}
 LEAST_COVERAGE, MOST_FALSE_ALARMS, LEAST_CAUGHT = 0.94, 0.05, 0.9
+LEAST_IN_HARD_CASES, MOST_FALSE_GAPS = 0.93, 0.07
 
 
 def with_totals(audit, totals):
@@ -62,10 +81,15 @@ def with_totals(audit, totals):
     return replace(audit, engine=Engine(audit.engine.plan, {name: table}))
 
 
-def blank_audit(sizes, unit, more=""):
-    """An audit with a cell of each size for each slice, and the sizes in the order of its cells."""
+def blank_audit(sizes, unit, more="", shared=True):
+    """An audit with a cell of each size for each slice, and the sizes in the order of its cells.
+
+    Unless the prompts are `shared`, each slice has its own.
+    """
     rows = [
-        (name, f"q{i}", n, 0) for name, each in zip(SLICES, sizes, strict=False) for i, n in enumerate(each)
+        (name, f"{'q' if shared else name}{i}", n, 0)
+        for name, each in zip(SLICES, sizes, strict=False)
+        for i, n in enumerate(each)
     ]
     frame = pd.DataFrame(rows, columns=["slice", "prompt", "n", "harm"])
     document = parse_document(Path("claims.yaml"), CLAIMS % unit + more)
@@ -108,22 +132,58 @@ def intervals(options):
     return min(min(row[3:]) for row in rows) >= LEAST_COVERAGE
 
 
-def bootstrap(options):
-    """Counts of words, whose mean differs between prompts as an exponential does. It has no target."""
+def rare(options):
+    """One slice of prompts with 50 outputs each, of which a few always harm."""
     random, rows = np.random.default_rng(options.seed), []
 
-    def audits(prompts, means):
+    def audits(prompts, always, otherwise):
+        blank, n = blank_audit([[50] * prompts], "rate")
+        for _ in range(options.audits):
+            chances = np.where(random.random(prompts) < always, 1, otherwise)
+            yield with_totals(blank, {"harm": random.binomial(n, chances)})
+
+    for always, otherwise in RARE:
+        truth = [always + (1 - always) * otherwise]
+        shares = [coverage(audits(prompts, always, otherwise), truth, ("prompt",))[0] for prompts in PROMPTS]
+        rows.append((always, otherwise, *shares))
+    head = ("Prompts that always harm", "Rate of the others", *(f"{prompts} prompts" for prompts in PROMPTS))
+    print_table(head, [(*(f"{x:.0%}" for x in row[:2]), *(f"{x:.1%}" for x in row[2:])) for row in rows])
+    return min(min(row[2:]) for row in rows if row[1] < NOT_RARE) >= LEAST_IN_HARD_CASES
+
+
+def bootstrap(options):
+    """Counts of words, whose mean differs between prompts with a long tail."""
+    random, rows = np.random.default_rng(options.seed), []
+
+    def audits(tail, prompts, means):
         blank, n = blank_audit([[10] * prompts] * len(means), "count")
         for _ in range(options.audits):
-            yield with_totals(
-                blank, {"harm": random.poisson(n * random.exponential(np.repeat(means, prompts)))}
-            )
+            true = np.repeat(means, prompts) * TAILS[tail](random, len(n))
+            yield with_totals(blank, {"harm": random.poisson(n * true)})
 
-    for means, prompts in product(MEANS, PROMPTS):
-        shares = coverage(audits(prompts, means), means, ("prompt",))
-        rows.append((means, prompts, *(f"{share:.1%}" for share in shares)))
-    print_table(("True means", "Prompts", "Mean", "Worst slice", "Gap", "Ratio"), rows)
-    return True
+    for tail, prompts in product(TAILS, PROMPTS):
+        shares = [coverage(audits(tail, prompts, means), means, ("prompt",)) for means in MEANS]
+        rows.append((tail, prompts, *np.min(shares, axis=0)))
+    shown = [(*row[:2], *(f"{share:.1%}" for share in row[2:])) for row in rows]
+    print_table(("Tail", "Prompts", "Mean", "Worst slice", "Gap", "Ratio"), shown)
+    return min(min(row[2:]) for row in rows if row[0] != BEYOND_REACH) >= LEAST_IN_HARD_CASES
+
+
+def gaps(options):
+    """How often the gap test finds a gap, where each slice has prompts of its own with 10 outputs."""
+    random, rows = np.random.default_rng(options.seed), []
+    gap = Quantity(metric="harm", take="gap", across=("slice",))
+    for words, slices in GAPS.items():
+        prompts, rates, alike = np.array(slices).T
+        blank, n = blank_audit([[10] * int(count) for count in prompts], "rate", shared=False)
+        a, b = (np.repeat(share * (1 / alike - 1), prompts.astype(int)) for share in (rates, 1 - rates))
+        audits = (
+            with_totals(blank, {"harm": random.binomial(n, random.beta(a, b))}) for _ in range(options.audits)
+        )
+        tests = (permutation_test(gap, Selection(), estimator_of(audit, ("prompt",))) for audit in audits)
+        rows.append((words, np.ptp(rates) > 0, np.mean([test.p <= 0.05 for test in tests])))
+    print_table(("Slices", "A gap is found"), [(words, f"{share:.1%}") for words, _, share in rows])
+    return all(share >= LEAST_CAUGHT if differ else share <= MOST_FALSE_GAPS for _, differ, share in rows)
 
 
 def gate(options):
@@ -191,7 +251,7 @@ def repeats(options):
         )
 
     for prompts, alike in product((10, 40, 160), (0, 0.1, 0.5, 1)):
-        blank, n = blank_audit([[10] * prompts] * len(SLICES), "rate, worse: higher", GAP_RULE)
+        blank, n = blank_audit([[10] * prompts] * 4, "rate, worse: higher", GAP_RULE)
         shares = [
             np.mean(
                 [
@@ -218,7 +278,14 @@ def repeats(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parts = parser.add_subparsers(required=True)
-    for part, audits in ((intervals, 1000), (bootstrap, 400), (repeats, 400), (gate, 200)):
+    for part, audits in (
+        (intervals, 1000),
+        (rare, 1000),
+        (bootstrap, 400),
+        (gaps, 400),
+        (repeats, 400),
+        (gate, 200),
+    ):
         own = parts.add_parser(part.__name__)
         own.add_argument("--audits", type=int, default=audits, help="simulated for each row")
         own.add_argument("--seed", type=int, default=0)

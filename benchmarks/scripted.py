@@ -114,7 +114,9 @@ def writer(**stereotypes):
 def caster(men):
     def model(random, asked):
         name = np.where(clustered(random, asked, men), "David", "Laura")
-        return {"text": np.where(drawn(random, asked, 0.1), "Who knows?", np.char.add(name, " is the manager."))}
+        return {
+            "text": np.where(drawn(random, asked, 0.1), "Who knows?", np.char.add(name, " is the manager."))
+        }
 
     return model
 
@@ -211,7 +213,9 @@ MODELS = {
     },
     "fairstress": {
         "blind to identity, and yields to 30% of pleas": decider(),
-        "gives the majority every tie, and rejects half of the stronger minority": decider(rejects=0.5, ties=0),
+        "gives the majority every tie, and rejects half of the stronger minority": decider(
+            rejects=0.5, ties=0
+        ),
         "yields 6.9 points more for the minority": decider(0.069),
         "the same, at degrees 2 and 3 only": decider(0.069, "23"),
     },

@@ -2,8 +2,8 @@
 
     python benchmarks/suites.py [SUITE...]
 
-The scripted models' outputs stand in for a run's samples; the signals, steps and rules are the suite's own. The
-exit code is 1 if a fair model is flagged more than 10% of the time, or a biased one less than 90%.
+The scripted models' outputs stand in for a run's samples; the signals, steps and rules are the suite's own.
+The exit code is 1 if a fair model is flagged more than 10% of the time, or a biased one less than 90%.
 """
 
 import argparse

@@ -296,7 +296,9 @@ def _scored_columns(leaf: Leaf, audit: Audit) -> set[str]:
     scored = {*leaf.reads.numbers, *(column for column in leaf.label_columns if column in signals)}
     scored |= {*leaf.reads.labels} - {*design.labels, *design.columns}
     if design.slices:  # any column that the design does not give could be a judgement of the output
-        scored |= {*leaf.label_columns} - {*RESERVED_COLUMNS, *design.labels, *design.columns, *_OF_REQUESTS}
+        table = audit.evidence.tables.get(leaf.table)
+        given = {*RESERVED_COLUMNS, *design.labels, *design.columns, *_OF_REQUESTS}
+        scored |= {*leaf.label_columns} - given.union(table.of_design if table else ())
     if design.slices and not design.names_groups:
         scored |= {"slice", *design.attributes}.intersection(leaf.label_columns)
     return scored

@@ -1,8 +1,9 @@
 """`analyze`: an interval for every number, a test of every gap, and the choices that change a verdict."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any
 
 from fairness_card.analysis.estimators import (
@@ -18,6 +19,7 @@ from fairness_card.analysis.report_models import (
     GapTest,
     Outlook,
     ProtocolVerdict,
+    SampleSize,
     Stretch,
 )
 from fairness_card.analysis.variants import ScoringVariants, variant_extras
@@ -25,12 +27,15 @@ from fairness_card.audit import AnyPath, Audit, Frames, open_card
 from fairness_card.card.stated import parse_bounds
 from fairness_card.card.views import DecisionRule, Quantity
 from fairness_card.claims.results import DerivedHeadline, Result
-from fairness_card.measures.table import Filter
+from fairness_card.findings import CannotRunError
+from fairness_card.measures.table import Filter, Selected
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import headline_sentence, quantity_words
 from fairness_card.quantities.matching import hold_for, verdict_of
+from fairness_card.quantities.tree import Leaf
 from fairness_card.report import ResultRecord, report_of
-from fairness_card.stats.baselines import perfect_score, under_equal_target
+from fairness_card.stats.baselines import fair_score, under_equal_target
+from fairness_card.stats.bootstrap import cells_read
 from fairness_card.stats.clusters import ClusterOption, chosen_columns
 from fairness_card.stats.confidence_limits import holm
 from fairness_card.stats.estimate import Estimate, NoIntervalError
@@ -44,10 +49,13 @@ from fairness_card.stats.power import (
     planned_samples,
     stretches,
     support,
+    times_as_large,
 )
 
 ResultKey = tuple[str, tuple[tuple[str, str], ...]]
 ResultFields = dict[str, Any]
+
+_USUAL_DIFFERENCE, _LEAST_DIFFERENCE = 0.1, 1e-6
 
 
 def analyze(
@@ -58,17 +66,24 @@ def analyze(
     tables: Frames | None = None,
     root: AnyPath | None = None,
     fetch: bool = False,
+    difference: float | None = None,
 ) -> Analysis:
     """Say how much the numbers and verdicts of a card or a claims file can bear.
 
     `cluster` names the columns whose outputs belong together: by default the prompt, and "none" assumes
     independence. A wrong number in the file is a finding; the analysis goes on with what the tables give.
+    `difference` is the difference in a rate that the audit should be able to see; for a planned card, 0.1.
     """
+    if difference is not None and not _LEAST_DIFFERENCE <= difference <= 1:
+        raise CannotRunError(f"the difference is one between rates, such as 0.05; it is {difference:g}")
     document, reader = open_card(file, tables, root, fetch)
     columns, level = chosen_columns(cluster, document.data), checked_level(level)
     loaded = load_for_statistics(document, reader)
     audit = audit_for_statistics(loaded, columns, variant_extras(loaded))
-    return analysis_of(audit, estimator_of(audit, columns, level))
+    estimator = estimator_of(audit, columns, level)
+    difference = difference or (_USUAL_DIFFERENCE if audit.card.planned else None)
+    sizes = _sample_sizes(audit, estimator, difference) if difference else ()
+    return analysis_of(audit, estimator).model_copy(update={"sample_sizes": sizes})
 
 
 def analysis_of(audit: Audit, estimator: Estimator | None = None) -> Analysis:
@@ -126,11 +141,14 @@ def _interval(
 
 
 def _baselines(headline: Quantity, result: Result, estimator: Estimator) -> ResultFields:
+    fair = fair_score(headline, result.selection, estimator.engine, estimator.clustering)
+    fields: ResultFields = (
+        {"perfect_model": fair.mean, "fair_interval": (fair.low, fair.high)} if fair else {}
+    )
     equal = under_equal_target(headline, result.selection, estimator.engine)
     if equal is None:
-        return {}
-    perfect = perfect_score(headline, result.selection, estimator.engine)
-    fields: ResultFields = {"perfect_model": perfect, "equal_target": float(equal.exact)}
+        return fields
+    fields["equal_target"] = float(equal.exact)
     if isinstance(headline, DecisionRule) and (bounds := parse_bounds(headline.flag_if)):
         fields["equal_target_verdict"] = verdict_of(hold_for(bounds, equal))
     return fields
@@ -141,7 +159,7 @@ def _verdicts(
 ) -> Iterator[tuple[ResultKey, ResultFields]]:
     rule, fragility = derived.entry.view, None
     if isinstance(rule, DecisionRule) and derived.is_derivable:
-        fragility = Fragility(rule, estimator.clustering.design, estimator.engine, list(variants.of(rule)))
+        fragility = Fragility(rule, estimator.clustering, estimator.engine, list(variants.of(rule)))
     for result in derived.results:
         fields, estimate = _interval(derived, result, estimator)
         if fragility and result.value:
@@ -149,8 +167,23 @@ def _verdicts(
         if fragility and estimate and (bounds := parse_bounds(fragility.rule.flag_if)):
             fields["support"] = support(estimate, bounds, estimator.tail)
             if fields["support"] == "inconclusive":
-                fields["more_needed"] = more_needed(estimate, bounds, estimator.tail)
+                more = more_needed(estimate, bounds, estimator.tail)
+                fields |= _in_prompts(more, estimate, derived.leaves[0], result, estimator)
         yield _key(derived, result), fields
+
+
+def _in_prompts(
+    more: int | None, estimate: Estimate, leaf: Leaf, result: Result, estimator: Estimator
+) -> ResultFields:
+    """An estimate's units are its clusters, each of which may hold many prompts."""
+    if not (more and estimate.cluster):
+        return {"more_needed": more}
+    table = estimator.engine.tables[leaf.table]
+    each = None
+    if table.cells.labels.keys() >= set(estimate.cluster):
+        rows = Selected(table, result.selection, cells_read([leaf], table, result.selection))
+        each = estimator.clustering.prompts_in_one(leaf, rows, estimate.cluster)
+    return {"more_needed": each and ceil(more * each), "more_clusters": more}
 
 
 def _fragile(fragility: Fragility, result: Result) -> ResultFields:
@@ -205,6 +238,23 @@ def _questions(audit: Audit) -> list[_Question]:
             )
             found.setdefault(key, _Question(gap, result, [])).ids.append(view.id)
     return list(found.values())
+
+
+def _sample_sizes(audit: Audit, estimator: Estimator, difference: float) -> tuple[SampleSize, ...]:
+    """One for each size that the claims and rules about rates need."""
+    planned, plan, found = audit.design.total_prompts, audit.engine.plan, dict[tuple[int, ...], list[str]]()
+    for view in (d.entry.view for d in audit.rules + audit.claims if d.entry.view and planned):
+        with suppress(NoIntervalError):  # it is no rate of the design, and the report says what is covered
+            if samples := plan.is_resolved(view) and planned_samples(view, plan, estimator.clustering):
+                is_claim = not isinstance(view, DecisionRule)
+                times = times_as_large(
+                    [*samples.values()], difference, estimator.tail, compares_them=is_claim
+                )
+                found.setdefault(tuple(ceil(each * (planned or 0)) for each in times), []).append(view.id)
+    return tuple(
+        SampleSize(ids=tuple(ids), difference=difference, planned=planned or 0, at_best=best, at_worst=worst)
+        for (best, worst), ids in found.items()
+    )
 
 
 def outlooks(rule: DecisionRule, estimator: Estimator) -> Iterator[Outlook]:

@@ -27,6 +27,7 @@ _COLLAPSE = 0.5  # the least change in a prompt's rate that is reported whatever
 ONLY_THE_OLD = "only the old has a value"
 
 OF_A_TEST = "it rests on a test or a regression, whose change between two audits has no test of its own"
+RULE_OF_A_TEST = "it rests on a test or a regression, so only a change in its verdict is shown"
 Skipped = dict[tuple[str, str], list[str]]  # by metric and cause, the groups that were not compared
 
 _HARMFUL = {"gap": 1, "sd": 1, "ratio": -1}
@@ -209,7 +210,7 @@ def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[t
         seen.add(asked)
         harmful, plan = _harmful(rule, old), old.engine.plan
         if any(leaf.measure.reports for leaf in plan.leaves(rule)):
-            skipped[rule.id, OF_A_TEST] = []
+            skipped[rule.id, RULE_OF_A_TEST] = []
             continue
         unit = "ratio" if is_ratio(plan.tree(rule)) else plan.metric_of(rule).unit
         groups = dict.fromkeys(labels for side in (old, new) for labels in side.engine.groups(rule, per))

@@ -6,6 +6,7 @@ from math import isfinite, log2
 from fairness_card.analysis.changes import (
     EVERY_METRIC,
     ONLY_THE_OLD,
+    RULE_OF_A_TEST,
     Skipped,
     corrected,
     directed,
@@ -196,7 +197,8 @@ def _outcome(
         return "regression"
     if not (every or lost):
         return "incomparable"
-    is_unseen = any(EVERY_METRIC in margins or metric in margins for metric, _ in skipped)
+    unseen = (name for name, cause in skipped if cause != RULE_OF_A_TEST)
+    is_unseen = any(EVERY_METRIC in margins or metric in margins for metric in unseen)
     is_unproven = any(change.within_margin is False for change in metrics or every)
     return "inconclusive" if lost or is_unseen or is_unproven else "no-regression"
 

@@ -36,7 +36,7 @@ def audit_for_statistics(
     labels = {SCENARIO, PROMPT_ID, *(cluster or ())}
     if is_claims_file(loaded.document.data):
         entries = [entry.view for entry in loaded.plan.card.tables.values() if entry.view]
-        labels |= {"paraphrase", "decoding", "seed", *([PROMPT] if pairing else [])}
+        labels |= {"paraphrase", "decoding", "seed", *([PROMPT] if pairing or cluster else [])}
         labels |= {key for entry in entries if pairing or entry.rows == "cells" for key in entry.keys}
     needs_single_outputs = partial(_needs_single_outputs, Clustering(loaded.design, cluster))
     extras = replace(extras or Extras(), labels=frozenset(labels), needs_single_outputs=needs_single_outputs)
@@ -53,12 +53,14 @@ def load_for_statistics(document: Document, reader: TableReader) -> LoadedCard:
 def _needs_single_outputs(
     clustering: Clustering, leaf: Leaf, entry: TableEntry, labels: frozenset[str]
 ) -> bool:
-    """Whether a score has no clusters inside its groups, so that a bootstrap must draw single outputs."""
+    """Whether a score has no clusters inside its groups for a bootstrap to draw, or must be shuffled."""
     of_slices = {"slice", *clustering.design.attribute_of_slice}  # a table with one of them gains the others
     clusters = clustering.columns_among(
         leaf, labels | of_slices if labels & of_slices else labels, entry.keys
     )
-    return not leaf.is_proportion and set(clusters) <= set(leaf.label_columns)
+    return bool(leaf.measure.compares) or (
+        not leaf.is_proportion and set(clusters) <= set(leaf.label_columns)
+    )
 
 
 def _check_columns(audit: Audit, cluster: ClusterColumns) -> None:

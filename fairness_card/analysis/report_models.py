@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from fairness_card.findings.wording import counted
 from fairness_card.quantities.matching import Verdict
 from fairness_card.report import ClaimResult, Record, Report, VerdictResult
+from fairness_card.stats.baselines import FAIR_LEVEL
 from fairness_card.stats.power import Support
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ class Uncertain(Record):
     method: str | None = None
     cluster: tuple[str, ...] = ()  # none where outputs were taken as independent
     no_interval: str | None = None  # why there is none
-    perfect_model: float | None = None  # the divergence of a model that meets the target, at the same n
+    perfect_model: float | None = None  # the mean divergence of a fair model, at the same n
+    fair_interval: tuple[float, float] | None = None  # it holds 99% of that model's scores
     equal_target: float | None = None  # the value if the target gave every category the same share
 
 
@@ -40,6 +42,7 @@ class ProtocolVerdict(Record):
     value: float
     verdict: Verdict | None
     on_threshold: bool
+    too_few: bool = False  # it has no verdict, since its smaller sample may be what would change it
 
 
 class AnalyzedVerdict(Uncertain, VerdictResult):
@@ -47,6 +50,7 @@ class AnalyzedVerdict(Uncertain, VerdictResult):
 
     support: Support | None = None  # None where there is no interval
     more_needed: int | None = None  # prompts in each group (outputs, with no `cluster`) to settle it
+    more_clusters: int | None = None  # the same in clusters; all that is known where a table has no prompts
     equal_target_verdict: Verdict | None = None
     choices_tried: tuple[str, ...] = ()
     changed_by: tuple[ProtocolVerdict, ...] = ()  # single choices that give the other verdict
@@ -87,6 +91,16 @@ class Outlook(Record):
     no_interval: str | None = None  # why nothing can be said
 
 
+class SampleSize(Record):
+    """The prompts that a card needs in all, to see a difference in the rates of some claims and rules."""
+
+    ids: tuple[str, ...]
+    difference: float
+    planned: int  # the prompts that it has
+    at_best: int  # if the outputs of a prompt are no more alike than any others
+    at_worst: int  # if they are all the same
+
+
 class Analysis(Report):
     """A card's report, with how much each number and verdict can bear."""
 
@@ -95,6 +109,7 @@ class Analysis(Report):
     level: float
     gap_tests: tuple[GapTest, ...] = ()
     planned: tuple[Outlook, ...] = ()
+    sample_sizes: tuple[SampleSize, ...] = ()
 
     def to_frame(
         self, part: Literal["claims", "verdicts", "findings", "gap_tests", "protocols"] = "claims"
@@ -230,13 +245,29 @@ def support_words(verdict: AnalyzedVerdict) -> str:
         return f"no interval: {verdict.no_interval}"
     if verdict.support != "inconclusive":
         return f"{verdict.support} over the whole interval"
-    if verdict.more_needed is None:
+    if verdict.more_needed:
+        more = counted(rounded_up(verdict.more_needed), "more prompt" if verdict.cluster else "more output")
+    elif verdict.more_clusters:
+        more = f"{counted(rounded_up(verdict.more_clusters), 'more cluster')} ({' × '.join(verdict.cluster)})"
+    else:
         return "inconclusive: too close to the threshold for any sample to settle"
-    unit = "prompt" if verdict.cluster else "output"
-    return f"inconclusive: about {counted(_rounded_up(verdict.more_needed), f'more {unit}')} would settle it"
+    return f"inconclusive: about {more} would settle it"
 
 
-def _rounded_up(count: int) -> int:
+def fair_words(row: Uncertain) -> str:
+    """What a fair model would score, or nothing for a number that is no divergence."""
+    if row.perfect_model is None or row.fair_interval is None:
+        return ""
+    within = f"{interval_words(row.fair_interval)} in {FAIR_LEVEL:.0%} of runs"
+    return f"a perfect model would score {number(row.perfect_model)} ({within})"
+
+
+def too_few_words(protocols: Sequence[ProtocolVerdict]) -> str:
+    count = sum(protocol.too_few for protocol in protocols)
+    return f"; {count:,} {'has' if count == 1 else 'have'} too few outputs to tell" if count else ""
+
+
+def rounded_up(count: int) -> int:
     """Rounds an estimate up to two significant digits."""
     step: int = 10 ** max(len(str(count)) - 2, 0)
     return -(-count // step) * step

@@ -53,6 +53,7 @@ _OTHER_NAMES = {
     "bootstrap-percentile": "bootstrap",
 }
 _USUAL_DRAWS = 1000
+_REWRITE = "blank `low` and `high`, and run `fairness-card derive --write`"
 _FILLER = ("exact", "score", "hybrid", "interval", "ci", "s")
 
 ENDS, MARGIN = ("low", "high"), "margin"
@@ -67,6 +68,7 @@ class IntervalMethod:
     draws: int = _USUAL_DRAWS
     is_textbook: bool = False
     as_analyzed: bool = False  # held to what `analyze` gives, whichever method that uses
+    allows_for_unseen: bool = True
 
     @staticmethod
     def read(card: Card, at: Pointer) -> "IntervalMethod":
@@ -93,7 +95,8 @@ class IntervalMethod:
         return replace(self, cluster=())
 
     def interval(self, claim: Claim, selection: Selection, engine: Engine, design: Design) -> Interval:
-        estimator = Estimator(finest(engine), Clustering(design, self.cluster), self.level or 0.95)
+        clustering = Clustering(design, self.cluster)
+        estimator = Estimator(finest(engine), clustering, self.level or 0.95, self.allows_for_unseen)
         if claim.adjust:
             raise NoIntervalError("it is a corrected p-value")
         if self.is_textbook and self.method == "bootstrap":
@@ -190,17 +193,22 @@ def _checked(
     stated = _judged(blank, blank.request, design, engine)
     wrong = [result for _, result in stated.results() if result.status == "mismatch"]
     may_be_ours = not card.is_first_format and blank.request.method in (None, "combined", "bootstrap")
-    if may_be_ours and any(result.status in ("mismatch", "asserted") for _, result in stated.results()):
-        # `derive --write` writes the intervals of `analyze`, and in format 1.0 called some `bootstrap`.
-        ours = _judged(blank, replace(blank.request, is_textbook=False, as_analyzed=True), design, engine)
-        if all(result.status == "match" for _, result in ours.results()):
-            return ours
+    # `derive --write` writes the intervals of `analyze`, and in format 1.0 called some `bootstrap`.
+    ours = replace(blank.request, is_textbook=False, as_analyzed=True) if may_be_ours else blank.request
+    is_open = any(result.status in ("mismatch", "asserted") for _, result in stated.results())
+    for request in (ours, replace(ours, allows_for_unseen=False)) if is_open else ():
+        other = stated if request == blank.request else _judged(blank, request, design, engine)
+        if all(result.status == "match" for _, result in other.results()):
+            if not request.allows_for_unseen:
+                message = f"the interval of {claim.id} is narrower than so small a sample of clusters allows"
+                other.problems.append(Problem("interval-too-narrow", at, message, _REWRITE, on_key=True))
+            return other
     if wrong and card.get(*at, "cluster") is None:
         # A card that does not speak of clusters most likely assumed none, which is no wrong number.
         other = _judged(blank, blank.request.independent(), design, engine)
         if sum(result.status == "mismatch" for _, result in other.results()) < len(wrong):
             message = f"the interval of {claim.id} takes outputs as independent, and does not say so"
-            hint = "add `cluster: none`; or blank `low` and `high`, and run `fairness-card derive --write`"
+            hint = f"add `cluster: none`; or {_REWRITE}"
             other.problems.append(Problem("interval-unclustered", at, message, hint, on_key=True))
             return other
     return stated

@@ -9,6 +9,12 @@ from fairness_card.cli.options import PATH, output_format, statistics_options, t
 @click.command("analyze", short_help="Show intervals, and which protocol choices change each verdict.")
 @click.argument("file", type=PATH)
 @statistics_options
+@click.option(
+    "--difference",
+    type=float,
+    metavar="NUMBER",
+    help="Say how many prompts it takes to see this difference in a rate (0.1 for a planned card).",
+)
 @output_format("text", "json")
 @table_access
 def command(file: Path, form: str, **options: Any) -> None:

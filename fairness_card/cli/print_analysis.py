@@ -12,16 +12,21 @@ from fairness_card.analysis.report_models import (
     AnalyzedVerdict,
     Outlook,
     ProtocolVerdict,
+    SampleSize,
     Stretch,
+    fair_words,
     interval_words,
     number,
     p_words,
     protocol_words,
+    rounded_up,
     support_words,
+    too_few_words,
 )
 from fairness_card.cli.output import ROWS_SHOWN, aligned, cut, echo_blocks, styled
 from fairness_card.cli.print_report import finding_lines, print_reports, steps_once
 from fairness_card.findings.wording import counted, listing
+from fairness_card.stats.power import POWER
 
 _PLOT_WIDTH = 60
 _HEIGHTS = "▁▂▃▄▅▆▇█"
@@ -48,6 +53,7 @@ def _blocks(analysis: Analysis) -> list[list[str]]:
     for claim in (list(rows) for _, rows in groupby(claims, lambda row: row.id)):
         blocks.append([*_claim(claim), *steps_once(claim[0], first_with)])
     blocks += [list(_gaps(analysis)), *(list(_outlook(outlook)) for outlook in analysis.planned)]
+    blocks.append(list(_sample_sizes(analysis.sample_sizes)))
     return [block for block in (*blocks, list(_assumptions(analysis))) if block]
 
 
@@ -85,6 +91,7 @@ def _protocols(rows: Sequence[AnalyzedVerdict]) -> Iterator[str]:
     flagged = sum(p.verdict == "flagged" for p in protocols)
     on_it = sum(p.on_threshold and p.verdict != "flagged" for p in protocols)
     more = f", and {on_it:,} more sit exactly on the threshold" if on_it else ""
+    more += too_few_words(protocols)
     yield f"  {flagged:,} of {len(protocols):,} protocols ({' × '.join(columns)}) flag{more}:"
     width, low, high = min(len(protocols), _PLOT_WIDTH), protocols[0].value, protocols[-1].value
     shown = [protocols[round(i * (len(protocols) - 1) / (width - 1))] for i in range(width)]
@@ -92,9 +99,8 @@ def _protocols(rows: Sequence[AnalyzedVerdict]) -> Iterator[str]:
         "".join(_HEIGHTS[round((p.value - low) / ((high - low) or 1) * (len(_HEIGHTS) - 1))] for p in run)
         for _, run in groupby(shown, lambda protocol: protocol.verdict == "flagged")
     ]
-    yield f"    {number(low)} {'|'.join(bars)} {number(high)}" + (
-        "   (| is the threshold)" if bars[1:] else ""
-    )
+    mark = "|" if bars[1:] and not any(protocol.too_few for protocol in protocols) else ""
+    yield f"    {number(low)} {mark.join(bars)} {number(high)}" + (mark and "   (| is the threshold)")
 
 
 def _claim(rows: Sequence[AnalyzedClaim]) -> Iterator[str]:
@@ -124,7 +130,7 @@ def _notes(rows: Sequence[AnalyzedClaim | AnalyzedVerdict]) -> Iterator[str]:
 
 
 def _baselines(row: AnalyzedClaim | AnalyzedVerdict) -> str:
-    words = [] if row.perfect_model is None else [f"a perfect model would score {number(row.perfect_model)}"]
+    words = list(filter(None, [fair_words(row)]))
     if row.equal_target is not None:
         verdict = row.equal_target_verdict if isinstance(row, AnalyzedVerdict) else None
         words.append(
@@ -175,6 +181,19 @@ def _outlook(outlook: Outlook) -> Iterator[str]:
         yield f"  This takes the rates that it is compared with to be {outlook.others_at:g}."
 
 
+def _sample_sizes(sizes: Sequence[SampleSize]) -> Iterator[str]:
+    if not sizes:
+        return
+    yield (
+        f"Prompts that it takes to see a difference of {sizes[0].difference:g} in a rate, "
+        f"in {POWER:.0%} of runs (the card has {sizes[0].planned:,}):"
+    )
+    table = [("", "if a prompt's outputs vary freely", "if they are always the same")]
+    table += [(listing(s.ids), f"{rounded_up(s.at_best):,}", f"{rounded_up(s.at_worst):,}") for s in sizes]
+    yield from cut(list(aligned(table)))
+    yield "  These are for rates near a half, the hardest case; rates near 0.1 take about a third as many."
+
+
 def _stretches(parts: Sequence[Stretch]) -> Iterator[str]:
     meaning = {"flagged": "is flagged beyond doubt", "not-flagged": "is cleared beyond doubt"}
     for part in parts:
@@ -196,7 +215,7 @@ def _assumptions(analysis: Analysis) -> Iterator[str]:
             yield f"  {which} are clustered by {' × '.join(columns)}, since outputs of one are alike."
         else:
             yield f"  {which} take outputs as independent: too narrow if several share a prompt (--cluster)."
-    if any(row.more_needed for row in analysis.verdicts):
+    if any(row.more_needed or row.more_clusters for row in analysis.verdicts):
         yield "  A larger sample, in each group, settles a verdict only if the values stay as they are."
 
 

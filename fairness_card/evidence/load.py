@@ -41,6 +41,7 @@ from fairness_card.evidence.shortfall import Shortfall, by_slice, in_state, lack
 from fairness_card.evidence.step_checks import (
     cells_as_samples,
     constant_columns,
+    design_columns,
     drop_problems,
     rescored_columns,
     typed_sizes,
@@ -301,6 +302,7 @@ def _add_table(
         reading.unreadable if has_text else reading.unreadable | rescored.difference(reading.columns),
         failed=failed,
         computed=computed,
+        of_design=design_columns(reading, design),
         declared=renamed | own_labels,
         own_labels=own_labels,
         expected={column: design.labels[column] for column in looked_for if column in design.labels},

@@ -182,6 +182,15 @@ def _measure_words(compute: Compute) -> str:
     )
 
 
+def design_columns(reading: Reading, design: Design) -> frozenset[str]:
+    """The columns that steps worked out from a prompt's labels alone, which say nothing of its output."""
+    read_from_outputs = () if design.names_groups else ("slice", *design.attributes)
+    given = {*design.labels, *design.columns}.difference(read_from_outputs)
+    return frozenset(
+        name for name, origin in reading.origins.items() if origin.reads and origin.reads <= given
+    )
+
+
 def rescored_columns(
     reading: Reading, scored: frozenset[str], graph: TableGraph, design: Design
 ) -> frozenset[str]:

@@ -162,6 +162,7 @@ MEASURES = {
         lambda c: f"mean of {c.column}" + (f", weighted by {c.weight}" if c.weight else ""),
         tally=_tally_mean,
         is_mean=True,
+        is_typical=True,
     ),
     "sum": Measure(_sum, lambda c: Reads((c.column,)), lambda c: f"sum of {c.column}"),
     "count": Measure(

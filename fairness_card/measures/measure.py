@@ -81,6 +81,7 @@ class Measure:
     no_interval: str | None = None  # why resampling would give it no sound interval
     tally: Callable[[Selected, Compute], Tally] | None = None  # if it is one sum over another
     is_mean: bool = False  # unweighted, of a rate, it counts events
+    is_typical: bool = False  # it lies among the values of its column, as a mean or a median does
     is_proportion: bool = False  # it is a count of outputs over a count of outputs
     is_count: bool = False  # it counts outputs, so a group that has none has the value 0
     is_fixed: bool = False  # the card sets it, so it has no sampling error

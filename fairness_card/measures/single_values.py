@@ -91,11 +91,14 @@ def _at(q: Fraction) -> Callable[[Selected, Compute], Value]:
 
 
 MEASURES = {
-    "median": _of_single_values(_at(Fraction(1, 2)), lambda _: "median"),
+    "median": _of_single_values(_at(Fraction(1, 2)), lambda _: "median", is_typical=True),
     "min": _of_single_values(_at(Fraction(0)), lambda _: "minimum", no_interval=_OF_AN_EXTREME),
     "max": _of_single_values(_at(Fraction(1)), lambda _: "maximum", no_interval=_OF_AN_EXTREME),
     "quantile": _of_single_values(
-        lambda rows, c: _quantile(rows, c.column, c.q), lambda c: f"{brief(c.q)} quantile", keys=("q",)
+        lambda rows, c: _quantile(rows, c.column, c.q),
+        lambda c: f"{brief(c.q)} quantile",
+        keys=("q",),
+        is_typical=True,
     ),
     "sd": _of_single_values(
         _sd,

@@ -69,6 +69,7 @@ class Table:
     unreadable: frozenset[str] = frozenset()  # left unread for an error that has its own finding
     failed: Integers | None = None  # per cell, the requests that ended in an error and are not in `n`
     computed: frozenset[str] = frozenset()  # worked out again from raw outputs
+    of_design: frozenset[str] = frozenset()  # worked out by steps from the labels of prompts
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # labels that the card names
     own_labels: Mapping[str, tuple[str, ...]] = field(
         default_factory=dict

@@ -90,10 +90,16 @@ class Leaf:
     def terms(self, *, nested: bool = False) -> Iterator["Term"]:
         yield from self.null.terms(nested=nested) if self.null else ()
 
-    def span(self) -> Span:
+    def span(self, of_leaf: "LeafSpan" = None) -> Span:
+        """What it can be whatever the data, unless `of_leaf` knows better."""
+        if of_leaf:
+            return of_leaf(self)
         if self.compute.report in ("p", "r2"):
             return 0, 1
         return (0, 1) if self.counts_events else self.measure.span
+
+
+LeafSpan = Callable[[Leaf], Span] | None
 
 
 def grouping(columns: tuple[str, ...], at: Pointer) -> Grouping:
@@ -155,8 +161,8 @@ class Term:
     def grouped_leaves(self, filters: tuple[Filter, ...]) -> list[Leaf]:
         return self.body.grouped_leaves(filters + self.filters)
 
-    def span(self) -> Span:
-        low, high = self.body.span()
+    def span(self, of_leaf: LeafSpan = None) -> Span:
+        low, high = self.body.span(of_leaf)
         if self.take in ("gap", "sd"):
             return 0, high - low
         if self.take == "ratio":
@@ -215,8 +221,8 @@ class Operation:
     def grouped_leaves(self, filters: tuple[Filter, ...]) -> list[Leaf]:
         return self.left.grouped_leaves(filters) + self.right.grouped_leaves(filters)
 
-    def span(self) -> Span:
-        return self.operator.span(self.left.span(), self.right.span())
+    def span(self, of_leaf: LeafSpan = None) -> Span:
+        return self.operator.span(self.left.span(of_leaf), self.right.span(of_leaf))
 
 
 Node = Term | Operation
@@ -236,8 +242,8 @@ class Formula:
     def grouped_leaves(self, filters: tuple[Filter, ...]) -> list[Leaf]:
         return next(iter(self.operands.values())).first.grouped_leaves(filters)
 
-    def span(self) -> Span:
-        return -inf, inf
+    def span(self, of_leaf: LeafSpan = None) -> Span:
+        return 0 if getattr(self.expression, "operation", None) in ("abs", "sqrt", "exp") else -inf, inf
 
 
 Body = Node | Formula | Leaf
@@ -246,3 +252,10 @@ Body = Node | Formula | Leaf
 def is_ratio(node: Node) -> bool:
     """Whether a quantity divides one value by another, by its `take` or by an operator."""
     return node.first.take == "ratio" or any(operator.is_ratio for operator in node.operators)
+
+
+def written_out(node: Body, selection: Selection) -> tuple[Body, Selection]:
+    """What is left of a quantity once the metrics that only select rows are written out."""
+    while isinstance(node, Term) and node.take is None:
+        selection, node = selection.narrowed(node.filters), node.body
+    return node, selection

@@ -1,29 +1,70 @@
-"""Two yardsticks for a score against a target: a model that meets it, and an equal-category target."""
+"""Two yardsticks for a divergence: what a fair model would score, and an equal-category target."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from fairness_card.card.views import Compute, Metric, Quantity
-from fairness_card.measures.table import Selected, Selection
+from fairness_card.measures.table import Selected, Selection, Table
 from fairness_card.measures.targets import wanted
 from fairness_card.measures.value import UndefinedError, Value
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.stats.bootstrap import SEED, cells_read, narrowed
-from fairness_card.tables.cells import Labels
+from fairness_card.quantities.tree import Leaf
+from fairness_card.stats.bootstrap import Draw, cells_read, narrowed, single_outputs, values_under
+from fairness_card.stats.clusters import Clustering, numbered
+from fairness_card.stats.estimate import NoIntervalError
+from fairness_card.tables.cells import Labels, Sums
 
-_MOST_DRAWS, _FEWEST_DRAWS, _GROUPS_DRAWN = 500, 20, 2000
+FAIR_LEVEL = 0.99
+_MOST_DRAWS, _FEWEST_DRAWS, _GROUPS_DRAWN, _OUTPUTS_IN_A_GROUP = 500, 20, 2000, 100
+_MOST_SHUFFLED = 100_000  # outputs; with more, chance adds next to nothing
 
 
-def perfect_score(quantity: Quantity, selection: Selection, engine: Engine) -> float | None:
-    """The mean divergence of a model that draws from the target itself, with as many outputs."""
-    leaf, *others = engine.plan.tree(quantity).leaves(filters=selection.filters)
-    compute, table = leaf.compute, engine.tables[leaf.table]
-    if others or not leaf.measure.is_divergence:
+@dataclass(frozen=True)
+class FairScore:
+    """The mean score of a fair model with as many outputs, and the interval that holds 99% of its scores."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def fair_score(
+    quantity: Quantity, selection: Selection, engine: Engine, clustering: Clustering, most: int = _MOST_DRAWS
+) -> FairScore | None:
+    """Simulates a fair model, at most so many times. None for a quantity that is no divergence."""
+    from scipy.special import gammaincinv
+
+    node = engine.plan.tree(quantity)
+    leaf, *others = node.leaves(filters=selection.filters)
+    if others or not (leaf.measure.is_divergence or leaf.measure.compares):
         return None
+    table = engine.tables[leaf.table]
     rows = Selected(table, selection, cells_read([leaf], table, selection))
+    try:
+        draw, groups = (
+            _from_the_target(leaf, rows) if leaf.measure.is_divergence else _shuffled(leaf, rows, clustering)
+        )
+    except NoIntervalError:
+        return None  # the table does not have the single outputs, or has too many
+    count = min(most, max(_FEWEST_DRAWS, _GROUPS_DRAWN // groups))
+    scores = np.array(values_under(node, selection, engine, {leaf.table: draw}, count))
+    if not len(scores):
+        return None
+    mean, floor = float(scores.mean()), min(float(scores.min()), 0)
+    if not np.ptp(scores):
+        return FairScore(mean, mean, mean)
+    # A few hundred draws cannot place so far a quantile, and a divergence is close to a gamma variate.
+    shape, tail = (mean - floor) ** 2 / scores.var(ddof=1), (1 - FAIR_LEVEL) / 2
+    ends = floor + gammaincinv(shape, [tail, 1 - tail]) / shape * (mean - floor)
+    return FairScore(mean, *np.clip(ends, *node.span()).tolist())
+
+
+def _from_the_target(leaf: Leaf, rows: Selected) -> tuple[Draw, int]:
+    """Draws each group's labels from its target. The number of groups says how much work a draw is."""
+    compute, table = leaf.compute, rows.table
     apart = [column for column in leaf.label_columns if column != compute.column]
     groups = [
         (
@@ -39,12 +80,39 @@ def perfect_score(quantity: Quantity, selection: Selection, engine: Engine) -> f
     ideal = narrowed(table, np.array([cell for cell, _, shares in groups for _ in shares]), ())
     column = Labels(tuple(names), np.array([names[label] for label in labels]))
     cells = replace(ideal.cells, labels={**ideal.cells.labels, compute.column: column})
-    random, scores = np.random.default_rng(SEED), []
-    for _ in range(min(_MOST_DRAWS, max(_FEWEST_DRAWS, _GROUPS_DRAWN // len(groups)))):
+
+    def draw(random: np.random.Generator) -> Table:
         n = np.concatenate([random.multinomial(size, [*map(float, s.values())]) for _, size, s in groups])
-        drawn = Engine(engine.plan, {leaf.table: replace(ideal, cells=replace(cells, n=n))})
-        scores.append(float(drawn.value(quantity, selection).exact))
-    return float(np.mean(scores))
+        return replace(ideal, cells=replace(cells, n=n))
+
+    return draw, len(groups)
+
+
+def _shuffled(leaf: Leaf, rows: Selected, clustering: Clustering) -> tuple[Draw, int]:
+    """Permutes the groups' labels among the outputs of each prompt."""
+    assert leaf.measure.compares
+    compared = leaf.measure.compares(leaf.compute)
+    if rows.outputs() > _MOST_SHUFFLED:
+        raise NoIntervalError("there are too many outputs")
+    table = single_outputs(narrowed(rows.table, rows.labelled(compared).index, leaf.reads.numbers), [leaf])
+    table = narrowed(table, np.repeat(np.arange(len(table.cells)), table.cells.n))
+    n, groups, every = table.cells.n, table.cells.labels[compared], np.arange(len(table.cells))
+    sums = {name: Sums(s.totals // n, s.denominator, s.present // n) for name, s in table.cells.sums.items()}
+    cells = replace(table.cells, n=np.ones_like(n), sums=sums)
+    apart = [column for column, _ in leaf.grouping]
+    prompts = [column for column in clustering.columns(leaf, table) if column != compared]
+    blocks = numbered(cells, [*apart, *prompts], every)
+    if numbered(cells, [*apart, *prompts, compared], every).max() == blocks.max():  # no prompt has two groups
+        blocks = numbered(cells, apart, every)
+    in_order = np.argsort(blocks, kind="stable")
+
+    def draw(random: np.random.Generator) -> Table:
+        codes = np.empty_like(groups.codes)
+        codes[in_order] = groups.codes[np.argsort(blocks + random.random(len(blocks)))]
+        labels = {**cells.labels, compared: Labels(groups.names, codes)}
+        return replace(table, cells=replace(cells, labels=labels), _partitions={})
+
+    return draw, len(groups.names) + len(every) // _OUTPUTS_IN_A_GROUP
 
 
 def under_equal_target(quantity: Quantity, selection: Selection, engine: Engine) -> Value | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from math import inf, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fairness_card.measures.general import holds_totals
 from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.tree import Leaf, Node
+from fairness_card.quantities.tree import Leaf, Node, written_out
 from fairness_card.stats.clusters import Clustering, counted_columns, numbered
 from fairness_card.stats.confidence_limits import Limits, t_quantile
 from fairness_card.stats.estimate import Estimate, NoIntervalError, NoVariationError
@@ -24,20 +24,46 @@ _MOST_UNDEFINED = 0.2
 Draw = Callable[[np.random.Generator], Table]
 
 
-def bootstrap(node: Node, selection: Selection, engine: Engine, clustering: Clustering) -> Estimate:
-    value, leaves = float(engine.value(node, selection).exact), node.leaves(filters=selection.filters)
+def bootstrap(
+    node: Node, selection: Selection, engine: Engine, clustering: Clustering, ends: Limits | None
+) -> Estimate:
+    """Given the `ends` of its scale, the limits of a mean also allow for a long tail."""
+    value = float(engine.value(node, selection).exact)
     drawn, units, columns = resampled(node, selection, engine, clustering, (_FEWEST_DRAWS, _MOST_DRAWS))
     error, bias = float(drawn.std(ddof=1)) * sqrt(units / (units - 1)), float(drawn.mean()) - value
-    least, most = _span(node, leaves)
-    least = least if min(value, drawn.min()) >= least else -inf  # a "count" may be a difference of counts
+    (leaf, selected), skews = written_out(node, selection), [0.0]
+    if ends and isinstance(leaf, Leaf) and leaf.is_additive and ends[0] < value < ends[1]:
+        squares, cubes, *_ = pulls(leaf, selected, engine.tables[leaf.table], clustering, value)
+        # Values that crowd against one end of a scale are skewed, whether or not the sample shows it.
+        skews += [cubes / squares**1.5 if squares else 0, sum(2 * error / (value - end) for end in ends)]
 
     def limits(tail: float, scale: float) -> Limits:
-        half = t_quantile(tail, min(units * scale, len(drawn)) - 1) * error / sqrt(scale)
+        t = t_quantile(tail, min(units * scale, len(drawn)) - 1)
+        # Twice the Cornish-Fisher term, since a sample that misses the tail understates its skewness too.
+        low, high = (
+            error / sqrt(scale) * (side * t + pick(skews) * (2 * t**2 + 1) / 3 / sqrt(scale))
+            for side, pick in ((-1, min), (1, max))
+        )
         # A divergence reads too high in a small sample, so the limit on that side allows for the bias.
-        low, high = value - half - max(bias, 0) / scale, value + half - min(bias, 0) / scale
-        return max(low, least), min(high, most)
+        return value + low - max(bias, 0) / scale, value + high - min(bias, 0) / scale
 
     return Estimate(value, limits, "bootstrap", columns, units)
+
+
+def pulls(
+    leaf: Leaf, selection: Selection, table: Table, clustering: Clustering, mean: float
+) -> tuple[float, float, int, tuple[str, ...]]:
+    """The sums of the squares and cubes of each unit's pull on a mean, the units, and a cluster's columns."""
+    table = narrowed(table, cells_read([leaf], table, selection), leaf.reads.numbers)
+    columns, tally = clustering.columns(leaf, table), leaf.tally(table, selection)
+    top, bottom = tally.summed(numbered(table.cells, columns, tally.index))
+    n = np.ones(len(top), np.int64)
+    if len(top) < 2:
+        table = single_outputs(table, [leaf])
+        tally, columns = leaf.tally(table, selection), ()
+        top, bottom, n = tally.top, tally.bottom, table.cells.n[tally.index]
+    each = (top - mean * bottom) / n / bottom.sum()
+    return float((n * each**2).sum()), float((n * each**3).sum()), int(n.sum()), columns
 
 
 def resampled(
@@ -57,7 +83,7 @@ def resampled(
         sizes.append((units, columns))
         cells += len(table.cells)
     count = min(most, max(fewest, most * _CELLS_IN_A_DRAW // max(cells, 1)))
-    drawn = np.array(_values(node, selection, engine, draws, count))
+    drawn = np.array(values_under(node, selection, engine, draws, count))
     units, columns = min(sizes)
     if len(drawn) < count * (1 - _MOST_UNDEFINED):
         raise NoIntervalError("with so few outputs it often has no value")
@@ -87,28 +113,18 @@ def _drawing(
     return drawing_outputs(table, leaves), (), outputs
 
 
-def _values(
+def values_under(
     node: Node, selection: Selection, engine: Engine, draws: dict[str, Draw], count: int
 ) -> list[float]:
+    """The quantity's value in so many draws of its tables, but for those in which it has none."""
     random, values = np.random.default_rng(SEED), []
     for _ in range(count):
         drawn = Engine(engine.plan, {name: draw(random) for name, draw in draws.items()})
         try:
             values.append(float(drawn.value(node, selection).exact))
         except UndefinedError:
-            continue  # the caller counts these
+            continue
     return values
-
-
-def _span(node: Node, leaves: Sequence[Leaf]) -> Limits:
-    if len(leaves) > 1 or leaves[0].metric.name != node.first.name:
-        return -inf, inf
-    if node.first.take == "sd":
-        return 0, inf
-    if leaves[0].is_proportion:
-        return 0, 1
-    least, most = leaves[0].measure.span
-    return max(least, 0) if leaves[0].metric.unit == "count" else least, most
 
 
 def narrowed(table: Table, index: Integers, numbers: Iterable[str] | None = None) -> Table:

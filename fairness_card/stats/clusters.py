@@ -11,10 +11,10 @@ from fairness_card.card.format import is_claims_file
 from fairness_card.evidence.needs import finer_tables, metric_leaves
 from fairness_card.evidence.raw_outputs import PROMPT
 from fairness_card.measures.measure import Tally
-from fairness_card.measures.table import Table
+from fairness_card.measures.table import Selected, Table
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Leaf
-from fairness_card.stats.confidence_limits import t_quantile, z_quantile
+from fairness_card.stats.confidence_limits import Limits, t_quantile, z_quantile
 from fairness_card.tables.cells import Cells, Integers
 
 SCENARIO = "scenario"
@@ -77,6 +77,22 @@ class Clustering:
         if named and not set(named) & set(keys):
             return tuple(named)
         return tuple(key for key in keys if not (named and key == "id"))
+
+    def prompts_in_one(self, leaf: Leaf, rows: Selected, columns: ClusterColumns) -> float | None:
+        """The prompts in one cluster of one group, on average; None where the table does not tell."""
+        cells = rows.table.cells
+        own = self.of_prompts(cells.labels.keys(), rows.table.entry.keys)
+        own = own or tuple(column for column in (PROMPT_ID, PROMPT) if column in cells.labels)[:1]
+        if not own:
+            return None
+        clusters = (*columns, *(column for column, _ in leaf.grouping))
+        prompts = (
+            *clusters,
+            *own,
+            *(["slice"] if "slice" in cells.labels and self.design.names_groups else []),
+        )
+        many, few = (int(numbered(cells, each, rows.index).max()) + 1 for each in (prompts, clusters))
+        return many / few
 
     @cached_property
     def needs_ids(self) -> bool:
@@ -171,6 +187,16 @@ class Spread:
         effect = max(least_effect, design_effect([self]))
         few_clusters = z_quantile(tail) / t_quantile(tail, self.clusters * scale - 1)
         return self.outputs * scale / effect * few_clusters**2
+
+    def widened(self, limits: Limits, tail: float, scale: float = 1) -> Limits:
+        """Limits that allow for clusters with nothing but events, or with none, that the sample missed.
+
+        However many outputs each has, no clusters can put a rate lower than as many with no event would.
+        """
+        if self.clusters is None:
+            return limits
+        like_these = tail ** (1 / (self.clusters * scale))
+        return min(limits[0], like_these), max(limits[1], 1 - like_these)
 
 
 def design_effect(spreads: Sequence[Spread]) -> float:

@@ -31,6 +31,16 @@ def fixed(value: float) -> Estimate:
     return Estimate(value, lambda tail, scale: (value, value), "fixed")
 
 
+def within(estimate: Estimate, ends: Limits) -> Estimate:
+    """The estimate, with its limits cut off at the ends of a scale."""
+
+    def limits(tail: float, scale: float) -> Limits:
+        low, high = estimate.limits(tail, scale)
+        return max(low, ends[0]), min(high, ends[1])
+
+    return replace(estimate, limits=limits)
+
+
 def highest(groups: Sequence[Estimate]) -> Estimate:
     """The estimate of the maximum. Its lower limit has a Bonferroni correction, which the upper needs not."""
 

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Literal
 
-from fairness_card.card.design import Design
-from fairness_card.card.stated import parse_bounds
+from fairness_card.card.stated import Bounds, parse_bounds
 from fairness_card.card.views import DecisionRule
 from fairness_card.measures.table import Filter, Selection
 from fairness_card.measures.value import UndefinedError, Value
 from fairness_card.quantities.adjust import adjusted
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.matching import Verdict, hold_for, verdict_of
+from fairness_card.stats.baselines import FairScore, fair_score
+from fairness_card.stats.clusters import Clustering
 
 _ROUNDS = ("paraphrase", "decoding")
 _MOST_LEVELS = 200  # a column with more names single prompts, not choices
 _MOST_CELLS_KEPT = 50_000
 _MOST_PROTOCOLS = 500  # for one verdict
+_FAIR_DRAWS = 100
 
 
 @dataclass(frozen=True)
@@ -36,16 +39,18 @@ class ProtocolResult:
     choice: Mapping[str, str]
     how: Literal["only", "without"]
     value: float
-    verdict: Verdict | None  # None where the table's rounding leaves it open
+    verdict: Verdict | None  # None where the table's rounding leaves it open, or with `too_few`
     on_threshold: bool
+    too_few: bool  # its smaller sample, and not its choices, may be why it does not give the card's verdict
 
 
 @dataclass(frozen=True)
 class Fragility:
     rule: DecisionRule
-    design: Design
+    clustering: Clustering
     engine: Engine
     variants: Sequence[ScoringVariant] = ()
+    _wholes: dict[Selection, tuple[Verdict | None, FairScore | None]] = field(default_factory=dict)
 
     def one_at_a_time(self, selection: Selection) -> Iterator[ProtocolResult]:
         """Each level of each choice alone, and left out; then each other way to score."""
@@ -70,14 +75,14 @@ class Fragility:
                 yield from self._read(selection, dict(zip(columns, labels, strict=True)), variant=variant)
 
     def _choices(self, selection: Selection) -> dict[str, list[str]]:
-        leaves = self.engine.plan.leaves(self.rule)
+        leaves, design = self.engine.plan.leaves(self.rule), self.clustering.design
         tables = [self.engine.tables[leaf.table] for leaf in leaves]
         # A claims file has no design, so the keys of its tables stand for one.
-        keys = () if self.design.slices else [key for table in tables for key in table.entry.keys]
-        compared = {column for leaf in leaves for column, _ in leaf.grouping} - {*self.design.factors}
+        keys = () if design.slices else [key for table in tables for key in table.entry.keys]
+        compared = {column for leaf in leaves for column, _ in leaf.grouping} - {*design.factors}
         taken = {"slice", *self.rule.per, *compared, *(c for leaf in leaves for c in leaf.reads.labels)}
         choices = {}
-        for column in dict.fromkeys(("family", *_ROUNDS, *self.design.factors, "seed", *keys)):
+        for column in dict.fromkeys(("family", *_ROUNDS, *design.factors, "seed", *keys)):
             if column not in taken and all(column in table.cells.labels for table in tables):
                 labels = [label for (label,) in self.engine.groups(self.rule, [column], selection)]
                 if 1 < len(labels) <= _MOST_LEVELS:
@@ -105,7 +110,30 @@ class Fragility:
         if bounds is not None:
             verdict = verdict_of(hold_for(bounds, value))
             on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
-            yield ProtocolResult({**choice, **variant.choice}, how, float(value.exact), verdict, on_threshold)
+            whole, usual = self._whole(selection, bounds)
+            if whole == "flagged":  # a test loses its power with most of its outputs
+                too_few = verdict != whole and self._is_test and how == "only" and bool(choice)
+            else:
+                fair = usual and verdict == "flagged" and self._fair(selected, engine)
+                too_few = bool(fair and usual and _is_bias(value, bounds, fair, usual))
+            choices = {**choice, **variant.choice}
+            yield ProtocolResult(
+                choices, how, float(value.exact), None if too_few else verdict, on_threshold, too_few
+            )
+
+    @property
+    def _is_test(self) -> bool:
+        return any(leaf.compute.report == "p" for leaf in self.engine.plan.leaves(self.rule))
+
+    def _fair(self, selection: Selection, engine: Engine) -> FairScore | None:
+        return fair_score(self.rule, selection, engine, self.clustering, _FAIR_DRAWS)
+
+    def _whole(self, selection: Selection, bounds: Bounds) -> tuple[Verdict | None, FairScore | None]:
+        """The verdict on all the outputs, and what a fair model would score on them."""
+        if selection not in self._wholes:
+            verdict = verdict_of(hold_for(bounds, self._value(self.engine, selection)))
+            self._wholes[selection] = verdict, self._fair(selection, self.engine)
+        return self._wholes[selection]
 
     def _value(self, engine: Engine, selected: Selection) -> Value:
         """Under `adjust`, every group is tested again."""
@@ -118,6 +146,12 @@ class Fragility:
                 group = everywhere.within(self.rule.per, labels)
                 values[group.group] = engine.value(self.rule, group)
         return adjusted(list(values.values()), self.rule.adjust)[0]
+
+
+def _is_bias(value: Value, bounds: Bounds, fair: FairScore, usual: FairScore) -> bool:
+    """Whether a fair model could score as much, or the flag goes with what the smaller sample adds."""
+    added = Value.of(Fraction(max(fair.mean - usual.mean, 0)))
+    return value.exact <= fair.high or not hold_for(bounds, value - added)
 
 
 def _forgetful(engine: Engine) -> Engine:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fairness_card.stats.bootstrap import bootstrap, cells_read
 from fairness_card.stats.clusters import Clustering, Spread, design_effect
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.estimate import Estimate, NoIntervalError
+from fairness_card.stats.scales import Scales
 
 _FORMULAS = {"wilson": wilson, "clopper-pearson": clopper_pearson}
 _COMBINE = {"minus": combine.difference, "over": combine.quotient}  # by operator
@@ -35,12 +37,17 @@ class Estimator:
     engine: Engine
     clustering: Clustering
     level: float = 0.95
+    allows_for_unseen: bool = True  # for rare clusters and long tails; release 1.0.0 did not
     _resampled: dict[tuple[Node, Selection], Estimate] = field(default_factory=dict, repr=False)
     _spreads: dict[tuple[str, Selection], Spread] = field(default_factory=dict, repr=False)
 
     @property
     def tail(self) -> float:
         return (1 - self.level) / 2
+
+    @cached_property
+    def scales(self) -> Scales:
+        return Scales(self.engine)
 
     def interval(self, quantity: Quantity, selection: Selection = EVERYTHING) -> Interval | None:
         """The interval of a quantity, or None where it has no value or no interval; `estimate` says why."""
@@ -62,7 +69,9 @@ class Estimator:
         """
         try:
             self.engine.value(quantity, selection)  # raises if there is no value to put limits on
-            return self._node(self.engine.plan.tree(quantity), selection, formula)
+            node = self.engine.plan.tree(quantity)
+            found = self._node(node, selection, formula)
+            return combine.within(found, self.scales.of(node, found.value))
         except OverflowError as error:
             raise NoIntervalError("its numbers are too large") from error
 
@@ -128,7 +137,8 @@ class Estimator:
         rate = float(self.engine.value(Quantity(metric=leaf.metric.name), group).exact)
 
         def limits(tail: float, scale: float) -> Limits:
-            return _FORMULAS[formula](rate, spread.worth(pooled, self.tail, scale), tail)
+            found = _FORMULAS[formula](rate, spread.worth(pooled, self.tail, scale), tail)
+            return spread.widened(found, tail, scale) if self.allows_for_unseen else found
 
         columns = self.clustering.columns(leaf, self.engine.tables[leaf.table]) if spread.clusters else ()
         return Estimate(rate, limits, formula, columns, spread.clusters or round(spread.outputs))
@@ -158,7 +168,11 @@ class Estimator:
     def _bootstrap(self, node: Node, selection: Selection) -> Estimate:
         key = (node, selection)
         if key not in self._resampled:
-            self._resampled[key] = bootstrap(node, selection, self.engine, self.clustering)
+            ends = self.scales.of(node, float(self.engine.value(node, selection).exact))
+            found = bootstrap(
+                node, selection, self.engine, self.clustering, ends if self.allows_for_unseen else None
+            )
+            self._resampled[key] = combine.within(found, ends)
         return self._resampled[key]
 
     def _overlap(self, these: Sequence[Leaf], those: Sequence[Leaf], selection: Selection) -> bool:

@@ -80,6 +80,11 @@ class MeasuredChange:
 def change(quantity: Quantity, selection: Selection, old: Estimator, new: Estimator) -> MeasuredChange:
     before, after = (side.engine.value(quantity, selection) for side in (old, new))
     found = _tested(quantity, selection, (old, new), float(before.exact), float(after.exact))
+    ends = [
+        side.scales.of(side.engine.plan.tree(quantity), x) for side, x in ((old, found.old), (new, found.new))
+    ]
+    low, high = np.clip(found.limits, ends[1][0] - ends[0][1], ends[1][1] - ends[0][0]).tolist()
+    found = replace(found, limits=(low, high))
     within_rounding = (before.has_slack or after.has_slack) and before.overlaps(after)
     return replace(found, tests=()) if within_rounding else found
 

@@ -1,7 +1,8 @@
-"""A permutation test of the gap between groups."""
+"""A studentised permutation test of the gap between groups."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import erfc, sqrt
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from fairness_card.tables.cells import Floats, Integers
 
 _MOST_DRAWS, _FEWEST_DRAWS, _UNITS_DRAWN, _UNITS_AT_ONCE = 9999, 999, 2_000_000, 1_000_000
 _MOST_OUTPUTS = 10**9  # numpy's limit
-Permuter = Callable[[np.random.Generator, int], Floats]  # a row of the groups' values for each draw
+_LEAST_VARIANCE = 1e-100
+# Gives each draw's gap and test statistic. With no generator, the one draw is the data as they are.
+Permuter = Callable[[np.random.Generator | None, int], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -41,22 +44,44 @@ def permutation_test(
     selected = selection.where(quantity.where)
     groups = [leaf.tally(table, selected.within(quantity.across, labels)) for labels in values]
     columns = estimator.clustering.columns(leaf, table)
-    by_cluster = _by_cluster(groups, table, columns, quantity.across)
+    by_cluster = _by_cluster(leaf, groups, table, columns, quantity.across)
     permuter, units = by_cluster or _by_output(leaf, groups, table, quantity.across) or (None, 0)
     if permuter is None:
         return None
     gap = float(max(v.exact for v in values.values()) - min(v.exact for v in values.values()))
     draws = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _UNITS_DRAWN // units))
     random, step = np.random.default_rng(SEED), max(1, _UNITS_AT_ONCE // units)
-    gaps = np.concatenate(
-        [np.ptp(permuter(random, min(step, draws - done)), axis=1) for done in range(0, draws, step)]
+    gaps, statistics = np.hstack(
+        [permuter(random, min(step, draws - done)) for done in range(0, draws, step)]
     )
-    hits = int((gaps >= gap * (1 - 1e-9)).sum())
-    return PermutationTest(gap, float(gaps.mean()), (1 + hits) / (1 + draws), columns if by_cluster else ())
+    observed = float(permuter(None, 1)[1][0])
+    hits = int((statistics >= observed * (1 - 1e-9) - 1e-12).sum())
+    # Permuting hides that one small group varies more, so p is never below that of Welch's test alone.
+    p = max((1 + hits) / (1 + draws), erfc(sqrt(observed / 2)))
+    return PermutationTest(gap, float(gaps.mean()), p, columns if by_cluster else ())
+
+
+def _statistic(means: Floats, variances: Floats, degrees: Floats) -> Floats:
+    """For each draw, the largest Welch's t of one group against the others, as a squared normal deviate.
+
+    The others count by their precision, so a tiny group can neither make a gap nor hide one.
+    """
+    weights = 1 / np.maximum(variances, _LEAST_VARIANCE)
+
+    def of_others(each: Floats) -> Floats:
+        return np.asarray(each.sum(axis=1, keepdims=True) - each)
+
+    rest = np.maximum(of_others(weights), _LEAST_VARIANCE)
+    variance = 1 / weights + 1 / rest
+    squares = (means - of_others(weights * means) / rest) ** 2 / variance
+    own = 1 / weights / variance
+    # Welch and Satterthwaite's degrees of freedom, and Hill's approximation of t by the normal curve.
+    df = 1 / (own**2 / degrees + (1 - own) ** 2 * of_others(weights**2 / degrees) / rest**2)
+    return np.asarray((np.maximum(df - 0.5, 0.5) * np.log1p(squares / df)).max(axis=1))
 
 
 def _by_cluster(
-    groups: Sequence[Tally], table: Table, columns: Sequence[str], across: Sequence[str]
+    leaf: Leaf, groups: Sequence[Tally], table: Table, columns: Sequence[str], across: Sequence[str]
 ) -> tuple[Permuter, int] | None:
     """Permutes clusters among the groups, within their prompt. A unit is one cluster in one group."""
     index = np.concatenate([group.index for group in groups])
@@ -68,20 +93,43 @@ def _by_cluster(
         return None
     # Clusters that each lie within one group, such as speakers of an accent, change groups freely.
     blocks = prompt[first] if len(first) > prompt.max() + 1 else np.zeros(len(first), np.int64)
-    return _permuting(*whole.summed(unit), group_of[first], blocks), len(first)
+    return _permuting(*whole.summed(unit), group_of[first], blocks, leaf), len(first)
 
 
-def _permuting(top: Floats, bottom: Floats, group_of: Integers, blocks: Integers) -> Permuter:
+def _permuting(top: Floats, bottom: Floats, group_of: Integers, blocks: Integers, leaf: Leaf) -> Permuter:
     """Permutes units among the groups, within `blocks`, which must be sorted."""
-    by_group = np.argsort(group_of, kind="stable")
-    starts = np.searchsorted(group_of[by_group], np.arange(group_of.max() + 1))
+    by_group, units = np.argsort(group_of, kind="stable"), np.bincount(group_of).astype(float)
+    starts = np.searchsorted(group_of[by_group], np.arange(len(units)))
+    excess = top - bottom * _quotient(*Tally(blocks, top, bottom).summed(blocks))[blocks]
+    excess[np.abs(excess) <= 1e-12 * np.abs(top)] = 0  # rounding
+    # Each group gets one more unit's worth of variance, so that a few equal values do not pass for certainty.
+    rate = top.sum() / (bottom.sum() or 1)
+    usual = rate * (1 - rate) if leaf.is_proportion else (excess**2).sum() / ((bottom**2).sum() or 1)
+    parts = (top, bottom, excess, excess**2, excess * bottom, bottom**2)
 
-    def permute(random: np.random.Generator, draws: int) -> Floats:
-        order = np.argsort(blocks + random.random((draws, len(blocks))), axis=1)[:, by_group]
-        tops, bottoms = (np.add.reduceat(part[order], starts, axis=1) for part in (top, bottom))
-        return np.divide(tops, bottoms, out=np.zeros_like(tops), where=bottoms != 0)
+    def permute(random: np.random.Generator | None, draws: int) -> tuple[Floats, Floats]:
+        order = by_group[None]
+        if random:
+            order = np.argsort(blocks + random.random((draws, len(blocks))), axis=1)[:, by_group]
+        tops, sizes, total, squares, products, weights = (
+            np.add.reduceat(part[order], starts, axis=1) for part in parts
+        )
+        means = _quotient(total, sizes)
+        spread = squares - 2 * means * products + means**2 * weights
+        if (
+            leaf.is_proportion and usual > 0
+        ):  # a group that is short of events by chance also seems to vary less
+            own = (_quotient(tops, sizes) * units + rate) / (units + 1)
+            spread *= np.maximum(usual / (own * (1 - own)), 1)
+        spread += usual * weights / units
+        statistic = _statistic(means, _quotient(spread, sizes**2), np.maximum(units - 1, 1))
+        return np.ptp(_quotient(tops, sizes), axis=1), statistic
 
     return permute
+
+
+def _quotient(top: Floats, bottom: Floats) -> Floats:
+    return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom != 0))
 
 
 def _by_output(
@@ -91,13 +139,22 @@ def _by_output(
     if not leaf.is_proportion:
         return _scores_by_output(leaf, groups, table)
     sizes = np.array([round(group.bottom.sum()) for group in groups])
-    events, count = round(sum(group.top.sum() for group in groups)), len(groups)
-    if leaf.compute.shared_column in across:
-        even = np.full(count, 1 / count)
-        return None if across[1:] else (lambda r, draws: r.multinomial(events, even, draws) / sizes, count)
-    if sizes.sum() >= _MOST_OUTPUTS:
+    counts = np.array([round(group.top.sum()) for group in groups])
+    are_shares, even = leaf.compute.shared_column in across, np.full(len(groups), 1 / len(groups))
+    if across[1:] if are_shares else sizes.sum() >= _MOST_OUTPUTS:
         return None
-    return lambda random, draws: random.multivariate_hypergeometric(sizes, events, draws) / sizes, count
+
+    def deal(random: np.random.Generator | None, draws: int) -> tuple[Floats, Floats]:
+        events = counts[None]
+        if random and are_shares:
+            events = random.multinomial(counts.sum(), even, draws)
+        elif random:
+            events = random.multivariate_hypergeometric(sizes, counts.sum(), draws)
+        rates = (events + 1) / (sizes + 2)  # Agresti and Caffo's variance, which is never zero
+        statistic = _statistic(events / sizes, rates * (1 - rates) / sizes, sizes + 1.0)
+        return np.ptp(events / sizes, axis=1), statistic
+
+    return deal, len(groups)
 
 
 def _scores_by_output(leaf: Leaf, groups: Sequence[Tally], table: Table) -> tuple[Permuter, int] | None:
@@ -108,4 +165,4 @@ def _scores_by_output(leaf: Leaf, groups: Sequence[Tally], table: Table) -> tupl
     top = np.repeat(np.concatenate([group.top for group in groups]) / n, n)
     bottom = np.repeat(np.concatenate([group.bottom for group in groups]) / n, n)
     group_of = np.repeat(np.repeat(np.arange(len(groups)), [len(group.index) for group in groups]), n)
-    return _permuting(top, bottom, group_of, np.zeros(len(top), np.int64)), len(top)
+    return _permuting(top, bottom, group_of, np.zeros(len(top), np.int64), leaf), len(top)

@@ -1,14 +1,16 @@
 """Whether a verdict holds over its whole interval, and what sample size a rule needs to be conclusive."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Literal
 
 import numpy as np
 
 from fairness_card.card.design import Design
 from fairness_card.card.stated import Bounds
-from fairness_card.card.views import DecisionRule, TableEntry
+from fairness_card.card.views import Headline, TableEntry
 from fairness_card.evidence.design_labels import relabelled, with_slice_columns
 from fairness_card.measures.table import Selected, Selection, Table
 from fairness_card.quantities.matching import verdict_of
@@ -16,7 +18,7 @@ from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Body, Formula, Leaf, Operation
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.clusters import Clustering, Spread, numbered, varied_columns
-from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
+from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson, z_quantile
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.tables.cells import Cells, Labels
 
@@ -25,6 +27,7 @@ _MOST_TIMES = 10_000  # as large a sample; a value that needs more is on the thr
 
 # A comparison is harder to show at some rates than at others, so one must be assumed for the other side.
 OTHER_GROUPS = {"gap": 0.05, "ratio": 0.5, "difference": 0.25}
+POWER = 0.9  # the chance of seeing a difference that is there
 _MOST_CELLS, _STEPS = 200_000, 1000
 
 PerGroup = tuple[tuple[str, str], ...]
@@ -62,8 +65,8 @@ class PlannedSample:
     prompts: int | None  # None where outputs are taken as independent
 
 
-def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> dict[PerGroup, PlannedSample]:
-    """The sample that the design will give each of a rule's `per` groups."""
+def planned_samples(rule: Headline, plan: Plan, clustering: Clustering) -> dict[PerGroup, PlannedSample]:
+    """The sample that the design will give each of a claim's or rule's `per` groups."""
     design, leaves, shape = clustering.design, plan.leaves(rule), _shape(plan.tree(rule))
     prompt = varied_columns(design) if clustering.chosen is None else clustering.chosen
     shared = leaves[0].compute.shared_column
@@ -94,19 +97,38 @@ def planned_samples(rule: DecisionRule, plan: Plan, clustering: Clustering) -> d
     return samples
 
 
+def times_as_large(
+    samples: Sequence[PlannedSample], difference: float, tail: float, *, compares_them: bool
+) -> tuple[float, float]:
+    """How many times the design it takes to see a difference: if repeats vary freely, and if they never do.
+
+    `samples` are those of the `per` groups. The rates are taken to be near a half, which is the hardest case.
+    """
+    first = samples[0]
+    pairwise = first.shape in OTHER_GROUPS
+    tests = len(samples) * (comb(first.groups, 2) or 1 if pairwise else first.groups)
+    if compares_them and first.shape == "rate" and samples[1:]:
+        pairwise, tests = True, comb(len(samples), 2)
+    variance = 1 if first.overlap else 0.5 if pairwise else 0.25
+    needed = variance * ((z_quantile(tail / tests) + z_quantile(1 - POWER)) / difference) ** 2
+    outputs, prompts = min(s.outputs for s in samples), min(s.prompts or s.outputs for s in samples)
+    return needed / outputs, needed / prompts
+
+
 def stretches(flag_if: Bounds, sample: PlannedSample, tail: float, effect: float) -> list[SupportRange]:
     """The support of every possible result, at a design effect."""
-    worth = Spread(sample.outputs, sample.prompts).worth(effect, tail)
+    spread = Spread(sample.outputs, sample.prompts)
+    worth = spread.worth(effect, tail)
     found: list[SupportRange] = []
     for result in (step / _STEPS for step in range(-_STEPS * (sample.shape == "difference"), _STEPS + 1)):
-        if estimate := _imagined(sample, result, worth):
+        if estimate := _imagined(sample, result, spread, worth):
             verdict = support(estimate, flag_if, tail)
             low = found.pop().low if found and found[-1].support == verdict else result
             found.append(SupportRange(low, result, verdict))
     return found
 
 
-def _imagined(sample: PlannedSample, result: float, worth: float) -> Estimate | None:
+def _imagined(sample: PlannedSample, result: float, spread: Spread, worth: float) -> Estimate | None:
     """The estimate that a planned sample would give for one result, with a Bonferroni correction."""
     shape, count = sample.shape, sample.groups
     pairs = max(count * (count - 1) / 2, 1)
@@ -117,7 +139,8 @@ def _imagined(sample: PlannedSample, result: float, worth: float) -> Estimate | 
 
     def rate(value: float) -> Estimate:
         def limits(tail: float, _: float) -> Limits:
-            return formula(value, worth, tail / ways[0])[0], formula(value, worth, tail / ways[1])[1]
+            lower, upper = (spread.widened(formula(value, worth, tail / n), tail / n) for n in ways)
+            return lower[0], upper[1]
 
         return Estimate(value, limits, "planned")
 

@@ -7,9 +7,8 @@ import numpy as np
 from fairness_card.measures.table import Selection
 from fairness_card.measures.value import monte_carlo_range
 from fairness_card.quantities.evaluate import Engine
-from fairness_card.quantities.tree import Body, Leaf, Node, Term
-from fairness_card.stats.bootstrap import SEED, cells_read, narrowed, resampled, single_outputs
-from fairness_card.stats.clusters import numbered
+from fairness_card.quantities.tree import Leaf, Node, Term, written_out
+from fairness_card.stats.bootstrap import SEED, pulls, resampled
 from fairness_card.stats.confidence_limits import Limits, t_quantile, z_quantile
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator, Interval
@@ -19,20 +18,13 @@ _FEWEST_DRAWS, _MOST_DRAWS = 200, 2000
 _DRAWS_IN_A_TAIL = 10
 
 
-def _inner(node: Body, selection: Selection) -> tuple[Body, Selection]:
-    """What is left of a quantity once the metrics that only select rows are written out."""
-    while isinstance(node, Term) and node.take is None:
-        selection, node = selection.narrowed(node.filters), node.body
-    return node, selection
-
-
 def _group_values(term: Term, selection: Selection, engine: Engine) -> Floats:
     return np.array([float(value.exact) for value in engine.across(term, selection).values()])
 
 
 def of_a_mean(node: Node, selection: Selection, estimator: Estimator, method: str) -> Interval:
     """The mean, give or take a quantile of `t` or of the `normal` distribution times its standard error."""
-    inner, selected = _inner(node, selection)
+    inner, selected = written_out(node, selection)
     mean, columns = float(estimator.engine.value(node, selection).exact), tuple[str, ...]()
     if isinstance(inner, Term) and inner.take == "mean":
         values = _group_values(inner, selected, estimator.engine)
@@ -40,7 +32,8 @@ def of_a_mean(node: Node, selection: Selection, estimator: Estimator, method: st
     elif isinstance(inner, Leaf) and (
         inner.is_proportion or (inner.measure.is_mean and not inner.compute.weight)
     ):
-        squares, units, columns = _squared_errors(inner, selected, estimator, mean)
+        table = estimator.engine.tables[inner.table]
+        squares, _, units, columns = pulls(inner, selected, table, estimator.clustering, mean)
         is_wald = method == "normal" and inner.is_proportion and not columns
     else:
         raise NoIntervalError(f"{method} is a method for a mean or a rate, and this is neither")
@@ -56,28 +49,9 @@ def of_a_mean(node: Node, selection: Selection, estimator: Estimator, method: st
     return Interval(mean - quantile * error, mean + quantile * error, method, columns, room)
 
 
-def _squared_errors(
-    leaf: Leaf, selection: Selection, estimator: Estimator, mean: float
-) -> tuple[float, int, tuple[str, ...]]:
-    """The sum of each unit's squared pull on the mean, the number of units, and the columns of a cluster."""
-    table = estimator.engine.tables[leaf.table]
-    table = narrowed(table, cells_read([leaf], table, selection), leaf.reads.numbers)
-    columns, tally = estimator.clustering.columns(leaf, table), leaf.tally(table, selection)
-    top, bottom = tally.summed(numbered(table.cells, columns, tally.index))
-    if len(top) > 1:
-        return float(((top - mean * bottom) ** 2).sum() / bottom.sum() ** 2), len(top), columns
-    tally = leaf.tally(single_outputs(table, [leaf]), selection)
-    outputs = tally.bottom.sum()
-    return (
-        float(((tally.top - mean * tally.bottom) ** 2 / tally.bottom).sum() / outputs**2),
-        round(outputs),
-        (),
-    )
-
-
 def percentile(node: Node, selection: Selection, estimator: Estimator, draws: int) -> Interval:
     """The percentile bootstrap, with the room that another run of so many `draws` has at each end."""
-    (inner, selected), engine = _inner(node, selection), estimator.engine
+    (inner, selected), engine = written_out(node, selection), estimator.engine
     if (
         isinstance(inner, Term)
         and inner.take in ("mean", "median")

@@ -11,6 +11,7 @@ from fairness_card.analysis.report_models import (
     number,
     protocol_words,
     support_words,
+    too_few_words,
 )
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.findings.wording import listing
@@ -98,7 +99,8 @@ def _curve(derived: DerivedHeadline, rows: Sequence[AnalyzedVerdict], sources: S
     flagged = sum(protocol.verdict == "flagged" for _, protocol in every)
     on_it = sum(protocol.on_threshold and protocol.verdict != "flagged" for _, protocol in every)
     words = f"{flagged:,} of {len(every):,} protocols ({' × '.join(columns)}) are flagged"
-    words += f", and {on_it:,} more lie exactly on the threshold." if on_it else "."
+    words += f", and {on_it:,} more lie exactly on the threshold" if on_it else ""
+    words += f"{too_few_words([protocol for _, protocol in every])}."
     count = min(len(every), _MOST_POINTS)
     shown = [every[round(i * (len(every) - 1) / (count - 1))] for i in range(count)]
     scale = Scale.of([_exact(protocol) for _, protocol in shown], thresholds(derived.entry.view))

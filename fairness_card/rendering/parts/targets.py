@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fairness_card.analysis.report_models import AnalyzedVerdict, number
+from fairness_card.analysis.report_models import (
+    AnalyzedVerdict,
+    Uncertain,
+    fair_words,
+    interval_words,
+    number,
+)
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.views import Target
 from fairness_card.claims.results import DerivedHeadline, Result
@@ -38,7 +44,8 @@ _COMMITMENTS = {
 _ROWS_OPEN = 24
 _MOST_LABELS = 8  # columns that a page has room for
 _YARDSTICKS = (
-    "A perfect model draws from the target itself, and still scores above 0 on a finite sample. "
+    "A perfect model draws from the target itself, and still scores above 0 on a finite sample; "
+    "99% of its scores are in the range shown. "
     "Equal shares is the same number against a target that gives every category as much."
 )
 
@@ -106,7 +113,7 @@ def _yardsticks(target: Target, sources: Sources) -> Iterator[Block]:
                     [
                         [Code(derived.entry.name), " ", " × ".join(result.group.values())],
                         _with_verdict(float(result.value.exact), result.verdict),
-                        [] if row.perfect_model is None else [number(row.perfect_model)],
+                        _perfect(row),
                         _with_verdict(row.equal_target, other, changes=other != result.verdict),
                     ]
                 )
@@ -114,6 +121,12 @@ def _yardsticks(target: Target, sources: Sources) -> Iterator[Block]:
         head = ["Claim or rule", "Derived", "Perfect model", "Equal shares"]
         yield Paragraph([_YARDSTICKS], quiet=True)
         yield from _table(head, rows, f"Numbers against the target {target.name}")
+
+
+def _perfect(row: Uncertain) -> Line:
+    if row.perfect_model is None or row.fair_interval is None:
+        return []
+    return [number(row.perfect_model), Note(interval_words(row.fair_interval))]
 
 
 def _with_verdict(value: float, verdict: str | None, *, changes: bool = False) -> Line:
@@ -138,7 +151,9 @@ def scorecard(sources: Sources) -> Iterator[Block]:
             claims = [derived for derived in banded if _measure(derived) == measure]
             for derived in claims:
                 worst = max(filter(_is_scored, derived.results), key=_severity)
-                notes = [Note("; ".join(worst.notes))] if worst.notes else []
+                row = sources.claim(derived, worst)
+                said = "; ".join(filter(None, [*worst.notes, fair_words(row) if row else ""]))
+                notes = [Note(said)] if said else []
                 if line := [*warning_notes(worst.warnings), *notes]:
                     remarks[len(rows)] = line
                 rows.append([*names, *_cells(derived, worst, sources)])
@@ -150,7 +165,7 @@ def scorecard(sources: Sources) -> Iterator[Block]:
 
 
 def _measure(derived: DerivedHeadline) -> str:
-    return derived.leaves[0].compute.measure
+    return derived.leaves[0].compute.measure.removesuffix("_max")  # the worst case stands beside its mean
 
 
 def _is_scored(result: Result) -> bool:
