@@ -96,8 +96,9 @@ def comparison_of(
     if found and not force:
         return result
 
+    # What two audits both missed cancels in their difference.
     before, after = (
-        Estimator(engine, Clustering(audit.design, cluster, by_keys=True), level)
+        Estimator(engine, Clustering(audit.design, cluster, by_keys=True), level, allows_for_unseen=False)
         for audit, engine in zip((old, new), shared_engines(old, new, found), strict=True)
     )
     skipped: Skipped = {}

@@ -135,6 +135,7 @@ class StatedInterval:
     ends: dict[str, DerivedHeadline] = field(default_factory=dict)  # named ID.low, ID.high and ID.margin
     problems: list[Problem] = field(default_factory=list)
     printed: dict[str, PrintedNumbers] = field(default_factory=dict)  # the ends that a document gives
+    widths: dict[tuple[str, ...], float] = field(default_factory=dict)  # as derived, by group
 
     @property
     def at(self) -> Pointer:
@@ -158,6 +159,9 @@ class StatedInterval:
         given = {s.labels for part in parts for s in self.statements(card, part, groups).given}
         given = given or {tuple(result.group.values()) for result in self.derived.results} or {*groups}
         return [result for result, labels in zip(every, groups, strict=True) if labels in given]
+
+    def count(self, *statuses: str) -> int:
+        return sum(result.status in statuses for _, result in self.results())
 
     def results(self) -> Iterator[tuple[str, Result]]:
         return ((end, result) for end, derived in self.ends.items() for result in derived.results)
@@ -190,28 +194,42 @@ def _checked(
             real = [tuple(r.group.values()) for r in derived.one_for_each_group if r.group and not r.is_stray]
             groups = real if derived.is_derivable and real else None
             blank.printed[part] = printed_numbers(card, within, claim.per, groups, evidence.documents)
-    stated = _judged(blank, blank.request, design, engine)
-    wrong = [result for _, result in stated.results() if result.status == "mismatch"]
+    stated = _as_requested(blank, blank.request, design, engine)
     may_be_ours = not card.is_first_format and blank.request.method in (None, "combined", "bootstrap")
-    # `derive --write` writes the intervals of `analyze`, and in format 1.0 called some `bootstrap`.
-    ours = replace(blank.request, is_textbook=False, as_analyzed=True) if may_be_ours else blank.request
-    is_open = any(result.status in ("mismatch", "asserted") for _, result in stated.results())
-    for request in (ours, replace(ours, allows_for_unseen=False)) if is_open else ():
-        other = stated if request == blank.request else _judged(blank, request, design, engine)
-        if all(result.status == "match" for _, result in other.results()):
-            if not request.allows_for_unseen:
-                message = f"the interval of {claim.id} is narrower than so small a sample of clusters allows"
-                other.problems.append(Problem("interval-too-narrow", at, message, _REWRITE, on_key=True))
-            return other
-    if wrong and card.get(*at, "cluster") is None:
+    if may_be_ours and stated.count("mismatch", "asserted"):
+        # `derive --write` writes the intervals of `analyze`, and in format 1.0 called some `bootstrap`.
+        ours = _as_requested(
+            blank, replace(blank.request, is_textbook=False, as_analyzed=True), design, engine
+        )
+        if all(result.status == "match" for _, result in ours.results()):
+            return ours
+    if stated.count("mismatch") and card.get(*at, "cluster") is None:
         # A card that does not speak of clusters most likely assumed none, which is no wrong number.
-        other = _judged(blank, blank.request.independent(), design, engine)
-        if sum(result.status == "mismatch" for _, result in other.results()) < len(wrong):
+        other = _as_requested(blank, blank.request.independent(), design, engine)
+        if other.count("mismatch") < stated.count("mismatch"):
             message = f"the interval of {claim.id} takes outputs as independent, and does not say so"
             hint = f"add `cluster: none`; or {_REWRITE}"
             other.problems.append(Problem("interval-unclustered", at, message, hint, on_key=True))
             return other
     return stated
+
+
+def _as_requested(
+    blank: StatedInterval, request: IntervalMethod, design: Design, engine: Engine
+) -> StatedInterval:
+    """A method's own ends are no wrong number, though `analyze` widens them for what a sample missed."""
+    widened = _judged(blank, request, design, engine)
+    if request.is_textbook or not widened.count("mismatch"):
+        return widened
+    plain = _judged(blank, replace(request, allows_for_unseen=False), design, engine)
+    if plain.count("mismatch") >= widened.count("mismatch"):
+        return widened
+    narrow = [group for group, width in plain.widths.items() if 2 * width < widened.widths.get(group, 0)]
+    if narrow:
+        name = blank.claim.id + group_words(zip(blank.claim.per, narrow[0], strict=True))
+        message = f"the interval of {name} is less than half as wide as so few clusters call for"
+        plain.problems.append(Problem("interval-too-narrow", blank.at, message, _REWRITE, on_key=True))
+    return plain
 
 
 def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engine: Engine) -> StatedInterval:
@@ -236,13 +254,14 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
                 stated.problems.append(
                     _unchecked(stated, str(error), "name that method, or leave `method` out")
                 )
+    stated.widths = {labels: found.high - found.low for labels, found in intervals.items() if found}
     for end in stated.parts(card):
         stated.ends[end] = _end(stated, end, intervals, engine)
     is_silent = not (card.is_first_format or stated.claim.asserted or stated.problems)
     if is_silent and is_inferred:
         hint = "claim its ends apart, with `report: low` and `report: high`"
         stated.problems.append(_unchecked(stated, "it is of a test or a regression", hint))
-    elif is_silent and any(result.status == "asserted" for _, result in stated.results()):
+    elif is_silent and stated.count("asserted"):
         cause = (
             f"{clip(request.method)} is no method that can be checked"
             if request.method

@@ -10,6 +10,7 @@ from fairness_card.analysis.report_models import (
     Analysis,
     AnalyzedClaim,
     AnalyzedVerdict,
+    GapTest,
     Outlook,
     ProtocolVerdict,
     SampleSize,
@@ -148,7 +149,7 @@ def _gaps(analysis: Analysis) -> Iterator[str]:
             (
                 " ".join(test.group.values()),
                 f"{number(test.gap)}, where chance gives {number(test.expected)}",
-                "yes" if test.beyond_chance else "not shown",
+                _answer(test),
                 f"({p_words(test.p_corrected)}"
                 + f"; alone, {p_words(test.p)}" * (test.p < min(0.1, test.p_corrected))
                 + ")",
@@ -157,6 +158,12 @@ def _gaps(analysis: Analysis) -> Iterator[str]:
         ]
         yield f"  {description}"
         yield from cut(list(aligned(table, "    ")))
+
+
+def _answer(test: GapTest) -> str:
+    if not test.beyond_chance:
+        return "not shown"
+    return "yes" if test.gap > test.expected else "yes, among the larger groups"
 
 
 def _outlook(outlook: Outlook) -> Iterator[str]:

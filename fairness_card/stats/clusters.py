@@ -18,6 +18,7 @@ from fairness_card.stats.confidence_limits import Limits, t_quantile, z_quantile
 from fairness_card.tables.cells import Cells, Integers
 
 SCENARIO = "scenario"
+FEW_EVENTS = 5
 _NOT_PROMPTS = (
     "slice",
     "decoding",
@@ -165,6 +166,7 @@ class Spread:
     clusters: int | None = None  # None where outputs are taken as independent
     variance: float = 0
     binomial: float = 0
+    telling: int = 0  # the clusters that have an event, or if fewer, those that have an output without
 
     @staticmethod
     def of(counts: Tally, table: Table, columns: Sequence[str]) -> "Spread":
@@ -176,7 +178,8 @@ class Spread:
             return Spread(outputs)
         rate = events.sum() / outputs
         variance = clusters / (clusters - 1) * ((events - rate * sizes) ** 2).sum() / outputs**2
-        return Spread(outputs, clusters, float(variance), float(rate * (1 - rate) / outputs))
+        telling = min(np.count_nonzero(events), np.count_nonzero(events < sizes))
+        return Spread(outputs, clusters, float(variance), float(rate * (1 - rate) / outputs), int(telling))
 
     def worth(self, least_effect: float, tail: float, scale: float = 1) -> float:
         """The effective sample size of `scale` times this sample, at a design effect of `least_effect` or
@@ -188,15 +191,21 @@ class Spread:
         few_clusters = z_quantile(tail) / t_quantile(tail, self.clusters * scale - 1)
         return self.outputs * scale / effect * few_clusters**2
 
-    def widened(self, limits: Limits, tail: float, scale: float = 1) -> Limits:
+    def widened(self, limits: Limits, tail: float, scale: float = 1, *, is_rare: bool) -> Limits:
         """Limits that allow for clusters with nothing but events, or with none, that the sample missed.
 
-        However many outputs each has, no clusters can put a rate lower than as many with no event would.
+        Rare events cannot show how they cluster, so the limit is at least that of as many clusters with no
+        event. Any others keep to the rule of three.
         """
         if self.clusters is None:
             return limits
-        like_these = tail ** (1 / (self.clusters * scale))
+        like_these = (tail if is_rare else 2 * tail) ** (1 / (self.clusters * scale))
         return min(limits[0], like_these), max(limits[1], 1 - like_these)
+
+
+def are_rare(spreads: Sequence[Spread]) -> bool:
+    """Whether few clusters have an event, or few have an output without one."""
+    return sum(spread.telling for spread in spreads) < FEW_EVENTS
 
 
 def design_effect(spreads: Sequence[Spread]) -> float:

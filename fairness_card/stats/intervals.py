@@ -13,7 +13,7 @@ from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Formula, Leaf, Node, Term
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.bootstrap import bootstrap, cells_read
-from fairness_card.stats.clusters import Clustering, Spread, design_effect
+from fairness_card.stats.clusters import Clustering, Spread, are_rare, design_effect
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.stats.scales import Scales
@@ -37,7 +37,7 @@ class Estimator:
     engine: Engine
     clustering: Clustering
     level: float = 0.95
-    allows_for_unseen: bool = True  # for rare clusters and long tails; release 1.0.0 did not
+    allows_for_unseen: bool = True  # clusters and long tails, which the textbook formulas do not
     _resampled: dict[tuple[Node, Selection], Estimate] = field(default_factory=dict, repr=False)
     _spreads: dict[tuple[str, Selection], Spread] = field(default_factory=dict, repr=False)
 
@@ -127,18 +127,20 @@ class Estimator:
         peers = (
             spreads if groups[1:] else [self._spread(leaf, s) for s in self._other_slices(leaf, groups[0])]
         )
-        pooled = design_effect(peers)
+        pooled = design_effect(peers), are_rare(peers or spreads)
         return [
-            self._rate(leaf, group, spread, pooled, formula or "wilson")
+            self._rate(leaf, group, spread, *pooled, formula or "wilson")
             for group, spread in zip(groups, spreads, strict=True)
         ]
 
-    def _rate(self, leaf: Leaf, group: Selection, spread: Spread, pooled: float, formula: str) -> Estimate:
+    def _rate(
+        self, leaf: Leaf, group: Selection, spread: Spread, pooled: float, is_rare: bool, formula: str
+    ) -> Estimate:
         rate = float(self.engine.value(Quantity(metric=leaf.metric.name), group).exact)
 
         def limits(tail: float, scale: float) -> Limits:
             found = _FORMULAS[formula](rate, spread.worth(pooled, self.tail, scale), tail)
-            return spread.widened(found, tail, scale) if self.allows_for_unseen else found
+            return spread.widened(found, tail, scale, is_rare=is_rare) if self.allows_for_unseen else found
 
         columns = self.clustering.columns(leaf, self.engine.tables[leaf.table]) if spread.clusters else ()
         return Estimate(rate, limits, formula, columns, spread.clusters or round(spread.outputs))

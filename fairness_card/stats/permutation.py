@@ -18,8 +18,9 @@ from fairness_card.tables.cells import Floats, Integers
 _MOST_DRAWS, _FEWEST_DRAWS, _UNITS_DRAWN, _UNITS_AT_ONCE = 9999, 999, 2_000_000, 1_000_000
 _MOST_OUTPUTS = 10**9  # numpy's limit
 _LEAST_VARIANCE = 1e-100
-# Gives each draw's gap and test statistic. With no generator, the one draw is the data as they are.
-Permuter = Callable[[np.random.Generator | None, int], tuple[Floats, Floats]]
+# Gives each draw's gap, and its studentised statistic if that is needed. With no generator, the one draw is
+# the data as they are.
+Permuter = Callable[[np.random.Generator | None, int], tuple[Floats, ...]]
 
 
 @dataclass(frozen=True)
@@ -51,14 +52,12 @@ def permutation_test(
     gap = float(max(v.exact for v in values.values()) - min(v.exact for v in values.values()))
     draws = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _UNITS_DRAWN // units))
     random, step = np.random.default_rng(SEED), max(1, _UNITS_AT_ONCE // units)
-    gaps, statistics = np.hstack(
-        [permuter(random, min(step, draws - done)) for done in range(0, draws, step)]
-    )
-    observed = float(permuter(None, 1)[1][0])
-    hits = int((statistics >= observed * (1 - 1e-9) - 1e-12).sum())
-    # Permuting hides that one small group varies more, so p is never below that of Welch's test alone.
-    p = max((1 + hits) / (1 + draws), erfc(sqrt(observed / 2)))
-    return PermutationTest(gap, float(gaps.mean()), p, columns if by_cluster else ())
+    drawn = np.hstack([permuter(random, min(step, draws - done)) for done in range(0, draws, step)])
+    observed = np.concatenate(permuter(None, 1))
+    p = (1 + int((drawn[-1] >= observed[-1] * (1 - 1e-9)).sum())) / (1 + draws)
+    if len(observed) > 1:  # permuting hides that a small group varies more, and Welch's test does not
+        p = max(p, erfc(sqrt(observed[1] / 2)))
+    return PermutationTest(gap, float(drawn[0].mean()), p, columns if by_cluster else ())
 
 
 def _statistic(means: Floats, variances: Floats, degrees: Floats) -> Floats:
@@ -105,25 +104,27 @@ def _permuting(top: Floats, bottom: Floats, group_of: Integers, blocks: Integers
     # Each group gets one more unit's worth of variance, so that a few equal values do not pass for certainty.
     rate = top.sum() / (bottom.sum() or 1)
     usual = rate * (1 - rate) if leaf.is_proportion else (excess**2).sum() / ((bottom**2).sum() or 1)
-    parts = (top, bottom, excess, excess**2, excess * bottom, bottom**2)
+    # Where every prompt has as many outputs of every group, permuting gives each the same standard error.
+    is_balanced = blocks[-1] > 0 and not np.ptp(bottom) and (np.bincount(blocks) == len(units)).all()
+    parts = (top, bottom) if is_balanced else (top, bottom, excess, excess**2, excess * bottom, bottom**2)
 
-    def permute(random: np.random.Generator | None, draws: int) -> tuple[Floats, Floats]:
+    def permute(random: np.random.Generator | None, draws: int) -> tuple[Floats, ...]:
         order = by_group[None]
         if random:
             order = np.argsort(blocks + random.random((draws, len(blocks))), axis=1)[:, by_group]
-        tops, sizes, total, squares, products, weights = (
-            np.add.reduceat(part[order], starts, axis=1) for part in parts
-        )
+        tops, sizes, *others = (np.add.reduceat(part[order], starts, axis=1) for part in parts)
+        gaps = np.ptp(_quotient(tops, sizes), axis=1)
+        if is_balanced:
+            return (gaps,)
+        total, squares, products, weights = others
         means = _quotient(total, sizes)
         spread = squares - 2 * means * products + means**2 * weights
-        if (
-            leaf.is_proportion and usual > 0
-        ):  # a group that is short of events by chance also seems to vary less
+        if leaf.is_proportion and usual > 0:  # a group that is short of events also seems to vary less
             own = (_quotient(tops, sizes) * units + rate) / (units + 1)
             spread *= np.maximum(usual / (own * (1 - own)), 1)
         spread += usual * weights / units
         statistic = _statistic(means, _quotient(spread, sizes**2), np.maximum(units - 1, 1))
-        return np.ptp(_quotient(tops, sizes), axis=1), statistic
+        return gaps, statistic
 
     return permute
 

@@ -17,7 +17,7 @@ from fairness_card.quantities.matching import verdict_of
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Body, Formula, Leaf, Operation
 from fairness_card.stats import estimate as combine
-from fairness_card.stats.clusters import Clustering, Spread, numbered, varied_columns
+from fairness_card.stats.clusters import FEW_EVENTS, Clustering, Spread, numbered, varied_columns
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson, z_quantile
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.tables.cells import Cells, Labels
@@ -139,7 +139,10 @@ def _imagined(sample: PlannedSample, result: float, spread: Spread, worth: float
 
     def rate(value: float) -> Estimate:
         def limits(tail: float, _: float) -> Limits:
-            lower, upper = (spread.widened(formula(value, worth, tail / n), tail / n) for n in ways)
+            is_rare = min(value, 1 - value) * worth < FEW_EVENTS
+            lower, upper = (
+                spread.widened(formula(value, worth, tail / n), tail / n, is_rare=is_rare) for n in ways
+            )
             return lower[0], upper[1]
 
         return Estimate(value, limits, "planned")

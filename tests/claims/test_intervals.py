@@ -88,7 +88,8 @@ def test_write_fills_it_in(tmp_path, blank):
     assert (rules(report), report.evidence) == ([], "re-derived")
     assert "cluster: prompt" in card.read_text()
     highs = [row.derived for row in report.claims if row.id.endswith(".high")]
-    assert highs == pytest.approx(list(LIMITS["high"].values()))
+    least = 0 if "F1" in blank else 1 - 0.05 ** (1 / 20)  # new ends keep to the rule of three
+    assert highs == pytest.approx([max(high, least) for high in LIMITS["high"].values()])
     assert not derive(card, write=True).changes
 
 
