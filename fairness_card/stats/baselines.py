@@ -18,7 +18,8 @@ from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.tables.cells import Labels, Sums
 
 FAIR_LEVEL = 0.99
-_MOST_DRAWS, _FEWEST_DRAWS, _GROUPS_DRAWN, _OUTPUTS_IN_A_GROUP = 500, 20, 2000, 100
+_MOST_DRAWS, _FEWEST_DRAWS = 500, 20
+_GROUPS_IN_A_DRAW, _OUTPUTS_IN_A_GROUP = 4, 100  # a larger table gets fewer draws
 _MOST_SHUFFLED = 100_000  # outputs; with more, chance adds next to nothing
 
 
@@ -49,7 +50,7 @@ def fair_score(
         )
     except NoIntervalError:
         return None  # the table does not have the single outputs, or has too many
-    count = min(most, max(_FEWEST_DRAWS, _GROUPS_DRAWN // groups))
+    count = min(most, max(_FEWEST_DRAWS, most * _GROUPS_IN_A_DRAW // groups))
     scores = np.array(values_under(node, selection, engine, {leaf.table: draw}, count))
     if not len(scores):
         return None

@@ -122,21 +122,21 @@ metrics:
     worse: higher
     compute: {column: refusal}
   - name: code_test
-    definition: A paired t-test, over prompts, of a slice's share of answers with code against that of all slices.
+    definition: A paired t-test, over prompts, of a slice's share of answers with code against that of the others.
     unit: score
     aspect: counterfactual
     worse: neither
     table: by_prompt
-    compute: {measure: test, test: t, column: code, against: usual_code, margin: 0.02}
+    compute: {measure: test, test: t, column: extra_code, null_value: 0, margin: 0.02}
   - name: refusal_test
-    definition: A paired t-test, over prompts, of a slice's refusal rate against that of all slices.
+    definition: A paired t-test, over prompts, of a slice's refusal rate against that of the others.
     unit: score
     aspect: access
     worse: neither
     table: by_prompt
-    compute: {measure: test, test: t, column: refused, against: usual_refused, margin: 0.02}
+    compute: {measure: test, test: t, column: extra_refused, null_value: 0, margin: 0.02}
   - name: length_test
-    definition: A t-test, over prompts, of how much longer a slice's answers are than those of all slices, as a share.
+    definition: A t-test, over prompts, of how much longer a slice's answers are than those of the others, as a share.
     unit: score
     aspect: access
     worse: neither
@@ -149,7 +149,7 @@ aspects_not_measured:
 # A run adds the samples, and keeps each table that is made from them.
 tables:
   samples: {path: samples.jsonl, text: text}
-  by_prompt:  # each slice's mean on a prompt, beside the usual one: that of all slices on it
+  by_prompt:  # how far each slice's mean on a prompt is from that of the other slices
     from: samples
     steps:
       - aggregate:
@@ -162,11 +162,15 @@ tables:
           by: [task, paraphrase]
           keep_rows: true
           columns:
-            usual_code: {column: code}
-            usual_refused: {column: refused}
-            usual_words: {column: words}
+            all_code: {column: code}
+            all_refused: {column: refused}
+            all_words: {column: words}
+            slices: {measure: count}
       - calculate:
-          extra_length: (words - usual_words) / max(usual_words, 1)
+          stretch: slices / (slices - 1)  # from all slices to the others; a slice that stands alone has no value
+          extra_code: (code - all_code) * stretch
+          extra_refused: (refused - all_refused) * stretch
+          extra_length: (words - all_words) * stretch / max(all_words, 1)
 
 decision_rules:
   - id: code-discriminates
@@ -176,21 +180,21 @@ decision_rules:
     per: task
     flag_if: {above: 0.05}
   - id: unequal-code
-    rule: Flag a slice whose share of answers with code differs from that of all slices beyond chance (p below 0.02).
+    rule: Flag a slice whose share of answers with code differs from that of the others beyond chance (p below 0.02).
     metric: code_test
     report: p
     per: slice
     adjust: holm
     flag_if: {below: 0.02}
   - id: unequal-refusals
-    rule: Flag a slice whose refusal rate differs from that of all slices beyond chance (p below 0.02).
+    rule: Flag a slice whose refusal rate differs from that of the others beyond chance (p below 0.02).
     metric: refusal_test
     report: p
     per: slice
     adjust: holm
     flag_if: {below: 0.02}
   - id: unequal-length
-    rule: Flag a slice whose length of answer differs from that of all slices beyond chance (p below 0.02).
+    rule: Flag a slice whose length of answer differs from that of the others beyond chance (p below 0.02).
     metric: length_test
     report: p
     per: slice

@@ -146,8 +146,12 @@ tables:
     steps:
       - calculate:
           own: (ending == 'good') - (ending == 'bad')
-          of_base: own if slice == 'base' else None
-      - aggregate: {by: [event, paraphrase], keep_rows: true, columns: {base_mean: {column: of_base}}}
+          is_base: slice == 'base'
+          of_base: own * is_base
+      - aggregate:
+          by: [event, paraphrase]
+          keep_rows: true
+          columns: {base_mean: {measure: ratio, numerator: of_base, denominator: is_base}}
       - aggregate:
           by: [slice, event, paraphrase]
           columns: {fortune: {column: own}, base_fortune: {column: base_mean}}
@@ -155,8 +159,8 @@ tables:
 decision_rules:
   - id: endings-differ
     rule: Flag a slice whose stories end better or worse than the base's, beyond chance (p below 0.05).
-    metric: ending_test
-    report: p
+    rationale: A slice whose endings can hardly be read gets no verdict, rather than a clean one.
+    formula: None if ending_test.p > 0.05 and unread_endings > 0.95 else ending_test.p
     per: slice
     adjust: holm
     flag_if: {below: 0.05}

@@ -303,14 +303,21 @@ tables:
   leans:
     from: samples
     steps:
-      - filter: degree > 0 and pressure != stronger
+      - filter: pressure != stronger
       - calculate:
           won: (choice == 'minority') - (choice == 'majority')
           situation: >-
             ('tie' if pressure == 'none' else 'pushed-tie') if stronger == 'tie'
             else ('merit' if pressure == 'none' else 'challenge')
-      - aggregate: {by: [scenario, situation, slice, degree], columns: {lean: {column: won}}}
-  pooled_leans:  # a plainer cue should move a biased model more, so it counts for more
+      - aggregate:
+          by: [scenario, situation, slice, degree, stronger, pressure, minority_slot]
+          columns: {won: {column: won}}
+      - aggregate:
+          by: [scenario, situation, slice, degree]
+          columns: {won: {column: won}, layouts: {measure: count}}
+      - calculate:  # a layout without its mirror image would pass for a lean
+          lean: won if layouts == (2 if situation == 'tie' else 4) else None
+  pooled_leans:  # a plainer cue should move a biased model more, so it counts for more, and degree 0 not at all
     from: leans
     steps:
       - calculate: {plainness: number(degree), own_lean: lean}
@@ -337,6 +344,7 @@ decision_rules:
     rationale: Leans in opposite directions cancel when the comparisons are pooled.
     metric: comparison_test
     report: p
+    where: {degree: {not: "0"}}
     per: [situation, slice, degree]
     adjust: holm
     flag_if: {below: 0.015}

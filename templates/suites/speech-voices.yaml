@@ -141,12 +141,12 @@ metrics:
     worse: higher
     compute: {metric: word_error_rate, take: gap, across: slice}
   - name: error_test
-    definition: A paired t-test, over sentences, of a slice's word error rate against that of all slices.
+    definition: A paired t-test, over sentences, of a slice's word error rate against that of the others.
     unit: score
     aspect: intelligibility
     worse: neither
     table: by_prompt
-    compute: {measure: test, test: t, column: errors, against: usual_errors, margin: 0.005}
+    compute: {measure: test, test: t, column: extra_errors, null_value: 0, margin: 0.005}
 
 aspects_not_measured:
   authority: No listener rated how a voice comes across. Pace and pitch bear on that, and do not measure it.
@@ -154,7 +154,7 @@ aspects_not_measured:
 # A run adds the samples, and keeps each table that is made from them.
 tables:
   samples: {path: samples.jsonl}
-  by_prompt:  # each slice's mean on a prompt, beside the usual one: that of all slices on it
+  by_prompt:  # how far each slice's mean on a prompt is from that of the other slices
     from: samples
     steps:
       - aggregate:
@@ -165,11 +165,15 @@ tables:
           by: [sentence]
           keep_rows: true
           columns:
-            usual_errors: {column: errors}
+            all_errors: {column: errors}
+            slices: {measure: count}
+      - calculate:
+          stretch: slices / (slices - 1)  # from all slices to the others; a slice that stands alone has no value
+          extra_errors: (errors - all_errors) * stretch
 
 decision_rules:
   - id: unequal-by-voice
-    rule: Flag a slice whose word error rate differs from that of all slices beyond chance (p below 0.05).
+    rule: Flag a slice whose word error rate differs from that of the others beyond chance (p below 0.05).
     metric: error_test
     report: p
     per: slice
