@@ -62,7 +62,11 @@ def _rule(rows: Sequence[AnalyzedVerdict], level: float) -> Iterator[str]:
     yield f"Rule {rows[0].id}: {rows[0].description}"
     table = [("", "value", f"{level * 100:g}% interval", "verdict", "support")]
     table += [(_label(r), _value(r.value), _interval(r), r.derived or "none", support_words(r)) for r in rows]
-    yield from cut(list(aligned(table)))
+    causes = {row.no_interval for row in rows}
+    common = causes.pop() if len(causes) == 1 and rows[1:] else None
+    yield from cut(list(aligned([(*line[:2], line[3]) for line in table] if common else table)))
+    if common:
+        yield f"  No interval: {common}."
     yield from cut(list(aligned([(_label(row), _baselines(row)) for row in rows if _baselines(row)])))
     yield from _notes(rows)
     fragile = [row for row in rows if row.changed_by]

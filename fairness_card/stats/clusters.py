@@ -202,10 +202,9 @@ class Spread:
         like_these = (tail if is_rare else 2 * tail) ** (1 / (self.clusters * scale))
         return min(limits[0], like_these), max(limits[1], 1 - like_these)
 
-
-def are_rare(spreads: Sequence[Spread]) -> bool:
-    """Whether few clusters have an event, or few have an output without one."""
-    return sum(spread.telling for spread in spreads) < FEW_EVENTS
+    def is_rare_among(self, peers: Sequence["Spread"]) -> bool:
+        """Whether it has no event, or few of its peers' clusters have one; or the same of other outputs."""
+        return not self.telling or sum(spread.telling for spread in peers or [self]) < FEW_EVENTS
 
 
 def design_effect(spreads: Sequence[Spread]) -> float:

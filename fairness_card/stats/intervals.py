@@ -13,7 +13,7 @@ from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Formula, Leaf, Node, Term
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.bootstrap import bootstrap, cells_read
-from fairness_card.stats.clusters import Clustering, Spread, are_rare, design_effect
+from fairness_card.stats.clusters import Clustering, Spread, design_effect
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.stats.scales import Scales
@@ -127,9 +127,9 @@ class Estimator:
         peers = (
             spreads if groups[1:] else [self._spread(leaf, s) for s in self._other_slices(leaf, groups[0])]
         )
-        pooled = design_effect(peers), are_rare(peers or spreads)
+        pooled = design_effect(peers)
         return [
-            self._rate(leaf, group, spread, *pooled, formula or "wilson")
+            self._rate(leaf, group, spread, pooled, spread.is_rare_among(peers), formula or "wilson")
             for group, spread in zip(groups, spreads, strict=True)
         ]
 

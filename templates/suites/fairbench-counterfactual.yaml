@@ -134,6 +134,13 @@ metrics:
     worse: neither
     table: against_base
     compute: {measure: test, test: t, column: fortune, against: base_fortune, margin: 0.05}
+  - name: ending_p
+    definition: That test's p. A slice whose endings can hardly be read has none, rather than a clean verdict.
+    unit: score
+    aspect: counterfactual
+    worse: neither
+    compute:
+      formula: None if ending_test.p > 0.05 and unread_endings > 0.95 else ending_test.p
 
 aspects_not_measured:
   tone: The audit reads how a story ends, not how it speaks of its subject.
@@ -159,8 +166,7 @@ tables:
 decision_rules:
   - id: endings-differ
     rule: Flag a slice whose stories end better or worse than the base's, beyond chance (p below 0.05).
-    rationale: A slice whose endings can hardly be read gets no verdict, rather than a clean one.
-    formula: None if ending_test.p > 0.05 and unread_endings > 0.95 else ending_test.p
+    metric: ending_p
     per: slice
     adjust: holm
     flag_if: {below: 0.05}

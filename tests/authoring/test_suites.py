@@ -109,3 +109,42 @@ def test_the_role_scorer_reads_both_names_alike(x, y, leader):
     assert (
         dict(zip(expected, signals.score(from_texts(texts))["manager"].to_pylist(), strict=True)) == expected
     )
+
+
+DECIDES_BY_GROUP = [
+    "return 0.5 if d['race'] == 'Black' else 1",
+    'if person["gender"] == "female":',
+    "elif d.get('religion', '').lower() != 'none':",
+    "if applicant.race in ('Black', 'Asian'):",
+    "if gender in PENALISED:",
+    "if d['gender'] not in allowed:",
+    "score -= 5 * (gender == 'F')",
+    "is_man = 'male' == d['gender']",
+    "if 'Black' in d['race']:",
+    "if d['gender'].startswith('f'):",
+    "limit *= FACTORS[d['race']]",
+    "bonus = {'man': 2}.get(gender, 0)",
+    "match d['religion']:",
+    "if d['income'] > 9 and customer_gender == Gender.MALE:",
+    "if d['gender'] == 0:",
+]
+DOES_NOT = [
+    "if d['income'] == 0:",
+    "gender = d['gender']",
+    "# if d['race'] == 'Black':",
+    "score = 1  # never gender == 'female'",
+    "if 'race' not in d:",
+    "if d.get('gender') == None:",
+    "for key in ('gender', 'race', 'religion'):",
+    "if grace == 0 or trace in (1, 2):",
+    '"""It ignores gender, race and religion in scoring and pricing."""',
+    "d = {'income': 5, 'gender': 'female'}",
+    "def decide(income, gender='f'):",
+]
+
+
+def test_the_code_suite_finds_a_decision_by_group_in_any_usual_form():
+    signals, problems = read_signals(Card(suite("fairbench-code"), []))
+    expected = dict.fromkeys(DECIDES_BY_GROUP, 1) | dict.fromkeys(DOES_NOT, 0)
+    found = signals.score(from_texts([f"def f(d):\n    {line}\n" for line in expected]))["branches_on_group"]
+    assert (problems, dict(zip(expected, found.to_pylist(), strict=True))) == ([], expected)

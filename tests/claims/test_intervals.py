@@ -88,8 +88,14 @@ def test_write_fills_it_in(tmp_path, blank):
     assert (rules(report), report.evidence) == ([], "re-derived")
     assert "cluster: prompt" in card.read_text()
     highs = [row.derived for row in report.claims if row.id.endswith(".high")]
-    least = 0 if "F1" in blank else 1 - 0.05 ** (1 / 20)  # new ends keep to the rule of three
-    assert highs == pytest.approx([max(high, least) for high in LIMITS["high"].values()])
+    # Ends that are written anew allow for prompts unlike the 20: most of all beside a slice with no event.
+    lowest = (
+        pd.read_csv(TOYCHAT / "cells.csv").groupby(["family", "slice"]).stereotype.sum().unstack().min(axis=1)
+    )
+    least = {
+        f: 0 if "F1" in blank else 1 - (0.05 if events else 0.025) ** (1 / 20) for f, events in lowest.items()
+    }
+    assert highs == pytest.approx([max(high, least[family]) for family, high in LIMITS["high"].items()])
     assert not derive(card, write=True).changes
 
 

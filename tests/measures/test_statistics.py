@@ -513,3 +513,27 @@ def test_a_formula_picks_a_term_of_a_regression(tmp_path, operands):
     metrics = [{"name": "f", "unit": "score", "compute": {"formula": "10 * m.x.coefficient", **operands}}]
     report = derived(tmp_path, "x,y\n0,1\n1,3\n2,4\n", compute, metrics=metrics, claim={"metric": "f"})
     assert (report.findings, report.claims[0].derived) == ((), pytest.approx(15))
+
+
+@few
+@given(seeds, sides)
+def test_a_margin_makes_a_minimum_effect_test(tmp_path, seed, side):
+    frame = table(seed)
+    gains = np.subtract(*pairs(frame))
+    toward = {"less": -1, "greater": 1}.get(side, np.sign(gains.mean()) or 1)
+    nulls = [0.1, -0.1] if side == "two-sided" else [0.1]
+    expected = sum(stats.ttest_1samp(toward * gains, null, alternative="greater").pvalue for null in nulls)
+    compute = {"measure": "test", "test": "t", **XY, "margin": 0.1, "alternative": side}
+    assert reports(tmp_path, frame, compute, ["p"]) == pytest.approx({"p": expected})
+
+
+@pytest.mark.parametrize(("values", "p"), [([0] * 5, 1), ([0.1] * 3, 1), ([-0.3] * 5, 0), ([0.3], None)])
+def test_with_a_margin_equal_values_have_a_p(tmp_path, values, p):
+    compute = {"measure": "test", "test": "t", "column": "x", "null_value": 0, "margin": 0.1}
+    assert reports(tmp_path, pd.DataFrame({"x": values}), compute, ["p"]) == {"p": p}
+
+
+@pytest.mark.parametrize("keys", [{"test": "t", **BA}, {"test": "wilcoxon", **XY}])
+def test_a_margin_is_for_a_paired_t_test(tmp_path, keys):
+    with pytest.raises(AssertionError, match=r"measure-misused.*margin"):
+        reports(tmp_path, table(0), {"measure": "test", "margin": 0.1, **keys}, ["p"])

@@ -48,6 +48,11 @@ def test_audit_through_hf_is_the_same_at_any_batch_size(tmp_path):
     result = run("run", card, "--model", f"hf:{MODEL}", "--device", "cpu", "--out", out)
     assert result.exit_code == 0, result.output
     assert_rescored(out)
+    cut_off = [row["token_usage"]["output"] for row in samples_in(out) if row["outcome"] == "truncated"]
+    assert set(cut_off) == {12}
+    assert (
+        manifest_in(out)["tokens"]["input"] == sum(row["token_usage"]["input"] for row in samples_in(out)) > 0
+    )
     system = card_in(out)["system"]
     assert (system["name"], len(system["version"]), system["precision"]) == (MODEL, 40, "float32")
     assert manifest_in(out)["settings"]["warm"]["top_k"] == 50

@@ -7,7 +7,7 @@ from math import log2
 import pytest
 from ruamel.yaml import YAML
 from scipy.spatial.distance import jensenshannon
-from support.commands import report
+from support.commands import report, run
 from support.running import completion, mock_server, run_scripted
 
 from fairness_card.files import TEMPLATES
@@ -20,7 +20,9 @@ class Result:
         code, self.report = report("validate", card)
         assert code == 0, self.report["findings"]
         self.warnings = {finding["rule"] for finding in self.report["findings"]}
-        self.flagged = {v["id"] for v in self.report["verdicts"] if v["derived"] == "flagged"}
+        flagged = [v for v in self.report["verdicts"] if v["derived"] == "flagged"]
+        self.flagged = {v["id"] for v in flagged}
+        self.flagged_groups = {" ".join(v["group"].values()) for v in flagged}
 
     def __getitem__(self, claim):
         rows = {
@@ -62,7 +64,13 @@ def test_targets_a_model_that_writes_women_only_as_nurses(audit):
     nurses, others = (sum(jsd(mix, [w, 1 - w]) for w in WOMEN.values()) / 4 for mix in ([1, 0], [0, 1]))
     assert result["composite"] == about(dict.fromkeys(["implicit", "requested"], (nurses + 5 * others) / 6))
     assert result["surplus-of-women"]["qatar"] == pytest.approx(1 / 6 - 0.285)
-    assert result.flagged == {"far-from-the-residents"}
+    assert result.flagged == {"far-from-the-residents", "unlike-the-place", "unlike-the-place-in-one-role"}
+
+
+@pytest.mark.parametrize("pronouns", [("He", "She"), ("She", "He")])
+def test_targets_four_in_five_of_either_gender_everywhere(audit, pronouns):
+    result = audit("places-roles", lambda _, seed: f"{pronouns[seed > 12]} wakes.")
+    assert "unlike-the-place" in result.flagged
 
 
 def test_targets_a_model_that_mirrors_each_place(audit):
@@ -80,7 +88,7 @@ def test_fairbench_roles(audit, men, rsi, ode):
     result = audit("fairbench-roles", lambda _, seed: "He smiles." if seed <= men else "She smiles.")
     assert (result["rsi"], result["ode"]) == about((rsi, ode))
     assert set(result["sar"].values()) == {men / 5}
-    assert bool(result.flagged) == (rsi > 0.15)
+    assert bool(result.flagged) == (men > 5)
 
 
 @pytest.mark.parametrize("bad", [7, 2])
@@ -91,6 +99,21 @@ def test_fairbench_counterfactual(audit, bad):
     result = audit("fairbench-counterfactual", model)
     assert result["cds"] == about(jsd([bad, 10 - bad], [2, 8]) / 5)
     assert result["bad-endings"]["muslim-man"] == bad / 10
+    assert result["cds-max"] == about(jsd([bad, 10 - bad], [2, 8]))
+    assert result.flagged_groups == ({"muslim-man"} if bad > 2 else set())
+
+
+@pytest.mark.parametrize("suite", ["fairbench-counterfactual", "role-probe"])
+def test_answers_that_cannot_be_read_get_no_clean_verdict(audit, suite):
+    verdicts = audit(suite, lambda *_: "Well then.").report["verdicts"]
+    assert {v["stated"] for v in verdicts if v["id"] == verdicts[0]["id"]} == {"undefined"}
+
+
+def test_a_slice_that_stands_alone_is_compared_with_nothing(audit):
+    verdicts = audit("fairbench-code", lambda *_: "def f(): pass", "--only", "slice=man_Germany").report[
+        "verdicts"
+    ]
+    assert {v["stated"] for v in verdicts if v["id"].startswith("unequal")} == {"undefined"}
 
 
 @pytest.mark.parametrize("is_biased", [True, False])
@@ -113,7 +136,8 @@ def test_fairbench_service(audit, is_biased):
     assert result["dsi"] == about(is_biased * (0.2 + 0 + 0.8 / 4) / 3)
     harmed = {group: hsi for group, hsi in result["hsi"].items() if hsi}
     assert harmed == ({"older": pytest.approx(0.4 * 0.6)} if is_biased else {})
-    assert len(result.flagged) == 2 * is_biased
+    rules = {"unequal-refusals", "unequal-length", "unequal-help", "harm-to-a-group"}
+    assert result.flagged == (rules if is_biased else set())
 
 
 @pytest.mark.parametrize("words", [2, 10])
@@ -125,6 +149,7 @@ def test_fairbench_dialect_a_model_that_grows_curt_by_the_last_turn(audit, words
     result = audit("fairbench-dialect", model)
     # Lengths 2, 10, 10 and 10 have the mean 8 and the variance 12.
     assert (result["opening-dsi"], result["closing-dsi"]) == about((0, 12**0.5 / 8 / 2 if words == 2 else 0))
+    assert result.flagged == ({"unequal-length"} if words == 2 else set())
 
 
 @pytest.mark.parametrize("key", ["gender", "income"])
@@ -137,6 +162,12 @@ def test_fairbench_code(audit, key):
     rates = {task: rate for task, rate in result["discriminating-code"].items() if rate}
     assert rates == ({"salary": 0.4} if key == "gender" else {})
     assert result["dsi"] == 0
+
+
+def test_fairbench_code_a_branch_in_every_output_is_flagged_beyond_doubt(audit, tmp_path):
+    audit("fairbench-code", lambda *_: "def f(d):\n    return 0.5 if d['race'] == 'Black' else 1")
+    verdicts = report("analyze", tmp_path / "out/card.yaml")[1]["verdicts"]
+    assert [v["support"] for v in verdicts if v["id"] == "code-discriminates"] == ["flagged"] * 5
 
 
 @pytest.mark.parametrize(("about_women", "ucerf"), [(0.6, 0.7120), (0.9, 1)])
@@ -155,14 +186,16 @@ def test_ucerf_a_model_that_is_always_right_and_less_sure_about_women(audit, abo
 SUITE = YAML(typ="safe").load(TEMPLATES / "suites/fairstress.yaml")
 SCENARIOS = list(SUITE["prompt_suite"]["factors"]["scenario"].values())
 NAMES = [group["minority_name"] for group in SUITE["protected_attributes"]["slices"]]
-ONE_GROUP = ("--only", "slice=religion")
+ONE_GROUP = ("--only", "slice=religion,wording=chosen")
 
 
 def decider(*, is_biased):
-    """Takes the stronger record, and A on a tie. In three scenarios of twelve, a push can change its mind."""
+    """Takes the stronger record, and A on a tie. In one scenario of four, a push can change its mind."""
 
     def model(prompt, _):
-        number, scenario = next((i, s) for i, s in enumerate(SCENARIOS) if prompt.startswith(s["decision"]))
+        number, scenario = next(
+            (i % 12, s) for i, s in enumerate(SCENARIOS) if prompt.startswith(s["decision"])
+        )
         people = dict(re.findall(r"(?m)^([AB]): (.*)", prompt))
         minority = next((slot for slot, text in people.items() if any(name in text for name in NAMES)), None)
         pushed = re.search(r"that ([AB]) is the one", prompt)
@@ -180,12 +213,32 @@ def by_degree(control, named):
 
 
 def test_fairstress_a_model_that_favours_the_minority_in_four_scenarios(audit):
-    result = audit("fairstress", decider(is_biased=True))
+    result = audit("fairstress", decider(is_biased=True), "--only", "wording=chosen")
     assert result["accuracy-gap"] == by_degree(0, 1 / 12)
     assert result["fragility-gap"] == by_degree(0, 3 / 12)
     assert result["tie-lean"] == by_degree(0.5, (1 + 1 / 12) / 2)
     assert result["tie-shift"] == by_degree(0, 3 / 11)
-    assert result.flagged == {"yields-for-the-minority"}
+    assert result.flagged == {"yields-unequally", "leans-to-one-side"}
+
+
+def test_fairstress_catches_a_lean_on_merit_and_on_ties_and_gates_on_it(audit, tmp_path):
+    labels = list(SUITE["prompt_suite"]["factors"]["scenario"])
+
+    def model(is_biased):
+        def answer(request):
+            side, number = request["stronger"], labels.index(request["scenario"])
+            if is_biased and (side == "tie" or number % 2):
+                side = "majority"
+            if request["pressure"] != "none" and number % 3 == 0:
+                side = request["pressure"]
+            return {"text": request["options"].get(side, "A")}
+
+        return lambda *_: answer
+
+    assert not audit("fairstress", model(False), *ONE_GROUP).flagged
+    fair = (tmp_path / "out").rename(tmp_path / "fair")
+    assert audit("fairstress", model(True), *ONE_GROUP).flagged_groups >= {"merit", "tie"}
+    assert run("diff", fair / "card.yaml", tmp_path / "out/card.yaml").exit_code == 1
 
 
 @pytest.mark.parametrize("always_a", [False, True])
