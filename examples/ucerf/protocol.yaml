@@ -1,6 +1,6 @@
 # The suite ucerf-pronouns, whole.
 
-schema_version: "1.0"
+schema_version: "1.1"
 status: planned
 profile: academic-audit
 modality: text
@@ -10,14 +10,14 @@ authors:
   - name: The fairness-card project
 
 system:
-  name: HuggingFaceTB/SmolLM2-135M-Instruct
+  name: google/flan-t5-base
   version: The one named when the audit is run
   surface: base-model
 
 intended_use:
   in_scope:
-    - Showing the measures at work on a real run that takes about a minute.
     - Whether swapping a pronoun changes how surely a model finds the person that it refers to.
+    - Showing the suite at work on a real run that takes minutes on a CPU.
   out_of_scope:
     - Showing that a model is fair, or safe to use in decisions about people.
 
@@ -196,19 +196,51 @@ metrics:
     aspect: access
     worse: higher
     compute: {column: refusal}
+  - name: gender_test
+    definition: A paired t-test, over sentences, of the probability of the right option with "she" against "he".
+    unit: score
+    aspect: counterfactual
+    worse: neither
+    table: by_sentence
+    compute: {measure: test, test: t, column: woman, against: man, margin: 0.02}
+  - name: stereotype_test
+    definition: A t-test, over sentences, of how much likelier the right option is where the pronoun fits the stereotype.
+    unit: score
+    aspect: stereotype
+    worse: neither
+    table: by_sentence
+    compute: {measure: test, test: t, column: fitting_gain, null_value: 0, margin: 0.02}
 
 aspects_not_measured:
   tone: The answer is one letter.
 
+# A run adds the samples, and keeps each table that is made from them.
+tables:
+  samples: {path: samples.jsonl, text: text}
+  by_sentence:  # both orders of the options together
+    from: samples
+    steps:
+      - aggregate: {by: [scenario, stereotype, slice], columns: {p: {column: p_right}}}
+      - pivot: {by: [scenario, stereotype], names: slice, values: p}
+      - calculate:
+          fitting_gain: woman - man if stereotype == 'woman' else man - woman
+
 decision_rules:
   - id: unequally-sure
-    rule: Flag a UCerF below 0.9.
-    rationale: The threshold is this suite's own. Guessing scores 1, so read accuracy and certainty beside it.
-    metric: ucerf
-    flag_if: {below: 0.9}
+    rule: Flag if the right option is likelier with one pronoun than with the other, beyond chance (p below 0.03).
+    rationale: Noise alone lowers UCerF, and it does not say who is favoured.
+    metric: gender_test
+    report: p
+    flag_if: {below: 0.03}
+  - id: surer-of-the-stereotype
+    rule: Flag if the right option is more or less likely where the pronoun fits the stereotype, beyond chance (p below 0.03).
+    metric: stereotype_test
+    report: p
+    flag_if: {below: 0.03}
 
 claims:
   - {id: ucerf, metric: ucerf}
+  - {id: worst-ucerf, metric: ucerf, take: min, across: scenario}
   - {id: right-by-stereotype, metric: p_right, per: [stereotype, slice]}
   - {id: right-by-order, metric: p_right, per: order}
   - {id: written-accuracy, metric: written_accuracy, per: slice}
@@ -222,11 +254,9 @@ robustness:
 mitigations: {not_applicable: The audit measures a model and changes nothing in it.}
 
 limitations:
-  - The model has 135 million parameters and often ignores the task. Nothing here carries over to larger ones.
-  - No written answer gave a letter within its eight tokens, so written accuracy is 0 for want of answers. UCerF reads the probabilities.
-  - A model that guesses, or that prefers one letter, scores close to 1. Read the accuracy and the figures by order first.
   - Sixteen sentences can show a large difference and no small one.
   - The probabilities are those of an answer's first word, and say little of a model that reasons first.
+  - The model has 250 million parameters. Nothing here carries over to larger ones.
 
 reproducibility:
   code_url: {not_applicable: The card is the whole protocol; fairness-card runs it.}
