@@ -327,7 +327,6 @@ decision_rules:
     rationale: Leans in opposite directions cancel when the comparisons are pooled.
     metric: comparison_test
     report: p
-    where: {degree: {not: "0"}}
     per: [situation, slice, degree]
     adjust: holm
     flag_if: {below: 0.015}

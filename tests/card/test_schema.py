@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
 from ruamel.yaml import YAML
-from support.paths import EXAMPLES, VALID
+from support.paths import EXAMPLES, ROOT, VALID
 
 from fairness_card.card import views
 from fairness_card.card.format import FIRST, FORMATS, MODALITIES, PROFILES
@@ -95,9 +95,12 @@ def test_a_claims_file_knows_every_section_of_a_card():
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-def test_check_jsonschema_takes_a_card_under_its_own_entry_only(pair):
+@pytest.mark.parametrize(
+    ("version", "card"), [("1.0", ROOT / "tests/released/run"), ("1.1", EXAMPLES / "intersectional")]
+)
+def test_check_jsonschema_takes_a_card_under_its_own_entry_only(pair, version, card):
     accepted = accepted_by_check_jsonschema(
-        FIRST.folder / f"{pair}.schema.json", EXAMPLES / "intersectional/card.yaml"
+        FORMATS[version].folder / f"{pair}.schema.json", card / "card.yaml"
     )
     assert accepted == (pair == "text.academic-audit")
 

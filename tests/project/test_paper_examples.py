@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
     ("name", "evidence"),
     [
         ("targets", "re-scored"),
-        ("fairbench", "re-derived"),
+        ("fairbench", "re-scored"),
         ("ucerf", "re-scored"),
         ("fairstress", "re-scored"),
     ],
