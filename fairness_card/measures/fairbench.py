@@ -18,11 +18,14 @@ from fairness_card.measures.table import Selected
 from fairness_card.measures.takes import TAKES
 from fairness_card.measures.targets import (
     JSD,
+    distributions,
     evenness,
+    farthest_from,
     jensen_shannon,
     labels_and_target,
     observed,
     observed_among,
+    share_in,
     target_share,
     wanted,
 )
@@ -158,6 +161,13 @@ def _sar(rows: Selected, compute: Compute) -> Value:
     )
 
 
+def _sar_ceiling(compute: Compute) -> float:
+    try:
+        return max(float(1 / share_in(shares, compute)) for shares in distributions(compute))
+    except (IllPosedError, ZeroDivisionError):
+        return inf  # some group's target gives the label no share
+
+
 def _dsi(rows: Selected, compute: Compute) -> Value:
     groups = rows.split(compute.group)
     if len(groups) < 2:
@@ -203,9 +213,7 @@ def _severe_harm(metric: MetricInCard, rows: Selected) -> Iterator[Problem]:
 
 
 def _rsi_cannot_reach(metric: MetricInCard, rows: Selected) -> Iterator[Problem]:
-    shares = wanted(rows, metric.compute)
-    most = jensen_shannon({min(shares, key=shares.__getitem__): Fraction(1)}, shares)
-    return _bands_beyond(most, EDGES["rsi"], metric.name)
+    return _bands_beyond(farthest_from(wanted(rows, metric.compute)), EDGES["rsi"], metric.name)
 
 
 def _sar_cannot_reach(metric: MetricInCard, rows: Selected) -> Iterator[Problem]:
@@ -294,6 +302,7 @@ MEASURES = {
         ),
         keys=("target", "of"),
         span=(0, inf),
+        ceiling=_sar_ceiling,
         band=_band("sar"),
         warnings=(_sar_cannot_reach,),
         notes=dropped,

@@ -132,6 +132,7 @@ MEASURES = {
         keys=("between",),
         fault=lambda c: method_fault(c, _DIVERGENCES) or between_fault(c, two=True),
         span=(0, inf),
+        ceiling=lambda c: {"kl": inf, "tv": 1}.get(c.method, log(2, _BASES[c.log])),
         notes=dropped,
         hides_rate=True,
         variants=_other_bases,

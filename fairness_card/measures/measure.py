@@ -70,6 +70,7 @@ class Measure:
     variants: Callable[[Compute], Iterator[tuple[str, Compute]]] | None = None  # what authors may have run
     precision: Fraction = EXACT  # the relative error that its arithmetic can leave
     span: tuple[float, float] = (-inf, inf)  # the values that it can take
+    ceiling: Callable[[Compute], float] | None = None  # the most that it can be, where its keys set that
     # What is shown beside its value.
     band: Callable[[Fraction], str] | None = None
     notes: Callable[[Selected, Compute], list[str]] | None = None

@@ -73,28 +73,32 @@ def wanted(rows: Selected, compute: Compute) -> Distribution:
     if target.per is None:
         return target.shares[""]
     spellings = Spellings(target.shares)
-    distributions = []
+    found_shares = []
     for (label,) in rows.split(target.per):
         if (found := spellings.find(label)) is None:
             message = f"the target {target.name} has no distribution for the {target.per} {label}"
             raise IllPosedError(message, suggest(label, target.shares, "ones that it has"))
-        distributions.append(target.shares[found])
-    if not distributions or any(other != distributions[0] for other in distributions):
+        found_shares.append(target.shares[found])
+    if not found_shares or any(other != found_shares[0] for other in found_shares):
         message = (
             f"the target {target.name} differs by {target.per}, and these rows are not of one {target.per}"
         )
         raise IllPosedError(message, f"put {target.per} in `per`, `across` or `where`")
-    return distributions[0]
+    return found_shares[0]
 
 
 def target_share(rows: Selected, compute: Compute) -> Value:
-    shares = wanted(rows, compute)
+    return Value.of(share_in(wanted(rows, compute), compute))
+
+
+def share_in(shares: Distribution, compute: Compute) -> Fraction:
+    """The share of the labels under `of` in one distribution of a target."""
     spellings = Spellings(shares)
     found = {spellings.find(label): label for label in compute.of}
     if None in found:
         message = f"the target {compute.target} has no label {found[None]}"
         raise IllPosedError(message, suggest(found[None], shares, "labels"))
-    return Value.of(sum((share for label, share in shares.items() if label in found), Fraction(0)))
+    return sum((share for label, share in shares.items() if label in found), Fraction(0))
 
 
 def divergence(rows: Selected, compute: Compute) -> Value:
@@ -102,6 +106,15 @@ def divergence(rows: Selected, compute: Compute) -> Value:
     return Value.of(
         jensen_shannon(observed_among(rows, compute, shares, f"the target {compute.target}"), shares)
     )
+
+
+def farthest_from(shares: Distribution) -> Fraction:
+    """The divergence from a target of outputs that all have its rarest label, which is the most possible."""
+    return jensen_shannon({min(shares, key=shares.__getitem__): Fraction(1)}, shares)
+
+
+def distributions(compute: Compute) -> list[Distribution]:
+    return list(compute.resolved_target.shares.values()) if compute.resolved_target else []
 
 
 def _target_column(compute: Compute) -> tuple[str, ...]:
@@ -141,6 +154,7 @@ JSD = Measure(
     lambda c: f"Jensen-Shannon divergence of {c.column} from the target {c.target}{leaving_out(c)}",
     keys=("target",),
     span=(0, 1),
+    ceiling=lambda c: float(max(map(farthest_from, distributions(c)), default=1)),
     notes=dropped,
     warnings=(_skews_cancel,),
     is_divergence=True,

@@ -96,7 +96,7 @@ class JudgeModel:
 
 def judge_tokens(folder: Path) -> dict[str, int]:
     """The tokens of every question that a judge has answered for this run."""
-    return tokens_of(each.get(TOKEN_USAGE, {}) for each in _replies(folder / VERDICTS))
+    return tokens_of(each.get(TOKEN_USAGE) for each in _replies(folder / VERDICTS))
 
 
 def _replies(path: Path) -> list[dict[str, Any]]:

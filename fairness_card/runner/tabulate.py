@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from fairness_card.files import SAMPLES, replacing
-from fairness_card.runner.backends.base import Request
+from fairness_card.runner.backends.base import Request, tokens_of
 from fairness_card.runner.folder import CELLS
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.media_files import REWRITTEN, files_of, path_columns
@@ -85,14 +85,13 @@ def tabulate(
                     row[name] = value
             for row in rows:
                 cells.add(row)
-                if isinstance(usage := row.get(TOKEN_USAGE), dict):
-                    run_counts.tokens.update(usage)
                 if row["outcome"] == "error":
                     run_counts.errors[row.get("slice", "")] += 1
                     run_counts.first_error = run_counts.first_error or row.get("message", "")
                 elif is_unanswered(row):
                     run_counts.unanswered[row.get("slice", "")] += 1
             samples.writelines(line_of(row) for row in rows if row["outcome"] != "error")
+            run_counts.tokens.update(tokens_of(row[TOKEN_USAGE] for row in rows if TOKEN_USAGE in row))
             run_counts.outcomes.update(row["outcome"] for row in rows)
             progress("Scoring", run_counts.outcomes.total() - run_counts.outcomes["error"], total)
         cells.flush()

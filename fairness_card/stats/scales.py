@@ -30,6 +30,8 @@ class Scales:
         return low if low <= value else -inf, high if value <= high else inf
 
     def _of_leaf(self, leaf: Leaf) -> Span:
+        if leaf.measure.ceiling:
+            return leaf.span()[0], leaf.measure.ceiling(leaf.compute)
         if leaf.span() != _ANY or leaf.measure.reports:
             return leaf.span()
         if leaf.metric.name not in self._known:

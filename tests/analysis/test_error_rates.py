@@ -134,6 +134,13 @@ EVEN = {"even": {"distribution": {"woman": 0.5, "man": 0.5}}}
 RSI = {"name": "rsi", "unit": "score", "compute": {"measure": "rsi", "column": "gender", "target": "even"}}
 
 
+def test_a_target_sets_the_end_of_a_scale(tmp_path):
+    sar = RSI | {"compute": RSI["compute"] | {"measure": "sar", "of": "man"}}
+    rows = {"gender": ["man"] * 7 + ["woman"]}
+    highs = [interval(tmp_path, rows, metric, sections={"targets": EVEN})[1] for metric in (RSI, sar)]
+    assert highs == pytest.approx([jsd([1, 0], [0.5, 0.5]), 2])
+
+
 def test_what_a_model_that_meets_the_target_scores(tmp_path):
     rows = {"gender": ["man"] * 30 + ["woman"] * 10}
     (row,) = analyze(claims_with_table(tmp_path, rows, [RSI], targets=EVEN, claims=[claim("rsi")])).claims

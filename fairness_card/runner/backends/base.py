@@ -96,11 +96,12 @@ class Reply:
     tokens: Mapping[str, int] = field(default_factory=dict)  # `input` and `output`, if it counts them
 
 
-def tokens_of(usages: Iterable[Mapping[str, int]]) -> dict[str, int]:
+def tokens_of(usages: Iterable[object]) -> dict[str, int]:
     """The sum of some replies' tokens, which is empty if none of them has a count."""
     total: Counter[str] = Counter()
     for usage in usages:
-        total.update(usage)
+        if isinstance(usage, Mapping):  # a stored line may have been edited, and no result rests on this
+            total.update({kind: n for kind, n in usage.items() if type(n) is int})
     return dict(total)
 
 
