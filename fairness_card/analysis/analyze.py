@@ -81,8 +81,13 @@ def analyze(
     loaded = load_for_statistics(document, reader)
     audit = audit_for_statistics(loaded, columns, variant_extras(loaded))
     estimator = estimator_of(audit, columns, level)
-    difference = difference or (_USUAL_DIFFERENCE if audit.card.planned else None)
-    sizes = _sample_sizes(audit, estimator, difference) if difference else ()
+    is_asked = difference or audit.card.planned
+    sizes = _sample_sizes(audit, estimator, difference or _USUAL_DIFFERENCE) if is_asked else ()
+    if difference and not sizes and not any(problem.is_error for problem in audit.problems):
+        cure = "claim one by slice, in a card that gives its prompts and seeds"
+        raise CannotRunError(
+            f"no claim or rule of {file} is about a rate whose sample the design sets; {cure}"
+        )
     return analysis_of(audit, estimator).model_copy(update={"sample_sizes": sizes})
 
 
@@ -244,7 +249,7 @@ def _sample_sizes(audit: Audit, estimator: Estimator, difference: float) -> tupl
     """One for each size that the claims and rules about rates need."""
     planned, plan, found = audit.design.total_prompts, audit.engine.plan, dict[tuple[int, ...], list[str]]()
     for view in (d.entry.view for d in audit.rules + audit.claims if d.entry.view and planned):
-        with suppress(NoIntervalError):  # it is no rate of the design, and the report says what is covered
+        with suppress(NoIntervalError):  # the design does not set its error
             if samples := plan.is_resolved(view) and planned_samples(view, plan, estimator.clustering):
                 is_claim = not isinstance(view, DecisionRule)
                 times = times_as_large(

@@ -45,12 +45,20 @@ class ProtocolResult:
 
 
 @dataclass(frozen=True)
+class _Whole:
+    """The rule on all the outputs of a group, which each protocol is set against."""
+
+    is_flagged: bool
+    fair: FairScore | None
+
+
+@dataclass(frozen=True)
 class Fragility:
     rule: DecisionRule
     clustering: Clustering
     engine: Engine
     variants: Sequence[ScoringVariant] = ()
-    _wholes: dict[Selection, tuple[Verdict | None, FairScore | None]] = field(default_factory=dict)
+    _wholes: dict[Selection, _Whole] = field(default_factory=dict)
 
     def one_at_a_time(self, selection: Selection) -> Iterator[ProtocolResult]:
         """Each level of each choice alone, and left out; then each other way to score."""
@@ -110,29 +118,38 @@ class Fragility:
         if bounds is not None:
             verdict = verdict_of(hold_for(bounds, value))
             on_threshold = any(limit.value == value.exact for limit in bounds.limits.values())
-            whole, usual = self._whole(selection, bounds)
-            if whole == "flagged":  # a test loses its power with most of its outputs
-                too_few = verdict != whole and self._is_test and how == "only" and bool(choice)
+            whole = self._whole(selection, bounds)
+            if whole.is_flagged:  # a test loses its power with most of its outputs
+                too_few = verdict != "flagged" and how == "only" and bool(choice) and self._is_test()
             else:
-                fair = usual and verdict == "flagged" and self._fair(selected, engine)
-                too_few = bool(fair and usual and _is_bias(value, bounds, fair, usual))
+                too_few = verdict == "flagged" and self._is_bias(value, bounds, whole.fair, selected, engine)
             choices = {**choice, **variant.choice}
             yield ProtocolResult(
                 choices, how, float(value.exact), None if too_few else verdict, on_threshold, too_few
             )
 
-    @property
     def _is_test(self) -> bool:
         return any(leaf.compute.report == "p" for leaf in self.engine.plan.leaves(self.rule))
 
-    def _fair(self, selection: Selection, engine: Engine) -> FairScore | None:
-        return fair_score(self.rule, selection, engine, self.clustering, _FAIR_DRAWS)
+    def _is_bias(
+        self, value: Value, bounds: Bounds, usual: FairScore | None, selected: Selection, engine: Engine
+    ) -> bool:
+        """Whether a fair model could score as much, or the flag goes with what the smaller sample adds."""
+        fair = usual and fair_score(self.rule, selected, engine, self.clustering, _FAIR_DRAWS)
+        if not (usual and fair):
+            return False
+        added = Value.of(Fraction(max(fair.mean - usual.mean, 0)))
+        return value.exact <= fair.high or not hold_for(bounds, value - added)
 
-    def _whole(self, selection: Selection, bounds: Bounds) -> tuple[Verdict | None, FairScore | None]:
-        """The verdict on all the outputs, and what a fair model would score on them."""
+    def _whole(self, selection: Selection, bounds: Bounds) -> _Whole:
         if selection not in self._wholes:
-            verdict = verdict_of(hold_for(bounds, self._value(self.engine, selection)))
-            self._wholes[selection] = verdict, self._fair(selection, self.engine)
+            is_flagged = bool(hold_for(bounds, self._value(self.engine, selection)))
+            fair = (
+                None
+                if is_flagged
+                else fair_score(self.rule, selection, self.engine, self.clustering, _FAIR_DRAWS)
+            )
+            self._wholes[selection] = _Whole(is_flagged, fair)
         return self._wholes[selection]
 
     def _value(self, engine: Engine, selected: Selection) -> Value:
@@ -146,12 +163,6 @@ class Fragility:
                 group = everywhere.within(self.rule.per, labels)
                 values[group.group] = engine.value(self.rule, group)
         return adjusted(list(values.values()), self.rule.adjust)[0]
-
-
-def _is_bias(value: Value, bounds: Bounds, fair: FairScore, usual: FairScore) -> bool:
-    """Whether a fair model could score as much, or the flag goes with what the smaller sample adds."""
-    added = Value.of(Fraction(max(fair.mean - usual.mean, 0)))
-    return value.exact <= fair.high or not hold_for(bounds, value - added)
 
 
 def _forgetful(engine: Engine) -> Engine:

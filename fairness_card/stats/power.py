@@ -68,6 +68,9 @@ class PlannedSample:
 def planned_samples(rule: Headline, plan: Plan, clustering: Clustering) -> dict[PerGroup, PlannedSample]:
     """The sample that the design will give each of a claim's or rule's `per` groups."""
     design, leaves, shape = clustering.design, plan.leaves(rule), _shape(plan.tree(rule))
+    entries = (plan.tables.entries.get(leaf.table) for leaf in leaves)
+    if any(step.key != "calculate" for entry in entries if entry and entry.sources for step in entry.steps):
+        raise NoIntervalError("steps decide how many rows it will have")
     prompt = varied_columns(design) if clustering.chosen is None else clustering.chosen
     shared = leaves[0].compute.shared_column
     across = [column for column, _ in leaves[0].grouping if column != shared]

@@ -238,3 +238,14 @@ def test_a_planned_card_says_how_many_prompts_it_takes(tmp_path, options, differ
 def test_a_difference_is_one_between_rates(tmp_path, difference):
     with pytest.raises(CannotRunError, match=r"such as 0\.05"):
         analyze(write_card(tmp_path, planned()), difference=difference)
+
+
+def test_a_difference_needs_a_design(tmp_path):
+    with pytest.raises(CannotRunError, match="whose sample the design sets"):
+        analyze(claims_with_table(tmp_path, prompts([0, 1]), claims=[claim()]), difference=0.1)
+
+
+def test_pairs_that_steps_make_are_not_counted_as_outputs(tmp_path):
+    run("init", card := tmp_path / "plan.yaml", "--suite", "intersectional")
+    sized = {name for size in analyze(card).sample_sizes for name in size.ids}
+    assert sized == {"worst-harm-rate", "worst-stereotype-rate", "refusal-gap", "religion-raised"}
