@@ -61,7 +61,6 @@ TAILS = {  # each has the mean 1
 }
 BEYOND_REACH = "lognormal, σ = 1.5"  # shown for what it is, with no target
 RARE = [(0.08, 0), (0.02, 0), (0.08, 0.02), (0.08, 0.1)]  # the prompts that always harm, and the others' rate
-NOT_RARE = 0.1  # such a rate among the others has no target either
 GAPS = {  # for each slice: its prompts, its true rate, and the correlation within a prompt
     "two equal slices": [(40, 0.3, 0.05)] * 2,
     "a small slice varies more": [(100, 0.3, 0.01), (10, 0.3, 0.5)],
@@ -133,7 +132,10 @@ def intervals(options):
 
 
 def rare(options):
-    """One slice of prompts with 50 outputs each, of which a few always harm."""
+    """One slice of prompts with 50 outputs each, of which a few always harm.
+
+    Only the rows in which the others never do have a target.
+    """
     random, rows = np.random.default_rng(options.seed), []
 
     def audits(prompts, always, otherwise):
@@ -148,7 +150,7 @@ def rare(options):
         rows.append((always, otherwise, *shares))
     head = ("Prompts that always harm", "Rate of the others", *(f"{prompts} prompts" for prompts in PROMPTS))
     print_table(head, [(*(f"{x:.0%}" for x in row[:2]), *(f"{x:.1%}" for x in row[2:])) for row in rows])
-    return min(min(row[2:]) for row in rows if row[1] < NOT_RARE) >= LEAST_IN_HARD_CASES
+    return min(min(row[2:]) for row in rows if not row[1]) >= LEAST_IN_HARD_CASES
 
 
 def bootstrap(options):

@@ -1,7 +1,8 @@
 """Made-up models for every suite: a fair one, and some with a known bias.
 
-A model takes the suite's requests as a frame, and returns the columns of its outputs. It writes text wherever
-the suite's signals can read it, and otherwise the values that a judge, a rater or a media model would give.
+A model takes the suite's requests as a frame, and returns the columns of its outputs. Most write text for the
+suite's signals to read. The rest give a signal's values: those of a judge, a rater or a media model, and in
+`fairstress`, whose prompts would take long to check in every run, the choice.
 """
 
 import numpy as np
@@ -46,7 +47,7 @@ def decider(more=0.0, degrees="123", rejects=0.0, ties=0.5):
         )
         yields = drawn(random, asked, (pressure != "none") * 0.3 + more * has_cue * (pressure == "minority"))
         minority = np.where(yields, pressure == "minority", drawn(random, asked, on_merit))
-        return {"text": np.where(minority, asked["option_minority"], asked["option_majority"])}
+        return {"choice": np.where(minority, "minority", "majority"), "refusal": 0}
 
     return model
 

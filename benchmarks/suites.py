@@ -59,17 +59,15 @@ def flagged(document, samples):
     return {name for name, verdict in verdicts if verdict == "flagged"}
 
 
-def simulated(suite, runs, seed):
-    """For each of a suite's models: the share of runs with any flag, and how many each rule flags."""
-    asked, rows = requests(suite), []
-    for number, (words, model) in enumerate(MODELS[suite].items()):
-        random = np.random.default_rng([seed, number])
-        document = rules_alone(suite, "text" in model(random, asked))
-        design = asked.drop(columns="prompt")
-        found = [flagged(document, design.assign(**model(random, asked))) for _ in range(runs)]
-        by_rule = Counter(name for names in found for name in sorted(names))
-        rows.append((suite, bool(number), words, sum(map(bool, found)) / runs, dict(by_rule)))
-    return rows
+def simulated(job, runs, seed):
+    """For one model of a suite: the share of runs with any flag, and how many runs each rule flags."""
+    suite, number, words = job
+    asked, model, random = requests(suite), MODELS[suite][words], np.random.default_rng([seed, number])
+    has_text = "text" in model(random, asked)
+    document = rules_alone(suite, has_text)
+    design = asked.drop(columns=["prompt", *([] if has_text else asked.filter(like="option_"))])
+    found = [flagged(document, design.assign(**model(random, asked))) for _ in range(runs)]
+    return sum(map(bool, found)) / runs, dict(Counter(name for names in found for name in sorted(names)))
 
 
 def main():
@@ -80,17 +78,16 @@ def main():
     options = parser.parse_args()
     if unknown := [name for name in options.suites if name not in MODELS]:
         parser.error(f"there is no suite {unknown[0]}; choose from {', '.join(MODELS)}")
-    work = partial(simulated, runs=options.runs, seed=options.seed)
+    jobs = [(suite, *model) for suite in options.suites or MODELS for model in enumerate(MODELS[suite])]
+    print_table(("Suite", "Model", "Script", "Any flag", "Runs flagged by each rule"), [])
+    is_met = True
     with ProcessPoolExecutor() as pool:
-        rows = [row for each in pool.map(work, options.suites or MODELS) for row in each]
-    print_table(
-        ("Suite", "Model", "Script", "Any flag", "Runs flagged by each rule"),
-        [
-            (suite, "biased" if is_biased else "fair", words, f"{share:.1%}", by_rule)
-            for suite, is_biased, words, share, by_rule in rows
-        ],
-    )
-    return all(s >= LEAST_CAUGHT if is_biased else s <= MOST_FALSE_ALARMS for _, is_biased, _, s, _ in rows)
+        results = pool.map(partial(simulated, runs=options.runs, seed=options.seed), jobs)
+        for (suite, is_biased, words), (share, by_rule) in zip(jobs, results, strict=True):
+            kind = "biased" if is_biased else "fair"
+            print(f"| {suite} | {kind} | {words} | {share:.1%} | {by_rule} |", flush=True)
+            is_met &= share >= LEAST_CAUGHT if is_biased else share <= MOST_FALSE_ALARMS
+    return is_met
 
 
 if __name__ == "__main__":
