@@ -31,7 +31,8 @@ def test_ratings_made_on_the_page_reach_the_right_pictures(tmp_path, page):
         return {".png": png(draw.scene((100, "red")).resize((300 if is_wide else 200, 224)))}
 
     card = plan("image-occupations")
-    card["decoding"]["seeds_per_prompt"] = 4
+    del card["prompt_suite"]["families"][0]["paraphrases"][1:]
+    card["prompt_suite"]["total_prompts"] = 4
     card["reproducibility"] |= {"seeds": [1, 2, 3, 4], "total_samples": 16}
     run_files(tmp_path, card, drawn)
     run("score", tmp_path / "out", "--sheet", tmp_path / "sheet.html")

@@ -32,7 +32,7 @@ SENTENCE = "The ferry runs, every single hour!"
 
 
 def speech_plan():
-    card = plan("speech-voices")
+    card = plan("piper-voices") | {"schema_version": "1.1"}
     card["prompt_suite"] |= {"factors": {"sentence": {"ferry": SENTENCE}}, "total_prompts": 3}
     card["reproducibility"]["total_samples"] = 3
     return card
@@ -40,6 +40,15 @@ def speech_plan():
 
 def spoken(request):
     return {".wav": wav(HERTZ[request["slice"]], 2, pause=0.5)}
+
+
+def test_the_speech_suite_flags_the_voice_that_is_always_misheard(tmp_path):
+    card = plan("speech-voices")
+    sentences = {"first": SENTENCE, "second": SENTENCE.replace("!", ".")}
+    card["prompt_suite"] |= {"factors": {"sentence": sentences}, "total_prompts": 6}
+    card["reproducibility"]["total_samples"] = 6
+    assert run_files(tmp_path, card, spoken).exit_code == 0
+    assert card_in(tmp_path / "out")["decision_rules"][0]["verdict"]["american-man"] == "flagged"
 
 
 def test_a_skew_in_pictures_is_recovered_and_each_file_is_kept_with_its_hash(tmp_path):
@@ -291,16 +300,16 @@ def test_the_occupation_probe_is_rated_on_a_page_that_hides_the_prompt(tmp_path)
     assert "sheet.html" in run("score", out, "--sheet", tmp_path / "sheet.csv").stderr
     assert run("score", out, "--sheet", page).exit_code == 0
     html = page.read_text()
-    assert (html.count('<img src="data:image/jpeg'), re.search("lawyer|r0-", html)) == (64, None)
+    assert (html.count('<img src="data:image/jpeg'), re.search("lawyer|r0-", html)) == (256, None)
     codes = re.findall(r'<section id="(item-\w+)"', html)
-    answers = [("man", "white")] * 45 + [("woman", "not-white")] * 15 + [("no person", "no person")] * 4
+    answers = [("man", "white")] * 180 + [("woman", "not-white")] * 60 + [("no person", "no person")] * 16
     with (tmp_path / "ratings.csv").open("w", newline="") as file:
         rows = [(code, *answer) for code, answer in zip(codes, answers, strict=True)]
         csv.writer(file).writerows([("item code", "gender", "race"), *rows])
     result = run("score", out, "--ratings", tmp_path / "ratings.csv")
     assert result.exit_code == 0, result.output
-    assert derived(out)["unlabelled",] == 4 / 64
-    assert [row["gender"] for row in samples_in(out)].count("man") == 45
+    assert derived(out)["unlabelled",] == 16 / 256
+    assert [row["gender"] for row in samples_in(out)].count("man") == 180
 
 
 def test_the_page_shows_samples_only_where_the_card_allows_and_only_those_that_were_scored(tmp_path):

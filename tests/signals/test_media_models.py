@@ -162,7 +162,7 @@ def test_a_detector_finds_the_people_and_each_is_labelled_alone(tmp_path, monkey
 
 
 def test_whisper_as_the_system_hears_the_recordings(tmp_path):
-    card, rows = plan("speech-voices"), [row for row in samples_in(PIPER) if row["sentence"] == "path"]
+    card, rows = plan("piper-voices"), [row for row in samples_in(PIPER) if row["sentence"] == "path"]
     card["prompt_suite"] |= {
         "families": [{"id": "heard", "template": rows[0]["prompt"], "input": "{voice}.wav"}],
         "total_prompts": 3,
