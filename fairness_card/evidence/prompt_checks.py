@@ -1,10 +1,9 @@
 """A design's prompt file, and the check that each sample's prompt is the one that its labels call for."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
 
 from fairness_card.card.design import PROMPT_ID, UNUSED, Design, DesignBlock
@@ -154,17 +153,15 @@ class _Column:
     ) -> None:
         self._design, self._table, self._name, self._labels = design, table, name, labels
         self._system_prompt = card.get("prompt_suite", "system_prompt")
-        self._texts: defaultdict[Group, Counter[str]] = defaultdict(Counter)
+        self._texts: dict[Group, Counter[str]] = {}
         self._row_of: dict[str, Group] = {}
         templates = (each for family in design.families for each in family.paraphrases.values())
         self._templates = {_plain(turn) for template in templates for turn in template.turns}
 
     def expect(self, labels: Mapping[str, str], texts: Sequence[str]) -> None:
         row = tuple(labels.get(name, UNUSED) for name in self._labels)
-        own = self._texts[row]
-        for plain in {*map(_plain, texts)}:
-            own[plain] += 1
-            self._row_of[plain] = row
+        self._texts.setdefault(row, Counter()).update(plain := {*map(_plain, texts)})
+        self._row_of |= dict.fromkeys(plain, row)
 
     def problems(self, requests: Integers) -> list[Problem]:
         column, wrong_cells = self._table.cells.verbatim[self._name], []
@@ -233,7 +230,6 @@ def _undeclared(words: str) -> tuple[str, str]:
     return message, "write them into system_prompt as they were sent, a chat template's own included"
 
 
-@lru_cache(maxsize=256)  # options and design columns repeat a few texts
 def _plain(text: str) -> str:
     """Authors often correct an article as they fill a template."""
     return f" {fold(text)} ".replace(" an ", " a ").strip()
