@@ -1,6 +1,5 @@
 """Checks the interval that a claim states. Each of its two ends is a number like any other."""
 
-import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -8,9 +7,9 @@ from math import isfinite
 
 from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.model import Card, Entry
-from fairness_card.card.read_design import whole_number
-from fairness_card.card.stated import EXACT, IN_DOUBLES, as_level, parse_stated
+from fairness_card.card.stated import EXACT, IN_DOUBLES
 from fairness_card.card.views import Claim, printed_within
+from fairness_card.claims.interval_method import CLOSED_FORM, TEXTBOOK, IntervalMethod
 from fairness_card.claims.mismatches import too_close_to_call
 from fairness_card.claims.results import (
     ROUNDED_Z,
@@ -27,87 +26,19 @@ from fairness_card.evidence.load import Evidence
 from fairness_card.evidence.needs import Extras
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing, suggest
-from fairness_card.measures.table import Selection
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.matching import matches, written_like
 from fairness_card.quantities.resolve import Plan
-from fairness_card.quantities.tree import Leaf
-from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, chosen_columns, finest
+from fairness_card.stats.clusters import SCENARIO, finest
 from fairness_card.stats.estimate import NoIntervalError
-from fairness_card.stats.intervals import Estimator, Interval
-from fairness_card.stats.textbook import of_a_mean, percentile
+from fairness_card.stats.intervals import Interval
 
-# Each name that a card may give, and the methods that answer to it: Newcombe's is made of Wilson limits.
-CLOSED_FORM = {
-    "wilson": ("wilson", "newcombe", "fixed"),
-    "clopper-pearson": ("clopper-pearson", "fixed"),
-    "newcombe": ("newcombe", "fixed"),
-}
-_TEXTBOOK = ("t", "normal", "bootstrap")  # checked since format 1.1
-_OTHER_NAMES = {
-    "student-t": "t",
-    "wald": "normal",
-    "percentile-bootstrap": "bootstrap",
-    "bootstrap-percentile": "bootstrap",
-}
-_USUAL_DRAWS = 1000
 _REWRITE = "blank `low` and `high`, and run `fairness-card derive --write`"
-_FILLER = ("exact", "score", "hybrid", "interval", "ci", "s")
 
 ENDS, MARGIN = ("low", "high"), "margin"
 _SETTINGS = ("method", "level", "cluster", "draws")
-
-
-@dataclass(frozen=True)
-class IntervalMethod:
-    method: str | None
-    level: float | None  # None where what is written is no level
-    cluster: ClusterColumns | None
-    draws: int = _USUAL_DRAWS
-    is_textbook: bool = False
-    as_analyzed: bool = False  # held to what `analyze` gives, whichever method that uses
-    allows_for_unseen: bool = True
-
-    @staticmethod
-    def read(card: Card, at: Pointer) -> "IntervalMethod":
-        method, level, cluster = (card.known(*at, key) for key in ("method", "level", "cluster"))
-        words = [word for word in re.findall(r"\w+", str(method or "").casefold()) if word not in _FILLER]
-        number = parse_stated(level)
-        fraction = as_level(number.value) if number else 0.95
-        name = "-".join(words) or (str(method) if method else None)
-        name = name if card.is_first_format else _OTHER_NAMES.get(name or "", name)
-        draws, is_textbook = (
-            whole_number(card, *at, "draws") or _USUAL_DRAWS,
-            name in _TEXTBOOK and not card.is_first_format,
-        )
-        return IntervalMethod(name, fraction, chosen_columns(cluster, card.data), draws, is_textbook)
-
-    def may_be_checked(self, leaves: Sequence[Leaf]) -> bool:
-        is_closed_form = self.method in (None, *CLOSED_FORM) and any(leaf.is_proportion for leaf in leaves)
-        return is_closed_form or self.is_textbook or self.as_analyzed
-
-    def checks(self, found: Interval) -> bool:
-        return found.method in (*CLOSED_FORM, "fixed") or self.is_textbook or self.as_analyzed
-
-    def independent(self) -> "IntervalMethod":
-        return replace(self, cluster=())
-
-    def interval(self, claim: Claim, selection: Selection, engine: Engine, design: Design) -> Interval:
-        clustering = Clustering(design, self.cluster)
-        estimator = Estimator(finest(engine), clustering, self.level or 0.95, self.allows_for_unseen)
-        if claim.adjust:
-            raise NoIntervalError("it is a corrected p-value")
-        if self.is_textbook and self.method == "bootstrap":
-            return percentile(engine.plan.tree(claim), selection, estimator, self.draws)
-        if self.is_textbook:
-            return of_a_mean(engine.plan.tree(claim), selection, estimator, str(self.method))
-        formula = self.method if self.method in ("wilson", "clopper-pearson") else None
-        interval = estimator.interval_of(estimator.estimate(claim, selection, formula))
-        if self.method and interval.method not in CLOSED_FORM.get(self.method, (self.method,)):
-            raise NoIntervalError(f"the method for this number is {interval.method}")
-        return interval
 
 
 def interval_parts(keys: Container[str]) -> list[str]:
@@ -268,7 +199,7 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
             else "it names no method"
         )
         stated.problems.append(
-            _unchecked(stated, cause, f"the methods are {listing((*CLOSED_FORM, *_TEXTBOOK))}")
+            _unchecked(stated, cause, f"the methods are {listing((*CLOSED_FORM, *TEXTBOOK))}")
         )
     impossible = shorten(list(_impossible(stated)))
     is_one_cause = request.is_textbook and any(problem.is_error for problem in impossible)
