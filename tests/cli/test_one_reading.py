@@ -22,7 +22,7 @@ def opened(monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("example", [pytest.param("intersectional", marks=pytest.mark.slow), "drawn-images"])
+@pytest.mark.parametrize("example", ["intersectional", "drawn-images"])
 @pytest.mark.parametrize(
     "command",
     [
