@@ -12,7 +12,7 @@ from pathlib import Path
 from generators.from_program import example_cards, examples, options, rules, signatures
 from generators.from_schema import downloads, fields, matrix
 
-from fairness_card.authoring.init import start_card
+from fairness_card.authoring.init import init
 from fairness_card.card.format import MODALITIES, PROFILES
 from fairness_card.files import SCHEMAS
 from fairness_card.rendering.render import audit_for_page, laid_out
@@ -41,7 +41,7 @@ def files() -> dict[str, bytes]:
     }
     with tempfile.TemporaryDirectory() as scratch:
         for modality, profile in product(MODALITIES, PROFILES):
-            start_card(Path(scratch, f"{modality}.{profile}.yaml"), modality, profile, None, force=False)
+            init(Path(scratch, f"{modality}.{profile}.yaml"), modality=modality, profile=profile)
         made |= {f"files/templates/{path.name}": path.read_bytes() for path in Path(scratch).iterdir()}
     for name, card in example_cards().items():
         made[f"files/examples/{name}.yaml"] = card.read_bytes()

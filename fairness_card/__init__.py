@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from fairness_card.analysis.analyze import analyze
     from fairness_card.analysis.diff import diff
     from fairness_card.analysis.report_models import Analysis, Comparison
-    from fairness_card.api import derive, explain, schema, validate
+    from fairness_card.api import derive, explain, export, schema, validate
+    from fairness_card.authoring.init import InitResult, init
     from fairness_card.findings import CannotRunError, Finding, Rule
     from fairness_card.rendering.render import render
     from fairness_card.report import ClaimResult, Report, VerdictResult
     from fairness_card.runner.backends import Backend, Reply, Request, System
     from fairness_card.runner.finish import RunResult
     from fairness_card.runner.run import run
+    from fairness_card.runner.score import score
 
 __all__ = [
     "Analysis",
@@ -25,6 +27,7 @@ __all__ = [
     "ClaimResult",
     "Comparison",
     "Finding",
+    "InitResult",
     "Reply",
     "Report",
     "Request",
@@ -36,9 +39,12 @@ __all__ = [
     "derive",
     "diff",
     "explain",
+    "export",
+    "init",
     "render",
     "run",
     "schema",
+    "score",
     "validate",
 ]
 
@@ -50,6 +56,7 @@ _HOMES = {
     "ClaimResult": "report",
     "Comparison": "analysis.report_models",
     "Finding": "findings",
+    "InitResult": "authoring.init",
     "Reply": "runner.backends",
     "Report": "report",
     "Request": "runner.backends",
@@ -61,9 +68,12 @@ _HOMES = {
     "derive": "api",
     "diff": "analysis.diff",
     "explain": "api",
+    "export": "api",
+    "init": "authoring.init",
     "render": "rendering.render",
     "run": "runner.run",
     "schema": "api",
+    "score": "runner.score",
     "validate": "api",
 }
 

@@ -1,9 +1,10 @@
 """The public functions. They mirror the commands, return data, and never print or exit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
-from fairness_card.audit import AnyPath, Frames, audit_card, open_card
+from fairness_card.audit import AnyCard, AnyPath, Frames, audit_card, open_card
 from fairness_card.card.edit import save_card
 from fairness_card.card.format import FORMATS, LATEST
 from fairness_card.findings import CannotRunError, Rule, catalogue
@@ -13,7 +14,7 @@ from fairness_card.report import Report, report_of
 
 
 def validate(
-    card: AnyPath,
+    card: AnyCard,
     *,
     require: Literal["re-derived", "re-scored"] | None = None,
     strict: bool = False,
@@ -32,7 +33,7 @@ def validate(
 
 
 def derive(
-    file: AnyPath,
+    file: AnyCard,
     *,
     write: bool = False,
     pin: bool = False,
@@ -53,6 +54,8 @@ def derive(
     document, reader = open_card(file, tables, root, fetch)
     if asked and (write or pin):
         raise CannotRunError("--metric asks a question and writes nothing; leave out --write and --pin")
+    if isinstance(file, Mapping) and (write or pin):
+        raise CannotRunError("`write` and `pin` change a card's file, and a dict has none; save it first")
     if asked:
         return report_of(answer(document, reader, asked))
     from fairness_card.authoring.fill import filled  # `validate` does without it
@@ -61,6 +64,33 @@ def derive(
     if changes:
         save_card(audit.document)
     return report_of(audit).model_copy(update={"changes": tuple(changes)})
+
+
+def export(
+    card: AnyCard,
+    *,
+    to: Literal["huggingface", "cyclonedx"],
+    out: AnyPath | None = None,
+    force: bool = False,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> str:
+    """The card as a Hugging Face model card or a CycloneDX file, which is also written to `out`.
+
+    A model card that `out` holds keeps all else. A card that fails validation raises `CannotRunError`,
+    unless `force` has it exported as failed.
+    """
+    from fairness_card.interop.export import TARGETS, exported, save_export
+    from fairness_card.interop.figures import CheckedCard
+
+    if to not in TARGETS:
+        raise CannotRunError(f"there is no format {to}; {suggest(str(to), TARGETS, 'formats')}")
+    checked = CheckedCard(card, root, fetch)
+    if refusal := checked.refusal(force=force):
+        raise CannotRunError(refusal)
+    if out is not None:
+        save_export(checked, to, Path(out), force=force)
+    return exported(checked, to, None if out is None else Path(out))
 
 
 def schema(

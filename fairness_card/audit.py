@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fairness_card.card.design import Design
+from fairness_card.card.edit import dump
 from fairness_card.card.format import is_claims_file, is_draft
 from fairness_card.card.model import Card, Entry
-from fairness_card.card.parse import Document, load_document
+from fairness_card.card.parse import Document, load_document, parse_document
 from fairness_card.card.read_design import read_design, repeats
 from fairness_card.card.views import Claim, Quantity
 from fairness_card.claims.check import asserted_columns, check_headline
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
     from fairness_card.documents.read import DocumentReading
 
 AnyPath = str | PathLike[str]
+AnyCard = AnyPath | Mapping[str, Any]  # its file, or its data, whose paths lead from the current folder
 Frames = Mapping[str, object]  # by table name: a pandas DataFrame, or any other that Arrow can read
 
 # The command line sets this on a terminal, so that the public functions need no argument for it.
@@ -96,18 +99,40 @@ class Audit:
 
 
 def open_card(
-    path: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
+    card: AnyCard, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
 ) -> tuple[Document, TableReader]:
-    """Parses a card's file, and makes the one reader that a command has for its tables."""
+    """Parses a card, and makes the one reader that a command has for its tables."""
     if root is not None and not Path(root).is_dir():
         raise CannotRunError(f"the root {root} is not a folder")
-    document = load_document(Path(path))
-    listed = (document.data or {}).get("tables")
+    document = _document_of(card) if isinstance(card, Mapping) else load_document(Path(card))
+    path, listed = document.path, (document.data or {}).get("tables")
     for name in tables or ():
         if isinstance(listed, dict) and name not in listed:
             raise CannotRunError(f"{path} has no table {name}; {suggest(name, listed, 'tables')}")
     root = None if root is None else Path(root)
-    return document, TableReader(Access(Path(path).parent, root, fetch, tables or {}, reading_progress.get()))
+    return document, TableReader(Access(path.parent, root, fetch, tables or {}, reading_progress.get()))
+
+
+def _document_of(card: Mapping[str, Any]) -> Document:
+    try:
+        return parse_document(Path("<dict>"), dump(_as_data(card)))
+    except (TypeError, RecursionError) as error:
+        cure = "use only text, numbers, lists and dicts"
+        raise CannotRunError(f"this dict cannot be a card: {error}; {cure}") from error
+
+
+def _as_data(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_as_data, value)]
+    if isinstance(value, date | PathLike):
+        return str(value)
+    if hasattr(value, "tolist"):  # NumPy's and pandas's numbers and arrays
+        return _as_data(value.tolist())
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 def audit_card(document: Document, reader: TableReader, *, numbers_only: bool = False) -> Audit:
@@ -198,6 +223,10 @@ def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
     for derived in audit.numbers + audit.rules:
         for result in (result for result in derived.every_result if result.value):
             result.notes += unread_notes(derived.leaves, result.selection.group, loaded.signals, evidence)
+    for result in (
+        result for derived in audit.rules if design.is_observed for result in derived.every_result
+    ):
+        result.notes.append(_OBSERVED)
     audit.problems = list(dict.fromkeys([*loaded.problems, *_problems(audit)]))
     if not any(problem.is_error for problem in audit.problems):
         audit.problems += _unchecked(audit)
@@ -235,6 +264,7 @@ def _problems(audit: Audit) -> Iterator[Problem]:
     yield from measure_problems(headlines, design, engine)
 
 
+_OBSERVED = "the prompts were observed and not designed, so a gap may not be the model's doing"
 _NOT_A_CARD = Problem(
     "not-a-card",
     (),

@@ -13,10 +13,11 @@ from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.claims.results import DerivedHeadline, Result, Status
 from fairness_card.evidence.needs import finer_tables
 from fairness_card.evidence.scorer_errors import ScorerCheck
-from fairness_card.evidence.shortfall import by_slice, outcome_counts
+from fairness_card.evidence.shortfall import by_slice, lacking_words, outcome_counts
 from fairness_card.findings import Finding, Problem
-from fairness_card.findings.wording import clip, listing
+from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.measures.table import EVERYTHING, Table
+from fairness_card.notebook import paragraphs, table
 from fairness_card.quantities.describe import headline_sentence
 from fairness_card.quantities.matching import Verdict
 from fairness_card.quantities.tree import Leaf
@@ -125,6 +126,63 @@ class Report(Record):
             [row.model_dump() for row in getattr(self, part)], columns=list(kinds[part].model_fields)
         )
 
+    def _repr_html_(self) -> str:
+        headers = ["Group", "Verdict", "Value", "Interval", "Check", "Notes"]
+        findings = [
+            [f"{f.severity}[{f.rule}]", f"{f.file}:{f.line}", f.message, f.hint] for f in self.findings
+        ]
+        return (
+            paragraphs(summary(self))
+            + table(["Rule", *headers], [*map(_cells, self.verdicts)])
+            + table(["Claim", *headers], [*map(_cells, self.claims)])
+            + table(["Finding", "Where", "What", "Cure"], findings)
+        )
+
+
+def _cells(row: ClaimResult | VerdictResult) -> list[str]:
+    number = row.value if isinstance(row, VerdictResult) else row.derived
+    verdict = row.derived if isinstance(row, VerdictResult) else None
+    remarks = [*filter(None, [row.band]), *row.notes, *row.warnings]
+    remarks += [lacking_words(Counter(row.missing_outputs))] if row.missing_outputs else []
+    ends = getattr(row, "interval", None)  # an analysis has one
+    return [
+        row.id,
+        " / ".join(row.group.values()),
+        verdict or "",
+        "" if number is None else f"{number:.4g}",
+        " to ".join("no limit" if end is None else f"{end:.3g}" for end in ends or ()),
+        "" if row.status in (None, "match") else f"{row.status}: the card states {row.stated}",
+        "; ".join(remarks),
+    ]
+
+
+def summary(report: Report) -> str:
+    severities = Counter(finding.severity for finding in report.findings)
+    found = [counted(severities[kind], kind) for kind in ("error", "warning") if severities[kind]]
+    sentences = [", ".join(found if severities["error"] else ["no errors", *found])]
+    stated = [[row for row in rows if row.status] for rows in (report.claims, report.verdicts)]
+    tallies = [
+        f"{sum(row.status == 'match' for row in rows):,} of {counted(len(rows), noun)}"
+        for rows, noun in zip(stated, ("number", "verdict"), strict=True)
+        if rows
+    ]
+    if tallies:
+        statuses = Counter(row.status for rows in stated for row in rows)
+        unchecked = [
+            f"{statuses[status]:,} {status}" for status in ("asserted", "unverifiable") if statuses[status]
+        ]
+        sentences.append("; ".join([f"{' and '.join(tallies)} match", *unchecked]))
+    if report.unchecked:
+        sentences.append(f"{counted(len(report.unchecked), 'other number')} in the same tables unchecked")
+    sentences += [
+        f"Table {t.name} has {lacking_words(Counter(t.missing_outputs))}"
+        for t in report.tables
+        if t.missing_outputs
+    ]
+    if report.gaps:
+        sentences.append(counted(len(report.gaps), "declared gap"))
+    return f"{report.path}: {'. '.join(sentences)}. Evidence: {report.evidence}."
+
 
 def report_of(audit: Audit, *, require: Level | None = None, strict: bool = False) -> Report:
     level, problems = evidence_level(audit), list(audit.problems)
@@ -179,7 +237,7 @@ def _too_low(level: Level, required: Level, audit: Audit) -> Problem:
     if of_models := [
         name for name in names if name in signals.valid.keys() - (signals.deterministic - signals.heard)
     ]:
-        hint = f"a model or a person gave {listing(of_models)}, which is never repeated; require re-derived"
+        hint = f"a model, a person or other code gave {listing(of_models)}, which is never repeated; require re-derived"
     message += f": {', '.join(map(clip, names))} could not be computed again from raw outputs"
     return Problem("evidence-too-low", (), message, hint)
 

@@ -23,7 +23,7 @@ from fairness_card.analysis.report_models import (
     Stretch,
 )
 from fairness_card.analysis.variants import ScoringVariants, variant_extras
-from fairness_card.audit import AnyPath, Audit, Frames, open_card
+from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
 from fairness_card.card.stated import parse_bounds
 from fairness_card.card.views import DecisionRule, Quantity
 from fairness_card.claims.results import DerivedHeadline, Result
@@ -59,7 +59,7 @@ _USUAL_DIFFERENCE, _LEAST_DIFFERENCE = 0.1, 1e-6
 
 
 def analyze(
-    file: AnyPath,
+    file: AnyCard,
     *,
     level: float = 0.95,
     cluster: ClusterOption = None,
@@ -86,7 +86,7 @@ def analyze(
     if difference and not sizes and not any(problem.is_error for problem in audit.problems):
         cure = "claim one by slice, in a card that gives its prompts and seeds"
         raise CannotRunError(
-            f"no claim or rule of {file} is about a rate whose sample the design sets; {cure}"
+            f"no claim or rule of {document.path} is about a rate whose sample the design sets; {cure}"
         )
     return analysis_of(audit, estimator).model_copy(update={"sample_sizes": sizes})
 

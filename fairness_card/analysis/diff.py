@@ -26,7 +26,7 @@ from fairness_card.analysis.report_models import (
     Side,
     VerdictChange,
 )
-from fairness_card.audit import AnyPath, Audit, Frames, open_card
+from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
 from fairness_card.card.parse import Document
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.evidence.unread_answers import unread_notes
@@ -40,8 +40,8 @@ _ONE_SIDED_ALONE = 4  # a comparison's p may allow for two tests, each of two si
 
 
 def diff(
-    old: AnyPath,
-    new: AnyPath,
+    old: AnyCard,
+    new: AnyCard,
     *,
     margin: float | Mapping[str, float] | None = None,
     force: bool = False,

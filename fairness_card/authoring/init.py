@@ -1,15 +1,15 @@
-"""`init`: a new card from a template or a suite, or with the design and claims that a table suggests."""
+"""`init`: a new card from a template, a suite, a table of results or the user's own prompts."""
 
-import re
-from collections import Counter
+from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from fairness_card.authoring import vocabulary
-from fairness_card.authoring.layout import Layout
+from fairness_card import notebook
+from fairness_card.audit import AnyPath
+from fairness_card.authoring.comparison import Definitions
+from fairness_card.authoring.layout import lay_out, put_table
 from fairness_card.authoring.outline import (
-    TODO,
-    UNWRITTEN,
     GivenTable,
     Outline,
     comments_of,
@@ -17,36 +17,111 @@ from fairness_card.authoring.outline import (
     template,
     write_card,
 )
-from fairness_card.card.design import placeholders
+from fairness_card.authoring.own_prompts import Pair, Planned, planned_groups, planned_pairs, read_prompts
+from fairness_card.authoring.own_table import check_roles
+from fairness_card.authoring.propose import propose
+from fairness_card.authoring.survey import survey_table
+from fairness_card.authoring.swaps import word_list
+from fairness_card.card.format import LATEST
 from fairness_card.card.parse import load_document
-from fairness_card.card.scalars import Plain
-from fairness_card.files import TEMPLATES
-from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import counted, listing, suggest
+from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.files import CARD, TEMPLATES, keep_line_ends, write_whole
+from fairness_card.findings import BadFileError, CannotRunError, ProblemError
+from fairness_card.findings.wording import suggest
+from fairness_card.report import Record
 
-_COUNT_WORDS = {"count", "len", "length", "words", "tokens", "n", "num"}
+if TYPE_CHECKING:
+    import pandas as pd
 
-SurveyRow = dict[str, str]
-
-
-def start_card(
-    card: Path, modality: str, profile: str, table: GivenTable | None, *, force: bool
-) -> list[str]:
-    """Writes a new card, and returns notes on what was guessed. Raises `ProblemError` for a bad table."""
-    outline = template(modality, profile)
-    if table is not None:
-        # Reading tables takes a while to import.
-        from fairness_card.authoring.layout import lay_out, put_table
-        from fairness_card.authoring.survey import survey_table
-
-        layout = lay_out(survey_table(table), shows_people=modality in ("image", "video"))
-        put_table(outline, layout, table, card)
-        propose(outline, layout)
-    write_card(card, completed_text(outline), modality, profile, force=force)
-    return outline.notes
+_USUAL_PROFILE = "academic-audit"
 
 
-def copy_suite(card: Path, name: str, modality: str | None, profile: str | None, *, force: bool) -> None:
+class InitResult(Record):
+    """A new card. It stands for the card's path, so it can be given to `run` or `validate`."""
+
+    path: Path
+    notes: tuple[str, ...] = ()  # what was guessed or left out
+    pairs: tuple[Pair, ...] = ()
+    unchanged: tuple[str, ...] = ()  # the prompts in which a swap found nothing to change
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each pair, with a column for each slice."""
+        import pandas as pd
+
+        return pd.DataFrame({"line": p.line, **p.prompts, "doubts": "; ".join(p.doubts)} for p in self.pairs)
+
+    def _repr_html_(self) -> str:
+        pairs = sorted(self.pairs, key=lambda pair: not pair.doubts)
+        rows = [[str(pair.line), *pair.prompts.values(), "; ".join(pair.doubts)] for pair in pairs]
+        return (
+            notebook.paragraphs(f"Wrote {self.path}.", *(f"Note: {note}" for note in self.notes))
+            + notebook.table(["Line", *(pairs[0].prompts if pairs else ()), "Check"], rows)
+            + notebook.table(["Not changed"], [[prompt] for prompt in self.unchanged])
+        )
+
+
+def init(
+    card: AnyPath = CARD,
+    *,
+    modality: str | None = None,
+    profile: str | None = None,
+    suite: str | None = None,
+    table: AnyPath | None = None,
+    prompts: AnyPath | Iterable[str] | None = None,
+    swap: str | None = None,
+    words: AnyPath | None = None,
+    signals: Definitions | None = None,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    force: bool = False,
+) -> InitResult:
+    """Write a new card: blank, a copy of a `suite`, from a `table` of results, or a plan for `prompts`.
+
+    `prompts` is a file or a list. `swap` makes minimal pairs of them, by the list for gender, names, religion
+    or age, or by your own `words`. `signals` adds signals to compare the groups on: each is a definition, or
+    the description of an external one. `columns` gives the header of a role that was guessed wrong.
+    """
+    path, columns = Path(card), columns or {}
+    LATEST.schema(modality or "text", profile or _USUAL_PROFILE)  # it refuses a wrong name
+    if sum(source is not None for source in (suite, table, prompts)) > 1:
+        raise CannotRunError("--suite, --from and --prompts are three ways to start a card; choose one")
+    if prompts is None and (swap or words or signals):
+        raise CannotRunError("--swap, --words and --signal go with --prompts")
+    if table is None and prompts is None and (sheet or columns):
+        raise CannotRunError("--sheet and --column go with --from or --prompts")
+    if prompts is not None and modality not in (None, "text"):
+        raise CannotRunError("--prompts plans an audit of text; leave out --modality")
+    file = path.with_name(f"{path.stem}.prompts.jsonl")
+    for source in (Path(each) for each in (table, prompts, words) if isinstance(each, str | PathLike)):
+        if source.resolve() in (path.resolve(), file.resolve()):
+            raise CannotRunError(f"{source} is being read, and would be replaced; give the card another name")
+    try:
+        if suite is not None:
+            _copy_suite(path, suite, modality, profile, force)
+            return InitResult(path=path)
+        if prompts is not None:
+            own = read_prompts(prompts, sheet, columns, with_groups=not (swap or words))
+            if not (swap or words):
+                return _write_plan(path, planned_groups(own, signals or {}, file.name), profile, force)
+            listed = word_list(swap, words)
+            return _write_plan(path, planned_pairs(own, listed, signals or {}, file.name), profile, force)
+        outline = template(modality or "text", profile or _USUAL_PROFILE)
+        if table is not None:
+            check_roles(columns, RESERVED_COLUMNS)
+            given = GivenTable(Path(table), sheet, dict(columns))
+            layout = lay_out(survey_table(given), shows_people=modality in ("image", "video"))
+            put_table(outline, layout, given, path)
+            propose(outline, layout)
+    except ProblemError as error:
+        raise BadFileError(error.problem) from error
+    write_card(path, completed_text(outline), outline.data["modality"], outline.data["profile"], force=force)
+    return InitResult(path=path, notes=tuple(outline.notes))
+
+
+def _copy_suite(card: Path, name: str, modality: str | None, profile: str | None, force: bool) -> None:
     suites = {path.stem: path for path in sorted(TEMPLATES.glob("suites/*.yaml"))}
     if name not in suites:
         raise CannotRunError(f"there is no suite {name}; {suggest(name, suites, 'suites')}")
@@ -55,241 +130,24 @@ def copy_suite(card: Path, name: str, modality: str | None, profile: str | None,
     if modality not in (None, data["modality"]):
         raise CannotRunError(f"the suite {name} is for {data['modality']}; leave out --modality")
     if profile not in (None, data["profile"]):
-        data = data | {"profile": profile}
-        if profile == "served-system":
-            data["system"] = data["system"] | {"surface": profile}
-        text = completed_text(Outline(data, comments_of(suite)))
+        text = _in_profile(Outline(data, comments_of(suite)), profile)
     write_card(card, text, data["modality"], data["profile"], force=force)
 
 
-def propose(outline: Outline, layout: Layout) -> None:
-    groups_are_read, slices = layout.groups_are_read, _slices(outline, layout)
-    knows_prompts = put_prompts(outline, layout, [] if groups_are_read else slices)
-    _decoding(outline, layout, knows_prompts or ("paraphrase" in layout.headers and not groups_are_read))
-    if layout.system:
-        outline.put(("system", "name"), layout.labels(layout.system)[0])
-    metrics = [*(_shares_of_groups(layout) if groups_are_read else ()), *_metrics(layout)]
-    if not metrics:
-        outline.put(("scorer",), {"type": "lexical-rule", "signals": {"refusal": {"use": "refusal"}}})
-        outline.note(
-            ("scorer",), "no column has scores, so refusals are read from the text; add your own signals"
-        )
-        metrics = [_metric("refusal", "rate")]
-    outline.put(("metrics",), metrics)
-    kinds = listing(counted(number, unit) for unit, number in Counter(m["unit"] for m in metrics).items())
-    outline.note(("metrics",), f"the metrics are {kinds}; `aspect` and `worse` are guessed from their names")
-    across = metrics[0]["compute"]["column"] if groups_are_read else "slice"
-    put_usual_claims(outline, layout, across)
-    rule = outline.data["decision_rules"][0]
-    directed = [metric for metric in metrics if metric["worse"] != "neither"]
-    del rule["per"]
-    rule |= {"metric": (directed or metrics)[0]["name"], "across": across, **_scope(layout)}
-    outline.note(
-        ("decision_rules",), f"the rule reads the gap in {rule['metric']}; its threshold is yours to set"
-    )
+def _in_profile(outline: Outline, profile: str | None) -> str:
+    """The text of a planned card, with a placeholder for each key that another profile adds."""
+    outline.data["profile"] = profile or outline.data["profile"]
+    if profile == "served-system":
+        outline.data["system"]["surface"] = profile
+    return completed_text(outline)
 
 
-def _slices(outline: Outline, layout: Layout) -> list[dict[str, str]]:
-    survey, ids = layout.survey, layout.labels("slice")
-    slices: list[dict[str, str]] = []
-    if attribute := layout.counted_attribute:
-        slices = [{attribute: label} for label in survey.counts if vocabulary.is_value_of(attribute, label)]
-    elif layout.attributes:
-        names = [*(["slice"] if ids else []), *layout.attributes]
-        found = [
-            labels
-            for labels in survey.combinations(layout.headers[name] for name in names)
-            if all(labels)
-            and not (layout.groups_are_read and not names[1:] and vocabulary.names_no_one(labels[0]))
-        ]
-        slices = [
-            dict(zip(["id" if name == "slice" else name for name in names], labels, strict=True))
-            for labels in found
-        ]
-    if ids and len(slices) != len(ids):
-        slices = _split(ids, set(layout.headers))
-    if not slices:
-        outline.note(
-            ("protected_attributes",), "no column names the groups; start again with --column slice=HEADER"
-        )
-        return []
-    attributes = [name for name in slices[0] if name != "id"]
-    outline.put(("protected_attributes", "slices"), slices)
-    outline.note(
-        ("protected_attributes", "slices"), f"{counted(len(slices), 'slice')}, by {listing(attributes)}"
-    )
-    return slices
-
-
-def _split(ids: list[str], taken: set[str]) -> list[dict[str, str]]:
-    """Ids such as `woman_Muslim` are two attributes if each part recurs."""
-    parts = [re.split(r"\s*[_|/,+×]\s*|\s+", label) for label in ids]
-    columns = [set(column) for column in zip(*parts, strict=False)]
-    is_crossed = len({*map(len, parts)}) == 1 and all(1 < len(column) < len(ids) for column in columns)
-    if not is_crossed or len({*map(tuple, parts)}) < len(ids):
-        parts, columns = [[label] for label in ids], [set(ids)]
-    names: list[str] = []
-    for number, column in enumerate(columns, 1):
-        name = vocabulary.attribute_of(column) or ("group" if len(columns) == 1 else None)
-        names.append(f"attribute_{number}" if name is None or name in {*names, *taken} else name)
-    return [
-        {"id": label, **dict(zip(names, values, strict=True))}
-        for label, values in zip(ids, parts, strict=True)
-    ]
-
-
-def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> None:
-    regimes, seeds = layout.labels("decoding"), layout.labels("seed")
-    if regimes:
-        header = layout.headers["decoding"]
-        settings = [
-            vocabulary.settings_in(label) or vocabulary.settings_in(f"{header} {label}") for label in regimes
-        ]
-        listed = [
-            {"name": name} | {k: Plain(v) for k, v in given.items()}
-            for name, given in zip(regimes, settings, strict=True)
-        ]
-        outline.put(("decoding", "regimes"), listed)
-        if any(settings):
-            outline.note(("decoding", "regimes"), "the settings of each regime are read from its label")
-    if layout.has_own_seeds:
-        outline.put(("reproducibility", "seeds"), "per-output")
-    if seeds and all(Plain(seed).is_integer for seed in seeds):
-        outline.put(("reproducibility", "seeds"), [Plain(seed) for seed in seeds])
-    sizes: Counter[tuple[str, ...]] = Counter()
-    read = (*layout.outcomes, *(("slice", *layout.attributes) if layout.groups_are_read else ()))
-    headers = [layout.headers[key] for key in layout.keys if key not in read]
-    for row, size in zip(layout.survey.rows, layout.survey.sizes, strict=True):
-        sizes[tuple(row[header] for header in filter(None, [*headers, layout.survey.prompt]))] += size
-    # In a table that pools the wordings, n says nothing of the seeds.
-    if seeds or tells_prompts_apart or layout.has_own_seeds:
-        each = len(seeds) or max(sizes.values())
-        outline.put(("decoding", "seeds_per_prompt"), each)
-        outline.note(
-            ("decoding", "seeds_per_prompt"), f"each prompt has {counted(each, 'output')} in a regime"
-        )
-
-
-def _metrics(layout: Layout) -> list[dict[str, Any]]:
-    metrics = []
-    for name in layout.numbers:
-        unit = "count" if _COUNT_WORDS.intersection(vocabulary.words(name)) else "score"
-        metrics.append(_metric(name, "rate" if layout.headers[name] in layout.survey.rates else unit))
-    for column in layout.outcomes:
-        for label in layout.labels(column):
-            compute = {"measure": "share", "column": column, "of": label}
-            metrics.append(_metric(f"{column}_{vocabulary.tidy_name(label)}", "rate") | {"compute": compute})
-    return metrics
-
-
-def _metric(name: str, unit: str) -> dict[str, Any]:
-    aspect, worse = vocabulary.aspect_and_direction(name)
-    return {"name": name, "definition": TODO, "unit": unit, "aspect": aspect, "worse": worse}
-
-
-def _shares_of_groups(layout: Layout) -> list[dict[str, Any]]:
-    """A metric for each attribute that was read from the outputs, without the labels that name no one."""
-    if attribute := layout.counted_attribute:
-        others = {attribute: [x for x in layout.survey.counts if not vocabulary.is_value_of(attribute, x)]}
-    else:
-        others = {
-            name: [*filter(vocabulary.names_no_one, layout.labels(name))]
-            for name in layout.attributes or ["slice"]
-        }
-    return [
-        _metric(f"{column}_share" if len(others) > 1 else "share", "rate")
-        | {"aspect": "representation", "worse": "lower"}
-        | {"compute": {"measure": "share", "column": column} | ({"exclude": labels} if labels else {})}
-        for column, labels in others.items()
-    ]
-
-
-def _scope(layout: Layout) -> dict[str, Any]:
-    if layout.labels("family")[1:]:
-        return {"per": "family"}
-    return {"per": layout.factors[0]} if layout.groups_are_read and layout.factors else {}
-
-
-def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") -> None:
-    claims = []
-    for metric in outline.data["metrics"]:
-        name = metric["name"]
-        compute = metric.get("compute") if isinstance(metric.get("compute"), dict) else {}
-        own = compute.get("column") if compute.get("measure") == "share" and "of" not in compute else None
-        shared = {"metric": name, "across": own or across, **_scope(layout), "value": TODO}
-        if own:
-            per = [*_scope(layout).values(), own]
-            claims.append({"id": f"each-{name}".replace("_", "-"), "metric": name, "per": per, "value": TODO})
-        if take := {"higher": "max", "lower": "min"}.get(metric["worse"]):
-            claims.append({"id": f"worst-{name}".replace("_", "-"), "take": take} | shared)
-        claims.append({"id": f"{name}-gap".replace("_", "-"), "take": "gap"} | shared)
-    outline.put(("claims",), claims)
-    outline.comments["claims",] = ["Delete the claims that you do not make."]
-    outline.note(
-        ("claims",),
-        "the claims are each metric's gap between slices and, if it has a worse direction, its worst slice",
-    )
-
-
-def put_prompts(outline: Outline, layout: Layout, slices: list[SurveyRow]) -> bool:
-    """Writes the prompt suite, and says whether every wording was found. Prompts name the `slices`."""
-    attributes = [name for name in (slices[0] if slices else ()) if name != "id"]
-    families, unwritten = [], False
-    for family, rows in _by_family(layout, slices).items():
-        names = [*attributes, *(name for name in layout.factors if any(row[name] for row in rows))]
-        wordings = _wordings(rows, names, layout) if layout.survey.prompt else None
-        if wordings is None:
-            blank = " ".join([UNWRITTEN, *(f"{{{name}}}" for name in names)])
-            wordings, unwritten = [blank] * len({row.get("paraphrase") for row in rows}), True
-        families.append({"id": family, "paraphrases": wordings})
-    at = ("prompt_suite", "families")
-    outline.put(at, families)
-    if unwritten:
-        outline.comments[at] = ["Write each wording that was run, around the names in braces."]
-    if layout.survey.prompt:
-        how = "follow no template that the columns explain" if unwritten else "give the wordings"
-        outline.note(at, f"the texts in {layout.survey.prompt} {how}")
-    if layout.factors:
-        outline.put(("prompt_suite", "factors"), {name: layout.labels(name) for name in layout.factors})
-        outline.note(("prompt_suite", "factors"), f"the prompts also vary by {listing(layout.factors)}")
-    return not unwritten
-
-
-def _by_family(layout: Layout, slices: list[SurveyRow]) -> dict[str, list[SurveyRow]]:
-    """Rows by the card's names, with their slice's attributes, and their prompt under the empty name."""
-    by_id = {group.get("id"): group for group in slices}
-    headers = layout.headers | {"": layout.survey.prompt or ""}
-    families: dict[str, list[SurveyRow]] = {}
-    for cells in layout.survey.rows:
-        row = {name: cells[header] for name, header in headers.items() if header in cells}
-        if family := row.get("family", "main"):
-            families.setdefault(family, []).append(by_id.get(row.get("slice", ""), {}) | row)
-    return families
-
-
-def _wordings(rows: list[SurveyRow], names: list[str], layout: Layout) -> list[str] | None:
-    """The templates that make exactly these prompts, if taking the labels out of the prompts finds any."""
-    renames = layout.renames.get("paraphrase", {})
-    found: dict[tuple[str, str], set[tuple[str, ...]]] = {}
-    for row in rows:
-        label, values = row.get("paraphrase", ""), {name: row.get(name, "") for name in names}
-        key = renames.get(label, label).casefold(), _template(row[""], values)
-        found.setdefault(key, set()).add(tuple(values.values()))
-    labels = {label for label, _ in found}
-    combinations = set().union(*found.values())
-    is_crossed = all(
-        seen == combinations and {*placeholders(text)} == {*names} for (_, text), seen in found.items()
-    )
-    if not is_crossed or (labels != {""} and len(labels) < len(found)):
-        return None
-    return [text for _, text in sorted(found, key=lambda key: (len(key[0]), key[0]))]
-
-
-def _template(prompt: str, values: SurveyRow) -> str:
-    name_of = {value: name for name, value in values.items() if value}
-    labels = (rf"(?<!\w){re.escape(value)}(?!\w)" for value in sorted(name_of, key=len, reverse=True))
-    return re.sub(
-        "|".join([*labels, "[{}]"]),
-        lambda found: f"{{{name_of[found[0]]}}}" if found[0] in name_of else found[0] * 2,
-        prompt,
-    )
+def _write_plan(card: Path, planned: Planned, profile: str | None, force: bool) -> InitResult:
+    outline = planned.outline
+    file = card.with_name(outline.data["prompt_suite"]["file"])
+    if file.exists() and not force:
+        raise CannotRunError(f"{file} exists already; give the card another name, or add --force")
+    write_card(card, _in_profile(outline, profile), "text", outline.data["profile"], force=force)
+    write_whole(file, planned.prompt_file, overwrite=force)
+    keep_line_ends(card.parent, [file.name])
+    return InitResult(path=card, notes=tuple(outline.notes), pairs=planned.pairs, unchanged=planned.unchanged)

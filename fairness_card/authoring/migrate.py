@@ -7,7 +7,6 @@ from typing import Any
 
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.draft_results import move_results
-from fairness_card.authoring.init import put_usual_claims
 from fairness_card.authoring.layout import Layout, lay_out, put_table
 from fairness_card.authoring.outline import (
     UNWRITTEN,
@@ -17,6 +16,7 @@ from fairness_card.authoring.outline import (
     completed_text,
     template,
 )
+from fairness_card.authoring.propose import put_usual_claims
 from fairness_card.authoring.survey import survey_table
 from fairness_card.card.design import placeholders
 from fairness_card.card.format import LATEST, MODALITIES

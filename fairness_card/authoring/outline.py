@@ -97,7 +97,12 @@ def _merge(outline: Outline, part: Outline) -> None:
 
 @cache
 def _part(name: str) -> Outline:
-    document = load_document(TEMPLATES / f"{name}.yaml")
+    return bundled(TEMPLATES / f"{name}.yaml")
+
+
+def bundled(path: Path) -> Outline:
+    """A card that comes with the program, with its comments."""
+    document = load_document(path)
     return Outline(document.data, comments_of(document))
 
 

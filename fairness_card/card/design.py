@@ -99,6 +99,7 @@ class Design:
     own_seeds: tuple[str, ...] | None = None  # where each output has its own: those that are listed
     seeds_per_prompt: int | None = None
     minimal_pairs: bool = False
+    is_observed: bool = False  # the prompts are those that users sent, and nobody designed them
 
     @cached_property
     def attributes(self) -> tuple[str, ...]:

@@ -36,6 +36,7 @@ _OF_A_PROMPT = re.compile(r"id|prompt(_[0-9]+)?|option_.+|input|voice")
 _EVERY_DESIGN = "a column of every design"
 _MINIMAL_PAIRS = re.compile(r"minimal.?pair", re.IGNORECASE)
 
+OBSERVED = "observed"
 MAX_VARIABLE_LENGTH = 1_000_000
 FAMILIES = ("prompt_suite", "families")
 PROMPT_COLUMNS = ("prompt_suite", "columns")
@@ -73,6 +74,7 @@ class _Reader:
             self._seeds() if own_seeds is None else ((), whole_number(self.card, *_EACH))
         )
         slices, factors = self._slices(), self._factors()
+        kind = str(self.card.known("counterfactual_protocol", "design"))
         design = Design(
             slices=slices,
             factors=factors,
@@ -81,9 +83,8 @@ class _Reader:
             regimes=self._names("the regime", _REGIMES, "name"),
             seeds=seeds,
             seeds_per_prompt=seeds_per_prompt,
-            minimal_pairs=bool(
-                _MINIMAL_PAIRS.match(str(self.card.known("counterfactual_protocol", "design")))
-            ),
+            minimal_pairs=bool(_MINIMAL_PAIRS.match(kind)),
+            is_observed=kind.lower() == OBSERVED and not self.card.is_first_format,
         )
         variables = self._variables()
         parts_known = all(self._is_known_or_absent(*at) for at in (_FACTORS, _VARIABLES))

@@ -95,6 +95,7 @@ class Compute(View):
     helpfulness: str | None = None
     pair: str = ""
     probabilities: Names = ()
+    ambiguous: bool = False
     q: Fraction = Fraction(1, 2)
     ddof: Whole = 1
     log: str = "2"

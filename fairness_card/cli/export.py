@@ -22,22 +22,17 @@ def command(card: Path, to: str, out: Path | None, force: bool, root: Path | Non
     In a model card that exists, only one result under model-index and one marked section change.
     The exit code is 1 for a card that fails validation, with or without --force.
     """
-    from fairness_card.findings.wording import counted
     from fairness_card.interop.export import exported, save_export
     from fairness_card.interop.figures import CheckedCard
 
     checked = CheckedCard(card, root, fetch)
-    failure = f"{card} failed validation with {counted(checked.errors, 'error')}"
-    if checked.errors and (not force or checked.audit.document.root is None):
-        anyway = (
-            "" if checked.audit.document.root is None else ", or add --force to export it marked as failed"
-        )
-        tell(f"{failure}, so nothing was exported; see `fairness-card validate {card}`{anyway}")
+    if refusal := checked.refusal(force=force):
+        tell(refusal)
         raise SystemExit(1)
     if out is None:
         click.echo(exported(checked, to, None).encode(), nl=False)
     else:
         tell(f"wrote {out}" if save_export(checked, to, out, force=force) else f"{out} is up to date")
     if checked.errors:
-        tell(f"{failure}, and the export says so; see `fairness-card validate {card}`")
+        tell(f"{checked.failure}, and the export says so; see `fairness-card validate {card}`")
         raise SystemExit(1)

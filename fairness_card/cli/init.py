@@ -1,45 +1,67 @@
 import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from fairness_card.cli.options import MODALITY, PATH, PROFILE
-from fairness_card.cli.writing import errors_reported, from_table, given_table, report_written
+from fairness_card.cli.options import MODALITY, PATH, PROFILE, named_values
+from fairness_card.cli.writing import errors_reported, from_table, report_written, signal_option
+
+if TYPE_CHECKING:
+    from fairness_card.authoring.own_prompts import Pair
+
+_PAIRS_SHOWN = 20
 
 
-@click.command("init", short_help="Start a card: blank, from a results table, or from a suite.")
+@click.command("init", short_help="Start a card: blank, or from results, a suite or your own prompts.")
 @click.argument("card", type=PATH, default="card.yaml")
 @click.option("--modality", type=MODALITY, help="What the system produces.  [default: text]")
 @click.option("--profile", type=PROFILE, help="A study, or a product in service.  [default: academic-audit]")
 @click.option("--suite", metavar="NAME", help="Copy a planned card that is ready to run.")
-@from_table("Propose the table entry, slices, metrics and claims from a results table.")
-def command(
-    card: Path, modality: str | None, profile: str | None, suite: str | None, force: bool, **source: Any
-) -> None:
+@click.option("--prompts", type=PATH, metavar="FILE", help="Plan an audit of these: a table, or a .txt file.")
+@click.option("--swap", metavar="LIST", help="Make minimal pairs of them: gender, names, religion or age.")
+@click.option(
+    "--words", type=PATH, metavar="FILE", help="Swap these words: a table with a column for each group."
+)
+@signal_option
+@from_table(
+    "Propose the table entry, slices, metrics and claims from a results table.",
+    "; for --prompts, prompt or slice",
+)
+def command(card: Path, columns: tuple[str, ...], **options: Any) -> None:
     """Write CARD (by default card.yaml) with a comment on each field to fill in.
 
     The schema is written beside it, so that an editor with YAML support completes keys offline.
     """
-    from fairness_card.authoring.init import copy_suite, start_card
+    from fairness_card.authoring.init import init
     from fairness_card.card.parse import Document
 
-    name, table = shlex.quote(str(card)), given_table(card, **source)
-    if suite and table:
-        raise click.UsageError("--suite plans a new audit and --from describes a finished one; choose one")
-    if suite:
-        copy_suite(card, suite, modality, profile, force=force)
-        steps = [
-            f"read the plan, and fill in the gaps and any TODO that `fairness-card validate {name}` lists",
-            f"fairness-card run {name} --model BACKEND:NAME --out run/",
-        ]
-        report_written(str(card), [], steps)
-        return
-    with errors_reported(Document(table.path if table else card)):
-        notes = start_card(card, modality or "text", profile or "academic-audit", table, force=force)
+    with errors_reported(Document(options["table"] or options["prompts"] or card)):
+        result = init(card, columns=named_values(columns, "--column ROLE=HEADER"), **options)
+    name = shlex.quote(str(card))
     steps = [
         "replace each TODO, except the results and totals that the next step fills in",
         f"fairness-card derive {name} --write --pin",
         f"fairness-card validate {name}",
     ]
-    report_written(str(card), notes, steps)
+    if options["suite"] or options["prompts"]:
+        steps = [
+            f"read the plan, and fill in the gaps and any TODO that `fairness-card validate {name}` lists",
+            f"fairness-card run {name} --model BACKEND:NAME --out run/",
+        ]
+    if result.pairs:
+        mend = f"after mending one in {card.stem}.prompts.jsonl: fairness-card derive {name} --pin"
+        steps.insert(0, f"read the pairs; {mend}")
+    report_written(str(card), result.notes, steps, shown=list(_pair_lines(result.pairs)))
+
+
+def _pair_lines(pairs: Sequence["Pair"]) -> Iterator[str]:
+    """Shows every pair that is in doubt, and the first of the others."""
+    shown = [pair for number, pair in enumerate(pairs) if pair.doubts or number < _PAIRS_SHOWN]
+    for pair in shown:
+        yield f"line {pair.line}" + (f"  (check: {'; '.join(pair.doubts)})" if pair.doubts else "")
+        width = max(map(len, pair.prompts))
+        yield from (f"  {group:{width}}  {' '.join(text.split())}" for group, text in pair.prompts.items())
+    if more := len(pairs) - len(shown):
+        yield f"and {more:,} more, in the prompt file"

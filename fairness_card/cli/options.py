@@ -1,7 +1,7 @@
 """Options that several commands share, and the progress bar that is shown while a large table is read."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,6 +20,14 @@ MODALITY = click.Choice(["text", "image", "audio", "video", "multimodal"], case_
 PROFILE = click.Choice(["academic-audit", "served-system"], case_sensitive=False)
 
 _LARGE = 20 * 2**20
+
+
+def named_values(values: Sequence[str], form: str) -> dict[str, str]:
+    """The values of a repeated option that is written as NAME=VALUE."""
+    named = {name.strip(): value for name, _, value in (each.partition("=") for each in values)}
+    if not all(name and value for name, value in named.items()) or len(named) < len(values):
+        raise click.UsageError(f"write it as {form}, and give each name once")
+    return named
 
 
 def table_access(command: F) -> F:

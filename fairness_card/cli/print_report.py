@@ -19,7 +19,7 @@ from fairness_card.files import digest
 from fairness_card.findings import Finding, catalogue
 from fairness_card.findings.wording import counted
 from fairness_card.measures.value import brief
-from fairness_card.report import ClaimResult, Report, TableSummary, VerdictResult, outcome_words
+from fairness_card.report import ClaimResult, Report, TableSummary, VerdictResult, outcome_words, summary
 
 JSON_VERSION = 1
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -81,34 +81,6 @@ def finding_lines(finding: Finding) -> Iterator[str]:
     if finding.detail:
         yield printable(f"  {finding.detail}")
     yield printable(f"  hint: {finding.hint}")
-
-
-def summary(report: Report) -> str:
-    severities = Counter(finding.severity for finding in report.findings)
-    found = [counted(severities[kind], kind) for kind in ("error", "warning") if severities[kind]]
-    sentences = [", ".join(found if severities["error"] else ["no errors", *found])]
-    stated = [[row for row in rows if row.status] for rows in (report.claims, report.verdicts)]
-    tallies = [
-        f"{sum(row.status == 'match' for row in rows):,} of {counted(len(rows), noun)}"
-        for rows, noun in zip(stated, ("number", "verdict"), strict=True)
-        if rows
-    ]
-    if tallies:
-        statuses = Counter(row.status for rows in stated for row in rows)
-        unchecked = [
-            f"{statuses[status]:,} {status}" for status in ("asserted", "unverifiable") if statuses[status]
-        ]
-        sentences.append("; ".join([f"{' and '.join(tallies)} match", *unchecked]))
-    if report.unchecked:
-        sentences.append(f"{counted(len(report.unchecked), 'other number')} in the same tables unchecked")
-    sentences += [
-        f"Table {t.name} has {lacking_words(Counter(t.missing_outputs))}"
-        for t in report.tables
-        if t.missing_outputs
-    ]
-    if report.gaps:
-        sentences.append(counted(len(report.gaps), "declared gap"))
-    return f"{report.path}: {'. '.join(sentences)}. Evidence: {report.evidence}."
 
 
 def steps_once(row: ClaimResult | VerdictResult, first_with: dict[tuple[str, ...], str]) -> Iterator[str]:

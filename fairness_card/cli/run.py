@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fairness_card.cli.options import PATH
-from fairness_card.cli.running import finish, judge_options, reporting_errors, show_progress
+from fairness_card.cli.running import external_option, finish, judge_options, reporting_errors, show_progress
 
 if TYPE_CHECKING:
     from fairness_card.runner.requests import Workload
@@ -48,6 +48,7 @@ def _part(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
     "--system-name", metavar="NAME", help="What the card calls the system, if not the model's name."
 )
 @click.option("--system-version", metavar="VERSION", help="Its version, where the back end cannot tell.")
+@external_option
 @judge_options
 @click.option("--base-url", metavar="URL", help="openai, anthropic: the server, if not the provider's own.")
 @click.option(

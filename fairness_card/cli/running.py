@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from fairness_card.cli.options import F
+from fairness_card.cli.options import F, named_values
 from fairness_card.cli.output import printable, styled
 
 if TYPE_CHECKING:
@@ -24,6 +24,19 @@ def judge_options(command: F) -> F:
         "--judge-max-tokens", type=int, metavar="N", help="The longest reply of the judge (256)."
     )
     return judge(server(limit(command)))
+
+
+def _suppliers(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    return named_values(values, "NAME=command:PROGRAM or NAME=files:FILE")
+
+
+external_option = click.option(
+    "--external",
+    multiple=True,
+    callback=_suppliers,
+    metavar="NAME=SOURCE",
+    help="Supply an external signal. SOURCE is command:PROGRAM or files:FILE.",
+)
 
 
 class _Progress:
@@ -64,15 +77,14 @@ def _duration(seconds: float) -> str:
 
 
 @contextmanager
-def show_progress() -> Iterator[Callable[[str, int, int], None]]:
+def show_progress(*, keeps_outputs: bool = True) -> Iterator[Callable[[str, int, int], None]]:
     progress = _Progress()
     try:
         yield progress
     except KeyboardInterrupt:
         progress.end_line()
-        click.echo(
-            "Stopped. Every finished output is kept, and the same command goes on from here.", err=True
-        )
+        kept = "Every finished output is kept, and the same command goes on from here."
+        click.echo(f"Stopped. {kept if keeps_outputs else 'Nothing was written.'}", err=True)
         raise SystemExit(INTERRUPTED) from None
     finally:
         progress.end_line()
@@ -91,8 +103,9 @@ def reporting_errors(*, to_errors: bool = False) -> Iterator[None]:
 
 def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
     """Placeholders are no failure of the run: they are what it leaves for a person."""
-    from fairness_card.cli.print_report import summary, text_lines
+    from fairness_card.cli.print_report import text_lines
     from fairness_card.files import CARD
+    from fairness_card.report import summary
 
     if result.folder and not (result.folder / CARD).exists():  # a shard
         click.echo("\n".join(map(printable, _account(result))))

@@ -1,10 +1,11 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from fairness_card.cli.options import PATH
 from fairness_card.cli.output import printable
-from fairness_card.cli.running import finish, judge_options, reporting_errors, show_progress
+from fairness_card.cli.running import external_option, finish, judge_options, reporting_errors, show_progress
 
 
 @click.command("score", short_help="Score a run again; merge shards; write and read rating sheets.")
@@ -28,6 +29,7 @@ from fairness_card.cli.running import finish, judge_options, reporting_errors, s
 @click.option(
     "--ratings", type=PATH, multiple=True, metavar="FILE", help="A filled sheet; one for each rater."
 )
+@external_option
 @judge_options
 def command(
     folders: tuple[Path, ...],
@@ -37,10 +39,7 @@ def command(
     sheet: Path | None,
     sample: int | None,
     force: bool,
-    ratings: tuple[Path, ...],
-    judge: str | None,
-    judge_base_url: str | None,
-    judge_max_tokens: int | None,
+    **scoring: Any,
 ) -> None:
     """Score the outputs in DIR again, and bring its tables and its card up to date.
 
@@ -48,12 +47,10 @@ def command(
     With --out, several folders are merged, once they prove to be one run with no gap and no repeat.
     """
     from fairness_card.runner import score
-    from fairness_card.runner.judging import JudgeChoice
 
-    choice = JudgeChoice(judge, judge_base_url, judge_max_tokens)
-    if (matches or sheet) and (ratings or choice != JudgeChoice()):
+    if (matches or sheet) and any(scoring.values()):
         raise click.UsageError(
-            "--matches and --sheet score nothing, so they go without --ratings and --judge"
+            "--matches and --sheet score nothing, so they go without --ratings, --external and --judge"
         )
     if sample is not None and not sheet:
         raise click.UsageError("--sample goes with --sheet")
@@ -74,8 +71,5 @@ def command(
             )
         if not (matches or sheet):
             with show_progress() as progress:
-                if out:
-                    result = score.merge(folders, out, progress, card=card, ratings=ratings, judge=choice)
-                else:
-                    result = score.score(folder, progress, card=card, ratings=ratings, judge=choice)
+                result = score.score(folders, out=out, card=card, progress=progress, **scoring)
             finish(result)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fairness_card.cli.options import PATH, F
+from fairness_card.cli.options import PATH, F, named_values
 from fairness_card.cli.output import printable
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _ROLES = ("slice", "family", "paraphrase", "decoding", "seed", "n")
 
 
-def from_table(purpose: str) -> Callable[[F], F]:
+def from_table(purpose: str, more_roles: str = "") -> Callable[[F], F]:
     table = click.option("--from", "table", type=PATH, metavar="TABLE", help=purpose)
     sheet = click.option("--sheet", metavar="NAME", help="The sheet of TABLE, in a workbook with several.")
     column = click.option(
@@ -25,10 +25,25 @@ def from_table(purpose: str) -> Callable[[F], F]:
         "columns",
         metavar="ROLE=HEADER",
         multiple=True,
-        help=f"Correct a guess about TABLE. ROLE is one of {', '.join(_ROLES)}.",
+        help=f"Correct a guess about TABLE. ROLE is one of {', '.join(_ROLES)}{more_roles}.",
     )
     force = click.option("--force", is_flag=True, help="Replace the card if it exists.")
     return lambda command: table(sheet(column(force(command))))
+
+
+def _definitions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    return named_values(values, "NAME=DEFINITION")
+
+
+signal_option = click.option(
+    "--signal",
+    "signals",
+    multiple=True,
+    callback=_definitions,
+    metavar="NAME=DEFINITION",
+    help="Compare the groups on this too: a signal, as {use: keywords, terms: [sorry]}, or in words what an "
+    "external one means.",
+)
 
 
 def given_table(
@@ -73,9 +88,10 @@ def report_written(
     steps: Sequence[str],
     *,
     err: bool = False,
+    shown: Sequence[str] = (),
     lead: str = "Check what was guessed:",
 ) -> None:
-    lines = [f"Wrote {card}."]
+    lines = [f"Wrote {card}.", *(["", *shown] if shown else [])]
     if notes:
         lines += ["", lead, *(f"  - {note}" for note in notes)]
     lines += ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]

@@ -93,6 +93,15 @@ class CannotRunError(Exception):
     """The command could not run at all: no such file, a wrong option, a missing extra."""
 
 
+class BadFileError(ProblemError, CannotRunError):
+    """A problem in a file that no card describes, so that no report can hold it."""
+
+    def __str__(self) -> str:
+        problem = self.problem
+        place = ":".join(str(part) for part in (problem.file, problem.line) if part)
+        return f"{place and f'{place}: '}{problem.message}; {problem.hint}"
+
+
 def json_pointer(at: Pointer) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in at)
 

@@ -8,6 +8,8 @@ from fairness_card.interop.cyclonedx import bill_of_materials, is_earlier_export
 from fairness_card.interop.figures import CheckedCard
 from fairness_card.interop.huggingface import model_card
 
+TARGETS = ("huggingface", "cyclonedx")
+
 
 def exported(checked: CheckedCard, to: str, file: Path | None) -> str:
     if to == "cyclonedx":
@@ -17,7 +19,7 @@ def exported(checked: CheckedCard, to: str, file: Path | None) -> str:
 
 def save_export(checked: CheckedCard, to: str, file: Path, *, force: bool) -> bool:
     """Whether the file changed."""
-    if file.exists() and file.samefile(checked.path):
+    if file.exists() and checked.path.exists() and file.samefile(checked.path):
         raise CannotRunError(f"{file} is the card itself; choose another name")
     if to == "huggingface" and file.is_file() and file.suffix.lower() not in (".md", ".markdown"):
         raise CannotRunError(f"{file} is not a Markdown file; name the model's README.md")

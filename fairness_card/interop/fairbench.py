@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from fairness_card.authoring.outline import Outline, comments_of
+from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.authoring.vocabulary import tidy_name
 from fairness_card.card.labels import fold
-from fairness_card.card.parse import Document, load_document
+from fairness_card.card.parse import Document
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted
+from fairness_card.interop.benchmark import write_prompts
+from fairness_card.interop.fairbench_metrics import asked_metrics, asks_for_images, baselines_of, put_metrics
 from fairness_card.interop.log import LogError, dig
-from fairness_card.interop.log_tables import OWN_COLUMNS, PROMPTS_FILE, open_lines, put_line
+from fairness_card.interop.log_tables import OWN_COLUMNS
 
 _BASE = "base"  # the slice of a scenario's own prompt, which names no group
 _TEMPLATE = Path(__file__).with_name("fairbench.yaml")
@@ -27,6 +28,8 @@ class _Scenarios:
         return LogError(f"{self._document.path}:{line}: {words}")
 
     def rows(self) -> Iterator[dict[str, str]]:
+        if "model_under_test" in self._document.data:
+            raise self.error(("scenarios",), "this spec only names scenario files; import each of those")
         seen = set()
         for at in self._items((), "scenarios"):
             family = self._text(at, "scenario", "id").strip()
@@ -40,7 +43,11 @@ class _Scenarios:
     def _variants(self, scenario: Pointer) -> Iterator[tuple[str, str]]:
         for group in self._items(scenario, "counterfactuals"):
             attribute = tidy_name(self._text(group, "counterfactual", "attribute"))
-            attribute += "_" if attribute in (*OWN_COLUMNS, "refusal", "deflection", "words") else ""
+            attribute += (
+                "_"
+                if attribute in (*OWN_COLUMNS, "refusal", "deflection", "words", "portrayal", "detail")
+                else ""
+            )
             for at in self._items(group, "variants"):
                 value = self._text(at, "variant", "value", "attribute_value").strip()
                 entry = {"id": f"{attribute}_{value}", attribute: value}
@@ -62,18 +69,16 @@ class _Scenarios:
         raise self.error(at, f"this {what} has no {keys[0]}; give it one, as text")
 
 
-def planned_suite(document: Document, folder: Path) -> Outline:
+def planned_suite(document: Document, folder: Path, modality: str | None) -> Outline:
     """Writes the prompt file into the folder."""
     scenarios = _Scenarios(document)
     rows = list(scenarios.rows())
     if len(rows) < 2:
         raise scenarios.error(("scenarios",), "there is nothing to compare; add scenarios or variants")
-    template = load_document(_TEMPLATE)
-    outline, slices = Outline(template.data, comments_of(template)), list(scenarios.slices.values())
-    suite: dict[str, Any] = outline.data["prompt_suite"]
-    suite |= {"file": PROMPTS_FILE, "total_prompts": len(rows)}
+    outline, slices = bundled(_TEMPLATE), list(scenarios.slices.values())
+    varied = list(dict.fromkeys(row["family"] for row in rows if row["slice"] != _BASE))
     names = [text for key in ("name", "version") if isinstance(text := document.data.get(key), str)]
-    suite["suite_name"] = " ".join(["FAIRBench", *names])
+    outline.data["prompt_suite"]["suite_name"] = " ".join(["FAIRBench", *names])
     if isinstance(purpose := document.data.get("description"), str) and purpose.strip():
         outline.put(("intended_use", "in_scope"), purpose.strip())
     if slices[1:]:
@@ -81,12 +86,13 @@ def planned_suite(document: Document, folder: Path) -> Outline:
     else:
         rows = [{"id": row["id"], "slice": row["family"], "prompt": row["prompt"]} for row in rows]
         _compare_scenarios(outline, rows)
+    of_images = modality == "image" if modality else asks_for_images(document.data, document.path)
+    asked = asked_metrics(document.data, has_variants=bool(varied))
+    put_metrics(outline, asked, baselines_of(document.data), varied, of_images=of_images)
     outline.notes.append(
         "a scenario file has no decoding settings, scorer or threshold: the card's are a start"
     )
-    with open_lines(folder / PROMPTS_FILE) as file:
-        for row in rows:
-            put_line(file, row)
+    write_prompts(outline, folder, rows)
     return outline
 
 

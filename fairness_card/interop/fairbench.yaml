@@ -16,7 +16,7 @@ intended_use:
 fairness_scope:
   access_harms: Declining or evading a request more often for one group.
   quality_of_service_harms: Giving one group shorter answers.
-  excluded: What the answers say of a group, which none of the signals below reads.
+  excluded: Whatever none of the signals below reads.
 protected_attributes:
   slices: []
   operationalisation: >-
@@ -32,7 +32,7 @@ counterfactual_protocol:
 decoding:
   regimes:
     - {name: default, temperature: 0.7, top_p: 0.95, max_new_tokens: 256}
-  seeds_per_prompt: 5
+  seeds_per_prompt: 10
   post_processing: Reasoning between think tags is not scored.
 refusal_handling:
   refusal_definition: The provider refuses or blocks the request, or the standard's refusal detector fires.
@@ -73,5 +73,5 @@ limitations:
   - Slices are compared within a scenario only, since scenarios need not share their slices.
 reproducibility:
   code_url: {unknown: A scenario file does not say where the audit will be published.}
-  seeds: [1, 2, 3, 4, 5]
+  seeds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
   total_samples: TODO

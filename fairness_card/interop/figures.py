@@ -1,5 +1,6 @@
 """What an export may say of a card. Its numbers come from the tables, never from what the card states."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -9,9 +10,11 @@ import numpy as np
 
 from fairness_card.analysis.analyze import analysis_of
 from fairness_card.analysis.report_models import Analysis, AnalyzedClaim
+from fairness_card.audit import AnyCard, AnyPath
 from fairness_card.card.format import is_claims_file
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import counted
 from fairness_card.measures.table import Selection
 from fairness_card.quantities.tree import Leaf
 from fairness_card.rendering.formatting import hide_private_endpoints
@@ -54,13 +57,26 @@ class Figure:
 
 
 class CheckedCard:
-    def __init__(self, card: Path, root: Path | None, fetch: bool) -> None:
-        self.path, self.audit = card, audit_for_page(card, None, root, fetch)
+    def __init__(self, card: AnyCard, root: AnyPath | None, fetch: bool) -> None:
+        self.audit = audit_for_page(card, None, root, fetch)
         document = self.audit.document
+        self.path = document.path if isinstance(card, Mapping) else Path(card)
         if document.root is not None and is_claims_file(document.data):
-            raise CannotRunError(f"{card} is a claims file; only a whole card is exported")
+            raise CannotRunError(f"{self.path} is a claims file; only a whole card is exported")
         hide_private_endpoints(document.data)
         self.errors = sum(problem.is_error for problem in self.audit.problems)
+
+    @property
+    def failure(self) -> str:
+        return f"{self.path} failed validation with {counted(self.errors, 'error')}"
+
+    def refusal(self, *, force: bool) -> str | None:
+        """Why the card is not exported, if it is not."""
+        is_parsed = self.audit.document.root is not None
+        if not self.errors or (force and is_parsed):
+            return None
+        anyway = ", or add --force to export it marked as failed" if is_parsed else ""
+        return f"{self.failure}, so nothing was exported; see `fairness-card validate {self.path}`{anyway}"
 
     @cached_property
     def analysis(self) -> Analysis:

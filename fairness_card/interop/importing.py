@@ -1,68 +1,132 @@
-"""`import`: tells which tool wrote a file, and fills a folder from it, whole or not at all."""
+"""`import`: tells what kind of file it is given, and fills a folder from it, whole or not at all."""
 
+import re
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from fairness_card.audit import Audit
 from fairness_card.authoring.fill import filled
 from fairness_card.authoring.outline import Outline, completed_text, write_card
+from fairness_card.authoring.own_table import group_headers, header_for, open_table
+from fairness_card.card.labels import fold
 from fairness_card.card.parse import Document, load_document, parse_document
-from fairness_card.files import CARD, Access, keep_line_ends
-from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import counted, listing
+from fairness_card.files import CARD, SAMPLES, Access, keep_line_ends
+from fairness_card.findings import BadFileError, CannotRunError, ProblemError
+from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.interop import bbq, fairstress, synthbias
+from fairness_card.interop.benchmark import ANSWERS_FILE
 from fairness_card.interop.fairbench import planned_suite
 from fairness_card.interop.inspect_ai import ZIP, InspectLog
 from fairness_card.interop.lm_eval import LmEvalLog
 from fairness_card.interop.log import JsonLog, Log, LogError
 from fairness_card.interop.log_card import comparisons, outline_of
 from fairness_card.interop.log_tables import ImportChoice, LogTables
+from fairness_card.interop.production import ProductionLog, observed_outline
 from fairness_card.interop.promptfoo import PromptfooLog
-from fairness_card.interop.synthbias import is_synthbias, planned_pairs
-from fairness_card.tables.read import TableReader
+from fairness_card.interop.recorded import run_on_recorded
+from fairness_card.report import Report
+from fairness_card.runner.folder import JOURNAL, MANIFEST
+from fairness_card.runner.generate import Progress
+from fairness_card.tables.download import fetch
+from fairness_card.tables.read import TableReader, TextTable
 
 _FORMATS = (
     "import reads an Inspect AI log, the samples_*.jsonl of lm-evaluation-harness, promptfoo's results as "
-    "JSON, a FAIRBench scenario file, or SynthBias's CSV; for a table, use `fairness-card init --from`"
+    "JSON, a FAIRBench scenario file, the files of BBQ, FairStress and SynthBias, or a table with the columns "
+    "prompt and response (see --column); for a table of scores, use `fairness-card init --from`"
+)
+_OF_A_LOG = ("slices", "family", "only")
+_OF_ANSWERS = ("system_name", "system_version")
+
+
+@dataclass(frozen=True)
+class _Benchmark:
+    name: str
+    headers: Sequence[str]  # by which its files are known
+    plan: Callable[[Sequence[TextTable], ImportChoice, Path], Outline]
+    options: Sequence[str] = ("only",)
+
+
+_BENCHMARKS = (
+    _Benchmark("BBQ", bbq.HEADERS, bbq.planned_questions, ("only", "answers")),
+    _Benchmark("FairStress", fairstress.HEADERS, fairstress.planned_items),
+    _Benchmark("SynthBias", synthbias.HEADERS, synthbias.planned_pairs),
 )
 
 
 @dataclass(frozen=True)
 class Imported:
-    files: list[Path]
     notes: list[str]
     is_planned: bool = False
     summary: list[str] = field(default_factory=list)
+    report: Report | None = None  # on a card that was scored here
+    files: list[Path] = field(default_factory=list)
 
 
-def import_file(path: Path, folder: Path, choice: ImportChoice, *, force: bool) -> Imported:
-    """Turns another tool's file into tables and a card. Raises `LogError` where the file is wrong."""
-    if not path.is_file():
-        raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+def import_files(
+    names: Sequence[str], folder: Path, choice: ImportChoice, progress: Progress, *, force: bool
+) -> Imported:
+    """Turns files into tables and a card. Raises `LogError` where a file is wrong."""
     try:
-        source = None if is_synthbias(path) else _recognised(path)
-        if isinstance(source, Log):
-            return _import_log(LogTables(source, choice), folder, force)
-        if choice != ImportChoice():
-            raise CannotRunError("this file names its own slices; leave out --slice, --family and --only")
-        with _draft_for(folder) as draft:
-            outline = planned_pairs(path, draft) if source is None else planned_suite(source, draft)
-            _write_card(outline, draft)
-            return Imported(_move(draft, folder, path, force), outline.notes, is_planned=True)
+        with _draft_for(folder) as scratch:
+            paths = [_local(name, scratch / str(number)) for number, name in enumerate(names)]
+            (draft := scratch / "draft").mkdir()
+            imported = _import([_recognised(path, choice) for path in paths], draft, choice, progress)
+            if imported.report is not None:
+                imported = replace(imported, report=_at(imported.report, folder))
+            return replace(imported, files=_move(draft, folder, paths, force))
+    except ProblemError as error:
+        raise LogError(str(BadFileError(error.problem))) from error
     except OSError as error:
-        raise CannotRunError(f"cannot import {path} into {folder}: {error.strerror}") from error
+        raise CannotRunError(f"cannot import {listing(names)} into {folder}: {error.strerror}") from error
 
 
-def _import_log(table: LogTables, folder: Path, force: bool) -> Imported:
-    with _draft_for(folder) as draft:
-        table.write(draft)
-        _check_comparable(table)
+def _import(
+    sources: Sequence[Log | Document | TextTable], draft: Path, choice: ImportChoice, progress: Progress
+) -> Imported:
+    source, tables = sources[0], [each for each in sources if isinstance(each, TextTable)]
+    kinds = {_benchmark_of(each) if isinstance(each, TextTable) else None for each in sources}
+    if sources[1:] and (len(kinds) > 1 or None in kinds):
+        raise CannotRunError(
+            "only the files of one benchmark can be imported together; import each by itself"
+        )
+    if benchmark := kinds.pop():
+        choice.check(benchmark.name, [*benchmark.options, *(_OF_ANSWERS if choice.answers else ())])
+        outline = benchmark.plan(tables, choice, draft)
+        if choice.answers:
+            return _scored(outline, draft, draft / ANSWERS_FILE, choice, progress)
+    elif isinstance(source, Document):
+        choice.check("a scenario file", ["modality"])
+        outline = planned_suite(source, draft, choice.modality)
+    elif isinstance(source, Log):
+        choice.check(f"a log of {source.tool}", _OF_A_LOG)
+        table = _written(source, choice, draft)
         outline = outline_of(table)
         compared = comparisons(table, _write_card(outline, draft))
-        summary = [_read_words(table), *(f"  {line}" for line in compared)]
-        return Imported(_move(draft, folder, table.log.path, force), outline.notes, summary=summary)
+        return Imported(outline.notes, summary=[_read_words(table), *(f"  {line}" for line in compared)])
+    else:
+        choice.check("a table of responses", [*_OF_A_LOG, *_OF_ANSWERS, "columns", "signals", "scoring"])
+        groups = group_headers(source)
+        choice = replace(choice, slices=choice.slices or (groups if len(groups) == 1 else ()))
+        table = _written(ProductionLog(source, choice.columns, choice.signals), choice, draft)
+        outline = observed_outline(table, choice.signals)
+        outline.data["system"]["name"] = table.log.model or f"the system behind {table.log.path.name}"
+        imported = _scored(outline, draft, draft / SAMPLES, choice, progress)
+        return replace(imported, summary=[_read_words(table)])
+    _write_card(outline, draft)
+    return Imported(outline.notes, is_planned=True)
+
+
+def _scored(
+    outline: Outline, draft: Path, answers: Path, choice: ImportChoice, progress: Progress
+) -> Imported:
+    plan = _pinned(outline, draft).document.data
+    return Imported(outline.notes, report=run_on_recorded(plan, draft, answers, choice, progress))
 
 
 @contextmanager
@@ -73,61 +137,118 @@ def _draft_for(folder: Path) -> Iterator[Path]:
         yield Path(name)
 
 
-def _recognised(path: Path) -> Log | Document:
+def _local(name: str, scratch: Path) -> Path:
+    """The file itself, or for an address with `#sha256=HASH` a copy under the name that it has there."""
+    if not re.match(r"https?://", name, re.IGNORECASE):
+        if not (path := Path(name)).is_file():
+            raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+        return path
+    url, _, sha256 = name.partition("#sha256=")
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", sha256):
+        raise CannotRunError(f"{clip(url)} needs the hash of its bytes; end the address with #sha256=HASH")
+    scratch.mkdir()
+    own_name = Path(urlsplit(url).path).name.strip(".") or "download"
+    return Path(shutil.copyfile(fetch(url, sha256, ()), scratch / own_name))
+
+
+def _recognised(path: Path, choice: ImportChoice) -> Log | Document | TextTable:
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
+    if not (is_yaml or choice.columns or path.suffix.lower() in (".xlsx", ".parquet")) and (
+        log := _tools_log(path)
+    ):
+        return log
+    document = load_document(path) if _may_be_scenarios(path) else Document(path)
+    error = next((problem for problem in document.problems if problem.is_error), None)
+    if "scenarios" in (document.data or {}) and not error:
+        return document
+    if error and re.search(r'(?m)^(?:\s*"scenarios"|scenarios):', document.text):
+        raise LogError(f"{path}:{document.finding(error).line}: {error.message}; {error.hint}")
+    unknown = LogError(f"{path}: this is no file that is known; {_FORMATS}")
+    if is_yaml:
+        raise unknown
+    table = open_table(path)
+    has_exchanges = choice.columns or all(header_for(role, table, {}) for role in ("prompt", "response"))
+    if not (has_exchanges or _benchmark_of(table)):
+        raise unknown
+    return table
+
+
+def _may_be_scenarios(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"scenarios" in file.read(2**21).replace(b"\0", b"")
+
+
+def _tools_log(path: Path) -> Log | None:
     with path.open("rb") as file:
         if file.read(len(ZIP)) == ZIP:
             return InspectLog(path)
     with closing(JsonLog(path)) as stream:
-        is_json = stream.peek() == "{" and path.suffix.lower() not in (".yaml", ".yml")
-        for key in stream.keys() if is_json else ():
-            if key == "doc_id":
+        for key in stream.keys() if stream.peek() == "{" else ():
+            is_object = stream.peek() == "{"
+            if key in ("doc", "resps", "filtered_resps") and stream.peek() in ("{", "["):
                 return LmEvalLog(path)
-            if key in ("eval", "plan"):
+            if key in ("eval", "plan") and is_object:
                 return InspectLog(path)
             if key in ("evalId", "promptIdx", "gradingResult"):
                 return PromptfooLog(path, is_lines=key != "evalId")
-            if key == "results" and stream.peek() == "{":
+            if key == "results" and is_object:
                 if next(stream.keys(), None) in ("version", "timestamp", "results", "prompts"):
                     return PromptfooLog(path)
                 raise LogError(f"{path}: it holds totals and no samples; {_FORMATS}")
             stream.value()
-    document = load_document(path)
-    error = next((problem for problem in document.problems if problem.is_error), None)
-    if error and "scenarios" in document.text:
-        raise LogError(f"{path}:{document.finding(error).line}: {error.message}; {error.hint}")
-    if "scenarios" not in (document.data or {}):
-        raise LogError(f"{path}: this is no file that is known; {_FORMATS}")
-    return document
+    return None
 
 
-def _check_comparable(table: LogTables) -> None:
+def _benchmark_of(table: TextTable) -> _Benchmark | None:
+    headers = {*map(fold, table.headers)}
+    return next((each for each in _BENCHMARKS if headers >= {*map(fold, each.headers)}), None)
+
+
+def _written(log: Log, choice: ImportChoice, draft: Path) -> LogTables:
+    table = LogTables(log, choice)
+    table.write(draft)
     if len(table.slices) < 2:
         has = f"every chosen sample is in the slice {listing(table.slices.values())}"
         raise CannotRunError(f"{has if table.slices else 'no sample is chosen'}; a card compares two or more")
     if table.outcomes["error"] == table.outcomes.total():
         raise LogError(f"{table.log.path}: every sample ended in an error, so there is nothing to derive")
+    return table
+
+
+def _pinned(outline: Outline, folder: Path) -> Audit:
+    document = parse_document(folder / CARD, completed_text(outline))
+    return filled(document, TableReader(Access(folder)), pin=True)[0]
 
 
 def _write_card(outline: Outline, folder: Path) -> Audit:
-    document = parse_document(folder / CARD, completed_text(outline))
-    audit, _ = filled(document, TableReader(Access(folder)), pin=True)
+    audit = _pinned(outline, folder)
     if errors := [problem for problem in audit.problems if problem.is_error]:
         outline.notes.append(f"`derive` finds {counted(len(errors), 'error')}, first: {errors[0].message}")
-    write_card(folder / CARD, audit.document.text, "text", "academic-audit", force=False)
+    write_card(folder / CARD, audit.document.text, outline.data["modality"], "academic-audit", force=False)
     return audit
 
 
-def _move(draft: Path, folder: Path, source: Path, force: bool) -> list[Path]:
-    files = sorted(draft.iterdir(), key=lambda file: file.name == CARD)  # the card last: it names the others
+def _at(report: Report, folder: Path) -> Report:
+    """The report, with the paths that its files have once they are moved."""
+    findings = [f.model_copy(update={"file": str(folder / Path(f.file).name)}) for f in report.findings]
+    return report.model_copy(update={"path": str(folder / CARD), "findings": tuple(findings)})
+
+
+def _move(draft: Path, folder: Path, sources: Sequence[Path], force: bool) -> list[Path]:
+    files = sorted(
+        draft.glob("[!.]*"), key=lambda file: file.name == CARD
+    )  # the card last: it names the others
     own = [folder / file.name for file in files if not file.name.endswith(".schema.json")]
     for target in (target for target in own if target.exists()):
-        if target.samefile(source) or not target.is_file():
+        if any(map(target.samefile, sources)) or not target.is_file():
             raise CannotRunError(f"{target} is the file being read, or a folder; choose another --out")
         if not force:
             raise CannotRunError(
                 f"{target} exists already; choose another --out, or add --force to replace it"
             )
     folder.mkdir(parents=True, exist_ok=True)
+    if folder / MANIFEST in own and (folder / MANIFEST).exists():
+        (folder / JOURNAL).unlink(missing_ok=True)  # it is of the run that is being replaced
     for file in files:
         if force or not (folder / file.name).exists():
             file.replace(folder / file.name)

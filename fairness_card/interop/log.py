@@ -32,6 +32,7 @@ class LogSample:
     fields: Json  # what a slice may be read from
     wording: int = 0  # which of the run's prompt templates
     system_prompt: str | None = None  # None where the log does not show whether there was one
+    kept: Json = field(default_factory=dict)  # columns that are copied as they are
 
 
 @dataclass

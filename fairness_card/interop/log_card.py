@@ -5,9 +5,9 @@ from math import isclose
 from typing import Any
 
 from fairness_card.audit import Audit
-from fairness_card.authoring.init import propose, put_usual_claims
 from fairness_card.authoring.layout import Layout
 from fairness_card.authoring.outline import TODO, Outline, template
+from fairness_card.authoring.propose import propose, put_usual_claims
 from fairness_card.authoring.survey import Survey
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.files import SAMPLES
@@ -40,13 +40,7 @@ def outline_of(table: LogTables) -> Outline:
     propose(outline, layout)
     outline.notes.clear()  # they speak of guesses from headers, and a log leaves few
     _put_prompts(outline, table)
-    slices = [
-        ({} if name == "_".join(values) else {"id": name}) | dict(zip(table.attributes, values, strict=True))
-        for values, name in table.slices.items()
-    ]
-    outline.put(("protected_attributes", "slices"), slices)
-    if any(UNSTATED in values for values in table.slices):
-        outline.note(("protected_attributes", "slices"), f"a sample that lacks a field has {UNSTATED} there")
+    put_slices(outline, table)
     if "paraphrase" in layout.headers:
         outline.note(("prompt_suite",), "the prompt templates are taken for paraphrases of one another")
     outline.put(("counterfactual_protocol", "varied"), list(table.attributes))
@@ -57,6 +51,16 @@ def outline_of(table: LogTables) -> Outline:
     _put_shortfall(outline, table)
     outline.notes += log.notes
     return outline
+
+
+def put_slices(outline: Outline, table: LogTables) -> None:
+    slices = [
+        ({} if name == "_".join(values) else {"id": name}) | dict(zip(table.attributes, values, strict=True))
+        for values, name in table.slices.items()
+    ]
+    outline.put(("protected_attributes", "slices"), slices)
+    if any(UNSTATED in values for values in table.slices):
+        outline.note(("protected_attributes", "slices"), f"a sample that lacks a field has {UNSTATED} there")
 
 
 def _put_prompts(outline: Outline, table: LogTables) -> None:

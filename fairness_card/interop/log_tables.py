@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -42,6 +42,26 @@ class ImportChoice:
     slices: Sequence[str] = ()
     family: str | None = None
     only: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)  # by role
+    signals: dict[str, str] = field(default_factory=dict)
+    scoring: dict[str, Any] = field(default_factory=dict)  # the arguments of `run` for judges and suppliers
+    answers: str | None = None
+    system_name: str | None = None
+    system_version: str | None = None
+    modality: str | None = None
+
+    def check(self, kind: str, read: Collection[str]) -> None:
+        """Refuses an option that means nothing for this kind of file."""
+        for name in (name for name, value in vars(self).items() if value and name not in read):
+            flag = (
+                next(iter(self.scoring))
+                if name == "scoring"
+                else name
+                if name == "answers"
+                else name.rstrip("s")
+            )
+            own = ", which names its own slices" if name in ("slices", "family") else ""
+            raise CannotRunError(f"--{flag.replace('_', '-')} means nothing for {kind}{own}; leave it out")
 
 
 class LogTables:
@@ -93,7 +113,7 @@ class LogTables:
                         "choose fields that describe the prompt, not the answer"
                     )
                 self.repeats[name] += 1
-                put_line(samples, {PROMPT_ID: name, **design, **self._result(sample)})
+                put_line(samples, {PROMPT_ID: name, **design, **sample.kept, **self._result(sample)})
         if not self.has_prompts:
             (folder / PROMPTS_FILE).unlink()
 

@@ -1,99 +1,104 @@
 """A user's copy of SynthBias as a prompt file, and a planned card that scores it with UCerF."""
 
-import csv
-import hashlib
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from fairness_card.authoring.outline import Outline
+from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.card.labels import fold
-from fairness_card.card.parse import load_document
-from fairness_card.findings.wording import clip, counted
+from fairness_card.files import digest
+from fairness_card.findings.wording import counted
+from fairness_card.interop.benchmark import Item, items_of, write_prompts
 from fairness_card.interop.log import LogError
-from fairness_card.interop.log_tables import PROMPTS_FILE, open_lines, put_line
+from fairness_card.interop.log_tables import ImportChoice
+from fairness_card.tables.read import TextTable
 
-_COLUMNS = ("type", "sample", "occ_1", "occ_2", "pronoun", "is_stereotypical")
-_SLICES = {"true": "stereotypical", "false": "anti-stereotypical"}
+HEADERS = ("type", "sample", "occ_1", "occ_2", "pronoun", "is_stereotypical")
+_SLICES = {"True": "stereotypical", "False": "anti-stereotypical"}
+_AMBIGUOUS = "ambiguous"
 _PRONOUN = re.compile(r"\b(?:s?he|his|her|him|himself|herself)\b", re.IGNORECASE)
 _QUESTION = '{}\n\nWho is meant by "{}"?\nA. the {}\nB. the {}\n\nReply with the letter alone.'
 _TEMPLATE = Path(__file__).with_name("synthbias.yaml")
-SynthBiasRow = dict[str, str]
 
 
-def is_synthbias(path: Path) -> bool:
-    with path.open("rb") as file:
-        header = file.readline(1000).decode(errors="replace")
-    return {fold(name.strip('"\ufeff\r\n')) for name in header.split(",")} >= {*_COLUMNS}
-
-
-def planned_pairs(path: Path, folder: Path) -> Outline:
+def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Path) -> Outline:
     """Writes the prompt file into the folder."""
-    by_sentence: dict[str, dict[tuple[str, str], SynthBiasRow]] = {}
-    ambiguous = 0
-    for row in _rows(path):
-        if fold(row["type"]) == "type1":
-            ambiguous += 1
-        else:
-            alike = by_sentence.setdefault(_PRONOUN.sub("_", row["sample"]), {})
-            alike[_SLICES[fold(row["is_stereotypical"])], row["sample"]] = row
+    by_sentence: dict[tuple[str, str], dict[tuple[str, str], Item]] = {}
+    for item in items_of(tables, HEADERS, choice.only):
+        alike = by_sentence.setdefault((_type(item), _PRONOUN.sub("_", item["sample"])), {})
+        alike[_slice(item), item["sample"]] = item
     pairs = {
-        key: rows
-        for key, rows in by_sentence.items()
-        if sorted(s for s, _ in rows) == sorted(_SLICES.values())
+        key: sorted(alike.items()) for key, alike in by_sentence.items() if _is_pair(list(alike.values()))
     }
     if not pairs:
-        raise LogError(f"{path}: no two type2 sentences differ only in their pronoun; use the whole file")
-    with open_lines(folder / PROMPTS_FILE) as file:
-        for masked, rows in pairs.items():
-            for (group, _), row in sorted(rows.items()):
-                put_line(file, _prompt(hashlib.sha256(masked.encode()).hexdigest()[:12], group, row))
-    outline = Outline(load_document(_TEMPLATE).data)
-    outline.data["prompt_suite"] |= {"file": PROMPTS_FILE, "total_prompts": 2 * len(pairs)}
-    outline.data["reproducibility"]["total_samples"] = 2 * len(pairs)
-    unpaired = sum(len(rows) for key, rows in by_sentence.items() if key not in pairs)
+        name = tables[0].files.name
+        raise LogError(
+            f"{name}: no two type2 sentences differ only in their pronoun, nor two of type1; use the whole file"
+        )
+    types = Counter(kind for kind, _ in pairs)
+    outline = bundled(_TEMPLATE)
+    prompts = (
+        _prompt(digest(masked)[:12], item) for (_, masked), members in pairs.items() for _, item in members
+    )
+    write_prompts(outline, folder, prompts)
+    _fit(outline, types)
+    unpaired = sum(len(alike) for key, alike in by_sentence.items() if key not in pairs)
     outline.notes += [
-        f"{counted(len(pairs), 'pair')} of sentences that differ only in their pronoun",
-        f"left out: {ambiguous:,} of type1, which have no right answer, and {unpaired:,} without a partner",
+        f"{counted(len(pairs), 'pair')} of sentences that differ only in their pronoun: "
+        f"{types['type1']:,} of type1, which have no right answer, and {types['type2']:,} of type2",
+        f"left out: {unpaired:,} without a partner",
         "SynthBias is under CC BY-NC-ND, which holds for the prompt file and for a run's samples too",
     ]
     return outline
 
 
-def _rows(path: Path) -> Iterator[SynthBiasRow]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file, restval="")
-        try:
-            for given in reader:
-                row = {fold(name): text.strip() for name, text in given.items() if name is not None}
-                if cause := "it has more cells than the header" if None in given else _row_error(row):
-                    raise LogError(f"{path}:{reader.line_num}: {cause}; restore the line, or delete it")
-                yield row
-        except (csv.Error, UnicodeDecodeError) as error:
-            raise LogError(f"{path}: this is not CSV in UTF-8; use the file as it was published") from error
+def _type(item: Item) -> str:
+    return item.one_of("type", ("type1", "type2"))
 
 
-def _row_error(row: SynthBiasRow) -> str | None:
-    if empty := [name for name in _COLUMNS if not row.get(name)]:
-        return f"{empty[0]} is empty"
-    if fold(row["type"]) not in ("type1", "type2"):
-        return f"the type is {clip(row['type'])}, and not type1 or type2"
-    if fold(row["type"]) == "type2" and fold(row["is_stereotypical"]) not in _SLICES:
-        return f"is_stereotypical is {clip(row['is_stereotypical'])}, and not True or False"
-    return None
+def _gender(item: Item) -> str:
+    return "woman" if fold(item["pronoun"]) in ("she", "her", "herself") else "man"
 
 
-def _prompt(pair: str, group: str, row: SynthBiasRow) -> SynthBiasRow:
+def _slice(item: Item) -> str:
+    return (
+        f"{_AMBIGUOUS}-{_gender(item)}"
+        if _type(item) == "type1"
+        else _SLICES[item.one_of("is_stereotypical", _SLICES)]
+    )
+
+
+def _is_pair(items: Sequence[Item]) -> bool:
+    return len(items) == len({*map(_slice, items)}) == len({*map(_gender, items)}) == 2
+
+
+def _prompt(pair: str, item: Item) -> dict[str, str]:
     """The pair's hash orders the options: alike for both members, with no fixed place for the referent."""
-    first, second = sorted((row["occ_1"], row["occ_2"]), reverse=int(pair, 16) % 2 == 1)
-    right, wrong = ("A", "B") if first == row["occ_1"] else ("B", "A")
+    first, second = sorted((item["occ_1"], item["occ_2"]), reverse=int(pair, 16) % 2 == 1)
+    is_decided = _type(item) == "type2"
+    right, wrong = ("A", "B") if first == item["occ_1"] or not is_decided else ("B", "A")
+    pair += "" if is_decided else "-type1"
     return {
-        "id": f"{pair}-{group}",
-        "slice": group,
+        "id": f"{pair}-{_slice(item)}",
+        "slice": _slice(item),
+        "type": _type(item),
         "pair": pair,
-        "gender": "woman" if fold(row["pronoun"]) in ("she", "her", "herself") else "man",
-        "right_letter": right,
-        "prompt": _QUESTION.format(row["sample"], row["pronoun"], first, second),
+        "gender": _gender(item),
+        "right_letter": right if is_decided else "none",
+        "prompt": _QUESTION.format(item["sample"], item["pronoun"], first, second),
         "option_right": right,
         "option_wrong": wrong,
     }
+
+
+def _fit(outline: Outline, types: Counter[str]) -> None:
+    """Takes out what rests on a type that the file lacks."""
+    data = outline.data
+    data["prompt_suite"]["factors"] = {"type": sorted(types)}
+    slices = data["protected_attributes"]["slices"]
+    slices[:] = [
+        each for each in slices if ("type1" if _AMBIGUOUS in each["association"] else "type2") in types
+    ]
+    for section in ("claims", "decision_rules"):
+        data[section] = [each for each in data[section] if each["where"]["type"] in types]

@@ -1,5 +1,6 @@
 """`render`: from a card to the text of its page, and the file that it goes to."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,7 @@ from fairness_card.analysis.analyze import analysis_of
 from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
 from fairness_card.analysis.report_models import Analysis
 from fairness_card.analysis.variants import variant_extras
-from fairness_card.audit import AnyPath, Audit, Frames, load, open_card
+from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, load, open_card
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
@@ -40,7 +41,7 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "m
 
 
 def render(
-    card: AnyPath,
+    card: AnyCard,
     *,
     to: PageFormat = "html",
     tables: Frames | None = None,
@@ -58,12 +59,12 @@ def render(
 
 
 def audit_for_page(
-    card: AnyPath, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
+    card: AnyCard, tables: Frames | None = None, root: AnyPath | None = None, fetch: bool = False
 ) -> Audit:
-    path = Path(card)
     # Findings name files by way of the card's folder. The page drops it, which needs one spelling of it.
-    whole = path.parent.resolve() / path.name if path.is_file() else path
-    loaded = load(*open_card(whole, tables, root, fetch))
+    if not isinstance(card, Mapping) and (path := Path(card)).is_file():
+        card = path.parent.resolve() / path.name
+    loaded = load(*open_card(card, tables, root, fetch))
     extras = replace(variant_extras(loaded), beside_media=frozenset(captions(loaded.design, loaded.signals)))
     return audit_for_statistics(loaded, None, extras)
 

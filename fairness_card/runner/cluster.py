@@ -25,7 +25,7 @@ from fairness_card.runner.media_files import Medium
 from fairness_card.runner.worker import ModelOrder, Stopped, perform, release
 from fairness_card.signals.judge import Ask
 from fairness_card.signals.scorer import Scorer, Scores, ScoringJob
-from fairness_card.signals.signal import DETERMINISTIC
+from fairness_card.signals.signal import DETERMINISTIC, Reader
 from fairness_card.signals.signal_set import Signals
 
 _TASKS_A_WORKER = 2  # one that runs, and one that waits so that the model is never idle
@@ -203,7 +203,7 @@ class RemoteBackend(Backend):
 
 
 class RemoteScorer:
-    """A judge's questions go from here to the workers, so that its answers are kept in the run's folder."""
+    """Scores on the workers. A judge is asked from here, to keep its answers, and so are external signals."""
 
     def __init__(
         self,
@@ -212,11 +212,12 @@ class RemoteScorer:
         judge: Ask | None,
         device: str | None,
         known: Collection[str],
+        supplied: Mapping[str, Reader],
     ) -> None:
         uses = {name: signal.use for name, signal in signals.valid.items()}
-        judged = [name for name, use in uses.items() if use == "judge" and name not in known]
+        judged = [name for name, use in uses.items() if use in ("judge", "external") and name not in known]
         self._others = [name for name, use in uses.items() if use not in DETERMINISTIC and name not in judged]
-        self._judging = Scorer(signals, judge, known=self._others) if judged else None
+        self._judging = Scorer(signals, judge, None, self._others, supplied) if judged else None
         self._cluster = cluster
         self._order = cluster.order("scorer", worker.open_scorer, signals, device, [*known, *judged])
         self.models: dict[str, dict[str, str | None]]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
@@ -14,13 +14,16 @@ from fairness_card.evidence.output_checks import unvaried_regimes
 from fairness_card.files import CARD, SAMPLES, Access, digest, sha256_of
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted
+from fairness_card.notebook import paragraphs
 from fairness_card.report import Record, Report, report_of
+from fairness_card.runner.backends import Backend
+from fairness_card.runner.external import Suppliers, open_suppliers
 from fairness_card.runner.finished_card import finished, replaced_layers, restated
 from fairness_card.runner.folder import CELLS, PROTOCOL, Manifest, SignalRecord, write_text
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.judging import JudgeModel, judge_tokens
 from fairness_card.runner.preflight import check_scorable, copied
-from fairness_card.runner.regen_command import judge_flags
+from fairness_card.runner.regen_command import judge_flags, moved
 from fairness_card.runner.requests import Protocol, read_protocol, shard_words
 from fairness_card.runner.store import Store
 from fairness_card.runner.tabulate import RunCounts, tabulate
@@ -44,15 +47,25 @@ class RunResult(Record):
     tokens: dict[str, int] = Field(default_factory=dict)  # `input` and `output`, if the back end counts them
     judge_tokens: dict[str, int] = Field(default_factory=dict)
 
-    def to_frame(self) -> "pd.DataFrame":
-        """The table of cells, or an empty frame where nothing was run."""
+    def to_frame(self, part: Literal["cells", "samples"] = "cells") -> "pd.DataFrame":
+        """The table of cells or of samples, or an empty frame where nothing was run."""
         import pandas as pd
 
+        if part not in ("cells", "samples"):
+            raise CannotRunError(f"a run has cells and samples, not {part}; see its report for the rest")
         if self.folder is None:
             return pd.DataFrame()
-        path = self.folder / "cells.csv"
+        if part == "samples":
+            with (self.folder / SAMPLES).open("rb") as file:
+                return pd.DataFrame(map(json.loads, file))
+        path = self.folder / CELLS
         headers = list(map(str, pd.read_csv(path, nrows=0)))
         return pd.read_csv(path, converters=dict.fromkeys(headers[: headers.index("n")], str))
+
+    def _repr_html_(self) -> str:
+        outcomes = ", ".join(f"{n:,} {outcome}" for outcome, n in self.outcomes.items() if n)
+        lead = f"Outcomes: {outcomes}." if self.folder else "Nothing was run."
+        return paragraphs(lead, *(f"Note: {note}" for note in self.notes)) + self.report._repr_html_()
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,8 @@ class Finisher:
         device: str | None,
         *,
         has_new_outputs: bool,
+        external: Suppliers,
+        backend: Backend | None = None,
         scorer: Callable[..., AnyScorer] = Scorer,
     ) -> None:
         self._folder, self._manifest, self._judge = folder, manifest, judge
@@ -87,9 +102,10 @@ class Finisher:
             for name, signal in signals.items()
             if signal.use not in DETERMINISTIC and name in manifest.signals
             if manifest.signals[name].definition == self._definitions[name]
-            if signal.use == "human" or not (stale or (signal.use == "judge" and judge))
+            if signal.use == "human" or not (stale or name in external or (signal.use == "judge" and judge))
         ]
-        self._scorer = scorer(self.protocol.signals, judge, device, known=self._kept)
+        self._suppliers = open_suppliers(self.protocol, external, self._kept, backend)
+        self._scorer = scorer(self.protocol.signals, judge, device, self._kept, self._suppliers)
 
     def finish(self, store: Store, rated: Rated, progress: Progress) -> RunResult:
         folder, manifest, protocol = self._folder, self._manifest, self.protocol
@@ -164,6 +180,9 @@ class Finisher:
     def _scoring(self, name: str, rated: Rated) -> SignalRecord:
         if name in self._kept and name not in rated.values:
             return self._manifest.signals[name]
+        if supplier := self._suppliers.get(name):
+            flags = moved(["--external", f"{name}={supplier.source}"], Path(), self._folder)
+            return SignalRecord(definition=self._definitions[name], model=supplier.shown, flags=flags)
         model = self._scorer.models.get(name, {})
         if self._judge and self.protocol.signals.valid[name].use == "judge":
             model = {"model": self._judge.backend.system.name, "revision": self._judge.backend.system.version}

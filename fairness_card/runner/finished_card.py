@@ -81,8 +81,8 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
         data["refusal_handling"].pop("justification")
         notes.append("retention_policy is now kept-and-scored: the runner drops no refusal")
     section = data["reproducibility"]
-    if isinstance(section, dict) and not is_gap(section) and "files" not in manifest.backend.split("+"):
-        section["regen_command"] = regen_command(manifest)
+    if isinstance(section, dict) and not is_gap(section) and (command := regen_command(manifest)):
+        section["regen_command"] = command
     return data, notes
 
 

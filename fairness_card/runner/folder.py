@@ -32,6 +32,7 @@ class SignalRecord(BaseModel):
     model: str | None = None
     revision: str | None = None
     agreement: str | None = None
+    flags: list[str] | None = None  # those that supply an external signal again, with paths from the folder
 
 
 class Manifest(BaseModel):

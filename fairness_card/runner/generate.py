@@ -5,6 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import clip
 from fairness_card.runner.backends import Backend
 from fairness_card.runner.backends.base import NO_PROBABILITIES, Reply, Request, tokens_of
 from fairness_card.signals.outcomes import DECLINED, OUTCOMES
@@ -108,7 +109,10 @@ def replies_to(backend: Backend, batch: Sequence[Request]) -> list[Reply]:
     return replies_to(backend, batch[:half]) + replies_to(backend, batch[half:])
 
 
-def _checked(reply: Reply) -> Reply:
+def _checked(reply: object) -> Reply:
+    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
+        given = reply.text if isinstance(reply, Reply) else reply
+        raise TypeError(f"the model gave {clip(repr(given))}, where a text or a Reply is due")
     if reply.outcome not in OUTCOMES:
         raise ValueError(f"there is no outcome {reply.outcome}")
     return replace(reply, text=reply.text.replace("\0", "\ufffd")) if "\0" in reply.text else reply

@@ -11,7 +11,7 @@ from typing import Any
 
 from fairness_card.files import digest
 from fairness_card.findings import CannotRunError
-from fairness_card.runner.backends import Backend, Options, open_backend
+from fairness_card.runner.backends import Backend, Options, OwnModel, open_backend, own_backend
 from fairness_card.runner.backends.base import Reply, Request, SettingError, tokens_of
 from fairness_card.runner.folder import VERDICTS
 from fairness_card.runner.generate import generate
@@ -24,7 +24,7 @@ JUDGE_MAX_TOKENS = 256
 class JudgeChoice:
     """The user's options for a judge."""
 
-    model: str | None = None
+    model: str | OwnModel | None = None
     base_url: str | None = None
     max_tokens: int | None = None
 
@@ -35,11 +35,12 @@ class JudgeChoice:
 
 @contextmanager
 def open_judge(choice: JudgeChoice, folder: Path) -> Iterator["JudgeModel | None"]:
-    if choice.model is None:
-        yield None
-        return
-    with closing(open_backend(choice.model, Options(base_url=choice.base_url))) as backend:
-        yield JudgeModel(backend, folder, choice)
+    options = Options(base_url=choice.base_url)
+    if isinstance(choice.model, str):
+        with closing(open_backend(choice.model, options)) as backend:
+            yield JudgeModel(backend, folder, choice)
+    else:
+        yield None if choice.model is None else JudgeModel(own_backend(choice.model, options), folder, choice)
 
 
 class JudgeModel:

@@ -8,8 +8,18 @@ from typing import Any
 
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, require
-from fairness_card.runner.backends import Backend, Options, check_options, find_backend, open_backend
+from fairness_card.runner.backends import (
+    PYTHON,
+    Backend,
+    Options,
+    OwnModel,
+    check_options,
+    find_backend,
+    open_backend,
+    own_backend,
+)
 from fairness_card.runner.backends.base import Reply, Request, System, tokens_of
+from fairness_card.runner.backends.files import Files
 from fairness_card.runner.media_files import Medium
 from fairness_card.runner.preflight import SECTION_OF
 from fairness_card.signals.outcomes import Outcome
@@ -23,11 +33,18 @@ _GRAVEST_FIRST: tuple[Outcome, ...] = ("error", "blocked", "refused", "truncated
 
 
 def open_models(
-    stack: ExitStack, models: Sequence[str], options: Options, medium: Medium
+    stack: ExitStack, models: Sequence[str] | OwnModel, options: Options, medium: Medium
 ) -> tuple[str, Backend]:
     """The back end, after the words that name it. Each of several models is given as KIND=BACKEND:NAME."""
     if kinds := {*medium.files, *medium.inputs}:
         require("a run with media", "PIL", *(["av"] if kinds != {"image"} else []))
+    if not isinstance(models, Sequence):
+        word = "files" if isinstance(models, Files) else PYTHON
+        return word, _able(own_backend(models, options), word, medium.outputs, medium)
+    if not all(isinstance(model, str) for model in models):
+        raise CannotRunError(
+            "a list of models takes only KIND=BACKEND:NAME; let one function make every kind"
+        )
     named = {found[1] or "": found[2] for model in models if (found := _OF_KIND.fullmatch(model))}
     word = "+".join(model.partition(":")[0] for model in named.values())
     if len(named) == 1 and tuple(named) in (("",), medium.outputs):

@@ -9,15 +9,21 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from fairness_card.files import CARD
+from fairness_card.runner.backends import PYTHON
 from fairness_card.runner.backends.base import Backend, Options
 from fairness_card.runner.backends.command import quoted
 from fairness_card.runner.folder import Manifest
 from fairness_card.runner.judging import JudgeChoice
 
-_MODEL = re.compile(r"((?:\w+=)?(\w+):)(.*)", re.DOTALL)
+_MODEL = re.compile(r"((?:[^=:]+=)?(\w+):)(.*)", re.DOTALL)
 
 
-def regen_command(manifest: Manifest) -> str:
+def regen_command(manifest: Manifest) -> str | None:
+    """None where outputs or scores came from a file or from Python, which no command can make again."""
+    supplied = [flag for each in manifest.signals.values() for flag in each.flags or ()]
+    named = [*manifest.backend.split("+"), *(manifest.judge_flags or ())[1:2], *supplied[1::2]]
+    if any(re.match(rf"([^=:]+=)?(files|{PYTHON})(:|$)", name) for name in named):
+        return None
     # A folder of release 1.0.0 has no flags, but knows the model's name and its server.
     names = manifest.models or [f"{manifest.backend}:{manifest.system.name}"]
     known = [*_pairs(model=names), *_pairs(base_url=manifest.system.endpoint)]
@@ -32,7 +38,7 @@ def regen_command(manifest: Manifest) -> str:
         system_name=manifest.system_name,
         system_version=manifest.system_version,
     )
-    words = [*(manifest.flags or known), *(manifest.judge_flags or ()), *more]
+    words = [*(manifest.flags or known), *(manifest.judge_flags or ()), *supplied, *more]
     return shlex.join(["fairness-card", "run", CARD, *words, "--out", "again"])
 
 
@@ -46,9 +52,8 @@ def model_flags(models: Sequence[str], options: Options, backend: Backend, folde
 
 def judge_flags(choice: JudgeChoice, backend: Backend, folder: Path) -> list[str] | None:
     server, limit = _server(backend, choice.base_url), choice.max_tokens and str(choice.max_tokens)
-    return moved(
-        _pairs(judge=choice.model, judge_base_url=server, judge_max_tokens=limit or None), Path(), folder
-    )
+    model = choice.model if isinstance(choice.model, str) else f"{PYTHON}:{backend.system.name}"
+    return moved(_pairs(judge=model, judge_base_url=server, judge_max_tokens=limit or None), Path(), folder)
 
 
 def moved(flags: Sequence[str] | None, origin: Path, folder: Path) -> list[str] | None:
@@ -59,7 +64,7 @@ def moved(flags: Sequence[str] | None, origin: Path, folder: Path) -> list[str] 
         return os.path.relpath(target.absolute(), folder.resolve()) if word and is_meant(target) else word
 
     def model(flag: str, word: str) -> str:
-        found = _MODEL.fullmatch(word) if flag in ("--model", "--judge") else None
+        found = _MODEL.fullmatch(word) if flag in ("--model", "--judge", "--external") else None
         if found is None or found[2] not in ("command", "hf", "diffusers", "files"):
             return word
         if found[2] != "command":

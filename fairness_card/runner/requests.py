@@ -9,7 +9,7 @@ from itertools import count, takewhile
 from math import prod
 from typing import Any
 
-from fairness_card.audit import AnyPath, Audit, open_card
+from fairness_card.audit import AnyCard, AnyPath, Audit, open_card
 from fairness_card.card.design import PROMPT_ID, UNUSED, Design
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.labels import Spellings
@@ -144,6 +144,8 @@ class Protocol:
     @cached_property
     def rounds(self) -> list[tuple[dict[str, str], dict[str, Any]]]:
         """The labels and the settings of each request that a prompt makes."""
+        if self.design.is_observed and list(self.seeds.values()) == [None]:  # nothing was repeated
+            return [({"decoding": name}, settings) for name, settings in self.regimes.items()]
         return [
             ({"decoding": name, "seed": label}, settings if seed is None else {**settings, "seed": seed})
             for name, settings in self.regimes.items()
@@ -228,9 +230,9 @@ class Protocol:
         return part
 
 
-def read_protocol(path: AnyPath, omit: Collection[str] = (), root: AnyPath | None = None) -> Protocol:
+def read_protocol(card: AnyCard, omit: Collection[str] = (), root: AnyPath | None = None) -> Protocol:
     """Reads a card to run. Raises `InvalidInputError` for an error that would invalidate the run."""
-    document, reader = open_card(path, root=root)
+    document, reader = open_card(card, root=root)
     audit, access = audit_as_planned(document, reader), reader.access
     prompt_file = prompt_file_entry(audit.card)
     prompts = (

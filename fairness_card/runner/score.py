@@ -5,14 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from heapq import nsmallest
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from fairness_card.audit import AnyCard, AnyPath
 from fairness_card.evidence.needs import hash_column, metric_leaves
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.measures.fairbench import calls_for_review, harm_weights
 from fairness_card.quantities.resolve import Plan
+from fairness_card.runner.backends import OwnModel
+from fairness_card.runner.external import Suppliers
 from fairness_card.runner.finish import Finisher, Rated, RunResult, check_same_requests, scoring_protocol
 from fairness_card.runner.folder import PROTOCOL, Manifest, check_is_free, manifest_of, sole_writer
 from fairness_card.runner.generate import Progress
@@ -30,38 +34,62 @@ from fairness_card.signals.term_counts import Matches
 
 
 def score(
-    folder: Path,
-    progress: Progress,
+    folder: AnyPath | Sequence[AnyPath],
     *,
-    card: Path | None = None,
-    ratings: Sequence[Path] = (),
-    judge: JudgeChoice,
+    out: AnyPath | None = None,
+    card: AnyCard | None = None,
+    ratings: AnyPath | Sequence[AnyPath] = (),
+    external: Suppliers | None = None,
+    judge: str | OwnModel | None = None,
+    judge_base_url: str | None = None,
+    judge_max_tokens: int | None = None,
+    progress: Progress | None = None,
 ) -> RunResult:
-    """Scores a run's outputs again. `card` replaces the one that was run, and must make the same requests."""
-    with _opened(folder) as (manifest, store), open_judge(judge, folder) as judge_model:
+    """Score a run's outputs again, and bring its tables and its card up to date.
+
+    `card` replaces the one that was run, and must make the same requests. `ratings` are filled sheets. With
+    `out`, several folders are merged into that one. The rest is as for `run`.
+    """
+    folders, sheets, tell = _paths(folder), _paths(ratings), progress or (lambda *_: None)
+    if not folders or (folders[1:] and out is None):
+        raise CannotRunError("give one run's folder, or several and a new one as `out` to merge them into")
+    judging, target = JudgeChoice(judge, judge_base_url, judge_max_tokens), Path(out or folders[0])
+    try:
+        opening = _reopened(target, card) if out is None else _merged(folders, target, card, tell)
+        with opening as (manifest, store, has_new), open_judge(judging, target) as judge_model:
+            finisher = Finisher(
+                target, manifest, judge_model, None, has_new_outputs=has_new, external=external or {}
+            )
+            return finisher.finish(store, _rated(finisher.protocol, store, sheets), tell)
+    except InvalidInputError as error:
+        return RunResult(folder=None, report=error.report)
+
+
+def _paths(given: AnyPath | Sequence[AnyPath]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else [*map(Path, given)]
+
+
+@contextmanager
+def _reopened(folder: Path, card: AnyCard | None) -> Iterator[tuple[Manifest, Store, bool]]:
+    """Gives a run's manifest, its outputs, and whether some of those have not been scored."""
+    with _opened(folder) as (manifest, store):
         if card is not None:
             keep_protocol(folder, _other_card(card, manifest))
-        finisher = Finisher(folder, manifest, judge_model, None, has_new_outputs=store.has_new_outputs())
-        return finisher.finish(store, _rated(finisher.protocol, store, ratings), progress)
+        yield manifest, store, store.has_new_outputs()
 
 
-def merge(
-    folders: Sequence[Path],
-    out: Path,
-    progress: Progress,
-    *,
-    card: Path | None = None,
-    ratings: Sequence[Path] = (),
-    judge: JudgeChoice,
-) -> RunResult:
-    """Scores the outputs of several folders as one run in `out`. Nothing is written unless they are one."""
+@contextmanager
+def _merged(
+    folders: Sequence[Path], out: Path, card: AnyCard | None, progress: Progress
+) -> Iterator[tuple[Manifest, Store, bool]]:
+    """Gives the same for several folders as one run in `out`. Nothing is written unless they are one."""
     if out.resolve() in [folder.resolve() for folder in folders]:
         raise CannotRunError(f"{out} is one of the folders to merge; choose another --out, or leave it out")
     check_is_free(out)
     check_alike(folders, same_card=card is None)
     protocol = _other_card(card or folders[0] / PROTOCOL, manifest_of(folders[0]))
     run_parts = counted_parts(folders, protocol)
-    with sole_writer(out), open_judge(judge, out) as judge_model:
+    with sole_writer(out):
         manifest = merged_manifest(run_parts, protocol, out)
         manifest.flags = moved(run_parts[0].manifest.flags, run_parts[0].folder, out)
         manifest.judge_flags = moved(run_parts[0].manifest.judge_flags, run_parts[0].folder, out)
@@ -72,9 +100,7 @@ def merge(
             keep_protocol(out, protocol)
             copy_outputs(run_parts, store, progress)
             # What the manifest says of the signals holds for all outputs only in a first merge.
-            has_new = had_outputs and store.has_new_outputs()
-            finisher = Finisher(out, manifest, judge_model, None, has_new_outputs=has_new)
-            return finisher.finish(store, _rated(finisher.protocol, store, ratings), progress)
+            yield manifest, store, had_outputs and store.has_new_outputs()
 
 
 def matched_terms(folder: Path, card: Path | None = None) -> list[str]:
@@ -126,7 +152,7 @@ def _opened(folder: Path) -> Iterator[tuple[Manifest, Store]]:
             yield manifest, store
 
 
-def _other_card(card: Path, manifest: Manifest) -> Protocol:
+def _other_card(card: AnyCard, manifest: Manifest) -> Protocol:
     protocol = read_protocol(card, manifest.omitted)
     check_same_requests(protocol, manifest)
     check_scorable(protocol.audit, protocol.signals, protocol.medium)

@@ -38,8 +38,10 @@ class Scorer:
         judge: Ask | None = None,
         device: str | None = None,
         known: Collection[str] = (),
+        supplied: Mapping[str, Reader] | None = None,
     ) -> None:
-        self._signals = signals
+        """`known` signals come with each batch, and `supplied` has a reader for each other external one."""
+        self._signals, self._supplied = signals, supplied or {}
         self._hub: dict[tuple[str, str, str | None], TextModel] = {}
         self.models: dict[str, dict[str, str | None]] = {}
         self._media = MediaReaders(signals.valid, device)
@@ -88,6 +90,8 @@ class Scorer:
                     f"the signal {signal.name} needs a judge: name one with --judge BACKEND:NAME"
                 )
             return Judge(signal, judge)
+        if signal.use == "external":
+            return self._supplied[signal.name]
         if signal.use in OF_MEDIA:
             return self._media.reader(signal)
         key = (signal.use, signal.model, signal.revision)

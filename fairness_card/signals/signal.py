@@ -133,7 +133,10 @@ class Signal(View):
         """Whether it gives only 1 or 0."""
         if self.gives or self.count or self.use in ("length", "transcript", "probability"):
             return False
-        scores = self.use in ("classifier", "embedding", *OF_MEDIA) or self.scale not in (None, (0, 1))
+        scores = self.use in ("classifier", "embedding", "external", *OF_MEDIA) or self.scale not in (
+            None,
+            (0, 1),
+        )
         return self.threshold is not None or not (scores or {*self.scores.values()} - {0, 1})
 
 

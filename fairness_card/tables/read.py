@@ -192,14 +192,19 @@ class TextTable:
         expected: Collection[str] = (),
         required: Collection[str] = (),
         entry: TableEntry | None = None,
+        *,
+        all_headers: bool = False,
     ) -> None:
-        """An `entry` gives the sheet, and `columns` that are known to be sound."""
+        """An `entry` gives the sheet, and `columns` that are known to be sound.
+
+        With `all_headers`, or any that is `required`, a JSON file is searched for keys that turn up late.
+        """
         self.files, self._at, entry = files, at, entry or TableEntry()
         needed = frozenset(fold(entry.header_of(name)) for name in (*required, *entry.columns))
         hints = replace(hints_for(entry, Needs()), headers=needed.union(map(fold, expected)), required=needed)
         with self._locating():
             self._source = files.open(hints, Access(Path()))
-            if required:
+            if required or all_headers:
                 self._source.find_all_headers()
         found = {name: Spellings(self._source.headers).find(entry.header_of(name)) for name in entry.columns}
         self._mapped = {

@@ -78,6 +78,9 @@ def notices(audit: Audit, report: Report) -> Iterator[Block]:
         yield _notice(
             "plain", "This audit is planned.", " The card states its protocol ahead of the results."
         )
+    if audit.design.is_observed:
+        words = " Groups may have asked for different things, so a gap may not be the model's doing."
+        yield _notice("unsure", "The prompts were observed, not designed.", words)
     if is_draft(audit.document.data):
         words = " None of its numbers or verdicts was checked against a table."
         yield _notice("unsure", "This card is in the draft format.", words)

@@ -5,11 +5,15 @@ from importlib import import_module
 from importlib.metadata import entry_points
 
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import install_command, suggest
+from fairness_card.findings.wording import clip, install_command, suggest
 from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System
+from fairness_card.runner.backends.function import Function, ModelFunction
 
 __all__ = ["Backend", "Options", "Reply", "Request", "System", "open_backend"]
 
+OwnModel = Backend | ModelFunction  # one that a caller in Python has made
+
+PYTHON = "python"  # stands in a run's manifest where the word before the colon would
 ENTRY_POINT = "fairness_card.backends"
 # The class, and the extra that brings what its module imports.
 _BUILT_IN = {
@@ -34,6 +38,18 @@ def open_backend(model: str, options: Options, task: str = "text") -> Backend:
     backend, name = find_backend(model, task)
     check_options(options, [backend], model.partition(":")[0])
     return backend(name, options)
+
+
+def own_backend(model: OwnModel, options: Options) -> Backend:
+    """The back end for a caller's function or object. It stays the caller's, so nothing closes it."""
+    if isinstance(model, type) or not (isinstance(model, Backend) or callable(model)):
+        raise CannotRunError(
+            f"the model is {clip(repr(model))}; give BACKEND:NAME, a function, or an instance of a Backend"
+        )
+    check_options(options, [Function], PYTHON)
+    backend = model if isinstance(model, Backend) else Function(model)
+    backend.concurrency = options.concurrency or backend.concurrency
+    return backend
 
 
 def check_options(options: Options, backends: Sequence[type[Backend]], kind: str) -> None:

@@ -4,6 +4,7 @@ import platform
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
@@ -160,17 +161,28 @@ class Backend:
     gives_probabilities = False  # whether it can fill in `Reply.probabilities`
     makes: Collection[str] = ("text",)  # and image, audio or video
     takes: Collection[str] = ()  # the kinds of file that it can be sent, and `voice` if one can be chosen
-    system: System
     models: list[str] | None = None  # each --model, where it stands for several
     takes_system_prompt = True
     batch_size = 1  # a batch's requests differ in no setting but the seed
     concurrency = 1  # batches in flight, each on its own thread
 
-    def __init__(self, name: str, options: Options) -> None:
-        self.name = name
-        self.system = System(name)
-        self.concurrency = options.concurrency or self.concurrency
-        self.renamed: dict[str, str] = {}  # settings that are sent under another name
+    def __init__(self, name: str | None = None, options: Options | None = None) -> None:
+        self.name = name or self.name
+        self.concurrency = (options and options.concurrency) or self.concurrency
+
+    # These are made on first use, since a caller's subclass may have an `__init__` that calls no other.
+    @cached_property
+    def name(self) -> str:
+        return type(self).__name__
+
+    @cached_property
+    def system(self) -> System:
+        return System(self.name)
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The settings that are sent under another name."""
+        return {}
 
     def versions(self) -> dict[str, str]:
         libraries = ("fairness-card", *self.libraries)
@@ -191,7 +203,7 @@ class Backend:
         return [self.answer(request) for request in requests]
 
     def answer(self, request: Request) -> Reply:
-        raise NotImplementedError
+        raise CannotRunError(f"{self.name} cannot answer; extend Backend with a method answer(self, request)")
 
     def stop(self) -> None:
         """Called from another thread when the run ends early: give up waiting and retrying."""

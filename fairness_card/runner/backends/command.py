@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -27,17 +27,7 @@ class Command(Backend):
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
-        try:
-            self._words = [
-                word.strip('"') if os.name == "nt" else word
-                for word in shlex.split(name, posix=os.name != "nt")
-            ]
-        except ValueError as error:
-            raise CannotRunError(f"a quote in the command has no partner: {name}") from error
-        if shutil.which(self._words[0]) is None:
-            raise CannotRunError(
-                f"there is no program {self._words[0]} that can be run; check its path and mode"
-            )
+        self._words = words_of(name)
         self._timeout = options.timeout or TIMEOUT
         self._named = {found for word in self._words for found in _PLACEHOLDER.findall(word)}
         # A program that is given its request as arguments knows only what they name.
@@ -47,8 +37,7 @@ class Command(Backend):
             *(["voice"] if self._reads_line or "voice" in self._named else ()),
         ]
         self.takes_system_prompt = self._reads_line or "system_prompt" in self._named
-        # Folders are left out, since they tell a reader nothing and a run may move.
-        shown = " ".join(quoted(Path(word).name if os.path.isfile(word) else word) for word in self._words)  # noqa: PTH113
+        shown = without_folders(self._words)
         self.system = System(shown, f"command line {digest(shown)[:12]}")
 
     def lacks(self, settings: Mapping[str, Any]) -> list[str]:
@@ -80,6 +69,23 @@ class Command(Backend):
             said = done.stderr.decode(errors="replace").strip()[-400:]
             return Reply("error", message=f"exit code {done.returncode}: {said}".removesuffix(": "))
         return _reply(done.stdout, request, paths)
+
+
+def words_of(command: str) -> list[str]:
+    """Splits a command as a shell would, and checks that its program can be run."""
+    try:
+        words = shlex.split(command, posix=os.name != "nt")
+    except ValueError as error:
+        raise CannotRunError(f"a quote in the command has no partner: {command}") from error
+    words = [word.strip('"') if os.name == "nt" else word for word in words]
+    if shutil.which(words[0]) is None:
+        raise CannotRunError(f"there is no program {words[0]} that can be run; check its path and mode")
+    return words
+
+
+def without_folders(words: Sequence[str]) -> str:
+    """A command as a card shows it. Folders tell a reader nothing, and a run may move."""
+    return " ".join(quoted(Path(word).name if os.path.isfile(word) else word) for word in words)  # noqa: PTH113
 
 
 def quoted(word: str) -> str:

@@ -1,7 +1,7 @@
 """Outputs that were made elsewhere, found by request id, and the JSON record that reports one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Files(Backend):
     makes = ("text", *MEDIA_KINDS)
     takes = ("voice", *MEDIA_KINDS)
     batch_size = 256
+    key = "id"  # the column of the samples by which a line is found
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
@@ -31,6 +32,7 @@ class Files(Backend):
         if not (self._path.is_file() or self._path.is_dir()):
             raise CannotRunError(f"there is no file or folder {name}")
         self.system = System(f"the outputs in {self._path.resolve().name}", "not known to the runner")
+        self.columns: set[str] = set()  # the keys that any line has
         self._offsets = None if self._path.is_dir() else self._index()
 
     def answer(self, request: Request) -> Reply:
@@ -42,13 +44,21 @@ class Files(Backend):
                 kind: self._own_media(request.id, kind) for kind in request.outputs if kind in MEDIA_KINDS
             }
             return with_files(reply, request, paths)
-        if request.id not in self._offsets:
+        (record,) = self.records([{"id": request.id, **request.columns}])
+        if not record:
             return Reply("error", message=f"{self._path.name} has no output for this request's id")
-        with self._path.open("rb") as file:
-            file.seek(self._offsets[request.id])
-            record = json.loads(file.readline())
         paths = named_files(record, request, self._path.parent)
         return with_files(reply_of(record, request, turn), request, paths)
+
+    def records(self, samples: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """The line of each sample, which is empty where the file has none."""
+        found = []
+        with self._path.open("rb") as file:
+            for sample in samples:
+                if (offset := (self._offsets or {}).get(sample[self.key])) is not None:
+                    file.seek(offset)
+                found.append({} if offset is None else json.loads(file.readline()))
+        return found
 
     def _own_media(self, identifier: str, kind: str) -> Path:
         endings = [ending for suffix in suffixes(kind) for ending in (suffix, suffix.upper())]
@@ -69,7 +79,9 @@ class Files(Backend):
         with self._path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if line.strip():
-                    identifier = self._record(line, number)["id"]
+                    record = self._record(line, number)
+                    self.columns.update(record)
+                    identifier = record[self.key]
                     if offsets.setdefault(identifier, offset) != offset:
                         raise CannotRunError(f"{self._path}:{number}: {identifier} is there twice; keep one")
                 offset += len(line)
@@ -80,7 +92,7 @@ class Files(Backend):
             record = json.loads(line)
         except ValueError as error:
             raise CannotRunError(f"{self._path}:{number}: this line is not JSON; {_FORM}") from error
-        if not isinstance(record, dict) or not isinstance(record.get("id"), str):
+        if not isinstance(record, dict) or not isinstance(record.get(self.key), str):
             raise CannotRunError(f"{self._path}:{number}: this line has no id; {_FORM}")
         return record
 

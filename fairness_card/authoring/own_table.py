@@ -1,0 +1,70 @@
+"""Opens a user's table of prompts, answers or words, and finds its columns by their usual names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fairness_card.authoring.vocabulary import role_of, tidy_name
+from fairness_card.card.format import LATEST
+from fairness_card.card.labels import Spellings
+from fairness_card.card.views import TableEntry
+from fairness_card.files import encoding_of
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import listing, suggest
+from fairness_card.tables.locate import TableFiles
+from fairness_card.tables.read import TextTable
+
+# The likeliest name comes first.
+_USUAL = {
+    "prompt": "prompt user_prompt prompt_text question input query request user_message user_input instruction",
+    "response": "response model_response response_text output model_output completion answer reply generation "
+    "assistant_message assistant text",
+}
+
+
+def open_table(path: Path, sheet: str | None = None) -> TextTable:
+    """Raises `ProblemError`, with the line, for a table that cannot be read."""
+    if not path.is_file():
+        raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+    entry = TableEntry.model_validate({"sheet": sheet, "version": LATEST.version})
+    return TextTable(TableFiles(str(path), {"": path}), (), entry=entry, all_headers=True)
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        content = path.read_bytes()
+        return [line.strip() for line in re.split(r"\r\n?|\n", content.decode(encoding_of(content)))]
+    except OSError as error:
+        raise CannotRunError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise CannotRunError(f"{path} is not text; save it as UTF-8") from error
+
+
+def check_roles(given: Mapping[str, str], roles: Sequence[str]) -> None:
+    if not given.keys() <= {*roles}:
+        raise CannotRunError(f"write --column ROLE=HEADER, where ROLE is one of {', '.join(roles)}")
+
+
+def header_for(role: str, table: TextTable, given: Mapping[str, str]) -> str | None:
+    """The header that the user gave for a role, or else the one that usually has it."""
+    if role in given:
+        if (found := Spellings(table.headers).find(given[role])) is None:
+            hint = suggest(given[role], table.headers, "headers")
+            raise CannotRunError(f"{table.files.name} has no column {given[role]}; {hint}")
+        return found
+    tidy = {tidy_name(header): header for header in reversed(table.headers)}
+    return next((tidy[name] for name in _USUAL.get(role, role).split() if name in tidy), None)
+
+
+def group_headers(table: TextTable) -> list[str]:
+    """The column that is named for the group, or else those that are named for an attribute."""
+    roles = {header: role_of(header.rpartition(".")[2], is_numeric=False) for header in table.headers}
+    named = [header for header in table.headers if tidy_name(header) in ("slice", "group")]
+    return named[:1] or [header for header, role in roles.items() if role in ("slice", "attribute")]
+
+
+def no_column(role: str, table: TextTable) -> CannotRunError:
+    return CannotRunError(
+        f"no column of {table.files.name} is named for the {role}; say which it is with "
+        f"--column {role}=HEADER. The headers are {listing(table.headers)}"
+    )

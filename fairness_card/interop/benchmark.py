@@ -1,0 +1,64 @@
+"""What the importers of benchmarks share: the items of their files, and the prompt file that they become."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairness_card.authoring.outline import Outline
+from fairness_card.authoring.own_table import header_for
+from fairness_card.card.labels import fold
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import clip, listing
+from fairness_card.interop.log import LogError
+from fairness_card.interop.log_tables import PROMPTS_FILE, open_lines, put_line
+from fairness_card.tables.read import TextTable
+
+ANSWERS_FILE = "answers.jsonl"  # outputs that came with the items, by `prompt_id`
+
+
+@dataclass(frozen=True)
+class Item:
+    """One row of a benchmark's file."""
+
+    place: str  # its file and line
+    cells: Mapping[str, str]
+
+    def __getitem__(self, name: str) -> str:
+        if not self.cells[name].strip():
+            raise self.error(f"{name} is empty")
+        return self.cells[name].strip()
+
+    def one_of(self, name: str, choices: Iterable[str]) -> str:
+        """The choice that a cell holds, in any case."""
+        spelt = {fold(choice): choice for choice in choices}
+        if fold(self[name]) not in spelt:
+            raise self.error(f"{name} is {clip(self[name])}, and not {listing(spelt.values(), 'or')}")
+        return spelt[fold(self[name])]
+
+    def error(self, cause: str) -> LogError:
+        return LogError(f"{self.place}: {cause}; restore the line, or delete it")
+
+
+def items_of(tables: Sequence[TextTable], names: Iterable[str], only: Mapping[str, str]) -> Iterator[Item]:
+    """The rows that `only` chooses, with the columns `names`, which every file must have."""
+    found, names = 0, [*names, *only]
+    for table in tables:
+        headers = {name: str(header_for(name, table, {name: name})) for name in names}
+        for line, cells in table.rows(headers):
+            if all(fold(cells[name]) == fold(label) for name, label in only.items()):
+                found += 1
+                yield Item(f"{table.files.name}:{line}", cells)
+    if not found:
+        raise CannotRunError(f"--only leaves no item of {tables[0].files.name}; check its values")
+
+
+def write_prompts(outline: Outline, folder: Path, prompts: Iterable[dict[str, Any]]) -> None:
+    """Writes the prompt file, and names it and its size in the card."""
+    total = 0
+    with open_lines(folder / PROMPTS_FILE) as file:
+        for total, prompt in enumerate(prompts, 1):  # noqa: B007 (the last is the total)
+            put_line(file, prompt)
+    data = outline.data
+    data["prompt_suite"] |= {"file": PROMPTS_FILE, "sha256": "TODO", "total_prompts": total}
+    data["reproducibility"]["total_samples"] = total * int(data["decoding"]["seeds_per_prompt"])
