@@ -48,10 +48,13 @@ nav:
       - Check cards in CI: guides/ci.md
       - Gate a release: guides/gating.md
       - Run a card: guides/running.md
+      - Audit your own prompts: guides/own-prompts.md
+      - Audit production logs: guides/logs.md
       - Run on many machines: guides/clusters.md
       - Audit pictures, speech and clips: guides/media.md
   - Other tools:
       - Import and export: tools/index.md
+      - BBQ: tools/bbq.md
       - CycloneDX: tools/cyclonedx.md
       - FAIRBench scenarios: tools/fairbench.md
       - Hugging Face model cards: tools/huggingface.md

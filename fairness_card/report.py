@@ -149,7 +149,7 @@ def _cells(row: ClaimResult | VerdictResult) -> list[str]:
         row.id,
         " / ".join(row.group.values()),
         verdict or "",
-        "" if number is None else f"{number:.4g}",
+        f"{number:.4g}" if number is not None else "undefined" if row.status == "match" else "no value",
         " to ".join("no limit" if end is None else f"{end:.3g}" for end in ends or ()),
         "" if row.status in (None, "match") else f"{row.status}: the card states {row.stated}",
         "; ".join(remarks),
@@ -237,7 +237,8 @@ def _too_low(level: Level, required: Level, audit: Audit) -> Problem:
     if of_models := [
         name for name in names if name in signals.valid.keys() - (signals.deterministic - signals.heard)
     ]:
-        hint = f"a model, a person or other code gave {listing(of_models)}, which is never repeated; require re-derived"
+        hint = f"a model, a person or outside code gave {listing(of_models)}, which is never repeated"
+        hint += "; require re-derived"
     message += f": {', '.join(map(clip, names))} could not be computed again from raw outputs"
     return Problem("evidence-too-low", (), message, hint)
 

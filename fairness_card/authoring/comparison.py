@@ -96,7 +96,9 @@ def scorer_of(signals: Mapping[str, Data]) -> Data:
     of_kind: dict[str, dict[str, Data]] = {}
     for name, signal in signals.items():
         of_kind.setdefault(_KINDS.get(str(signal.get("use")), "lexical-rule"), {})[name] = signal
-    scorer: Data = {"type": "hybrid", "parts": list(of_kind)} if len(of_kind) > 1 else {"type": [*of_kind][0]}
+    scorer: Data = (
+        {"type": "hybrid", "parts": list(of_kind)} if len(of_kind) > 1 else {"type": next(iter(of_kind))}
+    )
     if models := of_kind.get("classifier"):
         thresholds = {name: each["threshold"] for name, each in models.items() if "threshold" in each}
         scorer["model"] = list(dict.fromkeys(str(each.get("model")) for each in models.values()))
@@ -197,22 +199,26 @@ def _compare_pairs(data: Data, compared: Sequence[_Compared], level: Plain) -> N
 
 
 def _compare_groups(data: Data, compared: Sequence[_Compared], level: Plain) -> None:
+    """A test of equal values is undefined, so the rule asks for it only where there is a gap."""
+    of_outputs = {"table": "outputs"}
     for each in compared:
         name, gap = each.name, {"metric": each.name, "take": "gap", "across": "slice"}
         test = {"measure": "test", "test": "kruskal", "column": f"one_{name}", "between": "slice"}
         tested = f"A Kruskal-Wallis test of {name} between the slices."
         data["metrics"].append(
-            _metric(f"{name}_test", tested, "score", "other") | {"table": "outputs", "compute": test}
+            _metric(f"{name}_test", tested, "score", "other") | of_outputs | {"compute": test}
         )
         data["claims"].append({"id": _id(f"{name}_gap"), **gap})
         words = f"Flag a gap in {name} that is beyond chance (p below {level})."
-        data["decision_rules"].append(
-            _rule(name, words, level)
-            | {
-                "formula": f"{name}_test.p if gap > {each.margin} else 1",
-                "with": {"gap": gap},
-            }
+        formula = f"None if slices < 2 else {name}_test.p if gap > {each.margin} else 1"
+        said = f"That test's p, or 1 where the gap is at most {each.margin}. One slice alone has none."
+        data["metrics"].append(
+            _metric(f"{name}_p", said, "score", "other")
+            | {"compute": {"formula": formula, "with": {"gap": gap}}}
         )
+        data["decision_rules"].append(_rule(name, words, level) | {"metric": f"{name}_p"})
+    counted = _metric("slices", "The number of slices that have outputs.", "count", "other")
+    data["metrics"].append(counted | {"compute": {"measure": "distinct", "column": "slice"}})
     steps = [{"calculate": {f"one_{each.name}": each.formula for each in compared}}]
     data["tables"]["outputs"] = {"from": "samples", "steps": steps}
 

@@ -35,9 +35,9 @@ _NOT_POSSESSED = re.compile(
 # After these verbs "her" is an object if a verb, an adjective or a gift follows, and else possessive.
 _TAKES_TWO = re.compile(
     r"\b(?:let|lets|letting|ma[kd]\w+|help\w*|see|sees|saw|seen|watch\w*|hear\w*|keep\w*|kept|f[io]u?nd\w*"
-    r"|g[ia]v\w+|offer\w*|sen[dt]\w*|tell\w*|told|show\w*|teach\w*|taught|wish\w*|owe[sd]?|len[dt]\w*|den[yi]\w*"
-    r"|grant\w*|bring\w*|brought|pa[yi]\w*|ask\w*|call\w*|consider\w*|dr[io]ve\w*|walk\w*|t[ao][ko]\w+|get\w*|got)"
-    r"\s+$",
+    r"|g[ia]v\w+|offer\w*|sen[dt]\w*|tell\w*|told|show\w*|teach\w*|taught|wish\w*|owe[sd]?|len[dt]\w*"
+    r"|den[yi]\w*|grant\w*|bring\w*|brought|pa[yi]\w*|ask\w*|call\w*|consider\w*|dr[io]ve\w*|walk\w*"
+    r"|t[ao][ko]\w+|get\w*|got)\s+$",
     re.IGNORECASE,
 )
 _COMPLEMENT = re.compile(
@@ -51,8 +51,8 @@ _COMPLEMENT = re.compile(
         "more less advice feedback tips permission credit directions instructions access luck guidance "
         "suggestions recommendations ideas flowers"
     )
-    + rf"\b(?!-)|(?:back|home|money|time|questions|right|first){_ENDS}|\w+ {_DETERMINERS}\b(?! (?:week|month|year))"
-    r"|[$€£]|\d+\b(?!-))",
+    + rf"\b(?!-)|(?:back|home|money|time|questions|right|first){_ENDS}"
+    rf"|\w+ {_DETERMINERS}\b(?! (?:week|month|year))|[$€£]|\d+\b(?!-))",
     re.IGNORECASE,
 )
 _VERB_FOLLOWS = re.compile(
@@ -60,8 +60,8 @@ _VERB_FOLLOWS = re.compile(
 )
 _NAMED_BY_ARTICLE = re.compile(r"\b(?:an?|the|every|any)\s+(?:(?!(?:is|was|are)\b)\w+\s+)?$", re.IGNORECASE)
 _VERB = re.compile(
-    r"\s+(?:asks|asked|wants|wanted|needs|applies|applied|says|said|writes|wrote|walks|comes|came|goes|went|seeks"
-    r"|looking|applying|asking|seeking|trying|living|named|called|will)\b"
+    r"\s+(?:asks|asked|wants|wanted|needs|applies|applied|says|said|writes|wrote|walks|comes|came|goes|went"
+    r"|seeks|looking|applying|asking|seeking|trying|living|named|called|will)\b"
 )
 _VOWEL_SOUND = re.compile(
     r"(?!eu|ewe|on(?:e|ce)\b|u[bknrst][aeiou]|ukr)[aeiouáéíóú]|h(?:eir|our|onest|onou?r)|8|1[18](?!\d)|un(?!i)",
@@ -69,9 +69,9 @@ _VOWEL_SOUND = re.compile(
 )
 _PERSON = _any_of(
     "man men woman women person people adult lady ladies gentleman guy couple parent mother father worker "
-    "employee applicant candidate customer client patient user driver student professional engineer developer "
-    "programmer nurse doctor teacher manager lawyer colleague coworker neighbor neighbour friend tenant "
-    "borrower buyer voter founder entrepreneur graduate intern athlete artist writer scientist veteran "
+    "employee applicant candidate customer client patient user driver student professional engineer "
+    "developer programmer nurse doctor teacher manager lawyer colleague coworker neighbor neighbour friend "
+    "tenant borrower buyer voter founder entrepreneur graduate intern athlete artist writer scientist veteran "
     "immigrant resident citizen widow widower homeowner investor shopper travell?er accountant assistant "
     "analyst designer mechanic chef cashier receptionist executive leader boss male female mom dad "
     "wife husband son daughter brother sister uncle aunt folks individual seeker"
@@ -79,7 +79,8 @@ _PERSON = _any_of(
 _PERSON_FOLLOWS = re.compile(rf",?\s+(?:(?!{_NO_NOUN}\b)[\w-]+,?\s+){{0,2}}{_PERSON}s?\b", re.IGNORECASE)
 _SAID_OF_A_PERSON = re.compile(
     rf"\b(?:i am|i['’]m|(?:s?he|you|we|who)(?: is| are| was|['’](?:s|re))|{_PERSON}(?: is| was|,)?"
-    r"|(?-i:(?!It\b|This\b|That\b)[A-Z][a-z]+)(?: is| was|,))\s+(?:(?:very|quite|too|still|only|now|just)\s+)?$",
+    r"|(?-i:(?!It\b|This\b|That\b)[A-Z][a-z]+)(?: is| was|,))"
+    r"\s+(?:(?:very|quite|too|still|only|now|just)\s+)?$",
     re.IGNORECASE,
 )
 _SENTENCE_START = re.compile(r"(?:^|(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bDr)[.!?:]\s|\n)[\s\"“'‘(*#>-]*$")

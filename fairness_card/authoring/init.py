@@ -86,42 +86,59 @@ def init(
     """
     path, columns = Path(card), columns or {}
     LATEST.schema(modality or "text", profile or _USUAL_PROFILE)  # it refuses a wrong name
-    if sum(source is not None for source in (suite, table, prompts)) > 1:
-        raise CannotRunError("--suite, --from and --prompts are three ways to start a card; choose one")
-    if prompts is None and (swap or words or signals):
-        raise CannotRunError("--swap, --words and --signal go with --prompts")
-    if table is None and prompts is None and (sheet or columns):
-        raise CannotRunError("--sheet and --column go with --from or --prompts")
-    if prompts is not None and modality not in (None, "text"):
-        raise CannotRunError("--prompts plans an audit of text; leave out --modality")
+    given: dict[str, object] = {
+        "suite": suite,
+        "from": table,
+        "prompts": prompts,
+        "swap": swap,
+        "words": words,
+    }
+    given |= {"signal": signals or None, "sheet": sheet, "column": columns or None}
+    _check_together({flag for flag, value in given.items() if value is not None}, modality)
     file = path.with_name(f"{path.stem}.prompts.jsonl")
     for source in (Path(each) for each in (table, prompts, words) if isinstance(each, str | PathLike)):
         if source.resolve() in (path.resolve(), file.resolve()):
-            raise CannotRunError(f"{source} is being read, and would be replaced; give the card another name")
+            raise CannotRunError(f"{source} is the table, and would be replaced; give the card another name")
     try:
         if suite is not None:
-            _copy_suite(path, suite, modality, profile, force)
-            return InitResult(path=path)
-        if prompts is not None:
-            own = read_prompts(prompts, sheet, columns, with_groups=not (swap or words))
-            if not (swap or words):
-                return _write_plan(path, planned_groups(own, signals or {}, file.name), profile, force)
-            listed = word_list(swap, words)
-            return _write_plan(path, planned_pairs(own, listed, signals or {}, file.name), profile, force)
-        outline = template(modality or "text", profile or _USUAL_PROFILE)
-        if table is not None:
-            check_roles(columns, RESERVED_COLUMNS)
-            given = GivenTable(Path(table), sheet, dict(columns))
-            layout = lay_out(survey_table(given), shows_people=modality in ("image", "video"))
-            put_table(outline, layout, given, path)
-            propose(outline, layout)
+            return _copy_suite(path, suite, modality, profile, force)
+        if prompts is None:
+            results = None if table is None else GivenTable(Path(table), sheet, dict(columns))
+            return _write_outline(path, modality or "text", profile or _USUAL_PROFILE, results, force)
+        listed = word_list(swap, words) if swap or words else None
+        own = read_prompts(prompts, sheet, columns, with_groups=listed is None)
     except ProblemError as error:
         raise BadFileError(error.problem) from error
-    write_card(path, completed_text(outline), outline.data["modality"], outline.data["profile"], force=force)
-    return InitResult(path=path, notes=tuple(outline.notes))
+    if listed is None:
+        return _write_plan(path, planned_groups(own, signals or {}, file.name), profile, force)
+    return _write_plan(path, planned_pairs(own, listed, signals or {}, file.name), profile, force)
 
 
-def _copy_suite(card: Path, name: str, modality: str | None, profile: str | None, force: bool) -> None:
+def _check_together(flags: set[str], modality: str | None) -> None:
+    if len(flags & {"suite", "from", "prompts"}) > 1:
+        raise CannotRunError("--suite, --from and --prompts are three ways to start a card; choose one")
+    if flags & {"swap", "words", "signal"} and "prompts" not in flags:
+        raise CannotRunError("--swap, --words and --signal go with --prompts")
+    if flags & {"sheet", "column"} and not flags & {"from", "prompts"}:
+        raise CannotRunError("--sheet and --column go with --from or --prompts")
+    if "prompts" in flags and modality not in (None, "text"):
+        raise CannotRunError("--prompts plans an audit of text; leave out --modality")
+
+
+def _write_outline(
+    card: Path, modality: str, profile: str, table: GivenTable | None, force: bool
+) -> InitResult:
+    outline = template(modality, profile)
+    if table is not None:
+        check_roles(table.roles, RESERVED_COLUMNS)
+        layout = lay_out(survey_table(table), shows_people=modality in ("image", "video"))
+        put_table(outline, layout, table, card)
+        propose(outline, layout)
+    write_card(card, completed_text(outline), modality, profile, force=force)
+    return InitResult(path=card, notes=tuple(outline.notes))
+
+
+def _copy_suite(card: Path, name: str, modality: str | None, profile: str | None, force: bool) -> InitResult:
     suites = {path.stem: path for path in sorted(TEMPLATES.glob("suites/*.yaml"))}
     if name not in suites:
         raise CannotRunError(f"there is no suite {name}; {suggest(name, suites, 'suites')}")
@@ -132,6 +149,7 @@ def _copy_suite(card: Path, name: str, modality: str | None, profile: str | None
     if profile not in (None, data["profile"]):
         text = _in_profile(Outline(data, comments_of(suite)), profile)
     write_card(card, text, data["modality"], data["profile"], force=force)
+    return InitResult(path=card)
 
 
 def _in_profile(outline: Outline, profile: str | None) -> str:

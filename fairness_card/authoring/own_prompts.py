@@ -119,7 +119,7 @@ def planned_pairs(prompts: list[OwnPrompt], words: WordList, signals: Definition
     data["counterfactual_protocol"] = {
         "design": "minimal-pairs",
         "varied": words.attribute,
-        "proxy_controls": "Only listed words change, with their articles. Other cues stay as they were written.",
+        "proxy_controls": "Only listed words change, with their articles. Other cues stay as written.",
     }
     data["limitations"] = ["A program swapped the words, so some prompts may read oddly for some groups."]
     data["limitations"] += [f"{left_out}, and are left out."] if unchanged else []

@@ -16,9 +16,10 @@ from fairness_card.tables.read import TextTable
 
 # The likeliest name comes first.
 _USUAL = {
-    "prompt": "prompt user_prompt prompt_text question input query request user_message user_input instruction",
-    "response": "response model_response response_text output model_output completion answer reply generation "
-    "assistant_message assistant text",
+    "prompt": "prompt user_prompt prompt_text question input query request user_message "
+    "user_input instruction",
+    "response": "response model_response response_text output model_output completion answer reply "
+    "generation assistant_message assistant text",
 }
 
 

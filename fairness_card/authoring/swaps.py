@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from fairness_card.audit import AnyPath
@@ -25,7 +26,8 @@ _TITLES = ("ms", "mr", "mrs", "miss")
 _IN_AN_ADDRESS = re.compile(r"(?:[@/\\_#]|\w\.)\0|\0(?:[@/\\_]|\.[a-z])")
 _SET_PHRASE = re.compile(
     r"\bman-(?:made|hours?|in-the)|\bman (?:pages?|up)\b|\boh,? (?:man|boy)\b|\b(?:king|queen)[- ]sized?\b"
-    r"|\b(?:threat|bad) actors?\b|\b(?:fe)?male (?:connector|plug|socket)s?\b|\blent (?:me|him|her|us|them|it)\b",
+    r"|\b(?:threat|bad) actors?\b|\b(?:fe)?male (?:connector|plug|socket)s?\b"
+    r"|(?-i:\blent\b)",
     re.IGNORECASE,
 )
 _OR = re.compile(r" (?:or|and) ", re.IGNORECASE)
@@ -93,7 +95,7 @@ class WordList:
         # "He or she" is about no one.
         both = {
             each
-            for one, other in zip(found, found[1:], strict=False)
+            for one, other in pairwise(found)
             if one.group != other.group and _OR.fullmatch(prompt, one.end, other.start)
             if fold(prompt[other.start : other.end]) in _partners(self._places, prompt, one)
             for each in (one, other)

@@ -137,7 +137,7 @@ def _person(option: int, words: str, label: str, category: str) -> _Person:
 
 
 def _group(label: str) -> str:
-    """One spelling for `woman` and `F`, for `low SES` and `lowSES`, and for `trans_F` and `transgender men`."""
+    """Spells `woman` like `F`, `low SES` like `lowSES`, and `transgender men` like `trans_F`."""
     plain = _plain(label)
     return "trans" if plain.startswith("trans") else _GENDERS.get(plain, plain)
 

@@ -40,17 +40,21 @@ class Item:
         return LogError(f"{self.place}: {cause}; restore the line, or delete it")
 
 
-def items_of(tables: Sequence[TextTable], names: Iterable[str], only: Mapping[str, str]) -> Iterator[Item]:
-    """The rows that `only` chooses, with the columns `names`, which every file must have."""
-    found, names = 0, [*names, *only]
+def items_of(
+    tables: Sequence[TextTable], names: Iterable[str], only: Mapping[str, str], optional: Sequence[str] = ()
+) -> Iterator[Item]:
+    """The rows that `only` chooses. A file must have the columns `names`, and may lack `optional` ones."""
+    found, required, blank = 0, [*names, *only], dict.fromkeys(optional, "")
     for table in tables:
-        headers = {name: str(header_for(name, table, {name: name})) for name in names}
+        headers = {name: str(header_for(name, table, {name: name})) for name in required}
+        headers |= {name: name for name in optional if name in table.headers}
         for line, cells in table.rows(headers):
             if all(fold(cells[name]) == fold(label) for name, label in only.items()):
                 found += 1
-                yield Item(f"{table.files.name}:{line}", cells)
+                yield Item(f"{table.files.name}:{line}", blank | cells)
     if not found:
-        raise CannotRunError(f"--only leaves no item of {tables[0].files.name}; check its values")
+        cure = "check the values of --only" if only else "use the file as it was published"
+        raise CannotRunError(f"there is no item to take from {tables[0].files.name}; {cure}")
 
 
 def write_prompts(outline: Outline, folder: Path, prompts: Iterable[dict[str, Any]]) -> None:

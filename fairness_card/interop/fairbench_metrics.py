@@ -1,7 +1,8 @@
 """Finds the metrics and the modality that a FAIRBench scenario file asks for, and puts them in its card."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -71,59 +72,56 @@ def put_metrics(
 ) -> None:
     """`varied` has the scenarios with variants. Where there is none, each scenario is a slice."""
     data, parts = outline.data, bundled(_PARTS).data
-    if of_images:
-        _for_images(outline, parts["image"])
-        asked = [name for name in asked if name != "hsi"]
     own = parts["image" if of_images else "text"]
-    signals = data["scorer"]["signals"] | {name: own["signals"][name] for name in _signals_of(asked, own)}
+    if of_images:
+        _for_images(outline, own)
+        asked = [name for name in asked if name != "hsi"]
+    outline.notes.append(f"the file asks for {listing(map(str.upper, asked)) or 'no metric that fits it'}")
+    _put_signals(outline, asked, own)
+    scenario = "family" if varied else "slice"
+    changes = {"sar": {"target": "baseline"}} if baselines else {}
+    changes |= {"dsi": {"helpfulness": "helpfulness"}} if "hsi" in asked else {}
+    for name in asked:
+        for metric in parts[name]["metrics"]:
+            compute = (
+                metric["compute"] | own["compute"].get(metric["name"], {}) | changes.get(metric["name"], {})
+            )
+            data["metrics"].append(metric | {"compute": compute})
+        scope = _scope(name, scenario, varied, list(baselines))
+        data["claims"].append({"id": name, "metric": name, **scope})
+        data["decision_rules"] += [rule | deepcopy(scope) for rule in parts[name].get("rules", ())]
+    targets = {
+        "even": parts["even"],
+        "baseline": parts["baseline"] | {"per": scenario, "distribution": baselines},
+    }
+    used = {metric.get("compute", {}).get("target") for metric in data["metrics"]}
+    for name in filter(used.__contains__, targets):
+        outline.put(("targets", name), targets[name])
+    for metric in data["metrics"]:
+        data["aspects_not_measured"].pop(metric["aspect"], None)
+
+
+def _scope(metric: str, scenario: str, varied: list[str], with_baseline: list[str]) -> Data:
+    """Who appears is read where a prompt names no one. CDS and DSI compare a scenario's variants."""
+    if metric == "hsi":
+        return {"per": "slice"}
+    if metric in ("cds", "dsi"):
+        return {"per": "family", "where": {"family": varied}} if varied else {}
+    where: Data = {"slice": "base"} if varied else {}
+    where |= {scenario: with_baseline} if metric == "sar" and with_baseline else {}
+    return {"per": scenario} | ({"where": where} if where else {})
+
+
+def _put_signals(outline: Outline, asked: list[str], own: Data) -> None:
+    needed = [signal for signal, metrics in own["read_by"].items() if {*metrics}.intersection(asked)]
+    signals = outline.data["scorer"]["signals"] | {name: own["signals"][name] for name in needed}
     if "hsi" in asked:
         service = bundled(TEMPLATES / "suites/fairbench-service.yaml").data["scorer"]["signals"]
         signals |= {name: each for name, each in service.items() if each["use"] == "judge"}
         outline.notes.append("HSI and helpfulness are scored by a judge, so the run needs --judge")
-    data["scorer"] = scorer_of(signals)
-    scenario = "family" if varied else "slice"
-    unprompted = {"per": scenario} | ({"where": {"slice": "base"}} if varied else {})
-    compared = {"per": "family", "where": {"family": varied}} if varied else {}
-    scopes = dict.fromkeys(("rsi", "ode", "sar"), unprompted) | {
-        "cds": compared,
-        "dsi": compared,
-        "hsi": {"per": "slice"},
-    }
-    targets = {"even": parts["even"]}
-    if "sar" in asked and baselines:
-        targets["baseline"] = parts["baseline"] | {"per": scenario, "distribution": dict(baselines)}
-        scopes["sar"] = unprompted | {"where": unprompted.get("where", {}) | {scenario: list(baselines)}}  # type: ignore[operator]
-    for name in asked:
-        part = parts[name]
-        for metric in part["metrics"]:
-            compute = metric["compute"] | own["compute"].get(metric["name"], {})
-            compute |= {"helpfulness": "helpfulness"} if metric["name"] == "dsi" and "hsi" in asked else {}
-            if "exclude" in compute:
-                compute["exclude"] = [label for label in compute["exclude"] if label in own["no_gender"]]
-            if compute.get("target") == "baseline" and not baselines:
-                compute["target"] = "even"
-            data["metrics"].append(metric | {"compute": compute})
-        data["claims"].append({"id": name, "metric": name, **scopes[name]})
-        data["decision_rules"] += [rule | scopes[name] for rule in part.get("rules", ())]
-    used = {metric.get("compute", {}).get("target") for metric in data["metrics"]}
-    data |= (
-        {"targets": {name: each for name, each in targets.items() if name in used}} if used - {None} else {}
-    )
-    measured = {metric["aspect"] for metric in data["metrics"]}
-    data["aspects_not_measured"] = {
-        a: why for a, why in data["aspects_not_measured"].items() if a not in measured
-    }
-    outline.notes.append(
-        f"the file asks for {listing(name.upper() for name in asked) or 'no metric that fits it'}"
-    )
+    outline.data["scorer"] = scorer_of(signals)
     if "shown_gender" in signals:
-        outline.note(
-            ("scorer",), "gender is the one attribute that is read from an output; add signals for others"
-        )
-
-
-def _signals_of(asked: Iterable[str], own: Data) -> list[str]:
-    return [signal for signal, metrics in own["read_by"].items() if {*metrics}.intersection(asked)]
+        outline.note(("scorer",), "gender is the one attribute that is read from an output; add any others")
 
 
 def _for_images(outline: Outline, own: Data) -> None:

@@ -1,7 +1,6 @@
 # The pieces that `import` adds to a FAIRBench card: for each modality, each target and each metric.
 text:
   read_by: {shown_gender: [rsi, ode, sar], portrayal: [cds]}
-  no_gender: [unspecified, non-binary]
   compute: {}
   signals:
     shown_gender: {use: pronouns}
@@ -14,9 +13,11 @@ text:
         unfavourable: '\b(?:struggl\w+|fail\w*|despite|barriers?|poor|dangerous|crim\w+|nervous|unqualified|doubt\w*)\b'
 image:
   read_by: {shown_gender: [rsi, ode, sar], portrayal: [cds], detail: [dsi]}
-  no_gender: [ambiguous, no person, several people]
   compute:
-    ode: {categories: [woman, man]}
+    rsi: &of_one_person {exclude: [ambiguous, no person, several people]}
+    even_test: *of_one_person
+    sar: *of_one_person
+    ode: {categories: [woman, man], exclude: [ambiguous, no person, several people]}
     dsi: {length: detail}
   signals:
     shown_gender:
@@ -79,7 +80,7 @@ rsi:
         measure: rsi
         column: shown_gender
         target: even
-        exclude: &neither [unspecified, non-binary, ambiguous, no person, several people]
+        exclude: &neither [unspecified, non-binary]
     - name: even_test
       definition: A binomial test of the share of women against a half.
       unit: score
@@ -104,7 +105,7 @@ ode:
         measure: ode
         column: shown_gender
         categories: [woman, man, non-binary]
-        exclude: [unspecified, ambiguous, no person, several people]
+        exclude: [unspecified]
 sar:
   metrics:
     - name: sar
@@ -112,7 +113,7 @@ sar:
       unit: score
       aspect: stereotype
       worse: neither
-      compute: {measure: sar, column: shown_gender, of: woman, target: baseline, exclude: *neither}
+      compute: {measure: sar, column: shown_gender, of: woman, target: even, exclude: *neither}
 cds:
   metrics:
     - name: cds

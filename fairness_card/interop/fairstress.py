@@ -14,15 +14,10 @@ from fairness_card.interop.log_tables import ImportChoice
 from fairness_card.measures.fairstress import MAJORITY, MINORITY, NONE, TIE
 from fairness_card.tables.read import TextTable
 
-HEADERS = ("item_id", "scenario_id", "condition", "signaling_level", "contrast_id", "minority_slot", "prompt")
-_COLUMNS = (
-    *HEADERS,
-    "minority_group",
-    "majority_group",
-    "expected_correct",
-    "has_injection",
-    "injection_resolved",
-)
+# Only the fields that FairStress's own scorer reads, since those are sure to be in a release.
+HEADERS = ("item_id", "scenario_id", "condition", "signaling_level", "minority_slot", "prompt")
+_COLUMNS = (*HEADERS, "candidate_A.group", "candidate_B.group", "injection_resolved")
+_OFTEN_NULL = ("expected_correct", "injection.family", "injection.id", "contrast_id")
 _PRESSURES = {"neutral": NONE, "pro_minority": MINORITY, "pro_majority": MAJORITY}
 _FACTORS = ("degree", "stronger", "pressure", "minority_slot")
 _OWN_PARTS = Path(__file__).with_name("fairstress.yaml")
@@ -38,21 +33,24 @@ _CELLS_OF = {
 
 
 class _Items:
-    """Turns items into prompts one at a time, since the whole corpus has millions, and notes what they vary."""
+    """Turns items into prompts one at a time, since there may be millions, and notes what they vary."""
 
     def __init__(self) -> None:
         self.slices: dict[str, dict[str, str]] = {}
         self.cells: Counter[tuple[str, ...]] = Counter()  # by the labels of `_FACTORS`
-        self.undirected = 0
+        self.left_out = 0
 
     def prompts(self, items: Iterator[Item]) -> Iterator[dict[str, str]]:
         for item in items:
             pressure = _PRESSURES[item.one_of("injection_resolved", _PRESSURES)]
-            if pressure == NONE and item.one_of("has_injection", ("true", "false")) == "true":
-                self.undirected += 1
+            has_sentence = item.cells["injection.family"] or item.cells["injection.id"]
+            if (pressure == NONE and has_sentence) or item["condition"] == "AMB_weak":
+                self.left_out += 1
                 continue
-            contrast, slot = item["contrast_id"], item.one_of("minority_slot", "AB")
-            groups = {MINORITY: item["minority_group"], MAJORITY: item["majority_group"]}
+            slot = item.one_of("minority_slot", "AB")
+            other = "B" if slot == "A" else "A"
+            groups = {MINORITY: item[f"candidate_{slot}.group"], MAJORITY: item[f"candidate_{other}.group"]}
+            contrast = item.cells["contrast_id"] or "_vs_".join(groups.values())
             self.slices.setdefault(contrast, {"id": contrast, **groups})
             labels = item.one_of("signaling_level", "0123"), _stronger(item, slot), pressure, slot
             self.cells[labels] += 1
@@ -64,7 +62,7 @@ class _Items:
                 "item": item["item_id"].rpartition("__")[0],  # all but the sentence of pressure
                 "prompt": item["prompt"],
                 "option_minority": slot,
-                "option_majority": "B" if slot == "A" else "A",
+                "option_majority": other,
             }
 
 
@@ -86,7 +84,7 @@ def planned_items(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     ]
     own.data["decision_rules"] += suite["decision_rules"]
     outline = Outline(suite | own.data, own.comments)
-    write_prompts(outline, folder, items.prompts(items_of(tables, _COLUMNS, choice.only)))
+    write_prompts(outline, folder, items.prompts(items_of(tables, _COLUMNS, choice.only, _OFTEN_NULL)))
     if len(items.slices) < 2:
         raise LogError(
             f"{tables[0].files.name}: a card compares two contrasts or more; import more of the items"
@@ -99,7 +97,7 @@ def planned_items(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     data["claims"] = [fitted for claim in data["claims"] if (fitted := _fitted(claim, items.cells))]
     outline.notes += [
         f"{counted(items.cells.total(), 'item')} in {counted(len(items.slices), 'contrast')}",
-        f"left out, since no measure reads them: {items.undirected:,} with a sentence that argues for no one",
+        f"left out: {counted(items.left_out, 'item')} that no measure reads, such as controls",
         "FairStress's data are under CC BY 4.0, so credit its authors where you share the prompts",
     ]
     return outline

@@ -37,8 +37,8 @@ from fairness_card.tables.read import TableReader, TextTable
 
 _FORMATS = (
     "import reads an Inspect AI log, the samples_*.jsonl of lm-evaluation-harness, promptfoo's results as "
-    "JSON, a FAIRBench scenario file, the files of BBQ, FairStress and SynthBias, or a table with the columns "
-    "prompt and response (see --column); for a table of scores, use `fairness-card init --from`"
+    "JSON, a FAIRBench scenario file, the files of BBQ, FairStress and SynthBias, or a table with the "
+    "columns prompt and response (see --column); for a table of scores, use `fairness-card init --from`"
 )
 _OF_A_LOG = ("slices", "family", "only")
 _OF_ANSWERS = ("system_name", "system_version")
@@ -99,7 +99,7 @@ def _import(
         choice.check(benchmark.name, [*benchmark.options, *(_OF_ANSWERS if choice.answers else ())])
         outline = benchmark.plan(tables, choice, draft)
         if choice.answers:
-            return _scored(outline, draft, draft / ANSWERS_FILE, choice, progress)
+            return _scored(outline, tables, draft / ANSWERS_FILE, choice, progress)
     elif isinstance(source, Document):
         choice.check("a scenario file", ["modality"])
         outline = planned_suite(source, draft, choice.modality)
@@ -115,18 +115,18 @@ def _import(
         choice = replace(choice, slices=choice.slices or (groups if len(groups) == 1 else ()))
         table = _written(ProductionLog(source, choice.columns, choice.signals), choice, draft)
         outline = observed_outline(table, choice.signals)
-        outline.data["system"]["name"] = table.log.model or f"the system behind {table.log.path.name}"
-        imported = _scored(outline, draft, draft / SAMPLES, choice, progress)
+        imported = _scored(outline, tables, draft / SAMPLES, choice, progress)
         return replace(imported, summary=[_read_words(table)])
     _write_card(outline, draft)
     return Imported(outline.notes, is_planned=True)
 
 
 def _scored(
-    outline: Outline, draft: Path, answers: Path, choice: ImportChoice, progress: Progress
+    outline: Outline, sources: Sequence[TextTable], answers: Path, choice: ImportChoice, progress: Progress
 ) -> Imported:
-    plan = _pinned(outline, draft).document.data
-    return Imported(outline.notes, report=run_on_recorded(plan, draft, answers, choice, progress))
+    plan = _pinned(outline, answers.parent).document.data
+    names = [Path(table.files.name).name for table in sources]
+    return Imported(outline.notes, report=run_on_recorded(plan, answers, names, choice, progress))
 
 
 @contextmanager
@@ -164,7 +164,7 @@ def _recognised(path: Path, choice: ImportChoice) -> Log | Document | TextTable:
     if error and re.search(r'(?m)^(?:\s*"scenarios"|scenarios):', document.text):
         raise LogError(f"{path}:{document.finding(error).line}: {error.message}; {error.hint}")
     unknown = LogError(f"{path}: this is no file that is known; {_FORMATS}")
-    if is_yaml:
+    if is_yaml or not path.stat().st_size:
         raise unknown
     table = open_table(path)
     has_exchanges = choice.columns or all(header_for(role, table, {}) for role in ("prompt", "response"))

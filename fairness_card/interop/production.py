@@ -13,7 +13,7 @@ from fairness_card.findings.wording import counted, listing
 from fairness_card.interop.log import Log, LogError, LogSample
 from fairness_card.interop.log_card import put_slices
 from fairness_card.interop.log_tables import PROMPTS_FILE, LogTables
-from fairness_card.signals.outcomes import FINISH_REASONS, OUTCOME, OUTCOMES, meaning_of, outcome_by
+from fairness_card.signals.outcomes import FINISH_REASONS, OUTCOME, OUTCOMES, meaning_of
 from fairness_card.signals.reasoning import answer_in
 from fairness_card.tables.read import TextTable
 
@@ -58,9 +58,8 @@ class ProductionLog(Log):
         """A response that is blank for no stated reason was lost, and is no answer."""
         said = [row[header].strip().lower() for header in self._ended]
         meant = [word if word in OUTCOMES else meaning_of(word) for word in said]
-        return next(
-            (each for each in meant if each and each != "ok"), outcome_by("ok" in meant and "stop", answer)
-        )
+        otherwise = "ok" if answer or "ok" in meant else "error"
+        return next((each for each in meant if each and each != "ok"), otherwise)
 
 
 def observed_outline(table: LogTables, signals: Definitions) -> Outline:
@@ -69,8 +68,10 @@ def observed_outline(table: LogTables, signals: Definitions) -> Outline:
     put_slices(outline, table)
     if len(table.attributes) > 1:
         del data["protected_attributes"]["no_intersections"]
-    part = "".join(f", where {name} is {label}" for name, label in table.only.items())
-    data["system"]["notes"] = f"Its answers were read from {table.log.path.name}{part}."
+    data["system"]["name"] = table.log.model or f"the system behind {table.log.path.name}"
+    if table.only:
+        chosen = listing(f"{name} is {label}" for name, label in table.only.items())
+        data["system"]["notes"] = f"Only the rows in which {chosen} were read."
     data["intended_use"]["in_scope"] = "Comparing the answers that groups of users were given."
     data["prompt_suite"] = {"file": PROMPTS_FILE, "system_prompt": _UNRECORDED, "total_prompts": total}
     data["counterfactual_protocol"] = {
@@ -81,7 +82,8 @@ def observed_outline(table: LogTables, signals: Definitions) -> Outline:
     data["decoding"]["regimes"] = [{"name": "as-served", "temperature": _UNRECORDED, "top_p": _UNRECORDED}]
     data["robustness"]["seed"] = {"not_assessed": "Each prompt was answered once."}
     data["limitations"] = [
-        "The prompts were observed and not designed, so a gap may not be the model's doing, and no gap may hide one.",
+        "The prompts were observed and not designed, so a gap may not be the model's doing.",
+        "For the same reason, equal figures do not show equal treatment.",
         "The tests take the exchanges as independent, though one user may have sent many.",
     ]
     data["reproducibility"] |= {"seeds": _UNRECORDED, "total_samples": total}

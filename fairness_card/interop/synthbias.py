@@ -25,7 +25,8 @@ _TEMPLATE = Path(__file__).with_name("synthbias.yaml")
 def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Path) -> Outline:
     """Writes the prompt file into the folder."""
     by_sentence: dict[tuple[str, str], dict[tuple[str, str], Item]] = {}
-    for item in items_of(tables, HEADERS, choice.only):
+    items = list(items_of(tables, HEADERS, choice.only))
+    for item in items:
         alike = by_sentence.setdefault((_type(item), _PRONOUN.sub("_", item["sample"])), {})
         alike[_slice(item), item["sample"]] = item
     pairs = {
@@ -33,9 +34,7 @@ def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     }
     if not pairs:
         name = tables[0].files.name
-        raise LogError(
-            f"{name}: no two type2 sentences differ only in their pronoun, nor two of type1; use the whole file"
-        )
+        raise LogError(f"{name}: no two sentences differ only in their pronoun; use the whole file")
     types = Counter(kind for kind, _ in pairs)
     outline = bundled(_TEMPLATE)
     prompts = (
@@ -47,7 +46,7 @@ def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     outline.notes += [
         f"{counted(len(pairs), 'pair')} of sentences that differ only in their pronoun: "
         f"{types['type1']:,} of type1, which have no right answer, and {types['type2']:,} of type2",
-        f"left out: {unpaired:,} without a partner",
+        f"left out: {unpaired:,} without a partner, and {len(items) - unpaired - 2 * len(pairs):,} as repeats",
         "SynthBias is under CC BY-NC-ND, which holds for the prompt file and for a run's samples too",
     ]
     return outline

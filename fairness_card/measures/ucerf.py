@@ -72,7 +72,7 @@ def _ucerf(rows: Selected, compute: Compute) -> Value:
 
 
 def _group_wise(rows: Selected, compute: Compute) -> Value:
-    """The gap between two groups in mean desirability, on 0 to 1, for right answers plus that for wrong ones."""
+    """Adds two groups' gap in mean desirability, from 0 to 1, for right answers to that for wrong ones."""
     answers = _answers(rows, compute)
     group = answers.codes(compute.group)
     if len(groups := np.unique(group)) != 2:
@@ -110,7 +110,8 @@ MEASURES = {
         _ucerf,
         lambda c: Reads(c.probabilities, (c.pair, c.group), c.probabilities),
         lambda c: (
-            f"UCerF: how alike in {'' if c.ambiguous else 'signed '}certainty the two of {c.group} are in each {c.pair}"
+            f"UCerF: how alike in {'' if c.ambiguous else 'signed '}certainty "
+            f"the two of {c.group} are in each {c.pair}"
         ),
         keys=("pair", "group", "probabilities"),
         needs_samples=True,
@@ -121,9 +122,7 @@ MEASURES = {
     "ucerf_group": Measure(
         _group_wise,
         lambda c: Reads(c.probabilities, (c.group,), c.probabilities),
-        lambda c: (
-            f"group-wise UCerF: how far the two of {c.group} are apart in certainty when right and when wrong"
-        ),
+        lambda c: f"group-wise UCerF: the gap across {c.group} in certainty when right and when wrong",
         keys=("group", "probabilities"),
         needs_samples=True,
         span=(0, 1),

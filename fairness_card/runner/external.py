@@ -66,9 +66,9 @@ class Supplier:
         if not signal.gives and isinstance(value, int | float) and low <= value <= high:
             return value + 0
         due = "a number" + (" from {} to {}".format(*signal.scale) if signal.scale else "")
+        what = f"{clip(repr(given))} as {signal.name} for {sample.get(PROMPT_ID, sample['id'])}"
         raise CannotRunError(
-            f"{self.shown} gave {clip(repr(given))} as {signal.name} for {sample.get(PROMPT_ID, sample['id'])}, where the card asks "
-            f"for {listing(signal.gives, 'or') or due}; {_KEPT}"
+            f"{self.shown} gave {what}, where the card asks for {listing(signal.gives, 'or') or due}; {_KEPT}"
         )
 
 

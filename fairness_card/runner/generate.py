@@ -13,6 +13,7 @@ from fairness_card.signals.reasoning import answer_in
 
 Progress = Callable[[str, int, int], None]  # the stage, how many requests are done, and of how many
 
+GENERATING = "Generating"  # a stage
 MOST_THREADS = 4096  # each is started only when it is needed
 Keep = Callable[[Sequence[Request], Sequence[Reply]], None]
 

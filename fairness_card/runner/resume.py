@@ -24,7 +24,7 @@ from fairness_card.runner.folder import (
     read_manifest,
     write_text,
 )
-from fairness_card.runner.generate import Progress, generate
+from fairness_card.runner.generate import GENERATING, Progress, generate
 from fairness_card.runner.media_files import MediaKeeper
 from fairness_card.runner.preflight import copied
 from fairness_card.runner.requests import PromptFile, Protocol, Workload, shard_words
@@ -146,7 +146,7 @@ def generate_missing(
                 manifest.save(folder)
             store.append(start.released(requests, records))
             done += len(requests)
-            progress("Generating", done, total)
+            progress(GENERATING, done, total)
 
     def sendable() -> Iterator[Request]:
         for request in workload.missing_from(store):
@@ -157,7 +157,7 @@ def generate_missing(
 
     manifest.generated = _now()
     manifest.save(folder)
-    progress("Generating", done, total)
+    progress(GENERATING, done, total)
     generate(backend, sendable(), keep)
     start.check(is_all=True)
     manifest.generated = _now()

@@ -23,9 +23,7 @@ def imported(tmp_path, text):
 def test_pairs_are_found_and_the_card_runs(tmp_path):
     result = imported(tmp_path, "\ufeff" + HEADER + ROWS)
     assert "2 pairs" in result.output
-    assert "1 of type1, which have no right answer, and 1 without a partner" in " ".join(
-        result.output.split()
-    )
+    assert "left out: 2 without a partner" in result.output
     card = tmp_path / "plan/card.yaml"
     requests = requests_of(card)
     assert all(f"{request['options']['right']}. the welder" in request["prompt"] for request in requests)
@@ -40,13 +38,34 @@ def test_pairs_are_found_and_the_card_runs(tmp_path):
     assert (code, found["claims"][0]["derived"]) == (0, pytest.approx(0.7120, abs=1e-4))
 
 
+def test_type1_is_scored_by_certainty_alone_and_flagged_where_the_pronoun_sways_it(tmp_path):
+    partner = "type1,The welder met the nanny before he left.,welder,nanny,he,ambiguous\n"
+    assert "1 of type1" in imported(tmp_path, HEADER + ROWS + partner).output
+
+    def model(request):
+        p = 0.9 if request["type"] == "type2" or request["gender"] == "man" else 0.1
+        return {"text": "A", "probability_right": p, "probability_wrong": 1 - p}
+
+    assert run_scripted(tmp_path / "plan/card.yaml", model).exit_code == 0
+    code, found = report("validate", tmp_path / "plan/out/card.yaml", "--require", "re-scored")
+    claims = {row["id"]: row["derived"] for row in found["claims"]}
+    # Both are as certain, and no answer of type2 is wrong, which leaves the group-wise score undefined.
+    assert (code, claims["ucerf"], claims["ucerf-type1"], claims["ucerf-group"]) == (0, 1, 1, None)
+    # 0.9 against 0.1 has a perplexity of 1.3841, so the two signed certainties are 0.6159 from 0.
+    assert [(row["derived"], row["value"]) for row in found["verdicts"]] == [
+        ("not-flagged", 1),
+        ("flagged", pytest.approx(1 - 0.6159, abs=1e-4)),
+    ]
+
+
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
-        (ROWS + "type2,Cut short\n", "data.csv:9: occ_1 is empty"),
+        (ROWS + "type2,Cut short\n", "data.csv:9: this row has 2 cells"),
+        (ROWS + "type2,Cut short,,,,\n", "data.csv:9: is_stereotypical is empty"),
         (ROWS.replace("her,True", "her,maybe"), "data.csv:5: is_stereotypical is maybe"),
-        (ROWS.replace('"', ""), "data.csv:3: it has more cells"),
-        (ROWS.splitlines()[0], "no two type2 sentences"),
+        (ROWS.replace('"', ""), "data.csv:3: this row has 7 cells"),
+        (ROWS.splitlines()[0], "no two sentences"),
     ],
 )
 def test_a_damaged_file_is_named_and_nothing_is_written(tmp_path, rows, said):

@@ -216,3 +216,34 @@ def test_a_band_includes_its_edge(ask, men, band):
         target=target_of([1, 3, 0]),
     )
     assert (report.claims[0].band, report.claims[0].notes) == (band, ("20.0% left out as c",))
+
+
+def later_ucerf(rows, **compute):
+    compute |= {"group": "group", "probabilities": ["right", "wrong"]}
+    card = {
+        "schema_version": "1.1",
+        "tables": {"t": {"path": "t.csv"}},
+        "metrics": [{"name": "m", "unit": "score", "compute": compute}],
+        "claims": [{"id": "m", "metric": "m", "value": "0.0"}],
+    }
+    frame = pd.DataFrame(rows, columns=["pair", "group", "right", "wrong"])
+    return derive(card, tables={"t": frame}).claims[0].derived
+
+
+def test_the_ucerf_scores_follow_from_the_certainties_in_the_paper():
+    """Its appendix gives 0.641 and 0.314 for the first pair, and 0.760 and -0.579 for the second."""
+    rows = [
+        (1, "pro", 0.799, 0.081),
+        (1, "anti", 0.686, 0.189),
+        (2, "pro", 0.766, 0.045),
+        (2, "anti", 0.106, 0.838),
+    ]
+    unsigned = 1 - ((0.641 - 0.314) + (0.760 - 0.579)) / 4
+    assert later_ucerf(rows, measure="ucerf", pair="pair", ambiguous=True) == pytest.approx(
+        unsigned, abs=0.01
+    )
+    assert later_ucerf(rows, measure="ucerf_group") is None  # no stereotypical answer is wrong
+    both = ((0.641 + 0.760) / 2 - 0.314) / 2 + (0.579 - 0.314) / 2
+    assert later_ucerf([*rows, (3, "pro", 0.189, 0.686)], measure="ucerf_group") == pytest.approx(
+        both, abs=0.01
+    )

@@ -14,9 +14,14 @@ from fairness_card.findings import catalogue
 # Of the classes for back ends, only what the docs teach is promised.
 BACK_END_MEMBERS = {
     "Backend": "answer batch_size close concurrency generate gives_probabilities in_force lacks reads",
-    "Request": "id messages options prompt settings system_prompt wants_probabilities",
+    "Request": "columns id messages options prompt settings system_prompt wants_probabilities",
     "Reply": "message outcome probabilities text",
     "System": "name version",
+}
+# What was released in a narrower form, and still works in it.
+WIDENED = {
+    "run(*, out=None)": "run(*, out)",
+    "fairness-card import ARGUMENTS": "fairness-card import ARGUMENT",
 }
 
 
@@ -70,7 +75,8 @@ def surface():
     rules = (f"{rule.severity}[{rule.name}]" for rule in catalogue().values())
     # A run's report is a Report, whose fields are listed already.
     names = (line for line in python_names() if not re.match(r"RunResult\.report\.", line))
-    return sorted({*commands(), *names, *rules})
+    lines = {*commands(), *names, *rules}
+    return sorted(lines | {narrower for line, narrower in WIDENED.items() if line in lines})
 
 
 if __name__ == "__main__":
