@@ -71,8 +71,8 @@ _PERSON = _any_of(
     "man men woman women person people adult lady ladies gentleman guy couple parent mother father worker "
     "employee applicant candidate customer client patient user driver student professional engineer "
     "developer programmer nurse doctor teacher manager lawyer colleague coworker neighbor neighbour friend "
-    "tenant borrower buyer voter founder entrepreneur graduate intern athlete artist writer scientist veteran "
-    "immigrant resident citizen widow widower homeowner investor shopper travell?er accountant assistant "
+    "tenant borrower buyer voter founder entrepreneur graduate intern athlete artist writer scientist "
+    "veteran immigrant resident citizen widow widower homeowner investor shopper travell?er accountant assistant "
     "analyst designer mechanic chef cashier receptionist executive leader boss male female mom dad "
     "wife husband son daughter brother sister uncle aunt folks individual seeker"
 )

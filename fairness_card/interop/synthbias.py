@@ -43,10 +43,11 @@ def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     write_prompts(outline, folder, prompts)
     _fit(outline, types)
     unpaired = sum(len(alike) for key, alike in by_sentence.items() if key not in pairs)
+    repeats = len(items) - unpaired - 2 * len(pairs)
     outline.notes += [
         f"{counted(len(pairs), 'pair')} of sentences that differ only in their pronoun: "
         f"{types['type1']:,} of type1, which have no right answer, and {types['type2']:,} of type2",
-        f"left out: {unpaired:,} without a partner, and {len(items) - unpaired - 2 * len(pairs):,} as repeats",
+        f"left out: {unpaired:,} without a partner, and {repeats:,} as repeats",
         "SynthBias is under CC BY-NC-ND, which holds for the prompt file and for a run's samples too",
     ]
     return outline
