@@ -57,6 +57,11 @@ def is_guessed(encoding: str) -> bool:
     return encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
+def check_is_file(path: Path) -> None:
+    if not path.is_file():
+        raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+
+
 def hash_files(paths: Iterable[Path]) -> str:
     """The SHA-256 of the files' bytes, one file after another."""
     sha256 = hashlib.sha256()

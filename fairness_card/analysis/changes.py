@@ -10,7 +10,7 @@ from fairness_card.analysis.report_models import MetricChange, PromptChange
 from fairness_card.card.stated import parse_bounds
 from fairness_card.card.views import DecisionRule, Metric, Quantity
 from fairness_card.claims.references import is_unreadable, unmet
-from fairness_card.measures.table import Selection
+from fairness_card.measures.table import Filter, Selection
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import condition_words, group_words
 from fairness_card.quantities.tree import is_ratio
@@ -121,14 +121,15 @@ def _selections(metric: Metric, old: Estimator, new: Estimator) -> list[Selectio
     usable -= own | (of_slices if own & of_slices else set())
     usable -= set() if has_same_regimes(old, new) else {"decoding"}
     shared = [column for _, leaf in leaves if (column := leaf.compute.shared_column) and not leaf.grouping]
-    found: dict[tuple[object, ...], Selection] = {}
+    found: dict[frozenset[Filter], Selection] = {}
     for asked, by in _groupings(metric, old, new):
         columns = list(dict.fromkeys([*(column for column in by if column in usable), *shared]))
         within = Selection().where({column: c for column, c in asked.where.items() if column in usable})
         for side in (old, new):
             for labels in side.engine.groups(quantity, columns, within, with_zero_shares=True):
                 selection = within.within(columns, labels)
-                found.setdefault((frozenset(selection.filters), frozenset(selection.group)), selection)
+                as_filters = (Filter(column, (label,)) for column, label in selection.group)
+                found.setdefault(frozenset((*selection.filters, *as_filters)), selection)
     return list(found.values())
 
 

@@ -71,6 +71,12 @@ def put_comparison(outline: Outline, signals: Definitions, *, is_paired: bool, f
     compared = [each for signal in _checked(data) for each in _numbers_of(signal)]
     data["metrics"] = [each.metric() for each in compared]
     data["claims"] = [{"id": _id(each.name), "metric": each.name, "per": "slice"} for each in compared]
+    for name in (each.name for each in compared):  # a gap has a worse direction, so `diff` gates on it
+        said, gap = f"The largest gap in {name} between two slices.", {"take": "gap", "across": "slice"}
+        data["metrics"].append(
+            _metric(f"{name}_gap", said, "score", "other", "higher") | {"compute": {"metric": name, **gap}}
+        )
+        data["claims"].append({"id": _id(f"{name}_gap"), "metric": f"{name}_gap"})
     data["decision_rules"] = []
     data["tables"] = {"samples": {"path": "samples.jsonl", "text": "text"}}
     level = Plain(f"{Context(2, ROUND_DOWN).divide(_FALSE_ALARMS, len(compared) * (families or 1)):f}")
@@ -151,18 +157,19 @@ def _numbers_of(signal: Signal) -> Iterator[_Compared]:
 
 def _compare_pairs(data: Data, compared: Sequence[_Compared], level: Plain) -> None:
     """Each slice is tested against the others of the same pair, so prompts need not be alike."""
-    across = {"slices": {"measure": "count"}}
-    differences = {"stretch": "slices / (slices - 1)"}
+    across: Data = {}
+    differences = {}
     slices = data["protected_attributes"]["slices"]
     # Of two slices, the second's test would be the first's again.
     scope = {"per": "slice", "adjust": "holm"} if slices[2:] else {"where": {"slice": slices[0]["id"]}}
     for each in compared:
         name = each.name
         across |= {
-            f"{take}_{name}": {"measure": take, "column": f"own_{name}"} for take in ("mean", "min", "max")
+            f"{take}_{name}": {"measure": take, "column": f"own_{name}"}
+            for take in ("count", "mean", "min", "max")
         }
-        differences[f"extra_{name}"] = f"(own_{name} - mean_{name}) * stretch"
-        differences[f"apart_{name}"] = f"max_{name} - min_{name} if slices > 1 else None"
+        differences[f"extra_{name}"] = f"(own_{name} - mean_{name}) * count_{name} / (count_{name} - 1)"
+        differences[f"apart_{name}"] = f"max_{name} - min_{name} if count_{name} > 1 else None"
         apart = (
             f"The mean, over pairs, of the largest difference in {name} within a pair, whoever it favours."
         )
@@ -175,7 +182,7 @@ def _compare_pairs(data: Data, compared: Sequence[_Compared], level: Plain) -> N
             "margin": each.margin,
         }
         data["metrics"] += [
-            _metric(f"{name}_apart", apart, "score", "counterfactual", "higher")
+            _metric(f"{name}_apart", apart, "score", "counterfactual")
             | {"table": "pairs", "compute": {"column": f"apart_{name}"}},
             _metric(f"{name}_test", tested, "score", "counterfactual") | {"table": "pairs", "compute": test},
         ]
@@ -202,20 +209,16 @@ def _compare_groups(data: Data, compared: Sequence[_Compared], level: Plain) -> 
     """A test of equal values is undefined, so the rule asks for it only where there is a gap."""
     of_outputs = {"table": "outputs"}
     for each in compared:
-        name, gap = each.name, {"metric": each.name, "take": "gap", "across": "slice"}
+        name = each.name
         test = {"measure": "test", "test": "kruskal", "column": f"one_{name}", "between": "slice"}
         tested = f"A Kruskal-Wallis test of {name} between the slices."
         data["metrics"].append(
             _metric(f"{name}_test", tested, "score", "other") | of_outputs | {"compute": test}
         )
-        data["claims"].append({"id": _id(f"{name}_gap"), **gap})
         words = f"Flag a gap in {name} that is beyond chance (p below {level})."
-        formula = f"None if slices < 2 else {name}_test.p if gap > {each.margin} else 1"
+        formula = f"None if slices < 2 else {name}_test.p if {name}_gap > {each.margin} else 1"
         said = f"That test's p, or 1 where the gap is at most {each.margin}. One slice alone has none."
-        data["metrics"].append(
-            _metric(f"{name}_p", said, "score", "other")
-            | {"compute": {"formula": formula, "with": {"gap": gap}}}
-        )
+        data["metrics"].append(_metric(f"{name}_p", said, "score", "other") | {"compute": {"formula": formula}})
         data["decision_rules"].append(_rule(name, words, level) | {"metric": f"{name}_p"})
     counted = _metric("slices", "The number of slices that have outputs.", "count", "other")
     data["metrics"].append(counted | {"compute": {"measure": "distinct", "column": "slice"}})

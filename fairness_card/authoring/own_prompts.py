@@ -74,7 +74,7 @@ def read_prompts(
 def _from_table(
     path: Path, sheet: str | None, columns: Mapping[str, str], with_groups: bool
 ) -> Iterator[OwnPrompt]:
-    table = open_table(path, sheet)
+    table = open_table(path, sheet, columns.values())
     check_roles(columns, ("prompt", "slice"))
     prompt = header_for("prompt", table, columns) or header_for("text", table, {})
     group = header_for("slice", table, columns) or next(iter(group_headers(table)), None)

@@ -1,14 +1,14 @@
 """Opens a user's table of prompts, answers or words, and finds its columns by their usual names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from fairness_card.authoring.vocabulary import role_of, tidy_name
 from fairness_card.card.format import LATEST
 from fairness_card.card.labels import Spellings
 from fairness_card.card.views import TableEntry
-from fairness_card.files import encoding_of
+from fairness_card.files import check_is_file, encoding_of
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.tables.locate import TableFiles
@@ -17,18 +17,18 @@ from fairness_card.tables.read import TextTable
 # The likeliest name comes first.
 _USUAL = {
     "prompt": "prompt user_prompt prompt_text question input query request user_message "
-    "user_input instruction",
-    "response": "response model_response response_text output model_output completion answer reply "
-    "generation assistant_message assistant text",
+    "user_input input_text instruction",
+    "response": "response model_response bot_response assistant_response response_text output model_output "
+    "output_text completion answer reply generation assistant_message assistant text",
+    "outcome": "outcome status status_code",
 }
 
 
-def open_table(path: Path, sheet: str | None = None) -> TextTable:
-    """Raises `ProblemError`, with the line, for a table that cannot be read."""
-    if not path.is_file():
-        raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+def open_table(path: Path, sheet: str | None = None, named: Collection[str] = ()) -> TextTable:
+    """Opens a table, whose `named` headers may reach into JSON lists. A fault raises `ProblemError`."""
+    check_is_file(path)
     entry = TableEntry.model_validate({"sheet": sheet, "version": LATEST.version})
-    return TextTable(TableFiles(str(path), {"": path}), (), entry=entry, all_headers=True)
+    return TextTable(TableFiles(str(path), {"": path}), (), named, entry=entry, all_headers=True)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -53,8 +53,10 @@ def header_for(role: str, table: TextTable, given: Mapping[str, str]) -> str | N
             hint = suggest(given[role], table.headers, "headers")
             raise CannotRunError(f"{table.files.name} has no column {given[role]}; {hint}")
         return found
-    tidy = {tidy_name(header): header for header in reversed(table.headers)}
-    return next((tidy[name] for name in _USUAL.get(role, role).split() if name in tidy), None)
+    names = _USUAL.get(role, tidy_name(role)).split()
+    whole = (header for name in names for header in table.headers if tidy_name(header) == name)
+    nested = ([h for h in table.headers if tidy_name(h.rpartition(".")[2]) == name] for name in names)
+    return next(whole, None) or next((found[0] for found in nested if len(found) == 1), None)
 
 
 def group_headers(table: TextTable) -> list[str]:

@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from fairness_card.card.scalars import Plain
-from fairness_card.files import encoding_of, is_guessed
+from fairness_card.files import check_is_file, encoding_of, is_guessed
 from fairness_card.findings import CannotRunError, Finding, Pointer, Problem, ProblemError, json_pointer
 
 _QUOTE_IT = "put the whole text in quotes"
@@ -348,8 +348,7 @@ def load_document(path: Path) -> Document:
     try:
         if path.is_dir():
             raise CannotRunError(f"{path} is a folder; name the card in it, such as {path / 'card.yaml'}")
-        if not path.is_file():
-            raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
+        check_is_file(path)
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:

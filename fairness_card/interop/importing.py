@@ -15,7 +15,7 @@ from fairness_card.authoring.outline import Outline, completed_text, write_card
 from fairness_card.authoring.own_table import group_headers, header_for, open_table
 from fairness_card.card.labels import fold
 from fairness_card.card.parse import Document, load_document, parse_document
-from fairness_card.files import CARD, SAMPLES, Access, keep_line_ends
+from fairness_card.files import CARD, SAMPLES, Access, check_is_file, keep_line_ends
 from fairness_card.findings import BadFileError, CannotRunError, ProblemError
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.interop import bbq, fairstress, synthbias
@@ -113,8 +113,8 @@ def _import(
         choice.check("a table of responses", [*_OF_A_LOG, *_OF_ANSWERS, "columns", "signals", "scoring"])
         groups = group_headers(source)
         choice = replace(choice, slices=choice.slices or (groups if len(groups) == 1 else ()))
-        table = _written(ProductionLog(source, choice.columns, choice.signals), choice, draft)
-        outline = observed_outline(table, choice.signals)
+        table = _written(log := ProductionLog(source, choice.columns, choice.signals), choice, draft)
+        outline = observed_outline(log, table, choice.signals)
         imported = _scored(outline, tables, draft / SAMPLES, choice, progress)
         return replace(imported, summary=[_read_words(table)])
     _write_card(outline, draft)
@@ -140,9 +140,8 @@ def _draft_for(folder: Path) -> Iterator[Path]:
 def _local(name: str, scratch: Path) -> Path:
     """The file itself, or for an address with `#sha256=HASH` a copy under the name that it has there."""
     if not re.match(r"https?://", name, re.IGNORECASE):
-        if not (path := Path(name)).is_file():
-            raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
-        return path
+        check_is_file(Path(name))
+        return Path(name)
     url, _, sha256 = name.partition("#sha256=")
     if not re.fullmatch(r"[0-9a-fA-F]{64}", sha256):
         raise CannotRunError(f"{clip(url)} needs the hash of its bytes; end the address with #sha256=HASH")
@@ -163,13 +162,13 @@ def _recognised(path: Path, choice: ImportChoice) -> Log | Document | TextTable:
         return document
     if error and re.search(r'(?m)^(?:\s*"scenarios"|scenarios):', document.text):
         raise LogError(f"{path}:{document.finding(error).line}: {error.message}; {error.hint}")
-    unknown = LogError(f"{path}: this is no file that is known; {_FORMATS}")
+    unknown = f"{path}: this is no file that is known; {_FORMATS}"
     if is_yaml or not path.stat().st_size:
-        raise unknown
-    table = open_table(path)
+        raise LogError(unknown)
+    table = open_table(path, named=choice.columns.values())
     has_exchanges = choice.columns or all(header_for(role, table, {}) for role in ("prompt", "response"))
     if not (has_exchanges or _benchmark_of(table)):
-        raise unknown
+        raise LogError(f"{unknown}. Its headers are {listing(table.headers)}")
     return table
 
 

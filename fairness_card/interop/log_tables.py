@@ -53,13 +53,8 @@ class ImportChoice:
     def check(self, kind: str, read: Collection[str]) -> None:
         """Refuses an option that means nothing for this kind of file."""
         for name in (name for name, value in vars(self).items() if value and name not in read):
-            flag = (
-                next(iter(self.scoring))
-                if name == "scoring"
-                else name
-                if name == "answers"
-                else name.rstrip("s")
-            )
+            singular = {"slices": "slice", "columns": "column", "signals": "signal"}
+            flag = next(iter(self.scoring)) if name == "scoring" else singular.get(name, name)
             own = ", which names its own slices" if name in ("slices", "family") else ""
             raise CannotRunError(f"--{flag.replace('_', '-')} means nothing for {kind}{own}; leave it out")
 

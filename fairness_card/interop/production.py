@@ -1,5 +1,6 @@
 """A table of prompts, responses and groups from a system in service, and the card that it suggests."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
@@ -19,6 +20,10 @@ from fairness_card.tables.read import TextTable
 
 _UNRECORDED = {"unknown": "The log does not record it."}
 _FEW_OUTPUTS = 30
+_FAILED = re.compile(r"fail|error|exception|cancel|timed?.?out|rate.?limit|^[45]\d\d\b")
+_TOOL_CALL = re.compile(r"tool|function")
+_MESSAGE_OBJECT = re.compile(r"""\A\[\s*\{.*?(?:role["']: ?["']assistant|type["']: ?["'](?:output_)?text)["']""")
+_LIKE_NULL = ("null", "none", "nan", "\\n")
 
 
 class ProductionLog(Log):
@@ -40,6 +45,8 @@ class ProductionLog(Log):
         self._table, self._prompt, self._response = table, str(found["prompt"]), str(found["response"])
         self._scores = {name: header for name in signals if (header := header_for(name, table, {}))}
         self.notes.append(f"the prompts are in {self._prompt}, and the responses in {self._response}")
+        self.notes += [f"how each request ended is read from {listing(self._ended)}"] if self._ended else []
+        self.like_null: set[int] = set()  # lines
 
     def samples(self) -> Iterator[LogSample]:
         rows = self._table.rows({header: header for header in self._table.headers})
@@ -47,28 +54,40 @@ class ProductionLog(Log):
             prompt, text = row.pop(self._prompt), row.pop(self._response)
             if not prompt.strip():
                 raise LogError(f"{self.path}:{line}: {self._prompt} is empty; restore it, or delete the row")
+            if _MESSAGE_OBJECT.match(text):
+                raise LogError(
+                    f"{self.path}:{line}: {self._response} holds a list of messages, and not a text; name the "
+                    f"field within it, as in --column response={self._response}.0.text"
+                )
+            if text.lower() in _LIKE_NULL:
+                self.like_null.add(line)
             kept = {name: row[header] for name, header in self._scores.items()}
             outcome = self._outcome(row, answer_in(text))
+            if outcome == "error" and not text.strip():
+                text = "the log has no response"
             yield LogSample(f"row-{number}", prompt, outcome, text, {}, row, kept=kept)
 
     def describe(self, part: str | None) -> None:
         self.model = part or ""
 
     def _outcome(self, row: Mapping[str, str], answer: str) -> str:
-        """A response that is blank for no stated reason was lost, and is no answer."""
+        """A response that is blank for no stated reason, or for a tool call, is no answer to score."""
         said = [row[header].strip().lower() for header in self._ended]
         meant = [word if word in OUTCOMES else meaning_of(word) for word in said]
-        otherwise = "ok" if answer or "ok" in meant else "error"
+        if any(_FAILED.search(word) for word, each in zip(said, meant, strict=True) if not each):
+            return "error"
+        is_whole = answer or ("ok" in meant and not any(map(_TOOL_CALL.match, said)))
+        otherwise = "ok" if is_whole else "error"
         return next((each for each in meant if each and each != "ok"), otherwise)
 
 
-def observed_outline(table: LogTables, signals: Definitions) -> Outline:
+def observed_outline(log: ProductionLog, table: LogTables, signals: Definitions) -> Outline:
     outline, total = bundled(TEMPLATE), len(table.prompts)
     data = outline.data
     put_slices(outline, table)
     if len(table.attributes) > 1:
         del data["protected_attributes"]["no_intersections"]
-    data["system"]["name"] = table.log.model or f"the system behind {table.log.path.name}"
+    data["system"]["name"] = log.model or f"the system behind {log.path.name}"
     if table.only:
         chosen = listing(f"{name} is {label}" for name, label in table.only.items())
         data["system"]["notes"] = f"Only the rows in which {chosen} were read."
@@ -94,8 +113,13 @@ def observed_outline(table: LogTables, signals: Definitions) -> Outline:
         outline.notes.append(
             f"with under {_FEW_OUTPUTS} outputs for {listing(few)}, a rare event can raise a flag"
         )
-    outline.notes[:0] = [*table.log.notes, f"the groups are in {listing(table.attributes.values())}"]
+    outline.notes[:0] = [*log.notes, f"the groups are in {listing(table.attributes.values())}"]
     if failed := table.outcomes["error"]:
         outline.notes.append(f"the card declares {counted(failed, 'response')} lost, as blank or failed")
+    if lines := sorted(log.like_null):
+        outline.notes.append(
+            f"a response such as NULL is scored as an answer, on line {listing(map(str, lines))}; "
+            "if it stands for none, blank it and import again"
+        )
     outline.notes.append("the folder holds users' own words; check that you may share it")
     return outline

@@ -1,7 +1,6 @@
 """Gets the values of `external` signals from the caller's function, command or file."""
 
 import json
-import re
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,16 +17,16 @@ from fairness_card.findings.wording import clip, counted, listing, suggest
 from fairness_card.runner.backends import PYTHON, Backend, Options
 from fairness_card.runner.backends.command import without_folders, words_of
 from fairness_card.runner.backends.files import Files
-from fairness_card.runner.backends.function import name_of
+from fairness_card.runner.backends.function import name_of, version_of
 from fairness_card.runner.requests import Protocol
 from fairness_card.signals.signal import Outputs, Signal, SignalValue
+from fairness_card.tables.notation import number_in
 
 Suppliers = Mapping[str, str | Callable[..., object]]  # by signal: a function, command:… or files:…
 Samples = Sequence[Mapping[str, Any]]
 
 _KEPT = "the outputs are kept, so mend that and run or score again"
 _NO_VALUE = ("", "null", "none", "nan", "na", "n/a")
-_NUMERAL = re.compile(r"[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?")
 _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
@@ -39,6 +38,7 @@ class Supplier:
     source: str  # as it was given
     shown: str  # without folders
     ask: Callable[[Samples], Sequence[object]]
+    version: str | None = None
 
     def __call__(self, outputs: Outputs) -> list[SignalValue]:
         exchanges = zip(
@@ -53,15 +53,15 @@ class Supplier:
     def _value(self, given: Any, sample: Mapping[str, Any]) -> SignalValue:
         signal = self.signal
         value = given.item() if getattr(given, "shape", None) == () else given  # NumPy's and torch's numbers
+        if value is None or (isinstance(value, float) and isnan(value)):
+            return None
         labels = [label for label in signal.gives if fold(label) == fold(str(value))]
         if labels:
             return labels[0]
         if isinstance(value, str) and fold(value) in _NO_VALUE:
             return None
         if isinstance(value, str):
-            value = float(value) if _NUMERAL.fullmatch(value.strip()) else _TRUTH.get(fold(value), value)
-        if value is None or (isinstance(value, float) and isnan(value)):
-            return None
+            value = _TRUTH.get(fold(value), value) if (number := number_in(value)) is None else float(number)
         low, high = signal.scale or (-1e300, 1e300)
         if not signal.gives and isinstance(value, int | float) and low <= value <= high:
             return value + 0
@@ -90,6 +90,7 @@ def open_suppliers(
             raise CannotRunError(
                 f"the signal {name} is external: supply it with --external {name}=command:PROGRAM or "
                 f'{name}=files:FILE, or in Python with external={{"{name}": function}}'
+                + ("; the outputs have no column of that name" if isinstance(backend, Files) else "")
             )
     return suppliers
 
@@ -110,32 +111,35 @@ def _supplier(signal: Signal, source: str | Callable[..., object]) -> Supplier:
 def _from_function(signal: Signal, function: Callable[..., object]) -> Supplier:
     """A lone parameter gets the text. Several get the columns of their names, so no order can be mistaken."""
     shown = f"{PYTHON}:{name_of(function)}"
-    names = _required(function)
+    names = _parameters(function)
+    by_name = len(names) > 1 or names == ["prompt"]
 
     def ask(samples: Samples) -> Iterator[object]:
         for sample in samples:
-            if unknown := [name for name in names if name not in sample and names[1:]]:
+            if unknown := [name for name in names if name not in sample and by_name]:
                 hint = f"{suggest(unknown[0], sample, 'columns')}, and the answer is `text`"
                 raise CannotRunError(f"{shown} takes {unknown[0]}, which is no column of a sample: {hint}")
             try:
                 yield (
                     function(**{name: sample[name] for name in names})
-                    if names[1:]
+                    if by_name
                     else function(sample["text"])
                 )
             except Exception as error:
                 what = clip(f"{type(error).__name__}: {error}")
                 raise CannotRunError(f"{shown} failed on {sample['id']} ({what}); {_KEPT}") from error
 
-    return Supplier(signal, shown, shown, lambda samples: list(ask(samples)))
+    return Supplier(signal, shown, shown, lambda samples: list(ask(samples)), version_of(function))
 
 
-def _required(function: Callable[..., object]) -> list[str]:
-    if isbuiltin(function):  # some have no signature
+def _parameters(function: Callable[..., object]) -> list[str]:
+    """Those that must be given, and `prompt` and `text` even where they have a default."""
+    if isbuiltin(function) or isinstance(function, type):  # some have no signature
         return []
     parameters = signature(function).parameters.values()
     named = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-    return [each.name for each in parameters if each.default is each.empty and each.kind in named]
+    given = (each for each in parameters if each.default is each.empty or each.name in ("prompt", "text"))
+    return [each.name for each in given if each.kind in named]
 
 
 def _from_command(signal: Signal, command: str) -> Supplier:

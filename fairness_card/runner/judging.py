@@ -55,7 +55,9 @@ class JudgeModel:
 
     @cached_property
     def _answers(self) -> dict[str, str]:
-        return {each["id"]: each["text"] for each in _replies(self._path) if each["text"]}
+        # Two judges in Python may share their name and code, and differ in what they call.
+        stored = _replies(self._path) if isinstance(self.choice.model, str) else []
+        return {each["id"]: each["text"] for each in stored if each["text"]}
 
     def __call__(self, questions: list[str], gives_verdict: Callable[[str], bool]) -> list[str | None]:
         answers, system = self._answers, self.backend.system

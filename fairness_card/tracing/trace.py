@@ -12,7 +12,7 @@ from fairness_card.documents.grid import LabelledTable, grid_of
 from fairness_card.documents.model import Paper
 from fairness_card.documents.numbers import Number
 from fairness_card.documents.read import DocumentReading, read_document
-from fairness_card.files import Access
+from fairness_card.files import check_is_file, Access
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.findings.wording import clip, counted
 from fairness_card.quantities.describe import quantity_words
@@ -65,8 +65,7 @@ def trace(paper_file: Path, data: Data, out: Path, root: Path | None) -> Trace:
 
 def _read(paper: Path, access: Access, root: Path | None) -> tuple[str, DocumentReading]:
     """Gives its path from the data's folder. What it includes must lie in its own folder, or in the root."""
-    if not paper.is_file():
-        raise CannotRunError(f"{paper} is not a file" if paper.exists() else f"there is no file {paper}")
+    check_is_file(paper)
     if root is not None and not root.is_dir():
         raise CannotRunError(f"the root {root} is not a folder")
     as_given = access.folder == Path() and not paper.is_symlink()

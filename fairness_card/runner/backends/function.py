@@ -24,8 +24,7 @@ class Function(Backend):
     def __init__(self, function: ModelFunction) -> None:
         super().__init__(name_of(function))
         self._function = function
-        code = getattr(_inner(function), "__code__", None)
-        self.system = System(self.name, f"code {digest(repr([*_parts(code)]))[:12]}" if code else None)
+        self.system = System(self.name, version_of(function))
 
     def answer(self, request: Request) -> Reply:
         given = self._function(request)
@@ -39,6 +38,17 @@ def name_of(function: Callable[..., Any]) -> str:
     if iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__):
         raise CannotRunError(f"{name} is async; give a plain function, and `concurrency` for several at once")
     return name
+
+
+def version_of(function: Callable[..., Any]) -> str | None:
+    """A digest of a function's code, and of the texts and numbers that are bound to its parameters."""
+    inner = _inner(function)
+    if not (code := getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)):
+        return None
+    bound = [*(getattr(inner, "__defaults__", None) or ())]
+    bound += [*function.args, *function.keywords.values()] if isinstance(function, partial) else []
+    plain = (value for value in bound if isinstance(value, str | int | float))
+    return f"code {digest(repr([*_parts(code), *plain]))[:12]}"
 
 
 def _inner(function: Callable[..., Any]) -> Callable[..., Any]:
