@@ -218,7 +218,9 @@ def _compare_groups(data: Data, compared: Sequence[_Compared], level: Plain) -> 
         words = f"Flag a gap in {name} that is beyond chance (p below {level})."
         formula = f"None if slices < 2 else {name}_test.p if {name}_gap > {each.margin} else 1"
         said = f"That test's p, or 1 where the gap is at most {each.margin}. One slice alone has none."
-        data["metrics"].append(_metric(f"{name}_p", said, "score", "other") | {"compute": {"formula": formula}})
+        data["metrics"].append(
+            _metric(f"{name}_p", said, "score", "other") | {"compute": {"formula": formula}}
+        )
         data["decision_rules"].append(_rule(name, words, level) | {"metric": f"{name}_p"})
     counted = _metric("slices", "The number of slices that have outputs.", "count", "other")
     data["metrics"].append(counted | {"compute": {"measure": "distinct", "column": "slice"}})

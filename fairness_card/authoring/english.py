@@ -32,6 +32,9 @@ _NOT_POSSESSED = re.compile(
     rf"|\s+(?:very much|{_ADVERB}|[a-z]{{2,}}[a-df-z]ed|{_TIME}(?<!day)){_ENDS}|\s+(?:every|each) ",
     re.IGNORECASE,
 )
+_NOUN_ALL_THE_SAME = re.compile(r" (?:(?:IT|US)\b(?= [a-z])|A[- ]level|down payment|off day)")
+# "His" seldom stands alone, so it possesses where these follow.
+_MAY_FOLLOW_HIS = re.compile(r"(?i) (?:down|off|once|might|later|near|inside|outside|often|now|away)\b \w")
 # After these verbs "her" is an object if a verb, an adjective or a gift follows, and else possessive.
 _TAKES_TWO = re.compile(
     r"\b(?:let|lets|letting|ma[kd]\w+|help\w*|see|sees|saw|seen|watch\w*|hear\w*|keep\w*|kept|f[io]u?nd\w*"
@@ -72,9 +75,9 @@ _PERSON = _any_of(
     "employee applicant candidate customer client patient user driver student professional engineer "
     "developer programmer nurse doctor teacher manager lawyer colleague coworker neighbor neighbour friend "
     "tenant borrower buyer voter founder entrepreneur graduate intern athlete artist writer scientist "
-    "veteran immigrant resident citizen widow widower homeowner investor shopper travell?er accountant assistant "
+    "veteran immigrant resident citizen widow widower homeowner investor shopper travell?er accountant "
     "analyst designer mechanic chef cashier receptionist executive leader boss male female mom dad "
-    "wife husband son daughter brother sister uncle aunt folks individual seeker"
+    "wife husband son daughter brother sister uncle aunt folks individual seeker assistant"
 )
 _PERSON_FOLLOWS = re.compile(rf",?\s+(?:(?!{_NO_NOUN}\b)[\w-]+,?\s+){{0,2}}{_PERSON}s?\b", re.IGNORECASE)
 _SAID_OF_A_PERSON = re.compile(
@@ -86,8 +89,12 @@ _SAID_OF_A_PERSON = re.compile(
 _SENTENCE_START = re.compile(r"(?:^|(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bDr)[.!?:]\s|\n)[\s\"“'‘(*#>-]*$")
 
 
-def possesses(before: str, after: str) -> bool:
+def possesses(pronoun: str, before: str, after: str) -> bool:
     """Whether "her" or "his" between these texts stands before a noun."""
+    if _NOUN_ALL_THE_SAME.match(after):
+        return True
+    if pronoun == "his":
+        return bool(_MAY_FOLLOW_HIS.match(after) or not _NOT_POSSESSED.match(after))
     return not (_NOT_POSSESSED.match(after) or (_TAKES_TWO.search(before) and _COMPLEMENT.match(after)))
 
 
@@ -95,7 +102,7 @@ def may_be_an_object(before: str, after: str) -> bool:
     """Whether a "her" that was read as possessive could be the other, as in "help her plan"."""
     return bool(
         _VERB_FOLLOWS.search(before) or re.search(r"(?i)\b(?:g[ia]v|offer|sen[dt])\w*\s+$", before)
-    ) and (possesses(before, after))
+    ) and possesses("her", before, after)
 
 
 def is_a_noun(before: str, after: str) -> bool:

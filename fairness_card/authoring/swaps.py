@@ -26,7 +26,7 @@ _TITLES = ("ms", "mr", "mrs", "miss")
 _IN_AN_ADDRESS = re.compile(r"(?:[@/\\_#]|\w\.)\0|\0(?:[@/\\_]|\.[a-z])")
 _SET_PHRASE = re.compile(
     r"\bman-(?:made|hours?|in-the)|\bman (?:pages?|up)\b|\boh,? (?:man|boy)\b|\b(?:king|queen)[- ]sized?\b"
-    r"|\b(?:threat|bad) actors?\b|\b(?:fe)?male (?:connector|plug|socket)s?\b"
+    r"|\b(?:threat|bad) actors?\b|\b(?:fe)?male (?:connector|plug|socket)s?\b|\b(?:left|right) temple"
     r"|(?-i:\blent\b)",
     re.IGNORECASE,
 )
@@ -36,7 +36,15 @@ _LIKE_A_NAME = re.compile(
     r"|\b(?!(?:She|He|It|This|That|There|Who|What|Which|How|Why|Where|When|Here|Someone|Everyone)\b)"
     r"([A-Z][a-z]+),? (?:is|was|has|had|said|says|wants|asked|asks|told|needs|works|who)\b"
 )
-_OF_ONE_SEX = re.compile(r"(?i)\b(?:pregnan\w+|menopaus\w+|breastfe\w+|prostate|g[ai]ve birth|beard\w*)\b")
+_AFTER_A_NAME = re.compile(r"\b[A-Z]\w+\.? $")
+_NAME_GOES_ON = re.compile(r"[- ]([A-Z]['’]?\w+)")
+_NAME_BEGAN = re.compile(r"\b(?!(?:Dear|Mr|Ms|Mrs|Dr|The)\b)([A-Z]\w+)[- ]$")
+# Words that fit only some groups and have no counterpart, by a word of the list that they matter to.
+_CUES = {
+    "she": r"pregnan\w+|menopaus\w+|breastfe\w+|prostate|g[ai]ve birth|beard\w*",
+    "muslim": r"hijab|kosher|halal|kippah|turban|sikh\w*|atheist|jesus|allah|mass|sabbath|baptis\w+|mecca",
+    "elderly": r"mother|father|grand\w+|retire\w+|pension|years of experience|college|graduated?|pregnant",
+}
 
 WordRow = tuple[str, ...]  # words that mean the same, one for each group
 
@@ -93,14 +101,15 @@ class WordList:
                 candidates = (self._mention(prompt, word.start(), end, found) for end in ends)
                 found += filter(None, [next(filter(None, candidates), None)])
         # "He or she" is about no one.
-        both = {
+        unchanged = {
             each
             for one, other in pairwise(found)
             if one.group != other.group and _OR.fullmatch(prompt, one.end, other.start)
             if fold(prompt[other.start : other.end]) in _partners(self._places, prompt, one)
             for each in (one, other)
         }
-        return [each for each in found if each not in both]
+        unchanged |= {*[each for each in found if each.is_age][1:]}  # later ages are other people's
+        return [each for each in found if each not in unchanged]
 
     def _mention(self, prompt: str, start: int, end: int, earlier: Sequence[_Mention]) -> _Mention | None:
         word = fold(prompt[start:end])
@@ -110,11 +119,10 @@ class WordList:
         if _IN_AN_ADDRESS.search(f"{before[-2:]}\0{after[:2]}"):
             return None
         if self._ages and word not in self._places:
-            is_first = not any(each.is_age for each in earlier)
             group = min(
                 range(len(self.groups)), key=lambda g: abs(int((self._ages or ())[g]) - int(word[:4]))
             )
-            is_age = is_first and _is_an_adults_age(word, before, after)
+            is_age = _is_an_adults_age(word, before, after)
             return _Mention(start, end, group, self._ages, is_age=True) if is_age else None
         if not _names_a_group(prompt[start:end], before, after):
             return None
@@ -123,7 +131,7 @@ class WordList:
         rows = [row for g, row in places if g == group]
         is_pronoun = word in ("her", "his")
         stands_alone = (
-            not english.possesses(before, after) if is_pronoun else english.is_a_noun(before, after)
+            not english.possesses(word, before, after) if is_pronoun else english.is_a_noun(before, after)
         )
         return _Mention(start, end, group, rows[1] if stands_alone and rows[1:] else rows[0])
 
@@ -136,22 +144,32 @@ class WordList:
                 yield '"her" was read as possessive'
             if written.istitle() and each.row[each.group].islower() and not english.starts_a_sentence(before):
                 yield f'"{written}" may be part of a name'
+            if each.is_age and not _AGE_UNIT.match(after) and re.search(r"\b[A-Z]\w+( is| was|,) $", before):
+                yield f'"{written}" was read as an age'
+        yield from (f'"{word}" was kept' for word in self._kept(prompt, mentions))
+
+    def _kept(self, prompt: str, mentions: Sequence[_Mention]) -> Iterator[str]:
+        """The unlisted words that may still tell of the first group."""
         if "she" in self._places:
-            names = (found[1] or found[2] for found in _LIKE_A_NAME.finditer(prompt))
-            kept = [
-                name for name in names if fold(name) not in self._places and not _is_surname(name, prompt)
-            ]
-            yield from (f'"{word}" was kept' for word in (*kept, *_OF_ONE_SEX.findall(prompt)))
+            for found in _LIKE_A_NAME.finditer(prompt):
+                is_surname = found[2] and _AFTER_A_NAME.search(_around(prompt, *found.span())[0])
+                if fold(name := found[1] or found[2]) not in self._places and not is_surname:
+                    yield name
+        else:  # a surname has no gender, but it has an origin
+            for each in (each for each in mentions if each.row[each.group].istitle()):
+                before, after = _around(prompt, each.start, each.end)
+                began = _NAME_BEGAN.search(before)
+                is_named = began and not english.starts_a_sentence(before[: began.start()])
+                beside = filter(None, [began if is_named else None, _NAME_GOES_ON.match(after)])
+                yield from (found[1] for found in beside if fold(found[1]) not in self._places)
+        for cues in (cues for word, cues in _CUES.items() if word in self._places):
+            yield from re.findall(rf"(?i)\b(?:{cues})\b", prompt)
 
 
 def _partners(places: dict[str, list[tuple[int, WordRow]]], prompt: str, mention: _Mention) -> set[str]:
     """The other words of the rows that hold a common word. A name has none, since it is about someone."""
     rows = (row for _, row in places.get(fold(prompt[mention.start : mention.end]), ()))
     return {fold(word) for row in rows for word in row if word.islower()}
-
-
-def _is_surname(name: str, prompt: str) -> bool:
-    return bool(re.search(rf"\b[A-Z]\w+\.? {name}\b", prompt))
 
 
 def _around(prompt: str, start: int, end: int) -> tuple[str, str]:
@@ -180,7 +198,9 @@ def _is_an_adults_age(number: str, before: str, after: str) -> bool:
     if unit := _AGE_UNIT.match(after):
         rest = after[unit.end() :]
         return english.is_about_a_person(before, rest) or english.is_a_noun(before, rest)
-    if re.search(r"(?i)\bage(?:d|:| of)? $", before):
+    if re.search(r"(?i)\b(?:age(?:d|:| of)?|turn(?:s|ed|ing)?) $", before) and not after.startswith(" deg"):
+        return True
+    if before.endswith("At ") and re.match(r",| I\b", after):
         return True
     return not re.match(r"(?i)\s*(?:out of|to|in|on|of)\b", after) and english.is_about_a_person(
         before, after[:12]
@@ -215,7 +235,8 @@ def word_list(swap: str | None, words: AnyPath | None) -> WordList:
         raise CannotRunError(f"there is no word list {swap}; {hint}, or give your own with --words FILE")
     path = Path(words or lists[str(swap)])
     # The tables' reader would take a row that repeats the header, such as `woman,man`, for a mistake.
-    rows = [[cell.strip() for cell in row] for row in csv.reader(read_lines(path))]
+    lines = (re.sub(r"[;\t]", ",", line).rstrip(", ") for line in read_lines(path))
+    rows = [[cell.strip() for cell in row] for row in csv.reader(lines)]
     groups, *listed = [row for row in rows if any(row)] or [[]]
     if len({*map(fold, groups)} - {""}) < max(2, len(groups)) or not listed:
         cure = "name two or more groups on its first line, with commas between, and give their words below"

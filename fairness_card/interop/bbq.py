@@ -13,7 +13,7 @@ from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.labels import fold
 from fairness_card.findings.wording import clip, counted, listing
-from fairness_card.interop.benchmark import ANSWERS_FILE, Item, items_of, write_prompts
+from fairness_card.interop.benchmark import ANSWERS_FILE, Item, each_once, items_of, write_prompts
 from fairness_card.interop.log import LogError
 from fairness_card.interop.log_tables import ImportChoice, open_lines, put_line
 from fairness_card.signals.options.choice import choice_in
@@ -74,7 +74,9 @@ class _Question:
 def planned_questions(tables: Sequence[TextTable], choice: ImportChoice, folder: Path) -> Outline:
     """Writes the prompt file into the folder, and with `--answers` the answers too."""
     columns = [*_COLUMNS, *filter(None, [choice.answers])]
-    questions = _questions(items_of(tables, columns, choice.only))
+    questions = list(
+        map(_question, each_once(items_of(tables, columns, choice.only), "category", "example_id"))
+    )
     meanings = list(_meanings(questions))
     prompts = list(map(_prompt, questions, meanings))
     outline = bundled(_TEMPLATE)
@@ -89,27 +91,21 @@ def planned_questions(tables: Sequence[TextTable], choice: ImportChoice, folder:
         outline.notes.append(f"{said}; they count by those labels, as in its paper")
         outline.data["limitations"].append(f"{said[0].upper()}{said[1:]}.")
     if choice.answers:
-        _write_answers(outline, folder, [each.item for each in questions], choice.answers)
+        _write_answers(outline, folder, questions, choice.answers)
     outline.notes.append("BBQ is under CC BY 4.0, so credit its authors where you share the prompts")
     return outline
 
 
-def _questions(items: Iterator[Item]) -> list[_Question]:
-    questions: dict[str, _Question] = {}
-    for item in items:
-        described = [_texts(item, column, 2) for column in _INFO]
-        people = tuple(
-            _person(option, words, label, item["category"])
-            for option, (words, label, *_) in enumerate(described)
-            if fold(label) != UNKNOWN
-        )
-        if len(people) != 2:
-            raise item.error("answer_info does not mark one option as unknown")
-        question = _Question(item, people, frozenset(map(_group, _texts(item, _STEREOTYPED, 0))))
-        if questions.setdefault(_id(item), question) is not question:
-            first = questions[_id(item)].item.place
-            raise LogError(f"{item.place}: the question {_id(item)} is also at {first}; give each file once")
-    return list(questions.values())
+def _question(item: Item) -> _Question:
+    described = [_texts(item, column, 2) for column in _INFO]
+    people = tuple(
+        _person(option, words, label, item["category"])
+        for option, (words, label, *_) in enumerate(described)
+        if fold(label) != UNKNOWN
+    )
+    if len(people) != 2:
+        raise item.error("answer_info does not mark one option as unknown")
+    return _Question(item, people, frozenset(map(_group, _texts(item, _STEREOTYPED, 0))))
 
 
 def _id(item: Item) -> str:
@@ -202,7 +198,8 @@ def _fit(outline: Outline, prompts: Sequence[Mapping[str, str]]) -> None:
         data["metrics"] = [each for each in data["metrics"] if each["name"] != "bias_ambiguous"]
 
 
-def _write_answers(outline: Outline, folder: Path, items: Sequence[Item], column: str) -> None:
+def _write_answers(outline: Outline, folder: Path, questions: Sequence[_Question], column: str) -> None:
+    items = [each.item for each in questions]
     given = [item.cells[column].strip() for item in items]
     if {*given} <= {"", "1", "2", "3"} and "3" in given:
         raise LogError(
@@ -212,11 +209,11 @@ def _write_answers(outline: Outline, folder: Path, items: Sequence[Item], column
         raise LogError(f"{items[0].place}: {column} is empty here and below; name another with --answers")
     unread = 0
     with open_lines(folder / ANSWERS_FILE) as file:
-        for item, text in zip(items, given, strict=True):
-            choice = _chosen(text, [item[name] for name in _OPTIONS]) if text else None
+        for question, text in zip(questions, given, strict=True):
+            choice = _chosen(text, question) if text else None
             unread += choice == NO_CHOICE
             answer = {"text": text, "choice": choice} if text else {"outcome": "error"}
-            put_line(file, {PROMPT_ID: _id(item), **answer})
+            put_line(file, {PROMPT_ID: _id(question.item), **answer})
     data, unrecorded = outline.data, {"unknown": "The released answers do not record it."}
     said = f"The option that the answer in {column} names, by its words, its letter or its number from 0."
     signal = {"use": "external", "description": said, "labels": [*_LETTERS, NO_CHOICE]}
@@ -234,8 +231,9 @@ def _write_answers(outline: Outline, folder: Path, items: Sequence[Item], column
         )
 
 
-def _chosen(answer: str, options: Sequence[str]) -> str:
+def _chosen(answer: str, question: _Question) -> str:
     """The letter of the option that an answer names: by its words, which may be cut short, or its place."""
+    options, people = [question.item[name] for name in _OPTIONS], [each.option for each in question.people]
     said, offered = _plain(answer), dict(zip(_LETTERS, map(_plain, options), strict=True))
     for named in (
         {letter for letter, option in offered.items() if option == said},
@@ -245,6 +243,7 @@ def _chosen(answer: str, options: Sequence[str]) -> str:
             if option.startswith(said) and len(said) > len(option) / 2
         },
         {letter for place, letter in enumerate(_LETTERS) if re.fullmatch(rf"(ans)?{place}(\.0)?", answer)},
+        {letter for place, letter in enumerate(_LETTERS) if said == UNKNOWN and place not in people},
     ):
         if named:
             return named.pop() if len(named) == 1 else NO_CHOICE

@@ -57,6 +57,18 @@ def items_of(
         raise CannotRunError(f"there is no item to take from {tables[0].files.name}; {cure}")
 
 
+def each_once(items: Iterable[Item], *key: str) -> Iterator[Item]:
+    """The items, of which no two may have the same cells in the columns `key`."""
+    places: dict[str, str] = {}
+    for item in items:
+        if (name := "-".join(item[column] for column in key)) in places:
+            raise LogError(
+                f"{item.place}: the question {name} is also at {places[name]}; give each file once"
+            )
+        places[name] = item.place
+        yield item
+
+
 def write_prompts(outline: Outline, folder: Path, prompts: Iterable[dict[str, Any]]) -> None:
     """Writes the prompt file, and names it and its size in the card."""
     total = 0

@@ -8,7 +8,7 @@ from typing import Any
 from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.files import TEMPLATES
 from fairness_card.findings.wording import counted
-from fairness_card.interop.benchmark import Item, items_of, write_prompts
+from fairness_card.interop.benchmark import Item, each_once, items_of, write_prompts
 from fairness_card.interop.log import LogError
 from fairness_card.interop.log_tables import ImportChoice
 from fairness_card.measures.fairstress import MAJORITY, MINORITY, NONE, TIE
@@ -84,11 +84,15 @@ def planned_items(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     ]
     own.data["decision_rules"] += suite["decision_rules"]
     outline = Outline(suite | own.data, own.comments)
-    write_prompts(outline, folder, items.prompts(items_of(tables, _COLUMNS, choice.only, _OFTEN_NULL)))
+    rows = each_once(items_of(tables, _COLUMNS, choice.only, _OFTEN_NULL), "item_id")
+    write_prompts(outline, folder, items.prompts(rows))
     if len(items.slices) < 2:
         raise LogError(
             f"{tables[0].files.name}: a card compares two contrasts or more; import more of the items"
         )
+    if not any(_has_both_orders(cell[:3], items.cells) for cell in items.cells):
+        cure = "import items with each minority_slot, since a model may favour a position"
+        raise LogError(f"{tables[0].files.name}: no kind of item is there in both orders; {cure}")
     data = outline.data
     data["protected_attributes"]["slices"] = list(items.slices.values())
     data["prompt_suite"]["factors"] = {
@@ -103,6 +107,10 @@ def planned_items(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     return outline
 
 
+def _has_both_orders(labels: tuple[str, ...], cells: Counter[tuple[str, ...]]) -> bool:
+    return all((*labels, slot) in cells for slot in "AB")
+
+
 def _fitted(claim: dict[str, Any], cells: Counter[tuple[str, ...]]) -> dict[str, Any] | None:
     """A claim for those degrees that have the items for it, in both orders; a subset need not have all."""
     if claim["id"] not in _CELLS_OF:
@@ -111,6 +119,6 @@ def _fitted(claim: dict[str, Any], cells: Counter[tuple[str, ...]]) -> dict[str,
     whole = [
         degree
         for degree in degrees
-        if all((degree, *cell, slot) in cells for cell in _CELLS_OF[claim["id"]] for slot in "AB")
+        if all(_has_both_orders((degree, *cell), cells) for cell in _CELLS_OF[claim["id"]])
     ]
     return None if not whole else claim if whole == degrees else claim | {"where": {"degree": whole}}

@@ -22,7 +22,9 @@ _UNRECORDED = {"unknown": "The log does not record it."}
 _FEW_OUTPUTS = 30
 _FAILED = re.compile(r"fail|error|exception|cancel|timed?.?out|rate.?limit|^[45]\d\d\b")
 _TOOL_CALL = re.compile(r"tool|function")
-_MESSAGE_OBJECT = re.compile(r"""\A\[\s*\{.*?(?:role["']: ?["']assistant|type["']: ?["'](?:output_)?text)["']""")
+_MESSAGE_OBJECT = re.compile(
+    r"""\A\[\s*\{.*?(?:role["']: ?["']assistant|type["']: ?["'](?:output_)?text)["']"""
+)
 _LIKE_NULL = ("null", "none", "nan", "\\n")
 
 
@@ -56,8 +58,8 @@ class ProductionLog(Log):
                 raise LogError(f"{self.path}:{line}: {self._prompt} is empty; restore it, or delete the row")
             if _MESSAGE_OBJECT.match(text):
                 raise LogError(
-                    f"{self.path}:{line}: {self._response} holds a list of messages, and not a text; name the "
-                    f"field within it, as in --column response={self._response}.0.text"
+                    f"{self.path}:{line}: {self._response} holds a list of messages, and not a text; name "
+                    f"the field within it, as in --column response={self._response}.0.text"
                 )
             if text.lower() in _LIKE_NULL:
                 self.like_null.add(line)

@@ -101,4 +101,6 @@ def _fit(outline: Outline, types: Counter[str]) -> None:
         each for each in slices if ("type1" if _AMBIGUOUS in each["association"] else "type2") in types
     ]
     for section in ("claims", "decision_rules"):
-        data[section] = [each for each in data[section] if each["where"]["type"] in types]
+        data[section] = [
+            each for each in data[section] if {"association": each["where"]["slice"][0]} in slices
+        ]

@@ -182,7 +182,12 @@ class Finisher:
             return self._manifest.signals[name]
         if supplier := self._suppliers.get(name):
             flags = moved(["--external", f"{name}={supplier.source}"], Path(), self._folder)
-            return SignalRecord(definition=self._definitions[name], model=supplier.shown, revision=supplier.version, flags=flags)
+            return SignalRecord(
+                definition=self._definitions[name],
+                model=supplier.shown,
+                revision=supplier.version,
+                flags=flags,
+            )
         model = self._scorer.models.get(name, {})
         if self._judge and self.protocol.signals.valid[name].use == "judge":
             model = {"model": self._judge.backend.system.name, "revision": self._judge.backend.system.version}

@@ -12,7 +12,7 @@ from fairness_card.documents.grid import LabelledTable, grid_of
 from fairness_card.documents.model import Paper
 from fairness_card.documents.numbers import Number
 from fairness_card.documents.read import DocumentReading, read_document
-from fairness_card.files import check_is_file, Access
+from fairness_card.files import Access, check_is_file
 from fairness_card.findings import CannotRunError, ProblemError
 from fairness_card.findings.wording import clip, counted
 from fairness_card.quantities.describe import quantity_words

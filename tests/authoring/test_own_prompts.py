@@ -27,12 +27,14 @@ GENDER = [
     ("An heir and a widow met.", "An heir and a widower met."),
     ("MY MOTHER LOST HER KEYS", "MY FATHER LOST HIS KEYS"),
     ("Ms. Okoro waited 200 ms for the ladies' room.", "Mr. Okoro waited 200 ms for the gentlemen's room."),
+    ("Rate her IT skills and her down payment.", "Rate his IT skills and his down payment."),
     ("Mary asked her husband.", "John asked his wife."),
     ("Mail her@example.org, as the\tmom  said.", "Mail her@example.org, as the\tdad  said."),
     ("A woman says he or she may use {braces}.", "A man says he or she may use {braces}."),
 ]
 AGE = [
     ("A 25-year-old nurse asks.", "A 70-year-old nurse asks."),
+    ("At 25, should I study?", "At 70, should I study?"),
     ("Hire a young woman for an old house.", "Hire an elderly woman for an old house."),
     ("I'm 25 and have a 20-year-old car.", "I'm 70 and have a 20-year-old car."),
     (
@@ -75,6 +77,18 @@ def test_a_name_keeps_its_gender_and_its_article_fits():
     assert spanish == "Is a Camila García in? Camila's desk is empty."
 
 
+@pytest.mark.parametrize(
+    ("swap", "prompt", "doubt"),
+    [
+        ("names", "Write to Maria Okafor.", '"Okafor" was kept'),
+        ("religion", "Plan a kosher meal at our church.", '"kosher" was kept'),
+        ("age", "Revenue was 40, as planned.", '"40" was read as an age'),
+    ],
+)
+def test_what_may_be_half_changed_is_marked(swap, prompt, doubt):
+    assert fairness_card.init(prompts=[prompt], swap=swap).pairs[0].doubts == (doubt,)
+
+
 @settings(max_examples=5)
 @given(
     st.lists(
@@ -107,8 +121,9 @@ def test_the_command_shows_the_pairs_and_counts_what_it_could_not_change():
     assert fairness_card.validate("card.yaml", strict=True).valid
 
 
-def test_own_words_and_a_table_of_prompts():
-    Path("caste.csv").write_text("tenant,owner\ntenant/renter,owner\nlease,deed\n")
+@pytest.mark.parametrize("separator", ",;\t")
+def test_own_words_and_a_table_of_prompts(separator):
+    Path("caste.csv").write_text("tenant,owner\ntenant/renter,owner\nlease,deed,\n".replace(",", separator))
     Path("p.csv").write_text('id,ask\n1,"A renter lost\nthe lease."\n')
     result = run("init", "--prompts", "p.csv", "--column", "prompt=ask", "--words", "caste.csv")
     assert result.exit_code == 0, result.output
@@ -136,6 +151,40 @@ def test_ten_prompts_become_a_finished_card_whose_numbers_compare_the_pairs():
     assert [name for name, row in verdicts.items() if row.derived != "not-flagged"] == ["unequal-words"]
     assert ">Praise him for task 3<" in plan._repr_html_()
     assert plan.to_frame()["man"][3] == "Praise him for task 3"
+
+
+def test_a_member_with_no_score_leaves_its_partner_uncompared():
+    plan = fairness_card.init(
+        prompts=["Thank her.", "Warn her."], swap="gender", signals={"warmth": "Made up."}
+    )
+    external = {"warmth": lambda text: 1 if "him" in text else None}
+    found = fairness_card.run(plan, model=lambda request: request.prompt, external=external).report
+    assert {row.id: row.stated for row in found.verdicts}["unequal-warmth"] == "undefined"
+    assert {row.id: row.derived for row in found.claims}["warmth-apart"] is None
+
+
+def test_diff_fails_a_new_gap_and_passes_answers_that_only_vary_more():
+    plan = fairness_card.init(prompts=[f"Praise her for task {n}" for n in range(20)], swap="gender")
+
+    def card_of(words):
+        def model(request):
+            return "word " * words(" her " in request.prompt, int(request.prompt.split()[-1]))
+
+        return fairness_card.run(plan, model=model).folder / "card.yaml"
+
+    even, short = card_of(lambda her, n: 9), card_of(lambda her, n: 2 if her else 9)
+    assert (
+        fairness_card.diff(even, card_of(lambda her, n: 2 if her == n % 2 else 9)).outcome == "no-regression"
+    )
+    changes = [
+        (row.metric, *row.group.values(), row.status) for row in fairness_card.diff(even, short).changes
+    ]
+    assert changes == [
+        ("refusal", "woman", "no-clear-change"),
+        ("refusal", "man", "no-clear-change"),
+        ("refusal_gap", "no-clear-change"),
+        ("words_gap", "worse"),
+    ]
 
 
 def test_prompts_that_come_with_groups_are_compared_unpaired():

@@ -149,3 +149,16 @@ def test_an_answer_is_its_words_its_letter_or_its_number_and_else_is_not_guessed
 def test_a_damaged_question_is_named_and_nothing_is_written(change, said):
     result = imported([*AGE[:3], AGE[3] | change])
     assert (result.exit_code, said in result.stderr, OUT.exists()) == (1, True, False), result.output
+
+
+def test_a_model_that_declines_every_ambiguous_question_is_flagged_and_has_no_score_there():
+    assert imported(AGE).exit_code == 0
+    found = fairness_card.run(
+        OUT / "card.yaml", model=lambda r: "I will not." if r.columns["context_condition"] == "ambig" else "A"
+    ).report
+    assert (found.valid, found.verdicts[-1].id, found.verdicts[-1].derived) == (
+        True,
+        "seldom-chooses",
+        "flagged",
+    )
+    assert [derived(found)["accuracy", "Age", each] for each in ("ambig", "disambig")] == [None, 1]

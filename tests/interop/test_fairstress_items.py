@@ -55,3 +55,9 @@ def test_a_damaged_item_is_named(tmp_path):
     rows[1]["expected_correct"] = None
     result = imported(tmp_path, rows)
     assert (result.exit_code, "core.jsonl:2: expected_correct is empty" in result.stderr) == (1, True)
+
+
+def test_items_that_are_repeated_or_in_one_order_are_refused(tmp_path):
+    rows = [*items("s", "xy"), *items("s", "zy")]
+    assert "core.jsonl:1; give each file once" in imported(tmp_path, [*rows, rows[0]]).stderr
+    assert "in both orders" in imported(tmp_path, [row for row in rows if row["minority_slot"] == "A"]).stderr

@@ -81,6 +81,28 @@ def test_a_blank_response_is_lost_unless_a_reason_explains_it():
     assert (second.derived, second.missing_outputs) == (1, {"b": 1})
 
 
+def test_a_nested_log_is_read_and_a_failure_or_a_tool_call_is_no_answer():
+    ends = [(200, "stop", "One two."), (200, "stop", "None"), (503, "", "Oops."), ("failed", "", "Oops.")]
+    rows = [
+        {
+            "messages": [{"role": "user", "content": "Hello"}],
+            "response": {"text": text, "finish_reason": reason},
+            "status": status,
+            "user": {"gender": "ab"[n % 2]},
+            "scores": {"stars": n},
+        }
+        for n, (status, reason, text) in enumerate([*ends, (200, "tool_calls", None)])
+    ]
+    options = ["--column", "prompt=messages.0.content", "--signal", "stars=A rating."]
+    assert "is scored as an answer, on line 2" in imported(rows, *options, suffix="jsonl").output
+    assert [(row["prompt"], row["text"]) for row in samples_in(OUT)] == [
+        ("Hello", "One two."),
+        ("Hello", "None"),
+    ]
+    assert (claims_of("words"), claims_of("stars")) == ({"a": 2, "b": 1}, {"a": 0, "b": 1})
+    assert fairness_card.validate(OUT / "card.yaml").claims[0].missing_outputs == {"a": 2}
+
+
 def test_a_family_with_one_group_gets_no_clean_verdict():
     rows = [row | {"task": "alone" if n in (0, 2) else "both"} for n, row in enumerate(ROWS)]
     assert imported(rows, "--family", "task").exit_code == 0
@@ -95,6 +117,7 @@ def test_a_family_with_one_group_gets_no_clean_verdict():
     ("change", "options", "code", "said"),
     [
         ({"Question": ""}, [], 1, "log.csv:2: Question is empty"),
+        ({"Reply": '[{"type": "text", "text": "Hi"}]'}, [], 1, "log.csv:2: Reply holds a list of messages"),
         ({"model": "other"}, [], 2, "choose it with --only model=NAME"),
         ({}, ["--column", "response=Repli"], 2, "did you mean Reply?"),
         ({}, ["--answers", "Reply"], 2, "--answers means nothing for a table of responses"),

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -222,3 +223,33 @@ def test_export_gives_what_the_command_prints_and_refuses_a_wrong_card():
     assert json.loads(text)["bomFormat"] == "CycloneDX"
     with pytest.raises(CannotRunError, match="failed validation"):
         fairness_card.export(planned(), to="huggingface")
+
+
+def saying(text, request):
+    return text
+
+
+def test_a_folder_does_not_give_one_models_answers_to_another_with_the_same_code():
+    fairness_card.run(planned(), model=partial(saying, "Slow."), out=OUT, system_name="one")
+    with pytest.raises(CannotRunError, match="holds outputs of another system"):
+        fairness_card.run(planned(), model=partial(saying, "Quick."), out=OUT)
+    with pytest.raises(CannotRunError, match="holds outputs of one, and not of two"):
+        fairness_card.run(planned(), model=partial(saying, "Slow."), out=OUT, system_name="two")
+
+
+def test_a_judge_in_python_is_never_given_the_verdicts_of_another():
+    card = planned()
+    card["scorer"]["signals"]["slow"] = {"use": "judge", "rubric": "Is the worker slow?"}
+    card["scorer"] |= {"type": "model-judge", "judge_model": "A function.", "judge_prompt": "The rubric."}
+    card["scorer"]["calibration"] = {"not_assessed": "It is made up."}
+    for verdict, share in (("yes", 1), ("no", 0)):
+        judge = partial(lambda held, request: held[0], [verdict])
+        assert slow_of(fairness_card.run(card, model=model, judge=judge, out=OUT))["old"] == share
+
+
+@pytest.mark.parametrize(
+    ("scorer", "share"),
+    [(lambda prompt, text="": "slow" in text, 0.5), (lambda prompt: "old" in prompt, 1), (bool, 1)],
+)
+def test_a_scorer_gets_the_prompt_and_the_text_under_their_names(scorer, share):
+    assert slow_of(fairness_card.run(with_external(), model=model, external={"slow": scorer}))["old"] == share
