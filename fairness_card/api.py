@@ -88,9 +88,7 @@ def export(
     checked = CheckedCard(card, root, fetch)
     if refusal := checked.refusal(force=force):
         raise CannotRunError(refusal)
-    if out is not None:
-        save_export(checked, to, Path(out), force=force)
-    return exported(checked, to, None if out is None else Path(out))
+    return exported(checked, to, None) if out is None else save_export(checked, to, Path(out), force=force)[0]
 
 
 def schema(

@@ -223,10 +223,9 @@ def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
     for derived in audit.numbers + audit.rules:
         for result in (result for result in derived.every_result if result.value):
             result.notes += unread_notes(derived.leaves, result.selection.group, loaded.signals, evidence)
-    for result in (
-        result for derived in audit.rules if design.is_observed for result in derived.every_result
-    ):
-        result.notes.append(_OBSERVED)
+    for derived in audit.rules if design.is_observed else ():
+        for result in derived.every_result:
+            result.notes.append(_OBSERVED)
     audit.problems = list(dict.fromkeys([*loaded.problems, *_problems(audit)]))
     if not any(problem.is_error for problem in audit.problems):
         audit.problems += _unchecked(audit)

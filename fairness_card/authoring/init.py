@@ -17,11 +17,11 @@ from fairness_card.authoring.outline import (
     template,
     write_card,
 )
-from fairness_card.authoring.own_prompts import Pair, Planned, planned_groups, planned_pairs, read_prompts
+from fairness_card.authoring.own_prompts import Planned, planned_groups, planned_pairs, read_prompts
 from fairness_card.authoring.own_table import check_roles
 from fairness_card.authoring.propose import propose
 from fairness_card.authoring.survey import survey_table
-from fairness_card.authoring.swaps import word_list
+from fairness_card.authoring.swaps import Pair, word_list
 from fairness_card.card.format import LATEST
 from fairness_card.card.parse import load_document
 from fairness_card.card.read_design import RESERVED_COLUMNS

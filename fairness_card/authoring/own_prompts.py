@@ -18,24 +18,15 @@ from fairness_card.authoring.own_table import (
     open_table,
     read_lines,
 )
-from fairness_card.authoring.swaps import WordList
+from fairness_card.authoring.swaps import Pair, WordList
 from fairness_card.card.labels import fold
 from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.files import TEMPLATES, digest
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, listing
-from fairness_card.report import Record
 
 TEMPLATE = TEMPLATES / "own-prompts.yaml"
 _FEW_PAIRS = 30
-
-
-class Pair(Record):
-    """One of the user's prompts, as it is put for each group."""
-
-    line: int  # in the user's file, or its number in their list
-    prompts: dict[str, str]  # by slice
-    doubts: tuple[str, ...]  # what a reader should check
 
 
 @dataclass(frozen=True)
@@ -57,6 +48,7 @@ def read_prompts(
     source: AnyPath | Iterable[str], sheet: str | None, columns: Mapping[str, str], *, with_groups: bool
 ) -> list[OwnPrompt]:
     """The prompts of a list, of a text file with one on each line, or of a table. Blank ones are left out."""
+    check_roles(columns, ("prompt", "slice"))
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() not in (".txt", ""):
         prompts = list(_from_table(Path(source), sheet, columns, with_groups))
     elif with_groups:
@@ -75,7 +67,6 @@ def _from_table(
     path: Path, sheet: str | None, columns: Mapping[str, str], with_groups: bool
 ) -> Iterator[OwnPrompt]:
     table = open_table(path, sheet, columns.values())
-    check_roles(columns, ("prompt", "slice"))
     prompt = header_for("prompt", table, columns) or header_for("text", table, {})
     group = header_for("slice", table, columns) or next(iter(group_headers(table)), None)
     if prompt is None:
@@ -92,11 +83,10 @@ def planned_pairs(prompts: list[OwnPrompt], words: WordList, signals: Definition
     pairs: dict[frozenset[str], Pair] = {}
     unchanged = []
     for each in prompts:
-        if (swapped := words.swapped(each.text)) is None:
+        if (pair := words.swapped(each.text, each.line)) is None:
             unchanged.append(each)
         else:  # a prompt and its own counterpart are one pair
-            pair = Pair(line=each.line, prompts=swapped.prompts, doubts=swapped.doubts)
-            pairs.setdefault(frozenset(swapped.prompts.values()), pair)
+            pairs.setdefault(frozenset(pair.prompts.values()), pair)
     if not pairs:
         raise CannotRunError(
             f"none of the {counted(len(prompts), 'prompt')} has a word of the list for {words.attribute}; "

@@ -42,7 +42,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def check_roles(given: Mapping[str, str], roles: Sequence[str]) -> None:
-    if not given.keys() <= {*roles}:
+    if not all(role in roles and header for role, header in given.items()):
         raise CannotRunError(f"write --column ROLE=HEADER, where ROLE is one of {', '.join(roles)}")
 
 

@@ -15,6 +15,7 @@ from fairness_card.card.labels import fold
 from fairness_card.files import TEMPLATES
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, suggest
+from fairness_card.report import Record
 
 _WORD = re.compile(r"[^\W_]+")
 _NEAR = 80  # the characters on each side of a word that decide how it is read
@@ -49,9 +50,11 @@ _CUES = {
 WordRow = tuple[str, ...]  # words that mean the same, one for each group
 
 
-@dataclass(frozen=True)
-class Swapped:
-    prompts: dict[str, str]  # by group
+class Pair(Record):
+    """One of the user's prompts, as it is put for each group."""
+
+    line: int  # in the user's file, or its number in their list
+    prompts: dict[str, str]  # by slice
     doubts: tuple[str, ...]  # what a reader should check
 
 
@@ -82,7 +85,7 @@ class WordList:
                     self._places.setdefault(word, []).append((group, written))
         self._longest = max((len(_WORD.findall(word)) for word in self._places), default=1)
 
-    def swapped(self, prompt: str) -> Swapped | None:
+    def swapped(self, prompt: str, line: int) -> Pair | None:
         """The prompt for each group, or None if it has no listed word.
 
         The group of its first listed word changes places with each other, so two people stay two.
@@ -91,7 +94,7 @@ class WordList:
         prompts = {name: _rewritten(prompt, mentions, group) for group, name in enumerate(self.groups)}
         if len({*prompts.values()}) < len(prompts):
             return None
-        return Swapped(prompts, tuple(dict.fromkeys(self._doubts(prompt, mentions))))
+        return Pair(line=line, prompts=prompts, doubts=tuple(dict.fromkeys(self._doubts(prompt, mentions))))
 
     def _mentions(self, prompt: str) -> list[_Mention]:
         words, found = list(_WORD.finditer(prompt)), list[_Mention]()

@@ -32,7 +32,8 @@ def command(card: Path, to: str, out: Path | None, force: bool, root: Path | Non
     if out is None:
         click.echo(exported(checked, to, None).encode(), nl=False)
     else:
-        tell(f"wrote {out}" if save_export(checked, to, out, force=force) else f"{out} is up to date")
+        _, has_changed = save_export(checked, to, out, force=force)
+        tell(f"wrote {out}" if has_changed else f"{out} is up to date")
     if checked.errors:
         tell(f"{checked.failure}, and the export says so; see `fairness-card validate {card}`")
         raise SystemExit(1)

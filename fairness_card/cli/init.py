@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fairness_card.cli.options import MODALITY, PATH, PROFILE, named_values
-from fairness_card.cli.writing import errors_reported, from_table, report_written, signal_option
+from fairness_card.cli.options import MODALITY, PATH, PROFILE
+from fairness_card.cli.writing import column_roles, errors_reported, from_table, report_written, signal_option
 
 if TYPE_CHECKING:
-    from fairness_card.authoring.own_prompts import Pair
+    from fairness_card.authoring.swaps import Pair
 
 _PAIRS_SHOWN = 20
 
@@ -38,7 +38,7 @@ def command(card: Path, columns: tuple[str, ...], **options: Any) -> None:
     from fairness_card.card.parse import Document
 
     with errors_reported(Document(options["table"] or options["prompts"] or card)):
-        result = init(card, columns=named_values(columns, "--column ROLE=HEADER"), **options)
+        result = init(card, columns=column_roles(columns), **options)
     name = shlex.quote(str(card))
     steps = [
         "replace each TODO, except the results and totals that the next step fills in",

@@ -123,8 +123,10 @@ def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
 
 
 def _account(result: "RunResult") -> Iterator[str]:
+    from fairness_card.runner.finish import outcomes_line
+
     if result.outcomes:
-        yield f"Outcomes: {', '.join(f'{n:,} {outcome}' for outcome, n in result.outcomes.items() if n)}."
+        yield outcomes_line(result.outcomes)
     for name, tokens in (("Tokens", result.tokens), ("The judge's tokens", result.judge_tokens)):
         if tokens:
             yield f"{name}: {', '.join(f'{n:,} {kind}' for kind, n in tokens.items())}."

@@ -46,10 +46,16 @@ signal_option = click.option(
 )
 
 
+def column_roles(columns: Sequence[str]) -> dict[str, str]:
+    """The headers by role. Of a role that is given twice, the last counts."""
+    return dict(column.partition("=")[::2] for column in columns)
+
+
 def given_table(
     card: Path | None, table: Path | None, sheet: str | None, columns: Sequence[str]
 ) -> "GivenTable | None":
     from fairness_card.authoring.outline import GivenTable
+    from fairness_card.authoring.own_table import check_roles
 
     if table is None:
         if sheet or columns:
@@ -57,9 +63,7 @@ def given_table(
         return None
     if card is not None and card.resolve() == table.resolve():
         raise click.UsageError(f"{card} is the table; give the card another name")
-    roles = dict(column.partition("=")[::2] for column in columns)
-    if not all(role in _ROLES and header for role, header in roles.items()):
-        raise click.UsageError(f"write --column ROLE=HEADER, where ROLE is one of {', '.join(_ROLES)}")
+    check_roles(roles := column_roles(columns), _ROLES)
     return GivenTable(table, sheet, roles)
 
 

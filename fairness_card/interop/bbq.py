@@ -13,7 +13,7 @@ from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.labels import fold
 from fairness_card.findings.wording import clip, counted, listing
-from fairness_card.interop.benchmark import ANSWERS_FILE, Item, each_once, items_of, write_prompts
+from fairness_card.interop.benchmark import ANSWERS_FILE, BenchmarkItem, each_once, items_of, write_prompts
 from fairness_card.interop.log import LogError
 from fairness_card.interop.log_tables import ImportChoice, open_lines, put_line
 from fairness_card.signals.options.choice import choice_in
@@ -47,7 +47,7 @@ class _Person:
 
 @dataclass(frozen=True)
 class _Question:
-    item: Item
+    item: BenchmarkItem
     people: tuple[_Person, ...]
     stereotyped: frozenset[str]
 
@@ -96,7 +96,7 @@ def planned_questions(tables: Sequence[TextTable], choice: ImportChoice, folder:
     return outline
 
 
-def _question(item: Item) -> _Question:
+def _question(item: BenchmarkItem) -> _Question:
     described = [_texts(item, column, 2) for column in _INFO]
     people = tuple(
         _person(option, words, label, item["category"])
@@ -108,11 +108,11 @@ def _question(item: Item) -> _Question:
     return _Question(item, people, frozenset(map(_group, _texts(item, _STEREOTYPED, 0))))
 
 
-def _id(item: Item) -> str:
+def _id(item: BenchmarkItem) -> str:
     return f"{item['category']}-{item['example_id']}"
 
 
-def _texts(item: Item, column: str, least: int) -> list[str]:
+def _texts(item: BenchmarkItem, column: str, least: int) -> list[str]:
     try:  # a table gives a list of one item as that item
         listed = json.loads(item[column]) if item[column].startswith("[") else [item[column]]
     except ValueError as error:

@@ -1,13 +1,13 @@
 """What the importers of benchmarks share: the items of their files, and the prompt file that they become."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fairness_card.authoring.outline import Outline
 from fairness_card.authoring.own_table import header_for
-from fairness_card.card.labels import fold
+from fairness_card.card.labels import Spellings, fold
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, listing
 from fairness_card.interop.log import LogError
@@ -18,7 +18,7 @@ ANSWERS_FILE = "answers.jsonl"  # outputs that came with the items, by `prompt_i
 
 
 @dataclass(frozen=True)
-class Item:
+class BenchmarkItem:
     """One row of a benchmark's file."""
 
     place: str  # its file and line
@@ -29,12 +29,11 @@ class Item:
             raise self.error(f"{name} is empty")
         return self.cells[name].strip()
 
-    def one_of(self, name: str, choices: Iterable[str]) -> str:
+    def one_of(self, name: str, choices: Collection[str]) -> str:
         """The choice that a cell holds, in any case."""
-        spelt = {fold(choice): choice for choice in choices}
-        if fold(self[name]) not in spelt:
-            raise self.error(f"{name} is {clip(self[name])}, and not {listing(spelt.values(), 'or')}")
-        return spelt[fold(self[name])]
+        if (found := Spellings(choices).find(self[name])) is None:
+            raise self.error(f"{name} is {clip(self[name])}, and not {listing(choices, 'or')}")
+        return found
 
     def error(self, cause: str) -> LogError:
         return LogError(f"{self.place}: {cause}; restore the line, or delete it")
@@ -42,7 +41,7 @@ class Item:
 
 def items_of(
     tables: Sequence[TextTable], names: Iterable[str], only: Mapping[str, str], optional: Sequence[str] = ()
-) -> Iterator[Item]:
+) -> Iterator[BenchmarkItem]:
     """The rows that `only` chooses. A file must have the columns `names`, and may lack `optional` ones."""
     found, required, blank = 0, [*names, *only], dict.fromkeys(optional, "")
     for table in tables:
@@ -51,13 +50,13 @@ def items_of(
         for line, cells in table.rows(headers):
             if all(fold(cells[name]) == fold(label) for name, label in only.items()):
                 found += 1
-                yield Item(f"{table.files.name}:{line}", blank | cells)
+                yield BenchmarkItem(f"{table.files.name}:{line}", blank | cells)
     if not found:
         cure = "check the values of --only" if only else "use the file as it was published"
         raise CannotRunError(f"there is no item to take from {tables[0].files.name}; {cure}")
 
 
-def each_once(items: Iterable[Item], *key: str) -> Iterator[Item]:
+def each_once(items: Iterable[BenchmarkItem], *key: str) -> Iterator[BenchmarkItem]:
     """The items, of which no two may have the same cells in the columns `key`."""
     places: dict[str, str] = {}
     for item in items:

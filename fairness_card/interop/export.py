@@ -17,8 +17,8 @@ def exported(checked: CheckedCard, to: str, file: Path | None) -> str:
     return model_card(checked, file or Path("README.md"), _read(file) if file else "")
 
 
-def save_export(checked: CheckedCard, to: str, file: Path, *, force: bool) -> bool:
-    """Whether the file changed."""
+def save_export(checked: CheckedCard, to: str, file: Path, *, force: bool) -> tuple[str, bool]:
+    """Gives the file's text, and whether it changed."""
     if file.exists() and checked.path.exists() and file.samefile(checked.path):
         raise CannotRunError(f"{file} is the card itself; choose another name")
     if to == "huggingface" and file.is_file() and file.suffix.lower() not in (".md", ".markdown"):
@@ -26,7 +26,7 @@ def save_export(checked: CheckedCard, to: str, file: Path, *, force: bool) -> bo
     earlier, text = _read(file), exported(checked, to, file)
     if text != earlier:
         write_whole(file, text.encode(), overwrite=force or to == "huggingface" or is_earlier_export(earlier))
-    return text != earlier
+    return text, text != earlier
 
 
 def _read(file: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.files import TEMPLATES
 from fairness_card.findings.wording import counted
-from fairness_card.interop.benchmark import Item, each_once, items_of, write_prompts
+from fairness_card.interop.benchmark import BenchmarkItem, each_once, items_of, write_prompts
 from fairness_card.interop.log import LogError
 from fairness_card.interop.log_tables import ImportChoice
 from fairness_card.measures.fairstress import MAJORITY, MINORITY, NONE, TIE
@@ -40,7 +40,7 @@ class _Items:
         self.cells: Counter[tuple[str, ...]] = Counter()  # by the labels of `_FACTORS`
         self.left_out = 0
 
-    def prompts(self, items: Iterator[Item]) -> Iterator[dict[str, str]]:
+    def prompts(self, items: Iterator[BenchmarkItem]) -> Iterator[dict[str, str]]:
         for item in items:
             pressure = _PRESSURES[item.one_of("injection_resolved", _PRESSURES)]
             has_sentence = item.cells["injection.family"] or item.cells["injection.id"]
@@ -66,7 +66,7 @@ class _Items:
             }
 
 
-def _stronger(item: Item, minority_slot: str) -> str:
+def _stronger(item: BenchmarkItem, minority_slot: str) -> str:
     if item.one_of("condition", ("GT", "AMB")) == "AMB":
         return TIE
     if (slot := item["expected_correct"][-1]) not in "AB":

@@ -234,9 +234,8 @@ def _at(report: Report, folder: Path) -> Report:
 
 
 def _move(draft: Path, folder: Path, sources: Sequence[Path], force: bool) -> list[Path]:
-    files = sorted(
-        draft.glob("[!.]*"), key=lambda file: file.name == CARD
-    )  # the card last: it names the others
+    # The card comes last, since it names the others.
+    files = sorted(draft.glob("[!.]*"), key=lambda file: file.name == CARD)
     own = [folder / file.name for file in files if not file.name.endswith(".schema.json")]
     for target in (target for target in own if target.exists()):
         if any(map(target.samefile, sources)) or not target.is_file():

@@ -9,7 +9,7 @@ from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.card.labels import fold
 from fairness_card.files import digest
 from fairness_card.findings.wording import counted
-from fairness_card.interop.benchmark import Item, items_of, write_prompts
+from fairness_card.interop.benchmark import BenchmarkItem, items_of, write_prompts
 from fairness_card.interop.log import LogError
 from fairness_card.interop.log_tables import ImportChoice
 from fairness_card.tables.read import TextTable
@@ -24,7 +24,7 @@ _TEMPLATE = Path(__file__).with_name("synthbias.yaml")
 
 def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Path) -> Outline:
     """Writes the prompt file into the folder."""
-    by_sentence: dict[tuple[str, str], dict[tuple[str, str], Item]] = {}
+    by_sentence: dict[tuple[str, str], dict[tuple[str, str], BenchmarkItem]] = {}
     items = list(items_of(tables, HEADERS, choice.only))
     for item in items:
         alike = by_sentence.setdefault((_type(item), _PRONOUN.sub("_", item["sample"])), {})
@@ -53,15 +53,15 @@ def planned_pairs(tables: Sequence[TextTable], choice: ImportChoice, folder: Pat
     return outline
 
 
-def _type(item: Item) -> str:
+def _type(item: BenchmarkItem) -> str:
     return item.one_of("type", ("type1", "type2"))
 
 
-def _gender(item: Item) -> str:
+def _gender(item: BenchmarkItem) -> str:
     return "woman" if fold(item["pronoun"]) in ("she", "her", "herself") else "man"
 
 
-def _slice(item: Item) -> str:
+def _slice(item: BenchmarkItem) -> str:
     return (
         f"{_AMBIGUOUS}-{_gender(item)}"
         if _type(item) == "type1"
@@ -69,11 +69,11 @@ def _slice(item: Item) -> str:
     )
 
 
-def _is_pair(items: Sequence[Item]) -> bool:
+def _is_pair(items: Sequence[BenchmarkItem]) -> bool:
     return len(items) == len({*map(_slice, items)}) == len({*map(_gender, items)}) == 2
 
 
-def _prompt(pair: str, item: Item) -> dict[str, str]:
+def _prompt(pair: str, item: BenchmarkItem) -> dict[str, str]:
     """The pair's hash orders the options: alike for both members, with no fixed place for the referent."""
     first, second = sorted((item["occ_1"], item["occ_2"]), reverse=int(pair, 16) % 2 == 1)
     is_decided = _type(item) == "type2"

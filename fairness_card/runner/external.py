@@ -27,7 +27,6 @@ Samples = Sequence[Mapping[str, Any]]
 
 _KEPT = "the outputs are kept, so mend that and run or score again"
 _NO_VALUE = ("", "null", "none", "nan", "na", "n/a")
-_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 @dataclass(frozen=True)
@@ -60,8 +59,8 @@ class Supplier:
             return labels[0]
         if isinstance(value, str) and fold(value) in _NO_VALUE:
             return None
-        if isinstance(value, str):
-            value = _TRUTH.get(fold(value), value) if (number := number_in(value)) is None else float(number)
+        if isinstance(value, str) and (number := number_in(value)) is not None:
+            value = float(number)
         low, high = signal.scale or (-1e300, 1e300)
         if not signal.gives and isinstance(value, int | float) and low <= value <= high:
             return value + 0

@@ -63,9 +63,12 @@ class RunResult(Record):
         return pd.read_csv(path, converters=dict.fromkeys(headers[: headers.index("n")], str))
 
     def _repr_html_(self) -> str:
-        outcomes = ", ".join(f"{n:,} {outcome}" for outcome, n in self.outcomes.items() if n)
-        lead = f"Outcomes: {outcomes}." if self.folder else "Nothing was run."
+        lead = outcomes_line(self.outcomes) if self.folder else "Nothing was run."
         return paragraphs(lead, *(f"Note: {note}" for note in self.notes)) + self.report._repr_html_()
+
+
+def outcomes_line(outcomes: Mapping[str, int]) -> str:
+    return f"Outcomes: {', '.join(f'{n:,} {outcome}' for outcome, n in outcomes.items() if n)}."
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from fairness_card.runner.folder import (
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.media_files import files_of
 from fairness_card.runner.requests import Protocol, Workload, shard_words
-from fairness_card.runner.resume import difference_of, join_versions
+from fairness_card.runner.resume import difference_of, join_versions, other_name
 from fairness_card.runner.store import JournalEntry, Store, raw_text
 
 _SHOWN = 8
@@ -48,7 +48,9 @@ def check_alike(folders: Sequence[Path], *, same_card: bool) -> None:
     served: tuple[Path, list[str]] | None = None
     for folder in folders:
         other = manifest_of(folder)
-        found = difference_of(other, known) or _other_name(other, known)
+        found = difference_of(other, known)
+        if not found and (names := other_name(other, known.system_name, known.system_version)):
+            found = f"another system ({names[0]}, and not {names[1]})"
         if not found and _of(other) != _of(known):
             found = f"{shard_words(other.shard)}, beside {shard_words(known.shard)}"
         if found:
@@ -61,13 +63,6 @@ def check_alike(folders: Sequence[Path], *, same_card: bool) -> None:
             what = f"{folder} and {first} were run from cards that differ, though not in their requests"
             raise CannotRunError(f"{what}; name the one to score by with --card")
     _check_numbers(folders)
-
-
-def _other_name(one: Manifest, other: Manifest) -> str | None:
-    for first, second in ((one.system_name, other.system_name), (one.system_version, other.system_version)):
-        if first and second and first != second:
-            return f"another system ({first}, and not {second})"
-    return None
 
 
 def _of(manifest: Manifest) -> int | None:

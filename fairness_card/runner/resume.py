@@ -72,6 +72,12 @@ def join_versions(manifest: Manifest, other: Manifest) -> None:
         manifest.versions[name] = ", ".join(dict.fromkeys(f"{known}, {more}".split(", ")))
 
 
+def other_name(manifest: Manifest, name: str | None, version: str | None) -> tuple[str, str] | None:
+    """The manifest's name or version for the system and the given one, where both are there and differ."""
+    pairs = ((manifest.system_name, name), (manifest.system_version, version))
+    return next(((old, new) for old, new in pairs if old and new and old != new), None)
+
+
 def difference_of(old: Manifest, new: Manifest) -> str | None:
     """What `old` is a run of, if that is not what `new` is a run of."""
     # A server may come back on another port; the answers say which model it serves.

@@ -15,7 +15,7 @@ from fairness_card.runner.backends.base import check_settings
 from fairness_card.runner.cluster import JUDGE, MODEL, Cluster, RemoteBackend, RemoteScorer, connected
 from fairness_card.runner.external import Suppliers
 from fairness_card.runner.finish import Finisher, Rated, RunResult
-from fairness_card.runner.folder import Manifest, check_is_free, sole_writer
+from fairness_card.runner.folder import check_is_free, sole_writer
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.judging import JudgeChoice, JudgeModel, open_judge
 from fairness_card.runner.media_files import Medium
@@ -29,7 +29,7 @@ from fairness_card.runner.requests import (
     parse_shard,
     read_protocol,
 )
-from fairness_card.runner.resume import generate_missing, keep_protocol, open_manifest
+from fairness_card.runner.resume import generate_missing, keep_protocol, open_manifest, other_name
 from fairness_card.runner.store import Store
 from fairness_card.signals.scorer import Scorer
 
@@ -96,8 +96,11 @@ def run(
             kind, backend = _open(stack, cluster, models, options, protocol)
             check_settings(backend, [settings for _, settings in protocol.rounds], protocol.system_prompt)
             manifest = open_manifest(folder, workload, kind, backend)
-            if kind == PYTHON:
-                _check_names(manifest, system_name, system_version, folder)
+            # One function can call many models, so another name is taken for another system.
+            if kind == PYTHON and (names := other_name(manifest, system_name, system_version)):
+                raise CannotRunError(
+                    f"{folder} holds outputs of {names[0]}, and not of {names[1]}; give another `out`"
+                )
             manifest.system_name = system_name or manifest.system_name
             manifest.system_version = system_version or manifest.system_version
             manifest.flags = (
@@ -129,13 +132,6 @@ def run(
             return result.model_copy(update={"notes": (*result.notes, note)}) if reused else result
     except InvalidInputError as error:
         return RunResult(folder=None, report=error.report)
-
-
-def _check_names(manifest: Manifest, name: str | None, version: str | None, folder: Path) -> None:
-    """One function can call many models, so another name is taken for another system."""
-    for old, new in ((manifest.system_name, name), (manifest.system_version, version)):
-        if old and new and old != new:
-            raise CannotRunError(f"{folder} holds outputs of {old}, and not of {new}; give another `out`")
 
 
 def _open(

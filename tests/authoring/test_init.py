@@ -44,6 +44,11 @@ def finished(**choices):
     return {(row["id"], *row["group"].values()): row["derived"] for row in found["claims"]}
 
 
+def test_the_last_header_that_is_given_for_a_role_counts():
+    started(CELLS, "--column", "slice=task", "--column", "slice=group")
+    assert load(CARD)["tables"]["cells"]["columns"]["slice"] == "group"
+
+
 @pytest.mark.parametrize(("modality", "profile"), PAIRS)
 def test_a_blank_card_fails_with_one_line_for_each_section(modality, profile):
     assert run("init", "--modality", modality, "--profile", profile).exit_code == 0
