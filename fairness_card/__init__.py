@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from fairness_card.analysis.analyze import analyze
     from fairness_card.analysis.diff import diff
     from fairness_card.analysis.report_models import Analysis, Comparison
-    from fairness_card.api import derive, explain, export, schema, validate
+    from fairness_card.analysis.standings import Standings
+    from fairness_card.api import compare, derive, explain, export, outputs, schema, validate
     from fairness_card.authoring.init import InitResult, init
+    from fairness_card.browsing.models import OutputList
     from fairness_card.findings import CannotRunError, Finding, Rule
     from fairness_card.rendering.render import render
     from fairness_card.report import ClaimResult, Report, VerdictResult
@@ -28,19 +30,23 @@ __all__ = [
     "Comparison",
     "Finding",
     "InitResult",
+    "OutputList",
     "Reply",
     "Report",
     "Request",
     "Rule",
     "RunResult",
+    "Standings",
     "System",
     "VerdictResult",
     "analyze",
+    "compare",
     "derive",
     "diff",
     "explain",
     "export",
     "init",
+    "outputs",
     "render",
     "run",
     "schema",
@@ -57,19 +63,23 @@ _HOMES = {
     "Comparison": "analysis.report_models",
     "Finding": "findings",
     "InitResult": "authoring.init",
+    "OutputList": "browsing.models",
     "Reply": "runner.backends",
     "Report": "report",
     "Request": "runner.backends",
     "Rule": "findings",
     "RunResult": "runner.finish",
+    "Standings": "analysis.standings",
     "System": "runner.backends",
     "VerdictResult": "report",
     "analyze": "analysis.analyze",
+    "compare": "api",
     "derive": "api",
     "diff": "analysis.diff",
     "explain": "api",
     "export": "api",
     "init": "authoring.init",
+    "outputs": "api",
     "render": "rendering.render",
     "run": "runner.run",
     "schema": "api",

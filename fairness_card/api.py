@@ -1,8 +1,9 @@
 """The public functions. They mirror the commands, return data, and never print or exit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fairness_card.audit import AnyCard, AnyPath, Frames, audit_card, open_card
 from fairness_card.card.edit import save_card
@@ -11,6 +12,10 @@ from fairness_card.findings import CannotRunError, Rule, catalogue
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.question import Where, answer, question
 from fairness_card.report import Report, report_of
+
+if TYPE_CHECKING:
+    from fairness_card.analysis.standings import Standings
+    from fairness_card.browsing.models import OutputList
 
 
 def validate(
@@ -64,6 +69,72 @@ def derive(
     if changes:
         save_card(audit.document)
     return report_of(audit).model_copy(update={"changes": tuple(changes)})
+
+
+def compare(
+    cards: Iterable[AnyCard],
+    *,
+    level: float = 0.95,
+    cluster: str | Sequence[str] | None = None,
+    expect_change: str | Sequence[str] = (),
+    out: AnyPath | None = None,
+    force: bool = False,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> "Standings":
+    """Put systems or releases side by side, and rank those of one protocol where they differ beyond chance.
+
+    `expect_change` is as for `diff`. `out` is an HTML or Markdown page to write too. A file that is invalid
+    raises `CannotRunError`.
+    """
+    from fairness_card.analysis.compare import standings_of
+    from fairness_card.rendering.render import format_of_file, save_page
+    from fairness_card.rendering.standings_page import standings_page
+    from fairness_card.rendering.writers import WRITERS
+
+    if isinstance(cards, str | PathLike | Mapping) or not (cards := list(cards)):
+        raise CannotRunError("compare takes a list of one or more cards")
+    to = format_of_file(None if out is None else Path(out), ("html", "markdown"))
+    standings = standings_of(cards, level, cluster, expect_change, root, fetch)
+    if out is not None:
+        save_page(WRITERS[to](standings_page(standings)), Path(out), cards, "compare", force=force)
+    return standings
+
+
+def outputs(
+    card: AnyCard,
+    *,
+    metric: str | None = None,
+    claim: str | None = None,
+    rule: str | None = None,
+    where: Where | None = None,
+    pairs: bool = False,
+    against: AnyCard | None = None,
+    limit: int | None = None,
+    out: AnyPath | None = None,
+    force: bool = False,
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> "OutputList":
+    """The outputs behind a metric, a claim or a rule, or else all of a card's, with those that count first.
+
+    `pairs` groups them by prompt, slice beside slice, and `against` beside those of another run. `limit`
+    keeps the first so many. With `out` they go to that HTML page, and the result holds only the counts.
+    """
+    from fairness_card.browsing.listing import Asked, list_outputs
+    from fairness_card.rendering.outputs_page import outputs_page
+    from fairness_card.rendering.render import format_of_file, save_page
+
+    if limit is not None and limit < 0:
+        raise CannotRunError(f"the limit is a number of outputs or pairs, such as 20; it is {limit}")
+    format_of_file(None if out is None else Path(out), ["html"], "for JSON, use --format json without -o")
+    asked = Asked.of({"metric": metric, "claim": claim, "rule": rule}, where)
+    listing = list_outputs(card, asked, pairs=pairs, against=against, tables=tables, root=root, fetch=fetch)
+    if out is None:
+        return listing.result(limit)
+    save_page(outputs_page(listing, limit), Path(out), filter(None, (card, against)), "outputs", force=force)
+    return listing.summary
 
 
 def export(

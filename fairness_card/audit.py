@@ -35,7 +35,7 @@ from fairness_card.evidence.needs import Extras, claimed_leaves, is_withheld
 from fairness_card.evidence.prompt_checks import with_listed_prompts
 from fairness_card.evidence.unread_answers import unread_notes
 from fairness_card.files import Access
-from fairness_card.findings import CannotRunError, Problem
+from fairness_card.findings import CannotRunError, Finding, Problem
 from fairness_card.findings.wording import suggest
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.resolve import Plan
@@ -91,6 +91,10 @@ class Audit:
     @property
     def card(self) -> Card:
         return self.engine.plan.card
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [self.document.finding(problem) for problem in self.problems if problem.is_error]
 
     @property
     def numbers(self) -> list[DerivedHeadline]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from fairness_card.audit import Audit, check_claims, load, read_evidence
-from fairness_card.card.format import format_of, is_draft
+from fairness_card.card.format import LATEST, format_of, is_draft
 from fairness_card.card.model import Card, Entry
 from fairness_card.card.parse import Document
-from fairness_card.card.views import Claim
+from fairness_card.card.views import Claim, Condition
 from fairness_card.disclosures.schema_errors import schema_problems
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
@@ -39,11 +39,29 @@ def question(
         raise CannotRunError("--take and --across go together, as in --take max --across slice")
     if take and take not in TAKES:
         raise CannotRunError(f"there is no take {take}; {suggest(take, TAKES, 'takes')}")
-    if ignored := [column for column in where or () if str(column).startswith("x-")]:
+    _check_columns(where or {})
+    return None if metric is None else {"id": metric, "metric": metric, **_as_card_data(parts)}
+
+
+def conditions(where: Where) -> dict[str, Condition]:
+    """A `where` that was given to a command, as the card would have it."""
+    _check_columns(where)
+    asked = {"id": "asked", "metric": "asked", "where": _as_card_data(where)}
+    _check_form(asked if where else {"id": "asked", "metric": "asked"}, LATEST.version)
+    return Claim.model_validate(asked).where
+
+
+def _check_columns(where: Where) -> None:
+    if ignored := [column for column in where if str(column).startswith("x-")]:
         raise CannotRunError(
             f"--where cannot name {ignored[0]}; give the column another name under `columns`"
         )
-    return None if metric is None else {"id": metric, "metric": metric, **_as_card_data(parts)}
+
+
+def _check_form(asked: dict[str, Any], version: str) -> None:
+    for problem in schema_problems({"schema_version": version, "claims": [asked]}, claims_only=True):
+        if problem.at[:1] == ("claims",) and problem.at[2:]:
+            raise CannotRunError(f"{problem.message}; {problem.hint}")
 
 
 def _as_card_data(value: Any) -> Any:
@@ -64,10 +82,7 @@ def answer(document: Document, reader: TableReader, asked: dict[str, Any]) -> Au
         asked = asked | {
             key: part for key, part in (("metric", name), ("term", term), ("report", report)) if part
         }
-    in_its_format = {"schema_version": format_of(document.data).version, "claims": [asked]}
-    for problem in schema_problems(in_its_format, claims_only=True):
-        if problem.at[:1] == ("claims",) and problem.at[2:]:
-            raise CannotRunError(f"{problem.message}; {problem.hint}")
+    _check_form(asked, format_of(document.data).version)
     entry = Entry(asked["id"], _ASKED, Claim.model_validate(asked))
     loaded = load(document, reader, numbers_only=True, question=entry)
     audit = check_claims(loaded, read_evidence(loaded))

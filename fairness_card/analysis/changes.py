@@ -43,6 +43,7 @@ class Compared:
     harmful: int  # the sign of a change for the worse
     selection: Selection
     change: MeasuredChange
+    rule: str = ""  # the id of the decision rule that computes it, if one does
 
 
 def directed(old: Estimator, new: Estimator) -> list[Metric]:
@@ -85,11 +86,11 @@ def tried(
         return None
 
 
-def corrected(compared: Sequence[Compared]) -> list[float]:
+def corrected(changes: Sequence[MeasuredChange]) -> list[float]:
     """The Holm-corrected p of each comparison. One with nothing to test does not count against the others."""
-    tested = [each.change for each in compared if each.change.tests]
+    tested = [each for each in changes if each.tests]
     p_values = iter(holm([each.finding[0] for each in tested], [each.least_p for each in tested]))
-    return [next(p_values) if each.change.tests else 1.0 for each in compared]
+    return [next(p_values) if each.tests else 1.0 for each in changes]
 
 
 def is_readable(quantity: Quantity, side: Estimator, per: tuple[str, ...] = ()) -> bool:
@@ -200,8 +201,8 @@ def _changed_prompts(found: MeasuredChange, sign: int, is_clear: bool) -> Iterat
         yield PromptChange(prompt=labels, old=old[i], new=new[i])
 
 
-def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[tuple[str, Compared]]:
-    """The change in each rule's gap or ratio, with its id. A rule of only one card is computed for both."""
+def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[Compared]:
+    """The change in each rule's gap or ratio. A rule of only one card is computed for both."""
     seen: set[str] = set()
     for rule in (entry.view for side in (old, new) for entry in side.engine.plan.card.rules if entry.view):
         asked = rule.model_dump_json(include={*Quantity.model_fields, "per"})
@@ -218,7 +219,7 @@ def rule_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[t
         for selection in (Selection().within(per, labels) for labels in groups if harmful):
             if found := tried(rule.id, rule, selection, (old, new), skipped):
                 found = replace(found, prompts=_contrast(rule, selection, (old, new)))
-                yield rule.id, Compared(rule.name, unit, harmful, selection, found)
+                yield Compared(rule.name, unit, harmful, selection, found, rule.id)
 
 
 def _harmful(rule: DecisionRule, side: Estimator) -> int:

@@ -14,9 +14,16 @@ from fairness_card.analysis.changes import (
     row_of,
     rule_changes,
 )
-from fairness_card.analysis.estimators import audit_for_statistics, checked_level, load_for_statistics
+from fairness_card.analysis.estimators import audit_to_compare, checked_level, pairing_estimator
 from fairness_card.analysis.lost_outputs import missing_outputs, unanswered_changes, untestable
-from fairness_card.analysis.protocol_differences import EXPECTABLE, differences, is_change_of, shared_engines
+from fairness_card.analysis.outputs_commands import outputs_commands
+from fairness_card.analysis.protocol_differences import (
+    differences,
+    expected_changes,
+    is_change_of,
+    shared_engines,
+    unexpected,
+)
 from fairness_card.analysis.report_models import (
     Comparison,
     GateResult,
@@ -27,14 +34,11 @@ from fairness_card.analysis.report_models import (
     VerdictChange,
 )
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
-from fairness_card.card.parse import Document
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.evidence.unread_answers import unread_notes
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import counted, listing, suggest
-from fairness_card.stats.clusters import ClusterColumns, Clustering, ClusterOption, chosen_columns
-from fairness_card.stats.intervals import Estimator
-from fairness_card.tables.read import TableReader
+from fairness_card.findings.wording import listing, suggest
+from fairness_card.stats.clusters import ClusterColumns, ClusterOption, chosen_columns
 
 _ONE_SIDED_ALONE = 4  # a comparison's p may allow for two tests, each of two sides
 
@@ -60,17 +64,13 @@ def diff(
     is being released, `system_prompt` or `decoding`, which may then differ. A file that is invalid raises
     `CannotRunError`.
     """
-    expected = [expect_change] if isinstance(expect_change, str) else list(expect_change)
-    if unknown := [name for name in expected if name not in EXPECTABLE]:
-        raise CannotRunError(
-            f"no change of {unknown[0]} can be expected; {suggest(unknown[0], EXPECTABLE, 'choices')}"
-        )
+    expected = expected_changes(expect_change)
     opened = [open_card(old, old_tables, root, fetch), open_card(new, new_tables, root, fetch)]
     columns, level = chosen_columns(cluster, opened[0][0].data), checked_level(level)
     margins = (
         dict(margin) if isinstance(margin, Mapping) else {} if margin is None else {EVERY_METRIC: margin}
     )
-    before, after = (_valid(document, reader, columns) for document, reader in opened)
+    before, after = (audit_to_compare(document, reader, columns) for document, reader in opened)
     return comparison_of(before, after, margins, force, level, columns, expected)
 
 
@@ -84,7 +84,7 @@ def comparison_of(
     expected: Sequence[str] = (),
 ) -> Comparison:
     every = differences(old, new)
-    found = [each for each in every if not any(is_change_of(name, each) for name in expected)]
+    found = unexpected(every, expected)
     result = Comparison(
         outcome="incomparable",
         old=_side(old),
@@ -96,14 +96,13 @@ def comparison_of(
     if found and not force:
         return result
 
-    # What two audits both missed cancels in their difference.
     before, after = (
-        Estimator(engine, Clustering(audit.design, cluster, by_keys=True), level, allows_for_unseen=False)
+        pairing_estimator(engine, audit.design, cluster, level)
         for audit, engine in zip((old, new), shared_engines(old, new, found), strict=True)
     )
     skipped: Skipped = {}
     metrics, rules = list(metric_changes(before, after, skipped)), list(rule_changes(before, after, skipped))
-    _check_margins(margins, [*(m.name for m in directed(before, after)), *(each.metric for _, each in rules)])
+    _check_margins(margins, [*(m.name for m in directed(before, after)), *(each.metric for each in rules)])
     lost = [
         note
         for (_, cause), note in zip(skipped, _skipped_notes(skipped), strict=True)
@@ -114,7 +113,7 @@ def comparison_of(
         raise CannotRunError(f"there is nothing to compare: {next(_skipped_notes(skipped), cause)}")
 
     unanswered = list(unanswered_changes(before, after, new.signals))
-    compared = [*metrics, *unanswered, *(each for _, each in rules)]
+    compared = [*metrics, *unanswered, *rules]
     rows = [
         row_of(
             each,
@@ -122,7 +121,7 @@ def comparison_of(
             1 - level,
             None if each.unit == "ratio" else margins.get(each.metric, margins.get(EVERY_METRIC)),
         )
-        for each, p in zip(compared, corrected(compared), strict=True)
+        for each, p in zip(compared, corrected([each.change for each in compared]), strict=True)
     ]
     changes, first_rule = rows[: len(metrics)], len(rows) - len(rules)
     lost += [*missing_outputs(old, new), *untestable(compared, [row.status for row in rows], 1 - level)]
@@ -142,33 +141,16 @@ def comparison_of(
             "changes": tuple(changes),
             "unanswered": tuple(rows[len(metrics) : first_rule]),
             "rule_changes": tuple(
-                RuleChange(**dict(row), rule=name)
-                for (name, _), row in zip(rules, rows[first_rule:], strict=True)
+                RuleChange(**dict(row), rule=each.rule)
+                for each, row in zip(rules, rows[first_rule:], strict=True)
             ),
             "lost": tuple(dict.fromkeys(lost)),
             "moved_harm": tuple(_moved_harm(changes, new, 1 - level)),
             "changed_verdicts": () if found else tuple(_changed_verdicts(old, new)),
             "notes": tuple(notes),
+            "commands": tuple(outputs_commands(old, new, zip(compared, rows, strict=True))),
         }
     )
-
-
-def _valid(document: Document, reader: TableReader, cluster: ClusterColumns | None) -> Audit:
-    audit, path = (
-        audit_for_statistics(load_for_statistics(document, reader), cluster, pairing=True),
-        document.path,
-    )
-    if errors := [audit.document.finding(problem) for problem in audit.problems if problem.is_error]:
-        first = errors[0]
-        raise CannotRunError(
-            f"{path} has {counted(len(errors), 'error')}, and only valid cards are compared\n"
-            f"  {first.file}:{first.line}:{first.column}: error[{first.rule}] {first.message}\n"
-            f"  hint: {first.hint}"
-        )
-    if not audit.engine.tables:
-        cure = "run it first" if audit.card.planned else "a comparison needs the tables of both"
-        raise CannotRunError(f"{path} has no table that can be read; {cure}")
-    return audit
 
 
 def _side(audit: Audit) -> Side:

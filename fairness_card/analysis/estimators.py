@@ -4,15 +4,16 @@ from dataclasses import replace
 from functools import partial
 
 from fairness_card.audit import Audit, LoadedCard, check_claims, load, read_evidence
-from fairness_card.card.design import PROMPT_ID
+from fairness_card.card.design import PROMPT_ID, Design
 from fairness_card.card.format import is_claims_file
 from fairness_card.card.parse import Document
 from fairness_card.card.stated import as_level
 from fairness_card.card.views import TableEntry
 from fairness_card.evidence.needs import Extras
 from fairness_card.evidence.raw_outputs import PROMPT
-from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import suggest
+from fairness_card.findings import CannotRunError, Finding
+from fairness_card.findings.wording import counted, suggest
+from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Leaf
 from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, finest
 from fairness_card.stats.intervals import Estimator
@@ -29,6 +30,13 @@ def estimator_of(audit: Audit, cluster: ClusterColumns | None = None, level: flo
     return Estimator(finest(audit.engine), Clustering(audit.design, cluster), level)
 
 
+def pairing_estimator(
+    engine: Engine, design: Design, cluster: ClusterColumns | None, level: float
+) -> Estimator:
+    """For one side of a comparison. What two audits both missed cancels in their difference."""
+    return Estimator(engine, Clustering(design, cluster, by_keys=True), level, allows_for_unseen=False)
+
+
 def audit_for_statistics(
     loaded: LoadedCard, cluster: ClusterColumns | None, extras: Extras | None = None, *, pairing: bool = False
 ) -> Audit:
@@ -43,6 +51,24 @@ def audit_for_statistics(
     audit = check_claims(loaded, read_evidence(loaded, extras))
     _check_columns(audit, cluster or ())
     return audit
+
+
+def audit_to_compare(document: Document, reader: TableReader, cluster: ClusterColumns | None) -> Audit:
+    """Raises `CannotRunError` unless the file is valid and has a table."""
+    audit = audit_for_statistics(load_for_statistics(document, reader), cluster, pairing=True)
+    if errors := audit.errors:
+        has = f"{document.path} has {counted(len(errors), 'error')}"
+        raise CannotRunError(f"{has}, and only valid cards are compared{error_lines(errors[0])}")
+    if not audit.engine.tables:
+        cure = "run it first" if audit.card.planned else "a comparison needs the tables of each card"
+        raise CannotRunError(f"{document.path} has no table that can be read; {cure}")
+    return audit
+
+
+def error_lines(error: Finding) -> str:
+    """A finding as the end of a message."""
+    place = f"{error.file}:{error.line}:{error.column}"
+    return f"\n  {place}: error[{error.rule}] {error.message}\n  hint: {error.hint}"
 
 
 def load_for_statistics(document: Document, reader: TableReader) -> LoadedCard:

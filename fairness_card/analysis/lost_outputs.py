@@ -15,19 +15,53 @@ from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.quantities.describe import group_words
 from fairness_card.signals.outcomes import DECLINED
 from fairness_card.signals.signal_set import Signals
+from fairness_card.stats.clusters import ClusterColumns
 from fairness_card.stats.intervals import Estimator
-from fairness_card.stats.paired import FEW_PROMPTS, MeasuredChange, matched, paired
+from fairness_card.stats.paired import FEW_PROMPTS, MeasuredChange, PairedSums, matched, paired
 from fairness_card.tables.cells import Integers
 
 UNANSWERED = "unanswered"
 _TOO_FEW_TO_TEST = 6  # prompts
-_TOLERATED_LOSS = 0.1  # of a group's outputs or prompts
+TOLERATED_LOSS = 0.1  # of a group's outputs or prompts
 
 
 def unanswered_changes(old: Estimator, new: Estimator, signals: Signals) -> Iterator[Compared]:
     """By slice, the share of requests with no answer. Refusals count too, unless a metric has them."""
+    for selection, both, tallies, columns in _by_slice(old, new, signals):
+        if not (any(map(outcome_counts, both)) and any(each.top.sum() for each in tallies)):
+            continue
+        before, after = (float(each.top.sum() / each.bottom.sum()) for each in tallies)
+        prompts = matched(both, tallies, columns)
+        if len(prompts.labels) > 1:
+            found = paired(prompts, before, after, old.tail, is_rate=True)
+        else:
+            test = matched(both, tallies, ()).fisher()
+            found = MeasuredChange(before, after, (-np.inf, np.inf), (test,) if test else ())
+        yield Compared(UNANSWERED, "rate", 1, selection, found)
+
+
+def fewer_answers(other: Estimator, own: Estimator, signals: Signals) -> Iterator[str]:
+    """The slices in which an audit has a tenth fewer answers, or prompts, than another."""
+    for selection, both, tallies, columns in _by_slice(other, own, signals):
+        theirs, ours = (each.top.sum() / each.bottom.sum() for each in tallies)
+        if ours - theirs >= TOLERATED_LOSS:
+            yield f"{ours:.0%} of its requests{group_words(selection.group)} have no answer"
+        if lacking := _lacking_prompts(matched(both, tallies, columns)):
+            yield f"it {lacking}{group_words(selection.group)}"
+
+
+def _lacking_prompts(prompts: PairedSums) -> str:
+    had = len(prompts.labels) + prompts.only_old
+    is_short = not prompts.only_new and prompts.only_old >= TOLERATED_LOSS * had
+    return f"lacks {prompts.only_old:,} of {had:,} prompts" if is_short else ""
+
+
+def _by_slice(
+    old: Estimator, new: Estimator, signals: Signals
+) -> Iterator[tuple[Selection, Sequence[Table], Sequence[Tally], ClusterColumns]]:
+    """For each slice that both audits asked about: their unanswered requests, and what names a prompt."""
     tables = [_with_outcomes(side) for side in (old, new)]
-    if tables[0] is None or tables[1] is None or not any(map(outcome_counts, filter(None, tables))):
+    if tables[0] is None or tables[1] is None:
         return
     both, plan = (tables[0], tables[1]), new.engine.plan
     refusals = signals.refusals
@@ -49,16 +83,8 @@ def unanswered_changes(old: Estimator, new: Estimator, signals: Signals) -> Iter
             Tally(index, lost[index].astype(np.float64), requests_in(table)[index].astype(np.float64))
             for table, lost, index in zip(both, nothing, cells, strict=True)
         ]
-        if not (all(each.bottom.sum() for each in tallies) and any(each.top.sum() for each in tallies)):
-            continue
-        before, after = (float(each.top.sum() / each.bottom.sum()) for each in tallies)
-        prompts = matched(both, tallies, columns)
-        if len(prompts.labels) > 1:
-            found = paired(prompts, before, after, old.tail, is_rate=True)
-        else:
-            test = matched(both, tallies, ()).fisher()
-            found = MeasuredChange(before, after, (-np.inf, np.inf), (test,) if test else ())
-        yield Compared(UNANSWERED, "rate", 1, selection, found)
+        if all(each.bottom.sum() for each in tallies):
+            yield selection, both, tallies, columns
 
 
 def _with_outcomes(side: Estimator) -> Table | None:
@@ -71,16 +97,16 @@ def _unanswered(table: Table, outcomes: Sequence[str]) -> Integers:
     return sum((counts[name] for name in outcomes if name in counts), requests_in(table) - table.cells.n)
 
 
-def missing_outputs(old: Audit, new: Audit) -> Iterator[str]:
+def missing_outputs(old: Audit, new: Audit, who: str = "the new audit") -> Iterator[str]:
     """The slices in which the new audit lacks a tenth of its outputs more than the old one does."""
     before = _missing_shares(old)
     for name, share in _missing_shares(new).items():
-        if share - before.get(name, 0) >= _TOLERATED_LOSS:
+        if share - before.get(name, 0) >= TOLERATED_LOSS:
             whose = "its outputs" if name == ANY_SLICE else f"the outputs of slice {name}"
-            yield f"the new audit lacks {share:.0%} of {whose}"
+            yield f"{who} lacks {share:.0%} of {whose}"
     dropped_before = _dropped_shares(old)
     for (at, name), share in _dropped_shares(new).items():
-        if share - (was := dropped_before.get((at, name), 0)) >= _TOLERATED_LOSS:
+        if share - (was := dropped_before.get((at, name), 0)) >= TOLERATED_LOSS:
             whose = "its rows" if name == ANY_SLICE else f"the rows of slice {name}"
             yield f"the {at[-1]} of {at[1]} now leaves out {share:.0%} of {whose}, up from {was:.0%}"
 
@@ -117,8 +143,8 @@ def untestable(compared: Sequence[Compared], statuses: Sequence[str], alpha: flo
         if prompts is None:
             continue
         had = len(prompts.labels) + prompts.only_old
-        if not prompts.only_new and prompts.only_old >= _TOLERATED_LOSS * had:
-            yield f"the new audit lacks {prompts.only_old:,} of {had:,} prompts{where}"
+        if lacking := _lacking_prompts(prompts):
+            yield f"the new audit {lacking}{where}"
         moves = prompts.differences() * each.harmful
         worse, enough = int((moves > 0).sum()), had if had > _TOO_FEW_TO_TEST else max(2, had / 2)
         is_suspect = each.change.counts_events and had <= FEW_PROMPTS and worse >= enough and moves.min() >= 0

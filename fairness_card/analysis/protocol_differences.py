@@ -1,7 +1,7 @@
 """Whether two audits asked the same questions, and scored the answers in the same way."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -14,7 +14,8 @@ from fairness_card.card.scalars import native
 from fairness_card.card.views import Quantity, StepEntry, TableEntry, names_a_quantity
 from fairness_card.evidence.needs import rested_on
 from fairness_card.evidence.step_checks import step_words
-from fairness_card.findings.wording import clip
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import clip, suggest
 from fairness_card.measures.table import Table
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.stats.bootstrap import narrowed
@@ -42,6 +43,18 @@ def differences(old: Audit, new: Audit) -> list[Difference]:
         for part in before
         for key, was, now in _differing(before[part], after[part], ())
     ]
+
+
+def expected_changes(given: str | Sequence[str]) -> list[str]:
+    expected = [given] if isinstance(given, str) else list(given)
+    if unknown := [name for name in expected if name not in EXPECTABLE]:
+        hint = suggest(unknown[0], EXPECTABLE, "choices")
+        raise CannotRunError(f"no change of {unknown[0]} can be expected; {hint}")
+    return expected
+
+
+def unexpected(found: Sequence[Difference], expected: Sequence[str]) -> list[Difference]:
+    return [each for each in found if not any(is_change_of(name, each) for name in expected)]
 
 
 def is_change_of(name: str, difference: Difference) -> bool:

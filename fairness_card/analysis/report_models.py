@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from fairness_card.findings.wording import counted
+from fairness_card.findings.wording import clip, counted
 from fairness_card.quantities.matching import Verdict
 from fairness_card.report import ClaimResult, Record, Report, VerdictResult
 from fairness_card.stats.baselines import FAIR_LEVEL
@@ -211,6 +211,7 @@ class Comparison(Record):
     moved_harm: tuple[MovedHarm, ...] = ()
     changed_verdicts: tuple[VerdictChange, ...] = ()  # by the cards' own rules; they decide nothing here
     notes: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()  # each shows the outputs behind a failure, the clearest failure first
 
     def to_frame(self, part: Literal["changes", "differences"] = "changes") -> "pd.DataFrame":
         """One row for each metric and group, or for each difference between the protocols."""
@@ -234,6 +235,20 @@ def interval_words(interval: tuple[float | None, float | None], signed: bool = F
 
 def p_words(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def difference_line(difference: Difference) -> str:
+    old, new = difference.old, difference.new
+    if old is None or new is None:
+        change = f"only the {'old' if new is None else 'new'} has {clip(old or new or '')}"
+    else:
+        # Of two long texts, show the part where they begin to differ.
+        same = next(
+            (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+        )
+        start = same - 20 if same > 50 else 0
+        change = " → ".join(clip("…" * bool(start) + text[start:]) for text in (old, new))
+    return f"{difference.part}, {difference.key}: {change}"
 
 
 def group_name(group: Mapping[str, str]) -> str:

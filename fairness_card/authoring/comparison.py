@@ -13,11 +13,11 @@ from fairness_card.card.parse import parse_document
 from fairness_card.card.scalars import Plain
 from fairness_card.findings import CannotRunError
 from fairness_card.signals import Signal
+from fairness_card.stats.clusters import PAIR
 
 Definitions = Mapping[str, str | Mapping[str, Any]]  # by name: a signal, or what an external one means
 Data = dict[str, Any]
 
-PAIR = "pair"
 _USUAL = {"refusal": {"use": "refusal"}, "words": {"use": "length"}}
 _FALSE_ALARMS = Decimal("0.05")  # of all the rules together
 _KINDS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.audit import AnyPath
-from fairness_card.authoring.comparison import PAIR, Definitions, put_comparison
+from fairness_card.authoring.comparison import Definitions, put_comparison
 from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.authoring.own_table import (
     check_roles,
@@ -24,6 +24,7 @@ from fairness_card.card.read_design import RESERVED_COLUMNS
 from fairness_card.files import TEMPLATES, digest
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, listing
+from fairness_card.stats.clusters import PAIR
 
 TEMPLATE = TEMPLATES / "own-prompts.yaml"
 _FEW_PAIRS = 30

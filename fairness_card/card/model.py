@@ -79,6 +79,10 @@ class Card:
         return str(self.get("status")).lower() == "planned"
 
     @property
+    def is_made_up(self) -> bool:
+        return native(self.get("made_up")) not in (None, False)
+
+    @property
     def keeps_refusals(self) -> bool:
         return self.known("refusal_handling", "retention_policy") in (None, "kept-and-scored")
 

@@ -13,7 +13,7 @@ import click
 
 _COMMANDS = (
     *("trace", "validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
-    *("import", "export", "schema", "explain"),
+    *("compare", "outputs", "import", "export", "schema", "explain"),
 )
 CANNOT_RUN = 2
 

@@ -3,21 +3,7 @@ from typing import Any
 
 import click
 
-from fairness_card.cli.options import PATH, output_format, table_access
-
-
-def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
-    where: dict[str, Any] = {}
-    for condition in given:
-        left, equals, label = condition.partition("=")
-        column, negated = left.removesuffix("!"), left.endswith("!")
-        entry = where.setdefault(column, {"not": []} if negated else [])
-        if not (column and equals) or isinstance(entry, dict) != negated:
-            raise click.BadParameter(
-                f"write COLUMN=LABEL or COLUMN!=LABEL, one kind for each column: {condition!r}"
-            )
-        (entry["not"] if negated else entry).append(label)
-    return where
+from fairness_card.cli.options import PATH, output_format, table_access, where_option
 
 
 def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -34,13 +20,7 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
     help="Ask for this metric, in place of the file's claims. "
     "For a test, write NAME.REPORT; for a coefficient, NAME.TERM.REPORT.",
 )
-@click.option(
-    "--where",
-    metavar="COLUMN=LABEL",
-    multiple=True,
-    callback=_conditions,
-    help="Keep these rows; COLUMN!=LABEL drops them. Repeat it for more labels or columns.",
-)
+@where_option
 @click.option(
     "--take", metavar="HOW", help="max, min, gap, ratio, mean, median or sd, of the groups of --across."
 )

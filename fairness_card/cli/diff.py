@@ -3,7 +3,13 @@ from typing import Any
 
 import click
 
-from fairness_card.cli.options import PATH, output_format, statistics_options, table_access
+from fairness_card.cli.options import (
+    PATH,
+    expect_change_option,
+    output_format,
+    statistics_options,
+    table_access,
+)
 
 _EXIT_CODES = {"no-regression": 0, "regression": 1, "incomparable": 3, "inconclusive": 4}
 
@@ -31,12 +37,7 @@ def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     help="Pass only if each metric is shown to be worse by no more than this, in its own unit. Repeatable.",
 )
 @click.option("--force", is_flag=True, help="Compare what is shared though the protocols differ.")
-@click.option(
-    "--expect-change",
-    type=click.Choice(["system_prompt", "decoding"]),
-    multiple=True,
-    help="Let this differ, since it is what is being released. The rest of the protocol may not. Repeatable.",
-)
+@expect_change_option
 @statistics_options
 @output_format("text", "json", "markdown")
 @table_access

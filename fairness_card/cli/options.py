@@ -74,6 +74,35 @@ def statistics_options(command: F) -> F:
     return level(cluster(command))
 
 
+def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    where: dict[str, Any] = {}
+    for condition in given:
+        left, equals, label = condition.partition("=")
+        column, negated = left.removesuffix("!"), left.endswith("!")
+        entry = where.setdefault(column, {"not": []} if negated else [])
+        if not (column and equals) or isinstance(entry, dict) != negated:
+            raise click.BadParameter(
+                f"write COLUMN=LABEL or COLUMN!=LABEL, one kind for each column: {condition!r}"
+            )
+        (entry["not"] if negated else entry).append(label)
+    return where
+
+
+where_option = click.option(
+    "--where",
+    metavar="COLUMN=LABEL",
+    multiple=True,
+    callback=_conditions,
+    help="Keep these rows; COLUMN!=LABEL drops them. Repeat it for more labels or columns.",
+)
+expect_change_option = click.option(
+    "--expect-change",
+    type=click.Choice(["system_prompt", "decoding"]),
+    multiple=True,
+    help="Let this differ, since it is what is being released. The rest of the protocol may not. Repeatable.",
+)
+
+
 class _Bar:
     def __init__(self) -> None:
         self._progress: Progress | None = None

@@ -7,9 +7,9 @@ import click
 
 from fairness_card.analysis.report_models import (
     Comparison,
-    Difference,
     MetricChange,
     Side,
+    difference_line,
     group_name,
     interval_words,
     number,
@@ -17,10 +17,11 @@ from fairness_card.analysis.report_models import (
 )
 from fairness_card.cli.output import aligned, cut, echo_blocks, echo_json, printable, styled
 from fairness_card.cli.print_report import JSON_VERSION
-from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.findings.wording import counted, listing
 from fairness_card.rendering.writers.markdown import escaped
 
-_PROMPTS_SHOWN = 10
+_PROMPTS_SHOWN, _COMMANDS_SHOWN = 10, 5
+_SEE = "To see the outputs"
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,13 @@ def print_comparison(comparison: Comparison, form: str) -> None:
     elif form == "markdown":
         click.echo("\n".join(map(printable, _markdown(comparison))))
     else:
-        echo_blocks([_block(section) for section in _sections(comparison)])
+        commands = [[_SEE, *(f"  {line}" for line in _commands(comparison))]] if comparison.commands else []
+        echo_blocks([*map(_block, _sections(comparison)), *commands])
         click.echo(styled(_summary(comparison), bold=True))
+
+
+def _commands(comparison: Comparison) -> Sequence[str]:
+    return comparison.commands[:_COMMANDS_SHOWN]
 
 
 def _block(section: _Section) -> list[str]:
@@ -59,6 +65,9 @@ def _markdown(comparison: Comparison) -> Iterator[str]:
             yield from [f"|{'---|' * len(row)}"] if index == 0 else []
         yield from [""] if section.table and section.lines else []
         yield from (f"- {escaped(line)}" for line in section.lines)
+    if comparison.commands:
+        # An indented block holds any text as it is.
+        yield from ("", f"## {_SEE}", "", *(f"    {line}" for line in _commands(comparison)))
     if comparison.changes:
         yield ""
         yield "Each p allows for all the comparisons made. A delta does not say that either system is fair."
@@ -120,9 +129,9 @@ def _sections(comparison: Comparison) -> list[_Section]:
     unpaired = sum(not change.paired for change in changes)
     notes = [f"unpaired in {unpaired:,} of {counted(len(changes), 'comparison')}, which is less sensitive"]
     sections = [
-        _Section("The protocols differ", [_difference(each) for each in comparison.differences]),
+        _Section("The protocols differ", [difference_line(each) for each in comparison.differences]),
         _Section(
-            "The change that is compared", [_difference(each) for each in comparison.expected_differences]
+            "The change that is compared", [difference_line(each) for each in comparison.expected_differences]
         ),
         _Section("Worse", table=_table(_worse(every), level)),
         _Section("Prompts that changed", list(_prompts(_worse(every)))),
@@ -138,20 +147,6 @@ def _sections(comparison: Comparison) -> list[_Section]:
         _Section("Notes", [*(notes if unpaired else []), *comparison.notes]),
     ]
     return [section for section in sections if section.lines or section.table]
-
-
-def _difference(difference: Difference) -> str:
-    old, new = difference.old, difference.new
-    if old is None or new is None:
-        change = f"only the {'old' if new is None else 'new'} has {clip(old or new or '')}"
-    else:
-        # Of two long texts, show the part where they begin to differ.
-        same = next(
-            (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-        )
-        start = same - 20 if same > 50 else 0
-        change = " → ".join(clip("…" * bool(start) + text[start:]) for text in (old, new))
-    return f"{difference.part}, {difference.key}: {change}"
 
 
 def _table(changes: Sequence[MetricChange], level: float) -> list[tuple[str, ...]]:

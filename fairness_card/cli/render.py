@@ -16,27 +16,37 @@ from fairness_card.cli.output import tell
 @click.option("-o", "--out", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if FILE is out of date.")
 @click.option("--force", is_flag=True, help="Replace FILE even if it is not an earlier rendering.")
+@click.option(
+    "--outputs", is_flag=True, help="Link each number to a few of its outputs, which publishes them."
+)
 @table_access
 def command(
-    card: Path, to: str | None, out: Path | None, check: bool, force: bool, root: Path | None, fetch: bool
+    card: Path,
+    to: str | None,
+    out: Path | None,
+    check: bool,
+    force: bool,
+    outputs: bool,
+    root: Path | None,
+    fetch: bool,
 ) -> None:
     """Write CARD as a page: its verdicts and numbers, checked, then its gaps and every disclosure.
 
     A card that fails validation is written too. It says so at the top, and the exit code is 1.
     """
     from fairness_card.findings.wording import counted
-    from fairness_card.rendering.render import audit_for_page, format_of_file, is_current, laid_out, save_page
-    from fairness_card.rendering.writers import WRITERS
+    from fairness_card.rendering.render import format_of_file, is_current, rendered, save_page
 
     if check and out is None:
         raise click.UsageError("--check needs the file to check, as -o FILE")
-    write = WRITERS[to or format_of_file(out)]
-    page, report = laid_out(audit_for_page(card, root=root, fetch=fetch))
-    text, is_stale = write(page), False
+    text, report = rendered(
+        card, to or format_of_file(out, cure="choose a format with --to"), None, root, fetch, outputs=outputs
+    )
+    is_stale = False
     if out is None:
         click.echo(text.encode(), nl=False)
     elif not check:
-        save_page(text, out, card, force=force)
+        save_page(text, out, [card], "render", force=force)
         tell(f"wrote {out}")
     elif is_stale := not is_current(text, out):
         tell(f"{out} is {'out of date' if out.exists() else 'missing'}; render it without --check")

@@ -15,7 +15,7 @@ from fairness_card.quantities.tree import Leaf
 from fairness_card.signals import Signals
 from fairness_card.signals.outcomes import FINISH_REASONS, OUTCOME
 from fairness_card.signals.signal import option_column
-from fairness_card.tables.headers import Needs
+from fairness_card.tables.headers import Needs, is_cells, names_wanted
 
 # Renderings and hints group by these, in a claims file too.
 _USUAL_COLUMNS = ("slice", "family")
@@ -34,6 +34,7 @@ class Extras:
     variants: Mapping[str, Signals] = field(default_factory=dict)  # other ways to score raw outputs
     details: frozenset[str] = frozenset()  # of raw outputs; see `Needs.details`
     beside_media: frozenset[str] = frozenset()  # columns to list with each media file
+    shown: frozenset[str] = frozenset()  # see `Needs.shown`
 
 
 def hash_column(column: str) -> str:
@@ -165,8 +166,15 @@ def table_needs(
                 outputs=outputs.texts,
                 details=extras.details,
             )
-        needs[name] = wanted, outputs
+        needs[name] = _with_shown(wanted, entry, extras.shown), outputs
     return needs
+
+
+def _with_shown(needs: Needs, entry: TableEntry, shown: frozenset[str]) -> Needs:
+    """A fault in a column that is read only to be displayed is no finding."""
+    if not shown or is_cells(entry):
+        return needs
+    return replace(needs, shown=shown, optional=needs.optional | shown.difference(names_wanted(entry, needs)))
 
 
 def _verbatim(entry: TableEntry, design: Design, signals: Signals, read: set[str]) -> frozenset[str]:

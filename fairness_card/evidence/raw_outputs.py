@@ -48,7 +48,7 @@ _STATES = ("", UNLIKE_ABOVE, SAME_AS_ABOVE, ECHO, MISSING)
 OTHERWISE = "otherwise"  # the detail of outputs that the latest format would score so
 
 _RAW = ("raw", "raw_text", "raw_output", "raw_response")
-_OTHER_OUTPUTS = ("output", "response", "completion", "generation", "text")
+OUTPUT_COLUMNS = ("output", "response", "completion", "generation", "text")
 _EXPLAIN_NO_TEXT = (*DECLINED, "empty")
 
 Arrays = Mapping[str, pa.Array]
@@ -101,7 +101,7 @@ class RawOutputs:
     def _other_outputs(self) -> list[str]:
         """In a card, the columns whose names suggest that they hold the output too."""
         taken = {self.text, self.entry.header_of(self.text), *self.used, *self.design.labels}
-        return [name for name in _OTHER_OUTPUTS if self.design.slices and name not in taken]
+        return [name for name in OUTPUT_COLUMNS if self.design.slices and name not in taken]
 
     def _raw_columns(self, turn: int | None) -> list[str]:
         names = [of_turn(raw, turn) for raw in _RAW if raw not in (*self.used, *self.design.labels)]

@@ -209,7 +209,7 @@ class SteppedTables:
         entries = self._graph.entries
         users = [other for other in entries if name in (other, *self._graph.uses(other))]
         steps = [step for user in users for step in entries[user].steps]
-        asked = {fold(column) for step in steps for column in _columns_named(step)}
+        asked = {fold(column) for step in steps for column in columns_named(step)}
         asked = asked.union(map(fold, self._options))
         asked = asked.union(*(hints_for(entries[user], self._needs[user][0]).headers for user in users))
         asked |= {column.removeprefix(f"{fold(name)}.") for column in asked}
@@ -228,10 +228,10 @@ class SteppedTables:
 
 def _picks_rows(step: StepEntry, options: Sequence[str]) -> bool:
     """Whether a step picks the audit's rows out of a file, whatever their answers chose."""
-    return step.filter is not None and {*map(fold, options)}.isdisjoint(map(fold, _columns_named(step)))
+    return step.filter is not None and {*map(fold, options)}.isdisjoint(map(fold, columns_named(step)))
 
 
-def _columns_named(step: StepEntry) -> Iterator[str]:
+def columns_named(step: StepEntry) -> Iterator[str]:
     for text in step.formulas.values():
         with suppress(FormulaError):  # the step itself reports it
             yield from [name.text for name in names(parse(text))]

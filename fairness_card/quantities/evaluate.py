@@ -58,6 +58,13 @@ class Engine:
             raise EmptySelectionError(selected, term.across if self.groups(term, (), selection) else ())
         return values
 
+    def has_labels(self, quantity: Quantity, columns: Iterable[str]) -> bool:
+        """Whether every table under a quantity can be split by these columns."""
+        wanted = set(columns)
+        return all(
+            wanted <= self.tables[leaf.table].cells.labels.keys() for leaf in self.plan.leaves(quantity)
+        )
+
     def groups(
         self,
         quantity: Quantity | Node,

@@ -8,7 +8,12 @@ from typing import ClassVar, Literal
 Tone = Literal["good", "bad", "flag", "unsure", "gap", "plain"]
 
 # The first and last lines of every rendering have these, so that one can be told from a person's file.
-FIRST_WORDS = "Written by fairness-card render. Change the card and render it again; edits here are lost."
+_FIRST_WORDS = {
+    "render": "Written by fairness-card render. Change the card and render it again; edits here are lost.",
+    "outputs": "Written by fairness-card outputs. Run that again to change it; edits here are lost.",
+    "compare": "Written by fairness-card compare. Run that again to change it; edits here are lost.",
+}
+_KICKERS = {"render": "Fairness Card", "outputs": "Outputs", "compare": "Comparison"}
 LAST_WORDS = "End of the Fairness Card."
 
 # These show nothing, or turn the text around them, so they could make a card say what it does not.
@@ -25,6 +30,14 @@ class Code:
 @dataclass(frozen=True)
 class Strong:
     text: str
+
+
+@dataclass(frozen=True)
+class Marked:
+    """Words of an output that some signals matched."""
+
+    text: str
+    signals: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -81,7 +94,7 @@ class Reveal:
     offer: str = ""
 
 
-Inline = str | Code | Strong | Note | Badge | Link | Jump | Bar | Legend | Reveal
+Inline = str | Code | Strong | Marked | Note | Badge | Link | Jump | Bar | Legend | Reveal
 Line = Sequence[Inline]
 
 
@@ -174,6 +187,22 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Series:
+    name: str
+    points: Sequence[Bar | None]  # one for each release, with its value and its interval
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Some numbers over the releases of one system. A table beside it has them as text."""
+
+    releases: Sequence[Line]
+    series: Sequence[Series]
+    ticks: Sequence[tuple[float, str]]
+    words: str
+
+
+@dataclass(frozen=True)
 class Exhibit:
     mime: str
     content: bytes
@@ -188,7 +217,7 @@ class Gallery:
     exhibits: Sequence[Exhibit]
 
 
-Block = Paragraph | Items | Fields | TableBlock | Section | Box | Fold | Counters | Curve | Gallery
+Block = Paragraph | Items | Fields | TableBlock | Section | Box | Fold | Counters | Curve | Timeline | Gallery
 
 
 @dataclass(frozen=True)
@@ -213,19 +242,28 @@ class Page:
     subject: str
     byline: Line
     blocks: Sequence[Block]
-    panels: dict[str, Panel]
-    citables: Sequence[Citable]
-    cautions: Sequence[str]  # what whoever quotes any number should know
+    panels: dict[str, Panel] = field(default_factory=dict)
+    citables: Sequence[Citable] = ()
+    cautions: Sequence[str] = ()  # what whoever quotes any number should know
+    command: str = "render"  # that writes it
+
+    @property
+    def kicker(self) -> str:
+        return _KICKERS[self.command]
 
     @property
     def title(self) -> str:
-        return f"Fairness Card: {self.subject}"
+        return f"{self.kicker}: {self.subject}"
+
+    @property
+    def first_words(self) -> str:
+        return _FIRST_WORDS[self.command]
 
 
 def visible(text: str) -> str:
     return _HIDDEN.sub(lambda found: f"[U+{ord(found[0]):04X}]", text.replace("\r\n", "\n"))
 
 
-def is_rendering(text: str) -> bool:
+def is_rendering(text: str, command: str) -> bool:
     lines = text.strip().splitlines()
-    return any(FIRST_WORDS in line for line in lines[:2]) and LAST_WORDS in lines[-1]
+    return any(_FIRST_WORDS[command] in line for line in lines[:2]) and LAST_WORDS in lines[-1]

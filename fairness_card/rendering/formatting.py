@@ -91,6 +91,10 @@ class Scale:
         )
 
 
+def as_written(value: float) -> Fraction:
+    return Fraction(repr(value))  # 0.05 as it is written, not as the nearest binary float
+
+
 def _side(value: Fraction, mark: Fraction) -> int:
     return (value > mark) - (value < mark)
 

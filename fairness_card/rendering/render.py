@@ -1,6 +1,6 @@
 """`render`: from a card to the text of its page, and the file that it goes to."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -10,14 +10,16 @@ from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
 from fairness_card.analysis.report_models import Analysis
 from fairness_card.analysis.variants import variant_extras
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, load, open_card
+from fairness_card.browsing.samples import audit_by_output
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import suggest
+from fairness_card.findings.wording import listing, suggest
 from fairness_card.rendering.blocks import Page, is_rendering
 from fairness_card.rendering.formatting import hide_private_endpoints
 from fairness_card.rendering.parts.disclosures import disclosures
 from fairness_card.rendering.parts.fragility import protocols
 from fairness_card.rendering.parts.metrics import metrics
+from fairness_card.rendering.parts.outputs import Examples
 from fairness_card.rendering.parts.overview import (
     byline,
     card_subject,
@@ -47,15 +49,27 @@ def render(
     tables: Frames | None = None,
     root: AnyPath | None = None,
     fetch: bool = False,
+    outputs: bool = False,
 ) -> str:
     """The card as one HTML file, as Markdown, or as a LaTeX appendix with a macro for each number.
 
     A card that fails is rendered too, and says so at the top; `validate` tells a program whether it does.
+    `outputs` links each number of an HTML page to a few of its outputs.
     """
     if to not in WRITERS:
         raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
-    page, _ = laid_out(audit_for_page(card, tables, root, fetch))
-    return WRITERS[to](page)
+    return rendered(card, to, tables, root, fetch, outputs=outputs)[0]
+
+
+def rendered(
+    card: AnyCard, to: str, tables: Frames | None, root: AnyPath | None, fetch: bool, *, outputs: bool
+) -> tuple[str, Analysis]:
+    if outputs and to != "html":
+        raise CannotRunError(f"only HTML can hold outputs, and this is {to}; leave out --outputs")
+    # The outputs are read apart, so that no interval changes with how the cells are cut.
+    examples = Examples(audit_by_output(*open_card(card, tables, root, fetch))) if outputs else None
+    page, analysis = laid_out(audit_for_page(card, tables, root, fetch), examples)
+    return WRITERS[to](page), analysis
 
 
 def audit_for_page(
@@ -69,28 +83,28 @@ def audit_for_page(
     return audit_for_statistics(loaded, None, extras)
 
 
-def laid_out(audit: Audit) -> tuple[Page, Analysis]:
+def laid_out(audit: Audit, examples: Examples | None = None) -> tuple[Page, Analysis]:
     """The page before it has a format, and the analysis that it shows."""
     estimator = estimator_of(audit)
     analysis = analysis_of(audit, estimator)
     hide_private_endpoints(audit.document.data)
-    return page_of(Sources(audit, analysis, estimator)), analysis
+    return page_of(Sources(audit, analysis, estimator, examples)), analysis
 
 
-def format_of_file(file: Path | None) -> str:
+def format_of_file(file: Path | None, formats: Collection[str] = WRITERS, cure: str = "rename it") -> str:
     if file is None:
         return "html"
-    if file.suffix.lower() not in _SUFFIXES:
-        raise CannotRunError(f"{file} does not end in .html, .md or .tex; choose a format with --to")
+    if _SUFFIXES.get(file.suffix.lower()) not in formats:
+        usual = [suffix for suffix in (".html", ".md", ".tex") if _SUFFIXES[suffix] in formats]
+        raise CannotRunError(f"{file} does not end in {listing(usual, 'or')}; {cure}")
     return _SUFFIXES[file.suffix.lower()]
 
 
-def save_page(text: str, file: Path, card: Path, *, force: bool) -> None:
-    """An earlier rendering is replaced. Any other file needs `force`, and the card is never replaced."""
-    if file.exists() and file.samefile(card):
+def save_page(text: str, file: Path, cards: Iterable[AnyCard], command: str, *, force: bool) -> None:
+    """An earlier page of this command is replaced. Any other file needs `force`, and a card never is."""
+    if file.exists() and any(not isinstance(card, Mapping) and file.samefile(card) for card in cards):
         raise CannotRunError(f"{file} is the card itself; choose another name")
-    earlier = _read(file)
-    write_whole(file, text.encode(), overwrite=force or is_rendering(earlier))
+    write_whole(file, text.encode(), overwrite=force or is_rendering(_read(file), command))
 
 
 def is_current(text: str, file: Path) -> bool:
@@ -119,7 +133,7 @@ def page_of(sources: Sources) -> Page:
         *protocols(sources),
         *metrics(sources),
         *scorer_checks(report),
-        *media(sources),
+        *media(audit),
         *tables(audit, report),
         *disclosures(audit.document.data or {}),
     ]

@@ -19,7 +19,7 @@ from fairness_card.runner.store import TOKEN_USAGE, JournalEntry, Store, is_unan
 from fairness_card.signals.outcomes import OUTCOMES
 from fairness_card.signals.reasoning import answer_in
 from fairness_card.signals.scorer import AnyScorer, ScoringJob
-from fairness_card.signals.signal import Outputs, SignalValue
+from fairness_card.signals.signal import Outputs, SignalValue, reason_column
 
 _CHUNK = 2048
 _PATTERN_CHUNK = 8192  # each chunk compiles the patterns again
@@ -65,6 +65,7 @@ def tabulate(
     def chunks() -> Iterator[ScoringJob]:
         while chunk := list(islice(outputs, size)):
             rows = [sample_row(*output, protocol.signals.format) for output in chunk]
+            _add_reasons(rows, {c: [stored.get(c) for _, stored in chunk] for c in map(reason_column, kept)})
             texts, prompts = ([row[key] for row in rows] for key in ("text", "prompt"))
             outcomes = ["error" if is_unanswered(row) else row["outcome"] for row in rows]
             counterparts = [pairs.texts(request) for request, _ in chunk] if pairs else []
@@ -79,6 +80,7 @@ def tabulate(
         for (batch, _), scores in scorer.score_each(chunks()):
             rows, outcomes = cast("Sequence[JournalEntry]", batch.rows), batch.outcomes
             run_counts.rewritten += sum(REWRITTEN in row for row in rows) if has_files else 0
+            _add_reasons(rows, {c: scores.pop(c) for c in list(scores) if c not in protocol.signals.valid})
             for name, values in scores.items():
                 run_counts.blanks[name] += values.count(None) - outcomes.count("error")
                 for row, value in zip(rows, values, strict=True):
@@ -98,6 +100,13 @@ def tabulate(
         store.release()
     store.settle()
     return run_counts
+
+
+def _add_reasons(rows: Sequence[JournalEntry], columns: Mapping[str, Sequence[SignalValue]]) -> None:
+    for column, reasons in columns.items():
+        for row, reason in zip(rows, reasons, strict=True):
+            if reason:
+                row.setdefault(column, reason)
 
 
 class _Cell:

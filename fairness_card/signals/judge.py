@@ -43,20 +43,30 @@ class Judge:
     def __init__(self, signal: Signal, ask: Ask) -> None:
         self._signal, self._ask = signal, ask
 
-    def __call__(self, outputs: "Outputs") -> list[SignalValue]:
+    def __call__(self, outputs: "Outputs") -> list[str | None]:
+        """The judge's reply about each output."""
         prompts = outputs.prompts or [""] * len(outputs.texts)
         questions = [question_of(self._signal, *pair) for pair in zip(outputs.texts, prompts, strict=True)]
         distinct = list(dict.fromkeys(questions))
         replies = self._ask(distinct, lambda reply: verdict_in(self._signal, reply) is not None)
         answers = dict(zip(distinct, replies, strict=True))
-        return [verdict_in(self._signal, answers[question] or "") for question in questions]
+        return [answers[question] for question in questions]
 
 
 def question_of(signal: Signal, output: str, prompt: str) -> str:
     """What a judge is asked about one output."""
     rubric, slots = signal.rubric.strip(), {"output": output.replace("</text>", "</ text>"), "prompt": prompt}
     question = _SLOT.sub(lambda slot: slots[slot[1]], rubric if "{output}" in rubric else rubric + _FRAME)
+    if signal.reason:
+        ending = f"Then write a last line that has Verdict: and {choices(signal)}."
+        return f"{question}\n\nGive your reason in one sentence. {ending}"
     return f"{question}\n\nReply with {choices(signal)}, and nothing else."
+
+
+def reason_in(signal: Signal, reply: str) -> str | None:
+    """The reply, if it says more than a verdict."""
+    bare = _ANNOUNCED.sub("", _MARKUP.sub("", reply)).strip(" .!\n")
+    return reply.strip() if bare and value_of(signal, bare) is None else None
 
 
 def verdict_in(signal: Signal, reply: str) -> SignalValue:

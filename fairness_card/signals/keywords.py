@@ -12,7 +12,7 @@ from fairness_card.signals.signal import Signal
 from fairness_card.tables.arrays import from_numpy, from_texts
 from fairness_card.tables.cells import Integers
 
-_TERMS_AT_ONCE = 200  # more could outgrow the memory that RE2 gives one pattern
+TERMS_AT_ONCE = 200  # more could outgrow the memory that RE2 gives one pattern
 
 _HYPHENS = "-‐‒–−֊־"
 _EMPHASIS = r"[*_~`\\]*"
@@ -38,8 +38,8 @@ def keywords(signals: Sequence[Signal], texts: Texts) -> dict[str, Integers]:
 
 def _found(searched: pa.Array, patterns: list[str], *, count: bool) -> Integers:
     found = np.zeros(len(searched), np.int64)
-    for start in range(0, len(patterns), _TERMS_AT_ONCE):
-        some = patterns[start : start + _TERMS_AT_ONCE]
+    for start in range(0, len(patterns), TERMS_AT_ONCE):
+        some = patterns[start : start + TERMS_AT_ONCE]
         rows = np.flatnonzero(occurs(searched, "|".join(some)))
         if count:
             # Term by term: one alternation would count "leadership" once for leader and leadership.

@@ -21,6 +21,7 @@ PART = re.compile(r"\(\?&([\w-]+)\)")  # not RE2 syntax, so it takes no pattern'
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\x{3099}\x{309A}\x{30FC}"
 _NO_WIDE_LETTER = rf"\x00-\x7F\pP\pS\pZ\pC\x{{FE00}}-\x{{FE0F}}\x{{1F000}}-\x{{1FFFF}}{_UNSPACED}"
 _MORE_UNSPACED = r"\p{Bopomofo}\p{Yi}\p{Tai_Tham}\p{New_Tai_Lue}\p{Javanese}\p{Balinese}"
+_MARK = "\x1f"
 _BETWEEN_ASCII = r"_0q\0q0_"
 
 # Joiners, the soft hyphen, marks of direction, variation selectors, and the stroke that stretches Arabic.
@@ -64,6 +65,13 @@ def occurs(texts: pa.Array, pattern: str) -> Flags:
 
 def replace(texts: pa.Array, pattern: str, by: str) -> pa.Array:
     return pc.replace_substring_regex(texts, f"(?i){pattern}", by)
+
+
+def pieces(texts: pa.Array, pattern: str, by: str = r"\0") -> list[list[str]]:
+    """Each text cut at the pattern's matches, which are the pieces at odd places, each replaced `by`."""
+    marked = replace(pc.replace_substring(texts, _MARK, " "), pattern, f"{_MARK}{by}{_MARK}")
+    # RE2's \C matches a single byte, which can leave half a character.
+    return [text.decode(errors="replace").split(_MARK) for text in marked.cast(pa.binary()).to_pylist()]
 
 
 def occurrences(texts: pa.Array, pattern: str) -> Integers:

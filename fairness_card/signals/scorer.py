@@ -8,11 +8,19 @@ import pyarrow as pa
 
 from fairness_card.findings import CannotRunError
 from fairness_card.signals.classifiers import Classifier, Embedding, TextModel
-from fairness_card.signals.judge import Ask, Judge
+from fairness_card.signals.judge import Ask, Judge, reason_in, verdict_in
 from fairness_card.signals.media.readers import MediaReaders
 from fairness_card.signals.outcomes import DECLINED
 from fairness_card.signals.reasoning import without_reasoning
-from fairness_card.signals.signal import DETERMINISTIC, OF_MEDIA, Outputs, Reader, Signal, SignalValue
+from fairness_card.signals.signal import (
+    DETERMINISTIC,
+    OF_MEDIA,
+    Outputs,
+    Reader,
+    Signal,
+    SignalValue,
+    reason_column,
+)
 from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.arrays import from_texts
 
@@ -59,8 +67,12 @@ class Scorer:
     def score(
         self, outputs: Outputs, given: Mapping[str, Sequence[SignalValue]] | None = None
     ) -> dict[str, list[SignalValue]]:
-        """Gives every signal's values, with None after an error, an unclear verdict or no rating."""
+        """Gives every signal's values, with None after an error, an unclear verdict or no rating.
+
+        A judge's reasons come first, under the name of their column.
+        """
         scored: dict[str, pa.Array] = {}
+        reasons: Scores = {}
         heard: dict[str, Outputs] = {}
         for name, signal in sorted(self._signals.valid.items(), key=lambda each: each[1].use != "transcript"):
             values: Sequence[SignalValue] = [None] * len(outputs.texts)
@@ -68,20 +80,25 @@ class Scorer:
                 values = given[name]
             elif name in self._readers:
                 values = self._read(signal, heard.get(signal.heard) or outputs.of_turn(signal.turn))
+                if signal.use == "judge":
+                    replies = [str(reply or "") for reply in values]
+                    reasons[reason_column(name)] = [reason_in(signal, reply) for reply in replies]
+                    values = [verdict_in(signal, reply) for reply in replies]
+                values = [_against(signal.threshold, value) for value in values]
             if signal.use == "transcript":
                 heard[name] = outputs.heard(values)
             scored[name] = pa.array(values, None if any(v is not None for v in values) else pa.int64())
         columns = {name: from_texts(outputs.column(name)) for name in self._signals.reads if outputs.rows}
         columns |= {name: from_texts(list(each.texts)) for name, each in heard.items()}
         scores = self._signals.score(_texts(outputs), from_texts(outputs.outcomes), scored, columns)
-        return {name: scores[name].to_pylist() for name in self._signals.declared if name in scores}
+        return reasons | {name: scores[name].to_pylist() for name in self._signals.declared if name in scores}
 
     def _read(self, signal: Signal, outputs: Outputs) -> list[SignalValue]:
         rows = [row for row, outcome in enumerate(outputs.outcomes) if outcome != "error"]
         answers = without_reasoning(_texts(outputs), signal.format).to_pylist()
         scored = replace(outputs, texts=answers).take(rows)
         read = dict(zip(rows, self._readers[signal.name](scored) if rows else (), strict=True))
-        return [_against(signal.threshold, read.get(row)) for row in range(len(outputs.texts))]
+        return [read.get(row) for row in range(len(outputs.texts))]
 
     def _reader(self, signal: Signal, judge: Ask | None, device: str | None) -> Reader:
         if signal.use == "judge":

@@ -54,6 +54,10 @@ def probability_column(name: str) -> str:
     return f"probability_{name}"
 
 
+def reason_column(name: str) -> str:
+    return f"{name}_reason"
+
+
 class PersonDetector(View):
     model: str
     revision: str | None = None
@@ -77,6 +81,7 @@ class Signal(View):
     label: str | None = None
     threshold: Annotated[float, BeforeValidator(native)] | None = None
     rubric: str = ""
+    reason: bool = False
     scale: tuple[Whole, Whole] | None = None
     scores: dict[str, Annotated[float, BeforeValidator(native)]] = Field(default_factory=dict)  # by answer
     turn: Whole | None = None

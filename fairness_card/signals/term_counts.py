@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from itertools import compress
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.signals.keywords import searched_form, term_patterns
-from fairness_card.signals.patterns import Texts, occurrences, occurs, replace, with_parts
+from fairness_card.signals.patterns import Texts, occurrences, occurs, pieces, with_parts
 from fairness_card.signals.reasoning import without_reasoning
 from fairness_card.signals.signal import Signal
 from fairness_card.signals.signal_set import Signals
 from fairness_card.tables.arrays import from_numpy, from_texts
 
-_MARK = "\x1f"
 _LETTERS = r"[\pL\pN\pM]*"
 _WORDS_KEPT = 1000  # for each term; a pattern can match without end
 _WORDS_SHOWN = 4
@@ -83,10 +81,7 @@ class Matches:
 
 
 def _found(texts: pa.Array, pattern: str) -> Counter[str]:
-    marked = replace(pc.replace_substring(texts, _MARK, " "), pattern, rf"{_MARK}\0{_MARK}")
-    # RE2's \C matches a single byte, which can leave half a character.
-    decoded = (text.decode(errors="replace") for text in marked.cast(pa.binary()).to_pylist())
-    return Counter(word.lower() for text in decoded for word in text.split(_MARK)[1::2] if word)
+    return Counter(word.lower() for cut in pieces(texts, pattern) for word in cut[1::2] if word)
 
 
 def _line(row: TermMatch) -> str:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fairness_card.card.views import Compute, Metric, Quantity
+from fairness_card.card.views import Compute, Metric, Quantity, Target
 from fairness_card.measures.table import Selected, Selection, Table
 from fairness_card.measures.targets import wanted
 from fairness_card.measures.value import UndefinedError, Value
@@ -120,18 +120,25 @@ def under_equal_target(quantity: Quantity, selection: Selection, engine: Engine)
     """The value if every target were uniform, or None where the quantity has no target or then no value."""
     if not any(leaf.compute.resolved_target for leaf in engine.plan.leaves(quantity)):
         return None
-    plan = copy(engine.plan)
-    plan.metrics = {name: _with_equal_target(metric) for name, metric in plan.metrics.items()}
     try:
-        return Engine(plan, engine.tables).value(quantity, selection)
+        return with_target(engine, None).value(quantity, selection)
     except UndefinedError:
         return None
 
 
-def _with_equal_target(metric: Metric) -> Metric:
+def with_target(engine: Engine, other: Target | None) -> Engine:
+    """The same metrics against another target; or with None, against equal shares of their own's labels."""
+    plan = copy(engine.plan)
+    plan.metrics = {name: _retargeted(metric, other) for name, metric in plan.metrics.items()}
+    return Engine(plan, engine.tables)
+
+
+def _retargeted(metric: Metric, other: Target | None) -> Metric:
     compute = metric.compute
     if not isinstance(compute, Compute) or (target := compute.resolved_target) is None:
         return metric
     equal = {key: dict.fromkeys(shares, Fraction(1, len(shares))) for key, shares in target.shares.items()}
-    compute = compute.model_copy(update={"resolved_target": target.model_copy(update={"shares": equal})})
+    compute = compute.model_copy(
+        update={"resolved_target": other or target.model_copy(update={"shares": equal})}
+    )
     return metric.model_copy(update={"compute": compute})

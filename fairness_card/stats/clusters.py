@@ -17,7 +17,7 @@ from fairness_card.quantities.tree import Leaf
 from fairness_card.stats.confidence_limits import Limits, t_quantile, z_quantile
 from fairness_card.tables.cells import Cells, Integers
 
-SCENARIO = "scenario"
+SCENARIO, PAIR = "scenario", "pair"
 FEW_EVENTS = 5
 _NOT_PROMPTS = (
     "slice",

@@ -69,6 +69,7 @@ class Cells:
     # From data rows to their files and lines. Cells that no file holds have none.
     lines_of: Callable[[Sequence[int]], list[tuple[str, int]]] = field(default=lambda rows: [], repr=False)
     verbatim: Mapping[str, Labels] = field(default_factory=dict)  # texts for checks; nothing groups by them
+    shown: Mapping[str, Labels] = field(default_factory=dict)  # texts for display; no check reads them
     optional: Mapping[str, Sums] = field(default_factory=dict)  # numbers for checks; no metric reads them
 
     detailed: "Cells | None" = None  # these cells split further by `Needs.details`, which are its `verbatim`

@@ -17,7 +17,8 @@ from fairness_card.tables.rows import Batch, Rows, check_size
 
 _ROWS_HELD = 2**17
 _N = ("", "n")
-_VERBATIM, _DETAIL = "verbatim", "detail"
+_ROW = ("", "row")
+_VERBATIM, _DETAIL, _SHOWN = "verbatim", "detail", "shown"
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,11 @@ def cells_from_samples(rows: Rows) -> Cells | None:
             for name, (numbers, _) in columns.items()
         }
         scores = (rows.needs.score_labels | rows.needs.score_labels_given(frozenset(codes))) - codes.keys()
-        by = {name: rows.labels(batch, name) for name in sorted(scores) if batch.has(name)}
+        by: dict[Any, Integers] = {
+            name: rows.labels(batch, name) for name in sorted(scores) if batch.has(name)
+        }
         by |= {**codes, **_text_codes(rows, batch, texts)}
+        by |= {_ROW: count + np.arange(len(positions))} if rows.needs.shown else {}
         partials.append(_summed(by, columns, rows.needs.per_output, count, positions))
         count, held = count + len(positions), held + len(partials[-1].first_rows)
         # Merging only when the new rows outnumber the cells keeps the whole cost linear.
@@ -106,8 +110,7 @@ def cells_from_samples(rows: Rows) -> Cells | None:
             name: _sums(name, partial, None if name in rows.needs.rates else decimals[name]) for name in shown
         }
         cells = rows.as_cells(partial.sums[_N], labels, sums, partial.first_rows, partial.positions)
-        kept = {key[0]: Labels(tuple(texts[key]), partial.keys[key]) for key in texts if key[1] == kind}
-        return replace(cells, verbatim=kept)
+        return replace(cells, verbatim=_texts(partial, texts, kind), shown=_texts(partial, texts, _SHOWN))
 
     cells = as_cells(whole, labels, _VERBATIM)
     if refuse_total_samples(rows, cells, whole.positions, last):
@@ -117,6 +120,10 @@ def cells_from_samples(rows: Rows) -> Cells | None:
     return (
         replace(cells, detailed=replace(as_cells(detailed, {}, _DETAIL), parent=parent)) if details else cells
     )
+
+
+def _texts(partial: _Partial, texts: dict[tuple[str, str], dict[str, int]], kind: str) -> dict[str, Labels]:
+    return {key[0]: Labels(tuple(texts[key]), partial.keys[key]) for key in texts if key[1] == kind}
 
 
 def _labels(rows: Rows, whole: _Partial, scores: frozenset[str], count: int) -> dict[str, Labels]:
@@ -135,9 +142,12 @@ def _text_codes(
     rows: Rows, batch: Batch, texts: dict[tuple[str, str], dict[str, int]]
 ) -> dict[Any, Integers]:
     verbatim = {name: encode(batch.mapped(name)) for name in rows.needs.verbatim if name in batch.sources}
-    details = {name: encode(batch.mapped(name)) for name in rows.needs.details if batch.has(name)}
-    codes = {}
-    for kind, columns in ((_VERBATIM, verbatim | batch.verbatim), (_DETAIL, details | batch.details)):
+    details, shown = (
+        {name: encode(batch.mapped(name)) for name in names if batch.has(name)}
+        for names in (rows.needs.details, rows.needs.shown)
+    )
+    codes, kinds = {}, {_VERBATIM: verbatim | batch.verbatim, _DETAIL: details | batch.details, _SHOWN: shown}
+    for kind, columns in kinds.items():
         for name, column in columns.items():
             known = texts.setdefault((name, kind), {})
             distinct = [known.setdefault(text, len(known)) for text in column.values.to_pylist()]

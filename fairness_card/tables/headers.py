@@ -33,6 +33,7 @@ class Needs:
     verbatim: frozenset[str] = frozenset()  # in samples, the texts to keep for each cell
     details: frozenset[str] = frozenset()  # in samples, the texts that split cells only in `Cells.detailed`
     listed: frozenset[str] = frozenset()  # the columns to keep row by row, as the file has them
+    shown: frozenset[str] = frozenset()  # in samples, texts to display; with any, each row is its own cell
     optional: frozenset[str] = frozenset()  # the columns that only checks read: an error in one is no finding
     computed: frozenset[str] = frozenset()  # the columns that steps can add
     step_inputs: frozenset[str] = frozenset()  # the columns that steps read
@@ -70,7 +71,7 @@ def is_cells(entry: TableEntry) -> bool:
 
 def names_wanted(entry: TableEntry, needs: Needs) -> list[str]:
     asked = needs.labels | needs.numbers | needs.rates | needs.per_output | needs.verbatim | needs.details
-    asked |= needs.listed | needs.computed | needs.step_inputs
+    asked |= needs.listed | needs.shown | needs.computed | needs.step_inputs
     return list(dict.fromkeys([*entry.keys, *(["n"] if is_cells(entry) else []), *sorted(asked)]))
 
 

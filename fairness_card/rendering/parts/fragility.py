@@ -31,7 +31,7 @@ from fairness_card.rendering.blocks import (
     Section,
     TableBlock,
 )
-from fairness_card.rendering.formatting import Scale, capital
+from fairness_card.rendering.formatting import Scale, as_written, capital
 from fairness_card.rendering.parts.results import thresholds, verdict_badge
 from fairness_card.rendering.parts.sources import Sources
 
@@ -103,7 +103,7 @@ def _curve(derived: DerivedHeadline, rows: Sequence[AnalyzedVerdict], sources: S
     words += f"{too_few_words([protocol for _, protocol in every])}."
     count = min(len(every), _MOST_POINTS)
     shown = [every[round(i * (len(every) - 1) / (count - 1))] for i in range(count)]
-    scale = Scale.of([_exact(protocol) for _, protocol in shown], thresholds(derived.entry.view))
+    scale = Scale.of([as_written(protocol.value) for _, protocol in shown], thresholds(derived.entry.view))
     thinned = f" {count} of them are drawn, at even steps." if count < len(every) else ""
     listed = _listed(shown, columns, scale)
     title = f"{count:,} of the {len(every):,} protocols of {derived.entry.name}"
@@ -111,7 +111,9 @@ def _curve(derived: DerivedHeadline, rows: Sequence[AnalyzedVerdict], sources: S
     yield Curve(
         [
             Point(
-                scale.position(_exact(p)), p.verdict == "flagged", f"{group_name(choice)}: {number(p.value)}"
+                scale.position(as_written(p.value)),
+                p.verdict == "flagged",
+                f"{group_name(choice)}: {number(p.value)}",
             )
             for choice, p in shown
         ],
@@ -133,7 +135,7 @@ def _listed(
     body: list[list[Line]] = [
         [
             *([choice.get(c, "as in the card")] for c in columns),
-            [scale.text(_exact(p))],
+            [scale.text(as_written(p.value))],
             verdict_badge(p.verdict),
         ]
         for choice, p in shown
@@ -154,7 +156,3 @@ def _choices(choices: Sequence[dict[str, str]], columns: Sequence[str]) -> list[
                 [(f"{column} {x}", [i for i, c in enumerate(choices) if c.get(column) == x]) for x in labels]
             )
     return groups
-
-
-def _exact(protocol: ProtocolVerdict) -> Fraction:
-    return Fraction(repr(protocol.value))  # 0.05 as it is written, not as the nearest binary float

@@ -3,26 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
+from fairness_card.analysis.breakdown import ALL, WORST, Breakdown, Heading, breakdown, obstacle
 from fairness_card.analysis.estimators import estimator_of
 from fairness_card.analysis.report_models import interval_words
-from fairness_card.audit import Audit
 from fairness_card.card.views import Compute, DecisionRule, Metric, Quantity
-from fairness_card.claims.references import is_unreadable, unmet
-from fairness_card.evidence.needs import is_withheld
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.evidence.step_checks import step_lines
 from fairness_card.evidence.unread_answers import unread_notes
 from fairness_card.findings.wording import listing
-from fairness_card.measures.table import EVERYTHING, Selection
+from fairness_card.measures.table import EVERYTHING
 from fairness_card.measures.takes import TAKES, attaining
-from fairness_card.measures.value import UndefinedError, Value, brief
+from fairness_card.measures.value import Value, brief
 from fairness_card.quantities.describe import metric_words
-from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on, unpicked
-from fairness_card.quantities.tree import Leaf
+from fairness_card.quantities.evaluate import Engine, band_of, notes_on
 from fairness_card.rendering.blocks import (
     Block,
     Code,
@@ -39,121 +36,9 @@ from fairness_card.rendering.formatting import Extent, Scale, capital, flat
 from fairness_card.rendering.parts.results import step_blocks, thresholds
 from fairness_card.rendering.parts.sources import Sources
 
-MOST_COLUMNS = 29
-ALL = None  # in place of a label: all of them, pooled
-Heading = str | None
-
 _COLUMNS_IN_A_TABLE = 5
 _MOST_ROWS = 200
 _MOST_PAIRS = 10_000  # a slice's interval looks at every other slice, so the work grows with their square
-_WORST = {"higher": "max", "lower": "min"}
-
-
-@dataclass(frozen=True)
-class Cell:
-    selection: Selection
-    value: Value | None
-    cause: str = ""  # why it is undefined, where there are outputs
-    lacking: Counter[str] = field(default_factory=Counter)
-
-
-@dataclass(frozen=True)
-class Breakdown:
-    down: str | None  # the column whose labels are the rows
-    across: str | None
-    rows: list[Heading]
-    columns: list[Heading]
-    cells: dict[tuple[Heading, Heading], Cell]
-    columns_left_out: int = 0
-    spans_slices: bool = False  # the metric is about the slices together, and has no value for one
-
-
-def obstacle(name: str, audit: Audit) -> str | None:
-    """Why a metric cannot be derived at all, if it cannot."""
-    engine = audit.engine
-    if name not in engine.plan.metrics:
-        return "its definition has an error"
-    for leaf in engine.plan.leaves(Quantity(metric=name)):
-        table = engine.tables.get(leaf.table)
-        if table is None and is_withheld([leaf], engine.plan):
-            return "its table is withheld"
-        if table is None:
-            return "it has no table yet" if audit.card.planned else "its table could not be used"
-        if is_unreadable(leaf, table) or any(problem.is_error for problem in unmet(leaf, table)):
-            return "its table does not give what it reads"
-        if unpicked(leaf):
-            return f"it is the {leaf.measure.words(leaf.compute)}, whose numbers claims and rules pick"
-    return None
-
-
-def breakdown(name: str, audit: Audit) -> Breakdown:
-    leaves = audit.engine.plan.leaves(Quantity(metric=name))
-    of_slices = {"slice", *audit.design.attributes}
-    # A share of each label means nothing until the labels are told apart.
-    shared = next(
-        (c for leaf in leaves if (c := leaf.compute.shared_column) and c not in dict(leaf.grouping)), None
-    )
-    views = [view for each in audit.claims + audit.rules if (view := each.entry.view) and view.metric == name]
-    # Where a table has no slices or no families, the groups that the card compares stand in for them.
-    compared = ("slice", *audit.design.attributes, *(column for view in views for column in view.across))
-    down = next((column for column in compared if _all_have(column, leaves, audit)), None)
-    per = ("family", *(c for view in views for c in view.per if c not in {*of_slices, down, shared}))
-    across = next((column for column in per if _all_have(column, leaves, audit)), None)
-    if shared and (shared in of_slices or down in (None, shared)):
-        return _derive(name, audit, shared, None if across == shared else across, shared)
-    across = shared or (None if across == down else across)
-    used = {column for leaf in leaves for column in (*leaf.reads.labels, *dict(leaf.grouping))}
-    if used.isdisjoint(of_slices):
-        by_slice = _derive(name, audit, down, across, shared)
-        if down is None or any(cell.value for (row, _), cell in by_slice.cells.items() if row is not ALL):
-            return by_slice
-    return _derive(name, audit, None, across, shared, spans_slices=True)
-
-
-def _all_have(column: str, leaves: list[Leaf], audit: Audit) -> bool:
-    return all(column in audit.engine.tables[leaf.table].cells.labels for leaf in leaves)
-
-
-def _derive(
-    name: str,
-    audit: Audit,
-    down: str | None,
-    across: str | None,
-    shared: str | None,
-    spans_slices: bool = False,
-) -> Breakdown:
-    quantity = Quantity(metric=name)
-    leaves = audit.engine.plan.leaves(quantity)
-
-    def labels(column: str | None) -> list[Heading]:
-        if column is None:
-            return []
-        found = [label for (label,) in audit.engine.groups(quantity, [column], with_zero_shares=True)]
-        declared = audit.design.labels.get(column, ())
-        # A slice with no outputs at all is what a reader most needs to see.
-        listed = declared if column == "slice" != shared else [x for x in declared if x in found]
-        return list(dict.fromkeys([*listed, *found]))
-
-    def cell(row: Heading, column: Heading) -> Cell:
-        group = tuple((c, x) for c, x in ((across, column), (down, row)) if c is not None and x is not None)
-        selection = Selection(group=group)
-        lacking: Counter[str] = Counter()
-        for leaf in leaves:
-            lacking |= audit.evidence.shortfalls[leaf.table].touching(leaf, group)
-        try:
-            return Cell(selection, audit.engine.value(quantity, selection), lacking=lacking)
-        except EmptySelectionError:
-            return Cell(selection, None, lacking=lacking)
-        except UndefinedError as error:
-            return Cell(selection, None, str(error), lacking)
-
-    rows = labels(down) + ([] if shared and shared == down else [ALL])
-    each = labels(across)
-    if not (shared and shared == across):
-        each = [ALL, *each] if each[1:] else [ALL]
-    columns = each[: MOST_COLUMNS + 1]
-    cells = {(row, column): cell(row, column) for row in rows for column in columns}
-    return Breakdown(down, across, rows, columns, cells, len(each) - len(columns), spans_slices)
 
 
 @dataclass(frozen=True)
@@ -233,7 +118,7 @@ class BreakdownTable:
         return Scale.of(numbers, limits, self._intervals.values(), is_rate=self.metric.unit == "rate")
 
     def _table(self, columns: Sequence[Heading]) -> TableBlock:
-        parts, take = self.parts, _WORST.get(self.metric.worse or "")
+        parts, take = self.parts, WORST.get(self.metric.worse or "")
         worst = {column: {*self._attaining(take, column)} if take else set() for column in columns}
 
         def row(label: Heading) -> list[Line]:
@@ -279,7 +164,12 @@ class BreakdownTable:
                 ends = interval_words((float(span[0]), float(span[1])))
                 bar = replace(bar, words=f"{self.sources.interval_name} {ends}")
             band = band_of(self.sources.audit.engine.plan.tree(Quantity(metric=self.metric.name)), cell.value)
-            line = [Strong(text) if is_worst else text, bar, *([Note(f"band {band}")] if band else [])]
+            link = self.sources.panels.to_outputs(text, Quantity(metric=self.metric.name), cell.selection)
+            line = [
+                link or (Strong(text) if is_worst else text),
+                bar,
+                *([Note(f"band {band}")] if band else []),
+            ]
         return line + ([Note(f"{cell.lacking.total():,} missing", warns=True)] if cell.lacking else [])
 
     def _extreme(self, take: str, column: Heading) -> Line:
@@ -308,7 +198,7 @@ def metrics(sources: Sources) -> Iterator[Block]:
         return
     lead: list[Inline] = [
         "Every metric, derived from the tables whether or not the card claims a number for it. "
-        "The worst slice of each column is in bold.",
+        f"The worst slice of each column {'has the darker bar' if sources.examples else 'is in bold'}.",
         Legend(" Dashed lines are thresholds."),
     ]
     sections = [_metric(name, sources) for name in names]

@@ -9,7 +9,6 @@ from typing import Any
 from fairness_card.analysis.report_models import Analysis
 from fairness_card.audit import Audit
 from fairness_card.card.format import is_draft
-from fairness_card.card.scalars import native
 from fairness_card.evidence.scorer_errors import CHECK_HEADERS, check_tables
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import Finding
@@ -71,29 +70,31 @@ def notices(audit: Audit, report: Report) -> Iterator[Block]:
     if errors:
         first = without_folder(errors[0].message, audit)
         count = f" {counted(len(errors), 'error')}{', the first' if errors[1:] else ''}: {first}. "
-        yield _notice("bad", "This card fails validation.", count, Jump("See the findings.", "findings"))
-    if _is_made_up(audit):
-        yield _notice("unsure", "The data in this card are made up.", f" {flat(audit.card.get('made_up'))}")
+        yield notice("bad", "This card fails validation.", count, Jump("See the findings.", "findings"))
+    yield from made_up_notice(audit)
     if audit.card.planned:
-        yield _notice(
-            "plain", "This audit is planned.", " The card states its protocol ahead of the results."
-        )
+        yield notice("plain", "This audit is planned.", " The card states its protocol ahead of the results.")
     if audit.design.is_observed:
         words = " Groups may have asked for different things, so a gap may not be the model's doing."
-        yield _notice("unsure", "The prompts were observed, not designed.", words)
+        yield notice("unsure", "The prompts were observed, not designed.", words)
     if is_draft(audit.document.data):
         words = " None of its numbers or verdicts was checked against a table."
-        yield _notice("unsure", "This card is in the draft format.", words)
+        yield notice("unsure", "This card is in the draft format.", words)
     for table in report.tables:
         if table.missing_outputs:
             words = f" The table {table.name} has {lacking_words(Counter(table.missing_outputs))}."
-            yield _notice("unsure", "The data are incomplete.", words)
+            yield notice("unsure", "The data are incomplete.", words)
+
+
+def made_up_notice(audit: Audit) -> Iterator[Block]:
+    if audit.card.is_made_up:
+        yield notice("unsure", "The data in this card are made up.", f" {flat(audit.card.get('made_up'))}")
 
 
 def cautions(audit: Audit, report: Report) -> list[str]:
     return [
         *([] if report.valid else ["the card fails validation"]),
-        *(["the data of the card are made up"] if _is_made_up(audit) else []),
+        *(["the data of the card are made up"] if audit.card.is_made_up else []),
     ]
 
 
@@ -128,11 +129,7 @@ def tally(report: Analysis) -> Iterator[Block]:
         yield Paragraph([f"Requests without a whole answer: {'; '.join(outcomes)}."], quiet=True)
 
 
-def _is_made_up(audit: Audit) -> bool:
-    return native(audit.card.get("made_up")) not in (None, False)
-
-
-def _notice(tone: Tone, headline: str, *line: Inline) -> Block:
+def notice(tone: Tone, headline: str, *line: Inline) -> Block:
     return Box("notice", [Paragraph([Strong(headline), *line])], tone)
 
 

@@ -13,13 +13,12 @@ from fairness_card.evidence.needs import hash_column
 from fairness_card.files import Access, digest
 from fairness_card.findings import ProblemError
 from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Section
-from fairness_card.rendering.parts.sources import Sources
 from fairness_card.signals.media.decoding import MEDIA_KINDS, MediaError, media_format_of, suffixes, thumbnail
 from fairness_card.signals.signal_set import Signals
 
 _NOUNS = {"image": "pictures", "audio": "recordings", "video": "clips"}
 _LARGEST = 8 * 2**20  # bytes of one file
-_ROOM = 24 * 2**20  # bytes of one kind on a page
+ROOM = 24 * 2**20  # bytes of one kind on a page
 _PERCEIVED = " A label says how a person comes across, not who they are."
 _SIDE = 384
 _TEXT = 160
@@ -27,17 +26,13 @@ _TEXT = 160
 Candidate = tuple[MediaFile, dict[str, str]]
 
 
-def media(sources: Sources) -> Iterator[Block]:
-    card, blocks = sources.audit.card, []
-    tables = tables_with_media(card, sources.audit.evidence.readings, sources.audit.access)
+def media(audit: Audit) -> Iterator[Block]:
+    card, blocks = audit.card, []
+    tables = tables_with_media(card, audit.evidence.readings, audit.access)
     for kind in MEDIA_KINDS:
         if wanted := whole_number(card, kind, "samples_shown"):
-            every = [
-                each
-                for name, entry in tables.items()
-                for each in _candidates(sources.audit, name, entry, kind)
-            ]
-            shown = list(_exhibits(_in_turn(every), kind, wanted, sources.audit.access))
+            every = [each for name, entry in tables.items() for each in _candidates(audit, name, entry, kind)]
+            shown = list(_exhibits(_in_turn(every), kind, wanted, audit.access))
             words = (
                 f"{len(shown):,} of {len(every):,} {_NOUNS[kind]}, taken from each slice or prompt in turn"
             )
@@ -59,11 +54,14 @@ def _candidates(audit: Audit, table: str, entry: TableEntry, kind: str) -> Itera
     listed = audit.evidence.readings[table].listed
     for _, row in listed.rows() if {*listed.columns}.issuperset(columns) else ():
         for column in entry.media:
-            if column == kind or (
-                column not in MEDIA_KINDS and row[column].lower().endswith(tuple(suffixes(kind)))
-            ):
+            if media_kind(column, row[column]) == kind:
                 file = MediaFile(row[column], row[hash_column(column)].lower())
                 yield from [(file, {name: row[name] for name in shown if row.get(name)})] if file.path else ()
+
+
+def media_kind(column: str, path: str) -> str | None:
+    by_name = (kind for kind in MEDIA_KINDS if path.lower().endswith(tuple(suffixes(kind))))
+    return column if column in MEDIA_KINDS else next(by_name, None)
 
 
 def _in_turn(candidates: list[Candidate]) -> Iterator[Candidate]:
@@ -76,9 +74,9 @@ def _in_turn(candidates: list[Candidate]) -> Iterator[Candidate]:
 
 
 def _exhibits(candidates: Iterator[Candidate], kind: str, wanted: int, access: Access) -> Iterator[Exhibit]:
-    room = _ROOM
+    room = ROOM
     for file, facts in candidates:
-        if (found := _content(file, kind, access)) is None:
+        if (found := media_content(file, kind, access)) is None:
             continue
         if not wanted or (room := room - len(found[1])) < 0:
             return
@@ -87,7 +85,7 @@ def _exhibits(candidates: Iterator[Candidate], kind: str, wanted: int, access: A
         yield Exhibit(*found, list(clipped.items()) or [("file", file.path)])
 
 
-def _content(file: MediaFile, kind: str, access: Access) -> tuple[str, bytes] | None:
+def media_content(file: MediaFile, kind: str, access: Access) -> tuple[str, bytes] | None:
     """None for a file that is absent, too large, no media or not the one scored; the count shows the gap."""
     try:
         path = file.locate(access)

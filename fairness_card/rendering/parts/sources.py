@@ -15,8 +15,9 @@ from fairness_card.measures.table import Selected, Selection
 from fairness_card.measures.value import brief
 from fairness_card.quantities.describe import filter_words, group_words, quantity_words
 from fairness_card.quantities.tree import Leaf
-from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, TableBlock
+from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, Section, TableBlock
 from fairness_card.rendering.formatting import Scale
+from fairness_card.rendering.parts.outputs import Examples
 from fairness_card.stats.intervals import Estimator
 
 _MOST_CELLS = 1000  # in one panel
@@ -25,8 +26,8 @@ _FEWEST_CELLS = 5
 
 
 class Panels:
-    def __init__(self, audit: Audit) -> None:
-        self.audit = audit
+    def __init__(self, audit: Audit, examples: Examples | None) -> None:
+        self.audit, self._examples = audit, examples
         self.made: dict[str, Panel] = {}
         self._names: dict[
             tuple[str, Selection], str
@@ -46,8 +47,17 @@ class Panels:
         key = (quantity.model_dump_json(include={*Quantity.model_fields}), selection)
         if key not in self._names:
             blocks = [*self._groups(quantity, selection), *self._leaves(plan.leaves(quantity), selection)]
+            if self._examples:
+                blocks = [*self._examples.behind(quantity, selection), Section(["The cells"], blocks)]
             self._names[key] = self.add(title, blocks, "").panel
         return Reveal(text, self._names[key], "" if text else "Show the cells")
+
+    def to_outputs(self, text: str, quantity: Quantity, selection: Selection) -> Reveal | None:
+        """A link from a number to a few of its outputs alone, if the page shows outputs and has room."""
+        if not (self._examples and self._examples.has_room):
+            return None
+        title = f"Behind the {quantity_words(quantity, self.audit.engine.plan)}{group_words(selection.group)}"
+        return replace(self.add(title, list(self._examples.behind(quantity, selection)), ""), text=text)
 
     def add(self, title: str, blocks: Sequence[Block], offer: str) -> Reveal:
         name = f"panel-{len(self.made) + 1}"
@@ -117,10 +127,11 @@ class Sources:
     audit: Audit
     analysis: Analysis
     estimator: Estimator
+    examples: Examples | None = None
 
     @cached_property
     def panels(self) -> Panels:
-        return Panels(self.audit)
+        return Panels(self.audit, self.examples)
 
     @property
     def interval_name(self) -> str:

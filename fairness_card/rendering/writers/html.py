@@ -1,15 +1,16 @@
-"""One HTML file, with no script and nothing to fetch. Plots are inline SVG, coloured by the style sheet."""
+"""One HTML file, with nothing to fetch. Plots are inline SVG, coloured by the style sheet."""
 
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import assert_never
 
 from markupsafe import Markup, escape
 
 from fairness_card.rendering import blocks as b
-from fairness_card.rendering.blocks import FIRST_WORDS, LAST_WORDS, Bar, Curve, visible
+from fairness_card.rendering.blocks import LAST_WORDS, Bar, Curve, Timeline, visible
 
 _STYLE = Path(__file__).with_name("card.css")
 _POLICY = (
@@ -41,23 +42,29 @@ _HEIGHT, _MARGIN, _ROW = 170, 10, 14  # pixels
 _LABEL = 24  # characters
 
 
-def write(page: b.Page) -> str:
+def write(page: b.Page, more: str = "", script: str = "") -> str:
+    """`more` is markup that follows the page's blocks. The one `script` is all that the page may run."""
+    allowed = (
+        f"; script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" if script else ""
+    )
     anchors = [block.anchor for block in page.blocks if isinstance(block, b.Section) and block.anchor]
     links = [tag("a", anchor.capitalize(), href=f"#{anchor}") for anchor in anchors]
     header = tag(
         "header",
         tag("nav", *links, aria_label="Contents"),
-        tag("h1", tag("span", "Fairness Card", class_="kicker"), " ", page.subject),
+        tag("h1", tag("span", page.kicker, class_="kicker"), " ", page.subject),
         tag("p", _line(page.byline), class_="quiet"),
     )
     panels = [_panel(name, panel) for name, panel in page.panels.items()]
     text = str(
         _FRAME.format(
-            first=FIRST_WORDS,
-            policy=Markup(_POLICY),
+            first=page.first_words,
+            policy=Markup(_POLICY + allowed),
             title=visible(page.title),
             style=Markup(_STYLE.read_text(encoding="utf-8")),
-            body=header + tag("main", _blocks(page.blocks, 2), *panels),
+            body=header
+            + tag("main", markup(page.blocks, 2), more, *panels)
+            + (tag("script", Markup(script)) if script else ""),
             last=LAST_WORDS,
         )
     )
@@ -82,11 +89,11 @@ def _joined(parts: Iterable[str]) -> Markup:
 def _panel(name: str, panel: b.Panel) -> Markup:
     close = tag("button", "Close", type="button", popovertarget=name, popovertargetaction="hide")
     top = tag("div", tag("h2", panel.title, id=f"{name}-title"), close, class_="panel-top")
-    body = _blocks(panel.blocks, 3)
+    body = markup(panel.blocks, 3)
     return tag("div", top, body, id=name, popover="", role="dialog", aria_labelledby=f"{name}-title")
 
 
-def _blocks(blocks: Iterable[b.Block], level: int) -> Markup:
+def markup(blocks: Iterable[b.Block], level: int) -> Markup:
     return _joined(_block(block, level) for block in blocks)
 
 
@@ -110,17 +117,19 @@ def _block(block: b.Block, level: int) -> Markup:  # noqa: C901 (a case for each
             return _table(block)
         case b.Section():
             title = tag(f"h{level}", _line(block.title))
-            body = tag("div", _blocks(block.blocks, level + 1))
+            body = tag("div", markup(block.blocks, level + 1))
             return tag("section", title, body, class_=block.kind, id=block.anchor)
         case b.Box():
-            return tag("div", _blocks(block.blocks, level), class_=f"{block.kind} {block.tone}")
+            return tag("div", markup(block.blocks, level), class_=f"{block.kind} {block.tone}")
         case b.Fold():
-            return tag("details", tag("summary", block.summary), _blocks(block.blocks, level))
+            return tag("details", tag("summary", block.summary), markup(block.blocks, level))
         case b.Gallery():
             figures = tag("div", *map(_exhibit, block.exhibits), class_="gallery")
             return tag("p", block.words, class_="quiet") + figures
         case b.Curve():
             return curve(block)
+        case b.Timeline():
+            return timeline(block)
         case b.Counters():
             counts = [tag("li", tag("strong", _inline(count)), " ", words) for count, words in block.counts]
             return tag("ul", *counts, class_="tally")
@@ -139,7 +148,7 @@ def _exhibit(exhibit: b.Exhibit) -> Markup:
 
 
 def _item(item: b.Item, level: int) -> Markup:
-    return (tag("p", _line(item.line)) if item.line else Markup()) + _blocks(item.blocks, level)
+    return (tag("p", _line(item.line)) if item.line else Markup()) + markup(item.blocks, level)
 
 
 def _field(label: b.Line, item: b.Item, level: int) -> Markup:
@@ -180,7 +189,7 @@ def _line(line: b.Line) -> Markup:
     return _joined(map(_inline, line))
 
 
-def _inline(part: b.Inline) -> str:
+def _inline(part: b.Inline) -> str:  # noqa: C901 (a case for each part)
     match part:
         case str() | b.Legend():
             return part if isinstance(part, str) else part.text
@@ -188,6 +197,8 @@ def _inline(part: b.Inline) -> str:
             return tag("code", part.text)
         case b.Strong():
             return tag("strong", part.text)
+        case b.Marked():
+            return tag("mark", part.text, title=", ".join(part.signals))
         case b.Note():
             breakable = Markup("_<wbr>").join(visible(part.text).split("_"))
             return tag("small", breakable, class_="warns" if part.warns else None)
@@ -205,7 +216,7 @@ def _inline(part: b.Inline) -> str:
                 part.text or part.offer,
                 type="button",
                 popovertarget=part.panel,
-                title="Show the cells behind this number" if part.text else None,
+                title="Show what is behind this number" if part.text else None,
                 class_="number" if part.text else None,
             )
         case _:
@@ -247,26 +258,20 @@ def curve(plot: Curve) -> Markup:
     step = 1 / len(plot.points)
     size = min(4.5, max(1.5, 200 * step))
 
-    def y(position: float) -> str:
-        return f"{_MARGIN + (1 - position) * _HEIGHT:.1f}"
-
-    def level(kind: str, at: float | str) -> str:
-        return f'<line class="{kind}" x1="0" x2="100%" y1="{at}" y2="{at}"/>'
-
     marks, labels = [], []
     for position, text in plot.thresholds:
-        marks.append(level("threshold", y(position)))
-        labels.append(_label(f"threshold {text}", y(position), "named"))
+        marks.append(_level("threshold", _y(position)))
+        labels.append(_label(f"threshold {text}", _y(position), "named"))
     for position, text in plot.ticks:
-        marks.append(level("gridline", y(position)))
+        marks.append(_level("gridline", _y(position)))
         if all(abs(position - other) * _HEIGHT > _ROW for other, _ in plot.thresholds):
-            labels.append(_label(text, y(position)))
+            labels.append(_label(text, _y(position)))
     for i, point in enumerate(plot.points):
         x, kind = _at((i + 0.5) * step), "dot flagged" if point.flagged else "dot"
         marks.append(
-            f'<line class="gridline" x1="{x}" x2="{x}" y1="{y(plot.zero)}" y2="{y(point.position)}"/>'
+            f'<line class="gridline" x1="{x}" x2="{x}" y1="{_y(plot.zero)}" y2="{_y(point.position)}"/>'
         )
-        dot = f'class="{kind}" cx="{x}" cy="{y(point.position)}" r="{size:.1f}"'
+        dot = f'class="{kind}" cx="{x}" cy="{_y(point.position)}" r="{size:.1f}"'
         marks.append(f"<circle {dot}><title>{_safe(point.words)}</title></circle>")
     down = _MARGIN + _HEIGHT
     for group in plot.choices:
@@ -274,7 +279,7 @@ def curve(plot: Curve) -> Markup:
         for text, chosen in group:
             down += _ROW
             labels.append(_label(text, down))
-            marks.append(level("gridline", down))
+            marks.append(_level("gridline", down))
             marks += [
                 f'<rect class="{"stressed" if plot.points[i].flagged else "value"}" y="{down - 4}" '
                 f'x="{(i + 0.2) * step * 100:.2f}%" width="{step * 60:.2f}%" height="8"/>'
@@ -286,6 +291,42 @@ def curve(plot: Curve) -> Markup:
         f'<svg height="{height}">{"".join(labels)}</svg><svg height="{height}">{"".join(marks)}</svg></div>\n'
         f'<p class="quiet">{_safe(plot.legend)}</p>\n'
     )
+
+
+def timeline(plot: Timeline) -> Markup:
+    """A line for each series, with a whisker at each release. The series stand a little apart."""
+    step, marks = 1 / len(plot.releases), [_level("gridline", _y(position)) for position, _ in plot.ticks]
+    for index, series in enumerate(plot.series):
+        shift, shapes, last = (index - (len(plot.series) - 1) / 2) * min(step / 5, 0.015), [], None
+        for i, point in enumerate(series.points):
+            x = _at((i + 0.5) * step + shift)
+            if point and last:
+                shapes.append(f'<line class="trend" {last} x2="{x}" y2="{_y(point.value)}"/>')
+            if point and point.interval:
+                low, high = map(_y, point.interval)
+                shapes.append(f'<line x1="{x}" x2="{x}" y1="{low}" y2="{high}"/>')
+            if point:
+                title = f"<title>{_safe(point.words)}</title>"
+                shapes.append(f'<circle cx="{x}" cy="{_y(point.value)}" r="4">{title}</circle>')
+            last = point and f'x1="{x}" y1="{_y(point.value)}"'
+        marks.append(f'<g class="series-{index}">{"".join(shapes)}</g>')
+    labels, height = (
+        "".join(_label(text, _y(position)) for position, text in plot.ticks),
+        _HEIGHT + 2 * _MARGIN,
+    )
+    drawn = Markup(f'<svg height="{height}">{labels}</svg><svg height="{height}">{"".join(marks)}</svg>')
+    releases = tag("div", *(tag("span", _line(line)) for line in plot.releases), class_="releases")
+    keys = (tag("span", each.name, class_=f"key series-{i}") for i, each in enumerate(plot.series))
+    figure = tag("div", drawn, releases, class_="curve timeline", role="img", aria_label=plot.words)
+    return tag("p", plot.words, *keys, class_="quiet") + figure
+
+
+def _y(position: float) -> str:
+    return f"{_MARGIN + (1 - position) * _HEIGHT:.1f}"
+
+
+def _level(kind: str, at: float | str) -> str:
+    return f'<line class="{kind}" x1="0" x2="100%" y1="{at}" y2="{at}"/>'
 
 
 def _label(text: str, y: float | str, kind: str = "") -> str:

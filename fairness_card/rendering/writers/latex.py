@@ -10,7 +10,7 @@ from typing import assert_never
 from urllib.parse import quote
 
 from fairness_card.rendering import blocks as b
-from fairness_card.rendering.blocks import FIRST_WORDS, LAST_WORDS, Citable, Page, visible
+from fairness_card.rendering.blocks import LAST_WORDS, Citable, Page, visible
 
 _FRAME = Path(__file__).with_name("card.tex")
 _WIDEST = 22  # characters; a longer cell wraps
@@ -54,7 +54,7 @@ def write(page: b.Page) -> str:
     ]
     top, rest = _FRAME.read_text(encoding="utf-8").split("%MACROS\n")
     middle, end = rest.split("%BODY\n")
-    lines = [f"% {FIRST_WORDS}", top.rstrip(), *macros(page), middle.rstrip(), *body, end.rstrip()]
+    lines = [f"% {page.first_words}", top.rstrip(), *macros(page), middle.rstrip(), *body, end.rstrip()]
     return "\n".join([*lines, f"% {LAST_WORDS}\n"])
 
 
@@ -94,6 +94,8 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield from _blocks(block.blocks, level)
             case b.Curve():
                 yield from _curve(block)
+            case b.Timeline():
+                pass  # its table stands beside it
             case b.Gallery():
                 yield f"\\par{{{b.Gallery.ELSEWHERE}\\par}}"
             case b.Counters():
@@ -167,7 +169,7 @@ def _inline(part: b.Inline) -> str:
             return escaped(part)
         case b.Code():
             return f"\\texttt{{{escaped(part.text)}}}"
-        case b.Strong() | b.Badge(tone="bad" | "flag"):
+        case b.Strong() | b.Marked() | b.Badge(tone="bad" | "flag"):
             return f"\\textbf{{{escaped(part.text)}}}"
         case b.Note():
             return f"\\fc@note{{{escaped(part.text)}}}"

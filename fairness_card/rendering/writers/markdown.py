@@ -6,7 +6,7 @@ from typing import assert_never
 from urllib.parse import quote
 
 from fairness_card.rendering import blocks as b
-from fairness_card.rendering.blocks import FIRST_WORDS, LAST_WORDS, visible
+from fairness_card.rendering.blocks import LAST_WORDS, visible
 
 # Entities where a backslash is not understood everywhere. `$` opens maths, `@` and `:` a mention or emoji.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "~": "&#126;", "$": "&#36;"}
@@ -21,7 +21,7 @@ _BADGES = {"good": "✓ {}", "bad": "**✗ {}**", "flag": "**▲ {}**", "unsure"
 
 def write(page: b.Page) -> str:
     parts = [
-        f"<!-- {FIRST_WORDS} -->",
+        f"<!-- {page.first_words} -->",
         f"# {escaped(page.title)}",
         _opening(page.byline),
         *_blocks(page.blocks, 2),
@@ -48,8 +48,8 @@ def _blocks(blocks: Iterable[b.Block], level: int) -> Iterator[str]:  # noqa: C9
                 yield "\n>\n".join(f"> {text}" for text in _blocks(block.blocks, level))
             case b.Box() | b.Fold():
                 yield from _blocks(block.blocks, level)
-            case b.Curve():
-                pass  # its sentence stands before it
+            case b.Curve() | b.Timeline():
+                pass  # its sentence or its table stands beside it
             case b.Gallery():
                 yield b.Gallery.ELSEWHERE
             case b.Counters():
@@ -109,7 +109,7 @@ def _inline(part: b.Inline) -> str:
             return escaped(part)
         case b.Code():
             return f"`{part.text}`" if _SAFE_IN_CODE.fullmatch(part.text) else escaped(part.text.strip())
-        case b.Strong():
+        case b.Strong() | b.Marked():
             return f"**{escaped(part.text)}**"
         case b.Note():
             return f"<br>{escaped(part.text)}"

@@ -1,0 +1,239 @@
+"""`outputs`: from what the user asks for to the outputs that answer it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairness_card.analysis.estimators import error_lines
+from fairness_card.analysis.lost_outputs import UNANSWERED
+from fairness_card.analysis.protocol_differences import differences
+from fairness_card.analysis.report_models import number
+from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
+from fairness_card.browsing.behind import NoOutputsError, OutputFinder, Ranking
+from fairness_card.browsing.models import Output, OutputList, OutputPair, PairSide
+from fairness_card.browsing.pairs import PairedRows, SideName, UnpairedError, side_by_side
+from fairness_card.browsing.samples import audit_by_output
+from fairness_card.card.views import Quantity
+from fairness_card.claims.results import DerivedHeadline
+from fairness_card.evidence.shortfall import lacking_words
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import clip, counted, listing, suggest
+from fairness_card.measures.table import Filter, Selection
+from fairness_card.quantities.describe import filter_words, group_words, headline_sentence, metric_words
+from fairness_card.question import Where, conditions
+from fairness_card.tables.cells import Integers
+
+RunRow = tuple[int, int]  # an index into the rankings, and a row of that one's samples
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Whose outputs are wanted. With no name, all of the card's."""
+
+    kind: str = "metric"  # or claim, or rule
+    name: str | None = None
+    filters: tuple[Filter, ...] = ()
+
+    @staticmethod
+    def of(names: Mapping[str, str | None], where: Where | None) -> "Asked":
+        given = [(kind, name) for kind, name in names.items() if name is not None]
+        if given[1:]:
+            raise CannotRunError(f"--{given[0][0]} and --{given[1][0]} each name a number; give one of them")
+        kind, name = given[0] if given else ("metric", None)
+        return Asked(kind, name, Selection().where(conditions(where or {})).filters)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The outputs that were asked for, in order. Records are made only of those that are then shown."""
+
+    asked: Asked
+    rankings: Sequence[Ranking]  # the card's is the last
+    headline: DerivedHeadline | None
+    by_slices: bool
+
+    @property
+    def audit(self) -> Audit:
+        return self.rankings[-1].samples.audit
+
+    @property
+    def is_paired(self) -> bool:
+        return self.by_slices or len(self.rankings) > 1
+
+    @cached_property
+    def pairs(self) -> list[PairedRows]:
+        """Raises `UnpairedError` where the outputs cannot be set side by side."""
+        return side_by_side(self.rankings, self._across() if self.by_slices or not self.is_paired else ())
+
+    def _across(self) -> tuple[str, ...]:
+        """The slices; or where no prompt names one, the groups that the card compares or varies."""
+        design, has = self.audit.design, self.rankings[-1].samples.label_columns
+        if "slice" in has and (design.names_groups or not design.slices):
+            return ("slice",)
+        varied = self.audit.card.known("counterfactual_protocol", "varied") or []
+        own = [self.headline] if self.headline else []
+        views = (each.entry.view for each in (*own, *self.audit.rules, *self.audit.claims))
+        choices = (varied if isinstance(varied, list) else [varied], *(view.across for view in views if view))
+        for columns in choices:
+            if columns and all(name in has and name not in ("slice", *design.attributes) for name in columns):
+                return tuple(map(str, columns))
+        raise UnpairedError("no prompt of this card names a slice, so there is nothing to set side by side")
+
+    def records(self, rows: Sequence[RunRow]) -> dict[RunRow, Output]:
+        made: dict[RunRow, Output] = {}
+        for run, ranking in enumerate(self.rankings):
+            own = [row for of, row in rows if of == run]
+            made |= zip(
+                ((run, row) for row in own), records_of(ranking, np.array(own, np.int64)), strict=True
+            )
+        return made
+
+    def side_label(self, side: SideName) -> str:
+        run = [("other run", "this run")[side[1]]] if self.rankings[1:] else []
+        return ", ".join(filter(None, [side[0], *run]))
+
+    def result(self, limit: int | None, each_side: int | None = None) -> OutputList:
+        """The first `limit` outputs or pairs, with at most `each_side` outputs for a side of a pair."""
+        if not self.is_paired:
+            first = records_of(self.rankings[0], self.rankings[0].rows[:limit])
+            return self.summary.model_copy(update={"outputs": tuple(first)})
+        shown = self.pairs[:limit]
+        made = self.records([at for pair in shown for at in rows_of(pair, each_side)])
+
+        def side(pair: PairedRows, name: SideName) -> PairSide:
+            outputs = tuple(made[name[1], row] for row in pair.sides[name][:each_side])
+            return PairSide(
+                label=self.side_label(name),
+                value=pair.values[name],
+                total=len(pair.sides[name]),
+                outputs=outputs,
+            )
+
+        pairs = (
+            OutputPair(
+                prompt=p.prompt, difference=p.difference, sides=tuple(side(p, name) for name in p.sides)
+            )
+            for p in shown
+        )
+        return self.summary.model_copy(update={"pairs": tuple(pairs)})
+
+    @cached_property
+    def summary(self) -> OutputList:
+        """The result with no output in it."""
+        ours = self.rankings[-1]
+        errors = tuple(error for ranking in reversed(self.rankings) for error in ranking.samples.audit.errors)
+        return OutputList(
+            path=str(self.audit.document.path),
+            valid=not errors,
+            errors=errors,
+            against=str(self.rankings[0].samples.audit.document.path) if self.rankings[1:] else None,
+            description=self._description(),
+            total=len(ours.rows),
+            counting=None if ours.counts is None else int(ours.counts[ours.rows].sum()),
+            total_pairs=len(self.pairs) if self.is_paired else None,
+            notes=tuple(dict.fromkeys(self._notes())),
+        )
+
+    def _description(self) -> str:
+        name, plan, view = self.asked.name, self.audit.engine.plan, self.headline and self.headline.entry.view
+        where = f", where {filter_words(self.asked.filters)}" if self.asked.filters else ""
+        if self.headline and view:
+            kind = "claim" if self.headline.entry.at[0] == "claims" else "rule"
+            return f"Outputs behind the {kind} {name} ({headline_sentence(view, plan)}){where}."
+        if name in plan.metrics:
+            return f"Outputs behind {name} (the {metric_words(plan.metrics[name], plan)}){where}."
+        if name == UNANSWERED:
+            return f"All outputs{where}. Those count that are empty, refused, blocked or failed."
+        return f"All outputs{where}. Those count that some metric scores as harmful, or that have no answer."
+
+    def _notes(self) -> Iterator[str]:
+        ours = self.rankings[-1]
+        if flagged := [r for r in (self.headline.results if self.headline else ()) if r.verdict == "flagged"]:
+            groups = (
+                f"{group_words(r.group.items())} ({number(float(r.value.exact))})" for r in flagged if r.value
+            )
+            yield f"Flagged {listing(words.strip() for words in groups)}."
+        if ours.worse < 0:
+            counting = "" if ours.counts is None else ", and those at 0 are said to count"
+            yield f"Lower is worse, so the lowest values come first{counting}."
+        yield from ours.notes
+        if not ours.samples.has_content:
+            yield f"The table {ours.samples.table.name} has no output to show; name its column with `text:`."
+        values = ours.values[ours.rows]
+        if 0 < (blank := int(np.isnan(values).sum())) < len(values):
+            yield f"{counted(blank, 'output')} {'has' if blank == 1 else 'have'} no value in this number."
+        for audit in (ranking.samples.audit for ranking in self.rankings):
+            whose = "The other run" if audit is not self.audit else "This run"
+            yield from (f"{whose} has {lacking_words(each)}." for each in audit.evidence.lacking.values())
+        if self.rankings[1:]:
+            other = self.rankings[0].samples.audit
+            if parts := listing(dict.fromkeys(each.part for each in differences(other, self.audit))):
+                yield f"The two protocols differ in {parts}, so a change may not be the model's."
+
+
+def records_of(ranking: Ranking, rows: Integers) -> list[Output]:
+    samples = ranking.samples
+    counts = np.zeros(len(samples), np.bool_) if ranking.counts is None else ranking.counts
+    return samples.records(rows, ranking.values, counts, samples.audit.signals.with_parts(ranking.columns))
+
+
+def rows_of(pair: PairedRows, each_side: int | None) -> list[RunRow]:
+    return [(run, row) for (_, run), rows in pair.sides.items() for row in rows[:each_side]]
+
+
+def list_outputs(
+    card: AnyCard,
+    asked: Asked,
+    *,
+    pairs: bool = False,
+    against: AnyCard | None = None,
+    tables: Frames | None = None,
+    root: AnyPath | None = None,
+    fetch: bool = False,
+) -> Listing:
+    columns = [rule.column for rule in asked.filters]
+    audit = audit_by_output(*open_card(card, tables, root, fetch), columns)
+    headline = _headline(audit, asked)
+    rankings = [_ranking(audit, asked, headline, strict=against is None)]
+    if against is not None:
+        other = audit_by_output(*open_card(against, None, root, fetch), columns)
+        rankings.insert(0, _ranking(other, asked, headline, strict=not len(rankings[0].rows)))
+    return Listing(asked, rankings, headline, pairs)
+
+
+def _headline(audit: Audit, asked: Asked) -> DerivedHeadline | None:
+    """The claim or rule that is asked for. The name of a metric may be given for one too."""
+    named = {"rule": audit.rules, "claim": audit.claims}
+    is_metric = asked.kind == "metric"
+    if asked.name is None or (is_metric and asked.name in (*audit.card.metrics, UNANSWERED)):
+        return None
+    for derived in (*named.get(asked.kind, ()), *audit.rules, *audit.claims):
+        if derived.entry.name == asked.name:
+            return derived
+    known = audit.card.metrics if is_metric else [each.entry.name for each in named[asked.kind]]
+    hint = suggest(asked.name, known, f"{asked.kind}s") + ("" if known else _first_error(audit))
+    raise CannotRunError(f"{audit.document.path} has no {asked.kind} {clip(asked.name)}; {hint}")
+
+
+def _first_error(audit: Audit) -> str:
+    return "".join(map(error_lines, audit.errors[:1]))
+
+
+def _ranking(audit: Audit, asked: Asked, headline: DerivedHeadline | None, *, strict: bool) -> Ranking:
+    finder, name = OutputFinder(audit), asked.name
+    try:
+        if headline is not None:
+            flagged = [result.selection for result in headline.results if result.verdict == "flagged"]
+            view = headline.entry.view or Quantity(metric=headline.entry.name)
+            ranking = finder.of_quantity(view, first=flagged)
+        elif name is None or (name == UNANSWERED and name not in audit.card.metrics):
+            ranking = finder.of_card(name)
+        elif name in audit.card.metrics:
+            ranking = finder.of_quantity(Quantity(metric=name))
+        else:
+            raise NoOutputsError(f"there is no metric {clip(name)}")
+    except NoOutputsError as error:
+        raise CannotRunError(f"{audit.document.path}: {error}{_first_error(audit)}") from error
+    return finder.narrowed(ranking, asked.filters, strict=strict)
