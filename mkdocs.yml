@@ -47,6 +47,8 @@ nav:
       - Review a paper: guides/reviewers.md
       - Check cards in CI: guides/ci.md
       - Gate a release: guides/gating.md
+      - Read the outputs: guides/outputs.md
+      - Compare systems: guides/comparing.md
       - Run a card: guides/running.md
       - Audit your own prompts: guides/own-prompts.md
       - Audit production logs: guides/logs.md

@@ -12,6 +12,7 @@ from pathlib import Path
 from generators.from_program import example_cards, examples, options, rules, signatures
 from generators.from_schema import downloads, fields, matrix
 
+from fairness_card import compare, outputs
 from fairness_card.authoring.init import init
 from fairness_card.card.format import MODALITIES, PROFILES
 from fairness_card.files import SCHEMAS
@@ -48,7 +49,17 @@ def files() -> dict[str, bytes]:
         page, _ = laid_out(audit_for_page(card))
         for form, suffix in (("html", "html"), ("markdown", "md.txt"), ("latex", "tex")):
             made[f"files/examples/{name}.{suffix}"] = WRITERS[form](page).encode()
-    return made
+    return made | three_models()
+
+
+def three_models() -> dict[str, bytes]:
+    """The pages of `outputs` and `compare` for the suite that was run on three models."""
+    cards = [card for name, card in example_cards().items() if name.startswith("intersectional")]
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(cards, out=Path(scratch, "comparison.html"))
+        for card in cards:
+            outputs(card, pairs=True, out=Path(scratch, f"{card.parent.name}.outputs.html"))
+        return {f"files/examples/{page.name}": page.read_bytes() for page in Path(scratch).iterdir()}
 
 
 if __name__ == "__main__":

@@ -91,5 +91,9 @@ def examples() -> Iterator[str]:
             (f"`{name}`", prose(data["system"]["name"]), data["modality"], data["profile"], origin, links)
         )
     yield table(("Example", "System", "Modality", "Profile", "Data", "See"), rows)
+    yield (
+        "The three `intersectional` cards are one suite on three models. See "
+        "[their comparison](guides/comparing.md#an-example) and [their outputs](guides/outputs.md#the-page)."
+    )
     yield "## ToyChat, a made-up service"
     yield '<iframe class="card" src="files/examples/toychat.html" title="The rendered ToyChat card"></iframe>'

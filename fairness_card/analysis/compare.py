@@ -103,13 +103,14 @@ def _entrants(
     ]
     entrants = []
     for (label, audit), (_, own) in zip(named, sides, strict=True):
-        lost = [[]] + [
+        lost: list[list[str]] = [[]] + [
             [*missing_outputs(other, audit, "it"), *fewer_answers(theirs, own, audit.signals)]
             for other, theirs in sides
             if other is not audit
         ]
         shown = estimator_of(audit, cluster, level)
-        entrants.append(Entrant(label, audit, shown, own, tuple(max(lost, key=len))))
+        most = max(lost, key=len)
+        entrants.append(Entrant(label, audit, shown, own, tuple(most)))
     return entrants
 
 

@@ -40,6 +40,7 @@ class Ranking:
     counts: Flags | None  # None where the number counts no events
     worse: int  # the sign of a change for the worse, or 0
     columns: tuple[str, ...]  # of the samples, those that the number reads
+    tables: tuple[Table, ...]  # the samples, and the tables that the number reads
     notes: tuple[str, ...] = ()
 
 
@@ -74,8 +75,9 @@ class OutputFinder:
         )
         keys = [-own * (worse or 1), -values * (worse or 1), ~worst, ~leading]
         ordered = np.lexsort(keys if counts is None else [*keys, ~counts])
+        tables = (samples.table, *(self._engine.tables[x.table] for x in (lead, *others) if x not in apart))
         notes = (*self._notes(lead, samples), *_elsewhere(apart))
-        return Ranking(samples, ordered[inside[ordered]], values, counts, worse, columns, notes)
+        return Ranking(samples, ordered[inside[ordered]], values, counts, worse, columns, tables, notes)
 
     def of_card(self, metric: str | None = None) -> Ranking:
         """All outputs, by the number of harmful rates that each counts in; or by being `UNANSWERED`."""
@@ -93,19 +95,23 @@ class OutputFinder:
                 values += self._of_leaf(leaf, EVERYTHING, samples)[1] > 0
         values = values if metric == UNANSWERED else np.maximum(values, samples.harmful)
         columns = () if metric == UNANSWERED else tuple(samples.score_columns)
-        return Ranking(samples, np.argsort(-values, kind="stable"), values, values > 0, 1, columns)
+        return Ranking(
+            samples, np.argsort(-values, kind="stable"), values, values > 0, 1, columns, (samples.table,)
+        )
 
     def narrowed(self, ranking: Ranking, filters: Sequence[Filter], *, strict: bool = True) -> Ranking:
         """The outputs that pass a `where`. If `strict`, a label that no output has is an error."""
-        table, kept = ranking.samples.table, np.ones(len(ranking.samples), np.bool_)
+        samples, kept = ranking.samples, np.ones(len(ranking.samples), np.bool_)
         for rule in filters:
+            # A step may have made the column, and then the samples do not have it.
+            table = next((t for t in ranking.tables if rule.column in t.cells.labels), samples.table)
             if rule.column not in table.cells.labels:
                 hint = suggest(rule.column, dict.fromkeys([*table.cells.labels, *table.columns]), "columns")
                 raise CannotRunError(f"{table.file} has no column {clip(rule.column)}; {hint}")
             for label in (x for x in rule.labels if strict and table.find_label(rule.column, x) is None):
                 hint = suggest(label, filter(None, table.cells.labels[rule.column].names), "labels")
                 raise CannotRunError(f"no output has the {rule.column} {clip(label)}; {hint}")
-            kept &= table.passes(rule)
+            kept &= self._reached(table, samples, np.flatnonzero(table.passes(rule)))
         return replace(ranking, rows=ranking.rows[kept[ranking.rows]])
 
     def _samples_of(self, leaf: Leaf) -> Samples:
@@ -150,12 +156,16 @@ class OutputFinder:
         table, shared = self._engine.tables[leaf.table], leaf.compute.shared_column
         selected = Selection(leaf.filters, selection.group)
         own = self._own_scores(leaf, samples)
-        cells = table.rows(selected.without_group(shared)).index
-        inside = ~np.isnan(self._spread(table, samples, cells, np.ones(len(cells)), np.ones(len(cells))))
+        inside = self._reached(table, samples, table.rows(selected.without_group(shared)).index)
         if not leaf.is_additive or (shared and selected.label_of(shared) is None):
             return inside, own, own
         tally = leaf.tally(table, selected)
         return inside, self._spread(table, samples, tally.index, tally.top, tally.bottom), own
+
+    def _reached(self, table: Table, samples: Samples, cells: Integers) -> Flags:
+        """The outputs that went into some cells of a table."""
+        of_cells, of_outputs = self._links(table.name, samples)
+        return np.isin(of_outputs, of_cells[cells])
 
     def _spread(self, table: Table, samples: Samples, cells: Integers, top: Floats, bottom: Floats) -> Floats:
         """Gives each output the ratio of the two sums over those of `cells` that it went into, or NaN."""
@@ -212,8 +222,7 @@ class OutputFinder:
     def _within(self, leaf: Leaf, selections: Sequence[Selection], samples: Samples) -> Flags:
         table = self._engine.tables[leaf.table]
         found = [table.rows(Selection(group=each.group)).index for each in selections]
-        cells = np.concatenate([np.zeros(0, np.int64), *found])
-        return ~np.isnan(self._spread(table, samples, cells, np.ones(len(cells)), np.ones(len(cells))))
+        return self._reached(table, samples, np.concatenate([np.zeros(0, np.int64), *found]))
 
     def _notes(self, leaf: Leaf, samples: Samples) -> Iterator[str]:
         table = self._engine.tables[leaf.table]

@@ -63,11 +63,11 @@ def side_by_side(rankings: Sequence[Ranking], across: Sequence[str]) -> list[Pai
     return sorted(pairs, key=lambda pair: _rank(pair, worse))
 
 
-def _rank(pair: PairedRows, worse: int) -> tuple[bool, bool, bool, float]:
-    """A prompt that has lost a side comes after those that got worse, and before all others."""
+def _rank(pair: PairedRows, worse: int) -> tuple[int, float]:
+    """A prompt that has lost outputs or values comes after those that got worse, and before all others."""
     size = pair.difference or 0
-    is_whole = all(pair.sides.values()) and len({value is None for value in pair.values.values()}) == 1
-    return not (size * worse > 0 if worse else size), is_whole, not size, -abs(size)
+    is_whole = len({(len(rows), pair.values[name] is None) for name, rows in pair.sides.items()}) == 1
+    return 0 if size and size * worse >= 0 else 2 if is_whole else 1, -abs(size)
 
 
 def _mean(values: list[float]) -> float | None:

@@ -110,7 +110,7 @@ class Samples:
     @property
     def is_summed(self) -> bool:
         """Whether a step has made each of its rows from several."""
-        return any(step.aggregate or step.pivot for entry in self._entries for step in entry.steps)
+        return any(entry.is_summed for entry in self._entries)
 
     @cached_property
     def text_column(self) -> str | None:
@@ -145,7 +145,7 @@ class Samples:
 
     @cached_property
     def unanswered(self) -> Flags:
-        return self.has_label(OUTCOME, ("empty", *DECLINED)) | (self.table.cells.n == 0)
+        return np.logical_or(self.has_label(OUTCOME, ("empty", *DECLINED)), self.table.cells.n == 0)
 
     @cached_property
     def harmful(self) -> Flags:

@@ -237,6 +237,11 @@ class TableEntry(View):
         """The tables that it is made from, and those that it joins."""
         return (*self.sources, *(step.join.table for step in self.steps if step.join))
 
+    @property
+    def is_summed(self) -> bool:
+        """Whether one of its steps makes a row from several."""
+        return any(step.pivot or (step.aggregate and not step.aggregate.keep_rows) for step in self.steps)
+
     def header_of(self, name: str) -> str:
         """The header under which the file has one of the card's columns."""
         return (self.columns[name].header if name in self.columns else None) or name

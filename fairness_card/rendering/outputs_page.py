@@ -195,7 +195,7 @@ def _controls(filters: dict[str, dict[str, int]], *, has_pairs: bool, starts_pai
     def field(name: str, *options: Markup, **attributes: str) -> Markup:
         return tag("label", tag("span", name), tag("select", *options, aria_label=name, **attributes))
 
-    views = [tag("option", "single outputs", value="outputs"), tag("option", "side by side", value="pairs")]
+    views = [tag("option", "one by one", value="outputs"), tag("option", "side by side", value="pairs")]
     search = Markup(
         '<input type="search" id="search" aria-label="search" placeholder="Words of a prompt or output">'
     )
@@ -212,6 +212,7 @@ def _controls(filters: dict[str, dict[str, int]], *, has_pairs: bool, starts_pai
             for name, options in filters.items()
         ),
         tag("label", tag("span", "search"), search, class_="search"),
+        tag("label", Markup('<input type="checkbox" id="reveal">'), "Show harmful outputs", class_="reveal"),
         class_="controls",
         role="search",
     )

@@ -45,10 +45,9 @@ class OutputBlocks:
     def of(self, output: Output, samples: Samples, row: int) -> list[Block]:
         badges = [Badge("counts", "flag")] if output.counts else []
         badges += [Badge(output.outcome, "plain")] if output.outcome not in (None, "ok") else []
-        heading: list[Inline] = [
-            *(part for badge in badges for part in (badge, " ")),
-            label_words(output.labels),
-        ]
+        others = label_words({name: label for name, label in output.labels.items() if name != "slice"})
+        heading: list[Inline] = [*(part for badge in badges for part in (badge, " "))]
+        heading += [Strong(output.labels["slice"])] if "slice" in output.labels else []
         asked: list[Block] = []
         answered: list[Block] = []
         for name, pieces in passages(output, self._context):
@@ -67,12 +66,12 @@ class OutputBlocks:
             Box("reason", [Paragraph([Strong(f"The judge on {name}: "), reason])])
             for name, reason in output.reasons.items()
         ]
-        place = " · ".join(filter(None, [signal_words(output), f"{Path(output.file).name}:{output.line}"]))
+        place = " · ".join(filter(None, [others, f"{Path(output.file).name}:{output.line}"]))
         return [
             Paragraph(heading, quiet=True),
             *asked,
             *([Fold("Show this output, which may be harmful", answered)] if output.harmful else answered),
-            Paragraph([Note(place)]),
+            Paragraph([Note(signal_words(output)), Note(place)]),
         ]
 
     def _media(self, files: Mapping[str, MediaFile], access: Access) -> Iterator[Block]:

@@ -21,12 +21,19 @@ function textOf(output) {
   return texts.get(output);
 }
 
+function reveal(within) {
+  for (const fold of within.querySelectorAll("details:not(.pair)")) fold.open = byId("reveal").checked;
+  return within;
+}
+
+const copyOf = (output) => reveal(document.importNode(output, true));
+
 function pairView(pair, isOpen) {
   const copy = document.importNode(pair, true);
   const fill = () => {
     for (const side of copy.querySelectorAll("[data-outputs]")) {
       const places = side.dataset.outputs.split(" ").filter(Boolean);
-      side.append(...places.map((place) => document.importNode(outputs[place], true)));
+      side.append(...places.map((place) => copyOf(outputs[place])));
       delete side.dataset.outputs;
     }
   };
@@ -36,7 +43,7 @@ function pairView(pair, isOpen) {
 }
 
 function outputView(output) {
-  const copy = document.importNode(output, true);
+  const copy = copyOf(output);
   if (output.dataset.pair) {
     const button = Object.assign(document.createElement("button"), { textContent: "Side by side" });
     button.addEventListener("click", () => {
@@ -75,6 +82,9 @@ function update() {
   showMore();
 }
 
-document.querySelector(".controls").addEventListener("input", update);
+document.querySelector(".controls").addEventListener("input", (event) => {
+  if (event.target.id === "reveal") reveal(document);
+  else update();
+});
 byId("more").addEventListener("click", showMore);
 update();
