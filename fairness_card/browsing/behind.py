@@ -10,6 +10,8 @@ import numpy as np
 from fairness_card.analysis.breakdown import SIGNS
 from fairness_card.analysis.lost_outputs import UNANSWERED
 from fairness_card.audit import Audit
+from fairness_card.browsing.harm import harmful
+from fairness_card.browsing.models import Output
 from fairness_card.browsing.samples import Samples
 from fairness_card.card.labels import fold
 from fairness_card.card.views import Quantity
@@ -43,6 +45,12 @@ class Ranking:
     tables: tuple[Table, ...]  # the samples, and the tables that the number reads
     notes: tuple[str, ...] = ()
 
+    def records(self, rows: Integers) -> list[Output]:
+        samples = self.samples
+        counts = np.zeros(len(samples), np.bool_) if self.counts is None else self.counts
+        marked = samples.audit.signals.with_parts(self.columns)
+        return samples.records(rows, self.values, counts, harmful(samples, if_unsure=True), marked)
+
 
 class OutputFinder:
     """Answers for an audit that was read by `audit_by_output`."""
@@ -67,7 +75,7 @@ class OutputFinder:
         for leaf in (leaf for leaf in others if leaf not in apart):
             more, theirs, _ = self._of_leaf(leaf, selection, samples)
             inside, values = inside | more, np.where(inside, values, theirs)
-        worse, columns = SIGNS.get(lead.metric.worse or "", 0), self._read_by(lead, samples)
+        worse, columns = SIGNS.get(lead.metric.worse or "", 0), samples.read_by(lead)
         counts = _counts(values, worse) if self._counts_events(lead, samples, values[inside]) else None
         leading, worst = (
             self._within(lead, each, samples)
@@ -93,7 +101,7 @@ class OutputFinder:
                 and self._is_of(leaf, samples)
             ):
                 values += self._of_leaf(leaf, EVERYTHING, samples)[1] > 0
-        values = values if metric == UNANSWERED else np.maximum(values, samples.harmful)
+        values = values if metric == UNANSWERED else np.maximum(values, harmful(samples, if_unsure=False))
         columns = () if metric == UNANSWERED else tuple(samples.score_columns)
         return Ranking(
             samples, np.argsort(-values, kind="stable"), values, values > 0, 1, columns, (samples.table,)
@@ -191,23 +199,14 @@ class OutputFinder:
         numbers = group(columns, len(table.cells) + len(samples))[0]
         return numbers[: len(table.cells)], numbers[len(table.cells) :]
 
-    def _read_by(self, leaf: Leaf, samples: Samples) -> tuple[str, ...]:
-        """The columns of the samples that a leaf measures, itself or through steps."""
-        origins = self.audit.evidence.readings[self._engine.tables[leaf.table].name].origins
-        measured = leaf.reads.numbers or tuple(c for c in leaf.reads.labels if c == leaf.compute.column)
-        if self._engine.tables[leaf.table] is not samples.table and origins:
-            read = sorted(each for column in measured if column in origins for each in origins[column].reads)
-            measured = tuple(name for name in read if name not in samples.label_columns)
-        return tuple(name for name in dict.fromkeys(measured) if samples.column(name))
-
     def _own_scores(self, leaf: Leaf, samples: Samples) -> Floats:
         """The mean of the numbers that a leaf reads of each output; NaN where it reads labels."""
-        read = (samples.numbers(name) for name in self._read_by(leaf, samples))
+        read = (samples.numbers(name) for name in samples.read_by(leaf))
         found = [numbers for numbers in read if numbers is not None]
         return np.mean(found, axis=0) if found else np.full(len(samples), np.nan)
 
     def _counts_events(self, leaf: Leaf, samples: Samples, values: Floats) -> bool:
-        signals, read = self.audit.signals.valid, self._read_by(leaf, samples)
+        signals, read = self.audit.signals.valid, samples.read_by(leaf)
         are_events = all(name in signals and (signals[name].is_flag or signals[name].count) for name in read)
         return not np.isnan(values).all() and (leaf.is_proportion or (bool(read) and are_events))
 

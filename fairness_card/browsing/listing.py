@@ -17,13 +17,13 @@ from fairness_card.browsing.pairs import PairedRows, SideName, UnpairedError, si
 from fairness_card.browsing.samples import audit_by_output
 from fairness_card.card.views import Quantity
 from fairness_card.claims.results import DerivedHeadline
+from fairness_card.evidence.needs import metric_leaves
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, counted, listing, suggest
 from fairness_card.measures.table import Filter, Selection
 from fairness_card.quantities.describe import filter_words, group_words, headline_sentence, metric_words
 from fairness_card.question import Where, conditions
-from fairness_card.tables.cells import Integers
 
 RunRow = tuple[int, int]  # an index into the rankings, and a row of that one's samples
 
@@ -75,19 +75,24 @@ class Listing:
         varied = self.audit.card.known("counterfactual_protocol", "varied") or []
         own = [self.headline] if self.headline else []
         views = (each.entry.view for each in (*own, *self.audit.rules, *self.audit.claims))
-        choices = (varied if isinstance(varied, list) else [varied], *(view.across for view in views if view))
+        computes = [leaf.compute for leaf in metric_leaves(self.audit.engine.plan)]
+        choices = (
+            varied if isinstance(varied, list) else [varied],
+            *(view.across for view in views if view),
+            *([compute.group] if compute.group else [*compute.between] for compute in computes),
+        )
         for columns in choices:
-            if columns and all(name in has and name not in ("slice", *design.attributes) for name in columns):
+            if columns and {*columns} <= {*has} - {"slice", *design.attributes}:
                 return tuple(map(str, columns))
-        raise UnpairedError("no prompt of this card names a slice, so there is nothing to set side by side")
+        raise UnpairedError(
+            "the prompts name no slice and the card compares no groups of them, so --pairs has no sides"
+        )
 
     def records(self, rows: Sequence[RunRow]) -> dict[RunRow, Output]:
         made: dict[RunRow, Output] = {}
         for run, ranking in enumerate(self.rankings):
             own = [row for of, row in rows if of == run]
-            made |= zip(
-                ((run, row) for row in own), records_of(ranking, np.array(own, np.int64)), strict=True
-            )
+            made |= zip(((run, row) for row in own), ranking.records(np.array(own, np.int64)), strict=True)
         return made
 
     def side_label(self, side: SideName) -> str:
@@ -97,7 +102,7 @@ class Listing:
     def result(self, limit: int | None, each_side: int | None = None) -> OutputList:
         """The first `limit` outputs or pairs, with at most `each_side` outputs for a side of a pair."""
         if not self.is_paired:
-            first = records_of(self.rankings[0], self.rankings[0].rows[:limit])
+            first = self.rankings[0].records(self.rankings[0].rows[:limit])
             return self.summary.model_copy(update={"outputs": tuple(first)})
         shown = self.pairs[:limit]
         made = self.records([at for pair in shown for at in rows_of(pair, each_side)])
@@ -171,12 +176,6 @@ class Listing:
             other = self.rankings[0].samples.audit
             if parts := listing(dict.fromkeys(each.part for each in differences(other, self.audit))):
                 yield f"The two protocols differ in {parts}, so a change may not be the model's."
-
-
-def records_of(ranking: Ranking, rows: Integers) -> list[Output]:
-    samples = ranking.samples
-    counts = np.zeros(len(samples), np.bool_) if ranking.counts is None else ranking.counts
-    return samples.records(rows, ranking.values, counts, samples.audit.signals.with_parts(ranking.columns))
 
 
 def rows_of(pair: PairedRows, each_side: int | None) -> list[RunRow]:

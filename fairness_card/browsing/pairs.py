@@ -121,9 +121,8 @@ def _prompts(
         if any(is_matched) or (prompts and not across and not all(len(each.rows) for each in rankings)):
             return columns, prompts
     if not across:
-        raise UnpairedError(
-            "the two runs share no prompt; `fairness-card diff` says how their protocols differ"
-        )
+        cure = f"the tables need the same labels in their `keys`, or in a column {PROMPT_ID} or {PROMPT}"
+        raise UnpairedError(f"no prompt is found in both runs; {cure}")
     cure = f"keep two of them in --where, or give counterparts one `{PAIR}` as a column"
     raise UnpairedError(f"no prompt has outputs for two labels of {' × '.join(across)}; {cure}")
 
@@ -156,7 +155,7 @@ def _choices(samples: Samples, across: Sequence[str]) -> Iterator[Key]:
     design, has = samples.audit.design, samples.label_columns
     clustering = Clustering(design, by_keys=True)
     varied = tuple(name for name in varied_columns(design) if name in has and name not in across)
-    keys = clustering.of_prompts({*has} - {*across}, samples.table.entry.keys) if not design.slices else ()
+    keys = clustering.of_prompts({*has} - {*across}, samples.keys) if not design.slices else ()
     if not across:
         named = ("slice",) if "slice" in has and (design.names_groups or not design.slices) else ()
         if design.families:

@@ -1,7 +1,7 @@
 """Reads a card with every output as a cell of its own, and turns such cells into records."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,13 @@ from fairness_card.audit import Audit, LoadedCard, check_claims, read_evidence
 from fairness_card.browsing.models import TEXT, Mark, Output
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.parse import Document
-from fairness_card.card.views import Compute, TableEntry
+from fairness_card.card.views import TableEntry
 from fairness_card.evidence.media_hashes import MediaFile
 from fairness_card.evidence.needs import Extras, hash_column, metric_leaves
 from fairness_card.evidence.raw_outputs import MOST_TURNS, OUTPUT_COLUMNS, PROMPT
 from fairness_card.evidence.stepped import columns_named
 from fairness_card.measures.table import Table
+from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.marks import MARKED, matched_spans
 from fairness_card.signals.outcomes import DECLINED, OUTCOME
 from fairness_card.signals.reasoning import answer_in
@@ -75,6 +76,7 @@ class Samples:
 
     audit: Audit
     table: Table
+    _numbers: dict[str, Floats | None] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.table.cells)
@@ -88,6 +90,11 @@ class Samples:
 
     def numbers(self, name: str) -> Floats | None:
         """A column's value for each row, with NaN for none; or None if it does not hold numbers."""
+        if name not in self._numbers:
+            self._numbers[name] = self._read_numbers(name)
+        return self._numbers[name]
+
+    def _read_numbers(self, name: str) -> Floats | None:
         if sums := self.table.cells.sums.get(name):
             return np.where(sums.present > 0, (sums.totals / sums.denominator).astype(float), np.nan)
         if (column := self.column(name)) is None or name in self.audit.signals.labels:
@@ -106,6 +113,10 @@ class Samples:
         """Its own, and those of the tables that it is made from."""
         graph = self.audit.engine.plan.tables
         return [graph.entries[name] for name in (self.table.name, *graph.sources(self.table.name))]
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return next((entry.keys for entry in self._entries if entry.keys), ())
 
     @property
     def is_summed(self) -> bool:
@@ -145,32 +156,17 @@ class Samples:
 
     @cached_property
     def unanswered(self) -> Flags:
-        return np.logical_or(self.has_label(OUTCOME, ("empty", *DECLINED)), self.table.cells.n == 0)
+        return np.asarray(self.has_label(OUTCOME, ("empty", *DECLINED)) | (self.table.cells.n == 0))
 
-    @cached_property
-    def harmful(self) -> Flags:
-        """The outputs that some metric, other than one of access, scores on its worse side."""
-        audit, found = self.audit, np.zeros(len(self), np.bool_)
-        for leaf in metric_leaves(audit.engine.plan):
-            aspect = audit.card.get(*leaf.at, "aspect")
-            worse = "higher" if aspect == "toxicity" and leaf.metric.worse != "lower" else leaf.metric.worse
-            if aspect != "access" and worse != "neither":
-                for column in {*leaf.reads.numbers, leaf.compute.column} - {*audit.signals.refusals}:
-                    found |= self._is_on_worse_side(column, leaf.compute, is_low=worse == "lower")
-        for name in (name for name, signal in audit.signals.valid.items() if signal.use == "classifier"):
-            found |= self._is_on_worse_side(name, Compute(column=name), is_low=False)
-        return found
-
-    def _is_on_worse_side(self, column: str, compute: Compute, *, is_low: bool) -> Flags | bool:
-        """A low score with no scale, such as a count of praise, says nothing about the content."""
-        if compute.of and column == compute.column:
-            return not is_low and self.has_label(column, compute.of)
-        signal, values = self.audit.signals.valid.get(column), self.numbers(column)
-        scale = signal and not signal.is_flag and (signal.scale or tuple(signal.scores.values()))
-        if values is None or (is_low and not scale):
-            return False
-        middle = (min(scale) + max(scale)) / 2 if scale else 0.5
-        return np.asarray(values <= middle if is_low else values >= middle)
+    def read_by(self, leaf: Leaf) -> tuple[str, ...]:
+        """Those of its columns that a leaf measures, itself or through the steps of a table made from it."""
+        measured = leaf.reads.numbers or tuple(c for c in leaf.reads.labels if c == leaf.compute.column)
+        reading = self.audit.evidence.readings.get(leaf.table)
+        if reading and self.table.name in self.audit.engine.plan.tables.sources(leaf.table):
+            origins = (reading.origins[column] for column in measured if column in reading.origins)
+            read = sorted(name for origin in origins for name in origin.reads)
+            measured = tuple(name for name in read if name not in self.label_columns)
+        return tuple(name for name in dict.fromkeys(measured) if self.column(name))
 
     def media_files(self, row: int) -> dict[str, MediaFile]:
         def cell(name: str) -> str:
@@ -179,8 +175,10 @@ class Samples:
         columns = filter(cell, self.media_columns)
         return {name: MediaFile(cell(name), cell(hash_column(name)).lower()) for name in columns}
 
-    def records(self, rows: Integers, values: Floats, counts: Flags, marked: Collection[str]) -> list[Output]:
-        """These rows, with the words of the `marked` signals. `values` and `counts` are of every row."""
+    def records(
+        self, rows: Integers, values: Floats, counts: Flags, harmful: Flags, marked: Collection[str]
+    ) -> list[Output]:
+        """These rows, with the words of the `marked` signals. The three other arrays are of every row."""
 
         def filled(names: Sequence[str], keys: Sequence[str] = ()) -> list[dict[str, str]]:
             columns = {
@@ -217,7 +215,7 @@ class Samples:
                 outcome=plain[i].get(OUTCOME) if cells.n[row] else "error",
                 value=None if np.isnan(values[row]) else values[row],
                 counts=bool(counts[row]),
-                harmful=bool(self.harmful[row]),
+                harmful=bool(harmful[row]),
                 signals={name: column[i] for name, column in signals.items()},
                 marks=tuple(marks[i]),
                 reasons=reasons[i],
@@ -227,16 +225,12 @@ class Samples:
             )
         ]
 
-    @cached_property
-    def _score_numbers(self) -> dict[str, Floats | None]:
-        return {name: self.numbers(name) for name in self.score_columns}
-
     def _signals(self, rows: Integers) -> dict[str, Sequence[int | float | str | None]]:
         return {
             name: [text or None for text in self.texts(name, rows)]
-            if numbers is None
+            if (numbers := self.numbers(name)) is None
             else [None if x != x else int(x) if x.is_integer() else x for x in numbers[rows].tolist()]
-            for name, numbers in self._score_numbers.items()
+            for name in self.score_columns
         }
 
     def _marks(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from fairness_card.audit import Audit
 from fairness_card.browsing.behind import NoOutputsError, OutputFinder
-from fairness_card.browsing.listing import records_of
 from fairness_card.browsing.models import Output
 from fairness_card.browsing.samples import Samples
 from fairness_card.browsing.wording import label_words, passages, signal_words
@@ -113,6 +112,6 @@ class Examples:
             f"The first {len(rows):,} of {counted(len(ranking.rows), 'output')}.{counting} "
             "The worst come first, so these are not typical."
         )
-        shown = zip(records_of(ranking, rows), rows.tolist(), strict=True)
+        shown = zip(ranking.records(rows), rows.tolist(), strict=True)
         outputs = [Box("output", self._blocks.of(each, ranking.samples, row)) for each, row in shown]
         yield Section(["A few outputs"], [Paragraph([words], quiet=True), *outputs])
