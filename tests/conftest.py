@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["support.cards"]
+pytest_plugins = ["support.browser", "support.cards"]
 
 settings.register_profile(
     "seeded",

@@ -62,11 +62,15 @@ def _facts(audit: Audit) -> tuple[str | None, str | None, str | None]:
 
 def _labels(audits: Sequence[Audit]) -> list[str]:
     """Each system's name, and then its version, its date, its file and its place, until no two are alike."""
-    parts = []
+    parts, files = [], {audit.document.path.name for audit in audits}
     for place, audit in enumerate(audits, 1):
         name, version, date = _facts(audit)
         path = audit.document.path.resolve()
-        file = (path.parent.name + f"/{path.name}" * (path.name != CARD)) if path.is_file() else None
+        file = (
+            (path.parent.name + f"/{path.name}" * (path.name != CARD and len(files) > 1))
+            if path.is_file()
+            else None
+        )
         short = version and (version if len(version) <= _VERSION_SHOWN else version[: _VERSION_SHOWN // 2])
         parts.append([name or file or "card", short, date, file if name else None, f"#{place}"])
     labels = [str(own[0]) for own in parts]

@@ -80,6 +80,7 @@ class Listing:
             varied if isinstance(varied, list) else [varied],
             *(view.across for view in views if view),
             *([compute.group] if compute.group else [*compute.between] for compute in computes),
+            *([name] for name in design.factors),
         )
         for columns in choices:
             if columns and {*columns} <= {*has} - {"slice", *design.attributes}:

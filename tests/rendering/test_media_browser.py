@@ -1,7 +1,5 @@
 """The rating page and the card's samples, in Chromium."""
 
-import shutil
-
 import pytest
 from support.commands import run
 from support.media import derived, draw, plan, png, run_files
@@ -13,14 +11,8 @@ pytestmark = pytest.mark.toolchain
 
 
 @pytest.fixture(scope="module")
-def page():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("chromium is not on PATH")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page()
-        browser.close()
+def page(browser):
+    return browser.new_page()
 
 
 def test_ratings_made_on_the_page_reach_the_right_pictures(tmp_path, page):

@@ -9,7 +9,7 @@ from itertools import product
 import pytest
 from ruamel.yaml import YAML
 
-from fairness_card import validate
+from fairness_card import derive, validate
 from fairness_card.card.parse import load_document
 from fairness_card.card.scalars import native
 from support.paths import CONFORMANCE, EXAMPLES, TOYCHAT
@@ -105,6 +105,18 @@ def toychat(folder, change=None, rows=None):
     )
     (folder / "card.yaml").write_text(text, encoding="utf-8")
     return folder / "card.yaml"
+
+
+def release(folder, name, version, date, rows=None):
+    """ToyChat as another release, in a folder of its own. With other `rows`, its results are derived anew."""
+
+    def change(data):
+        data["system"] |= {"name": name, "version": version}
+        data["evaluation_date"] = date
+
+    card = toychat(folder / date, change, rows)
+    assert not rows or derive(card, write=True, pin=True).valid
+    return card
 
 
 def fill_in(card, **choices):
