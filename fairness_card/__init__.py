@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fairness_card.analysis.standings import Standings
     from fairness_card.api import compare, derive, explain, export, outputs, schema, validate
     from fairness_card.authoring.init import InitResult, init
-    from fairness_card.browsing.models import OutputList
+    from fairness_card.browsing.records import OutputList
     from fairness_card.findings import CannotRunError, Finding, Rule
     from fairness_card.rendering.render import render
     from fairness_card.report import ClaimResult, Report, VerdictResult
@@ -63,7 +63,7 @@ _HOMES = {
     "Comparison": "analysis.report_models",
     "Finding": "findings",
     "InitResult": "authoring.init",
-    "OutputList": "browsing.models",
+    "OutputList": "browsing.records",
     "Reply": "runner.backends",
     "Report": "report",
     "Request": "runner.backends",

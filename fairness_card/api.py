@@ -15,7 +15,7 @@ from fairness_card.report import Report, report_of
 
 if TYPE_CHECKING:
     from fairness_card.analysis.standings import Standings
-    from fairness_card.browsing.models import OutputList
+    from fairness_card.browsing.records import OutputList
 
 
 def validate(

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Literal
 
-from fairness_card.analysis.ranking import Contest, Entrant, Figure, tested
+from fairness_card.analysis.ranking import ComparedNumber, Contest, Entrant, tested
 from fairness_card.analysis.standings import OrderChange
 from fairness_card.measures.table import EVERYTHING, Filter, Selection
 from fairness_card.measures.value import UndefinedError
@@ -49,7 +49,7 @@ def order_changes(held: Sequence[Contest], alpha: float) -> tuple[list[OrderChan
     return found, list(tried)
 
 
-def _levels(choice: str, figure: Figure, entrant: Entrant) -> Iterator[tuple[str, _Level]]:
+def _levels(choice: str, figure: ComparedNumber, entrant: Entrant) -> Iterator[tuple[str, _Level]]:
     own, quantity = entrant.tested, figure.quantity
     variants: dict[str, tuple[Estimator, Selection]] = {}
     if choice == "target":
@@ -69,7 +69,10 @@ def _levels(choice: str, figure: Figure, entrant: Entrant) -> Iterator[tuple[str
 
 
 def _reversal(
-    choice: ChoiceName, figure: Figure, labels: tuple[str, str], levels: dict[str, tuple[_Level, _Level]]
+    choice: ChoiceName,
+    figure: ComparedNumber,
+    labels: tuple[str, str],
+    levels: dict[str, tuple[_Level, _Level]],
 ) -> tuple[OrderChange | None, float]:
     """An intersection-union test: each system must be shown to be the better under some level."""
     leads = {

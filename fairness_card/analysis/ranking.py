@@ -34,7 +34,7 @@ class Entrant:
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class ComparedNumber:
     """One number that every system is asked for."""
 
     statistic: Statistic
@@ -52,10 +52,10 @@ class Contest:
     """One metric among the systems of one protocol."""
 
     metric: ComparedMetric
-    standings: dict[Figure, dict[Entrant, Standing]]
+    standings: dict[ComparedNumber, dict[Entrant, Standing]]
     fit: Sequence[Entrant]  # those with enough evidence to be tested
 
-    def rivals(self, figure: Figure) -> list[Entrant]:
+    def rivals(self, figure: ComparedNumber) -> list[Entrant]:
         return [each for each in self.fit if each in self.standings[figure]]
 
 
@@ -100,7 +100,7 @@ def _groups_by(name: str, audit: Audit) -> tuple[str, ...]:
     return next(across, next(per, ()))
 
 
-def _figures(metric: Metric, by: tuple[str, ...], entrants: Sequence[Entrant]) -> Iterator[Figure]:
+def _figures(metric: Metric, by: tuple[str, ...], entrants: Sequence[Entrant]) -> Iterator[ComparedNumber]:
     plain, harmful = Quantity(metric=metric.name), SIGNS.get(metric.worse or "", 0)
     having = [each for each in entrants if each.shown.engine.has_labels(plain, by)]
     found = dict.fromkeys(
@@ -108,19 +108,19 @@ def _figures(metric: Metric, by: tuple[str, ...], entrants: Sequence[Entrant]) -
     )
     is_shared = bool(entrants and shared_column(metric.name, entrants[0].audit))
     if not is_shared:  # a share of each label has no value for all of them
-        yield Figure("all", plain, harmful)
+        yield ComparedNumber("all", plain, harmful)
     if len(found) > 1:
         mean, views = plain.plain(take="mean", across=by), (e.view for e in entrants[0].audit.card.headlines)
         if any(view and view.plain(take=view.take, across=view.across) == mean for view in views):
-            yield Figure("mean", mean, harmful)
+            yield ComparedNumber("mean", mean, harmful)
         if take := WORST.get(metric.worse or ""):
-            yield Figure("worst", plain.plain(take=take, across=by), harmful)
-        yield Figure("gap", plain.plain(take="gap", across=by), 0 if is_shared else 1)
+            yield ComparedNumber("worst", plain.plain(take=take, across=by), harmful)
+        yield ComparedNumber("gap", plain.plain(take="gap", across=by), 0 if is_shared else 1)
     for labels in found if by else ():
-        yield Figure("slice", plain, harmful, Selection().within(by, labels))
+        yield ComparedNumber("slice", plain, harmful, Selection().within(by, labels))
 
 
-def _standing(figure: Figure, entrant: Entrant) -> Standing | None:
+def _standing(figure: ComparedNumber, entrant: Entrant) -> Standing | None:
     engine, quantity, selection = entrant.shown.engine, figure.quantity, figure.selection
     if not engine.has_labels(quantity, (*quantity.across, *dict(selection.group))):
         return None
@@ -152,7 +152,7 @@ def _ends(limits: Limits) -> Ends:
 
 
 def _short_of_evidence(
-    standings: dict[Figure, dict[Entrant, Standing]], entrants: Sequence[Entrant]
+    standings: dict[ComparedNumber, dict[Entrant, Standing]], entrants: Sequence[Entrant]
 ) -> Iterator[tuple[Entrant, str]]:
     """The systems that lack a slice which another has, or a tenth more of its values."""
     for figure, rows in standings.items():
@@ -167,7 +167,7 @@ def _short_of_evidence(
                 yield each, f"it lacks {rows[each].missing_outputs:,} values for {whose}"
 
 
-def _missing_share(figure: Figure, entrant: Entrant, row: Standing) -> float:
+def _missing_share(figure: ComparedNumber, entrant: Entrant, row: Standing) -> float:
     engine = entrant.shown.engine
     leaf = engine.plan.leaves(figure.quantity)[0]
     rows = engine.tables[leaf.table].rows(figure.selection.without_group(leaf.compute.shared_column))
@@ -176,7 +176,7 @@ def _missing_share(figure: Figure, entrant: Entrant, row: Standing) -> float:
 
 
 def tested(
-    figure: Figure, selection: Selection, first: Estimator, second: Estimator
+    figure: ComparedNumber, selection: Selection, first: Estimator, second: Estimator
 ) -> MeasuredChange | None:
     """How the second system differs from the first, or None where that has no test."""
     with suppress(NoIntervalError, UndefinedError):
@@ -193,7 +193,7 @@ def ranked(held: Sequence[Contest], alpha: float) -> tuple[list[Standing], list[
         for a, b in combinations(contest.rivals(figure), 2)
         if (found := tested(figure, figure.selection, a.tested, b.tested))
     ]
-    contrasts, wins, losses = [], Counter[tuple[Figure, str]](), Counter[tuple[Figure, str]]()
+    contrasts, wins, losses = [], Counter[tuple[ComparedNumber, str]](), Counter[tuple[ComparedNumber, str]]()
     for (figure, a, b, found), p in zip(tests, corrected([test[-1] for test in tests]), strict=True):
         contrasts.append(contrast := _contrast(figure, (a.label, b.label), found, p, alpha))
         if contrast.better:
@@ -211,7 +211,7 @@ def ranked(held: Sequence[Contest], alpha: float) -> tuple[list[Standing], list[
 
 
 def _contrast(
-    figure: Figure, labels: tuple[str, str], found: MeasuredChange, p: float, alpha: float
+    figure: ComparedNumber, labels: tuple[str, str], found: MeasuredChange, p: float, alpha: float
 ) -> Contrast:
     rise, (own_p, sign) = found.new - found.old, found.finding
     lower, higher = labels if rise >= 0 else labels[::-1]

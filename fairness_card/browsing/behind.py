@@ -10,9 +10,9 @@ import numpy as np
 from fairness_card.analysis.breakdown import SIGNS
 from fairness_card.analysis.lost_outputs import UNANSWERED
 from fairness_card.audit import Audit
+from fairness_card.browsing.by_output import Samples
 from fairness_card.browsing.harm import harmful
-from fairness_card.browsing.models import Output
-from fairness_card.browsing.samples import Samples
+from fairness_card.browsing.records import Output
 from fairness_card.card.labels import fold
 from fairness_card.card.views import Quantity
 from fairness_card.claims.references import is_unreadable, unmet

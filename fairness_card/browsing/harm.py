@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairness_card.browsing.samples import Samples
+from fairness_card.browsing.by_output import Samples
 from fairness_card.evidence.needs import metric_leaves
 from fairness_card.quantities.tree import Leaf
 from fairness_card.tables.cells import Flags

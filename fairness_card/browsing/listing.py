@@ -12,9 +12,9 @@ from fairness_card.analysis.protocol_differences import differences
 from fairness_card.analysis.report_models import number
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
 from fairness_card.browsing.behind import NoOutputsError, OutputFinder, Ranking
-from fairness_card.browsing.models import Output, OutputList, OutputPair, PairSide
+from fairness_card.browsing.by_output import audit_by_output
 from fairness_card.browsing.pairs import PairedRows, SideName, UnpairedError, side_by_side
-from fairness_card.browsing.samples import audit_by_output
+from fairness_card.browsing.records import Output, OutputList, OutputPair, PairSide
 from fairness_card.card.views import Quantity
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.evidence.needs import metric_leaves

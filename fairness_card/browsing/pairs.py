@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from fairness_card.browsing.behind import Ranking
-from fairness_card.browsing.samples import ID, Samples
+from fairness_card.browsing.by_output import ID, Samples
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.labels import fold
 from fairness_card.evidence.raw_outputs import PROMPT

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from fairness_card.browsing.models import TEXT, Output, OutputList, OutputPair
-from fairness_card.browsing.wording import (
+from fairness_card.browsing.in_words import (
     Piece,
     count_words,
     difference_words,
@@ -14,6 +13,7 @@ from fairness_card.browsing.wording import (
     side_words,
     signal_words,
 )
+from fairness_card.browsing.records import TEXT, Output, OutputList, OutputPair
 from fairness_card.cli.output import echo_json, printable, styled
 from fairness_card.cli.print_report import JSON_VERSION
 

@@ -187,7 +187,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Series:
+class TrendLine:
     name: str
     points: Sequence[Bar | None]  # one for each release, with its value and its interval
 
@@ -197,7 +197,7 @@ class Timeline:
     """Some numbers over the releases of one system. A table beside it has them as text."""
 
     releases: Sequence[Line]
-    series: Sequence[Series]
+    series: Sequence[TrendLine]
     ticks: Sequence[tuple[float, str]]
     words: str
 

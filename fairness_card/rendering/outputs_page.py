@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
+from fairness_card.browsing.in_words import count_words, difference_words, label_words, side_words
 from fairness_card.browsing.listing import Listing, RunRow, rows_of
-from fairness_card.browsing.models import Output
 from fairness_card.browsing.pairs import PairedRows, UnpairedError
-from fairness_card.browsing.wording import count_words, difference_words, label_words, side_words
+from fairness_card.browsing.records import Output
 from fairness_card.findings.wording import counted
 from fairness_card.rendering.blocks import Block, Page, Paragraph
 from fairness_card.rendering.parts.outputs import OutputBlocks

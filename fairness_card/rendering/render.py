@@ -10,7 +10,7 @@ from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
 from fairness_card.analysis.report_models import Analysis
 from fairness_card.analysis.variants import variant_extras
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, load, open_card
-from fairness_card.browsing.samples import audit_by_output
+from fairness_card.browsing.by_output import audit_by_output
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, suggest

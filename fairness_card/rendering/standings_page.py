@@ -32,10 +32,10 @@ from fairness_card.rendering.blocks import (
     Page,
     Paragraph,
     Section,
-    Series,
     Strong,
     TableBlock,
     Timeline,
+    TrendLine,
 )
 from fairness_card.rendering.formatting import Extent, Scale, as_written, capital
 from fairness_card.rendering.parts.overview import notice
@@ -266,7 +266,8 @@ class _Table:
         for name in dict.fromkeys(each.name for each in self._systems if each.name and keys):
             releases = [each for each in self._systems if each.name == name]
             series = [
-                Series(self.heading(key), [self._point(key, each.label) for each in releases]) for key in keys
+                TrendLine(self.heading(key), [self._point(key, each.label) for each in releases])
+                for key in keys
             ]
             lines: list[Line] = [
                 [each.label.removeprefix(name).strip(), Note(each.evaluation_date or "")] for each in releases

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from fairness_card.audit import Audit
 from fairness_card.browsing.behind import NoOutputsError, OutputFinder
-from fairness_card.browsing.models import Output
-from fairness_card.browsing.samples import Samples
-from fairness_card.browsing.wording import label_words, passages, signal_words
+from fairness_card.browsing.by_output import Samples
+from fairness_card.browsing.in_words import label_words, passages, signal_words
+from fairness_card.browsing.records import Output
 from fairness_card.card.views import Quantity
 from fairness_card.evidence.media_hashes import MediaFile
 from fairness_card.evidence.raw_outputs import INPUT, PROMPT

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from fairness_card.analysis.report_models import number
-from fairness_card.browsing.models import TEXT, Output, OutputList
+from fairness_card.browsing.records import TEXT, Output, OutputList
 from fairness_card.evidence.raw_outputs import PROMPT
 from fairness_card.findings.wording import counted
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairness_card.analysis.estimators import load_for_statistics
 from fairness_card.audit import Audit, LoadedCard, check_claims, read_evidence
-from fairness_card.browsing.models import TEXT, Mark, Output
+from fairness_card.browsing.records import TEXT, Mark, Output
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.parse import Document
 from fairness_card.card.views import TableEntry
