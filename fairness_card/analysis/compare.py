@@ -1,13 +1,15 @@
 """`compare`: sorts cards by protocol, names their systems, and has those of each protocol ranked."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from fairness_card.analysis.entrants import Entrant, holds_for_most
 from fairness_card.analysis.estimators import audit_to_compare, checked_level, estimator_of, pairing_estimator
 from fairness_card.analysis.lost_outputs import fewer_answers, missing_outputs
 from fairness_card.analysis.order_changes import order_changes
 from fairness_card.analysis.protocol_differences import differences, expected_changes, unexpected
-from fairness_card.analysis.ranking import Entrant, contests, is_figure, ranked
+from fairness_card.analysis.ranking import contests, is_figure, ranked
 from fairness_card.analysis.standings import ComparedSystem, Standings
 from fairness_card.audit import AnyCard, AnyPath, Audit, open_card
 from fairness_card.card.format import is_claims_file
@@ -15,7 +17,7 @@ from fairness_card.files import CARD
 from fairness_card.findings.wording import listing
 from fairness_card.stats.clusters import ClusterColumns, ClusterOption, chosen_columns, finest
 
-_VERSION_SHOWN = 24  # characters; a commit's hash is cut to half of that
+_HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{20,}\b")  # its start is enough
 
 
 def standings_of(
@@ -71,7 +73,7 @@ def _labels(audits: Sequence[Audit]) -> list[str]:
             if path.is_file()
             else None
         )
-        short = version and (version if len(version) <= _VERSION_SHOWN else version[: _VERSION_SHOWN // 2])
+        short = version and _HASH.sub(r"\1", version)
         parts.append([name or file or "card", short, date, file if name else None, f"#{place}"])
     labels = [str(own[0]) for own in parts]
     for index in range(1, len(parts[0])):
@@ -107,13 +109,13 @@ def _entrants(
     ]
     entrants = []
     for (label, audit), (_, own) in zip(named, sides, strict=True):
-        lost: list[list[str]] = [[]] + [
+        lost = [
             [*missing_outputs(other, audit, "it"), *fewer_answers(theirs, own, audit.signals)]
             for other, theirs in sides
             if other is not audit
         ]
         shown = estimator_of(audit, cluster, level)
-        most = max(lost, key=len)
+        most = next(filter(None, lost)) if holds_for_most(lost) else []
         entrants.append(Entrant(label, audit, shown, own, tuple(most)))
     return entrants
 

@@ -34,7 +34,13 @@ def pairing_estimator(
     engine: Engine, design: Design, cluster: ClusterColumns | None, level: float
 ) -> Estimator:
     """For one side of a comparison. What two audits both missed cancels in their difference."""
-    return Estimator(engine, Clustering(design, cluster, by_keys=True), level, allows_for_unseen=False)
+    return Estimator(
+        engine,
+        Clustering(design, cluster, by_keys=True),
+        level,
+        allows_for_unseen=False,
+        bounds_constants=True,
+    )
 
 
 def audit_for_statistics(

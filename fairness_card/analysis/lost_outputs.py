@@ -13,9 +13,10 @@ from fairness_card.findings import Pointer
 from fairness_card.measures.measure import Tally
 from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.quantities.describe import group_words
+from fairness_card.quantities.resolve import Plan
 from fairness_card.signals.outcomes import DECLINED
 from fairness_card.signals.signal_set import Signals
-from fairness_card.stats.clusters import ClusterColumns
+from fairness_card.stats.clusters import ClusterColumns, counted_columns
 from fairness_card.stats.intervals import Estimator
 from fairness_card.stats.paired import FEW_PROMPTS, MeasuredChange, PairedSums, matched, paired
 from fairness_card.tables.cells import Integers
@@ -60,17 +61,14 @@ def _by_slice(
     old: Estimator, new: Estimator, signals: Signals
 ) -> Iterator[tuple[Selection, Sequence[Table], Sequence[Tally], ClusterColumns]]:
     """For each slice that both audits asked about: their unanswered requests, and what names a prompt."""
-    tables = [_with_outcomes(side) for side in (old, new)]
+    tables = [with_outcomes(side) for side in (old, new)]
     if tables[0] is None or tables[1] is None:
         return
     both, plan = (tables[0], tables[1]), new.engine.plan
-    refusals = signals.refusals
-    has_metric = any(
-        leaf.metric.worse == "higher" and leaf.compute.column in refusals for leaf in metric_leaves(plan)
-    )
-    nothing = [_unanswered(table, ("empty",) if has_metric else ("empty", *DECLINED)) for table in both]
+    nothing = [requests_in(table) - table.cells.n + no_answers(table, plan, signals) for table in both]
+    measured = [column for leaf in metric_leaves(plan) for column in counted_columns(leaf)]
     of_old, of_new = (
-        side.clustering.of_prompts(table.cells.labels.keys(), table.entry.keys)
+        side.clustering.of_prompts(table.cells.labels.keys(), table.entry.keys, measured)
         for side, table in zip((old, new), both, strict=True)
     )
     columns = tuple(column for column in of_old if column in of_new)
@@ -87,14 +85,17 @@ def _by_slice(
             yield selection, both, tallies, columns
 
 
-def _with_outcomes(side: Estimator) -> Table | None:
+def with_outcomes(side: Estimator) -> Table | None:
     """The table that records outcomes, or else the first."""
     return max(side.engine.tables.values(), key=lambda table: bool(outcome_counts(table)), default=None)
 
 
-def _unanswered(table: Table, outcomes: Sequence[str]) -> Integers:
-    counts = outcome_counts(table)
-    return sum((counts[name] for name in outcomes if name in counts), requests_in(table) - table.cells.n)
+def no_answers(table: Table, plan: Plan, signals: Signals) -> Integers:
+    """For each cell, the empty answers; and the refused and blocked requests, unless a metric counts them."""
+    leaves, counts = metric_leaves(plan), outcome_counts(table)
+    has_metric = any(x.metric.worse == "higher" and x.compute.column in signals.refusals for x in leaves)
+    outcomes = ("empty",) if has_metric else ("empty", *DECLINED)
+    return sum((counts[name] for name in outcomes if name in counts), np.zeros_like(table.cells.n))
 
 
 def missing_outputs(old: Audit, new: Audit, who: str = "the new audit") -> Iterator[str]:

@@ -7,9 +7,12 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Literal
 
-from fairness_card.analysis.ranking import ComparedNumber, Contest, Entrant, tested
+from fairness_card.analysis.entrants import Entrant, loss_could_explain
+from fairness_card.analysis.ranking import ComparedNumber, Contest, tested
 from fairness_card.analysis.standings import OrderChange
-from fairness_card.measures.table import EVERYTHING, Filter, Selection
+from fairness_card.card.labels import fold
+from fairness_card.card.views import Target
+from fairness_card.measures.table import EVERYTHING, Selection
 from fairness_card.measures.value import UndefinedError
 from fairness_card.stats.baselines import with_target
 from fairness_card.stats.confidence_limits import holm
@@ -40,7 +43,7 @@ def order_changes(held: Sequence[Contest], alpha: float) -> tuple[list[OrderChan
                     shared = {x: (levels[a][x], levels[b][x]) for x in levels[a] if x in levels[b]}
                     tried |= {choice: None} if len(shared) > 1 else {}
                     if len(shared) > 1 and any(one.value != other.value for one, other in shared.values()):
-                        questions.append(_reversal(choice, figure, (a.label, b.label), shared))
+                        questions.append(_reversal(choice, figure, (a, b), shared))
     found = [
         change.model_copy(update={"p_corrected": p, "beyond_chance": p <= alpha})
         for (change, _), p in zip(questions, holm([p for _, p in questions]), strict=True)
@@ -55,36 +58,40 @@ def _levels(choice: str, figure: ComparedNumber, entrant: Entrant) -> Iterator[t
     if choice == "target":
         used = {t.name: t for leaf in own.engine.plan.leaves(quantity) if (t := leaf.compute.resolved_target)}
         for name, target in {**own.engine.plan.targets, _EQUAL: None}.items() if len(used) == 1 else ():
-            other = Estimator(
-                with_target(own.engine, target), own.clustering, own.level, own.allows_for_unseen
-            )
-            if own.engine.has_labels(quantity, [target.per] if target and target.per else []):
-                variants[name] = other, EVERYTHING
+            fits = target is None or _categories(target) == _categories(*used.values())
+            if fits and own.engine.has_labels(quantity, [target.per] if target and target.per else []):
+                variants[name] = own.on(with_target(own.engine, target)), EVERYTHING
     elif choice not in quantity.across and own.engine.has_labels(quantity, [choice]):
         labels = own.engine.groups(quantity, [choice])
-        variants = {label: (own, Selection((Filter(choice, (label,)),))) for (label,) in labels}
+        variants = {label: (own, Selection(group=((choice, label),))) for (label,) in labels}
     for name, (estimator, selection) in variants.items():
-        with suppress(UndefinedError):  # such as a target for other labels, which orders nothing
+        with suppress(UndefinedError):  # such a level orders nothing
             yield name, _Level(estimator, selection, estimator.engine.value(quantity, selection).exact)
+
+
+def _categories(target: Target) -> set[str]:
+    return {fold(label) for shares in target.shares.values() for label in shares}
 
 
 def _reversal(
     choice: ChoiceName,
     figure: ComparedNumber,
-    labels: tuple[str, str],
+    both: tuple[Entrant, Entrant],
     levels: dict[str, tuple[_Level, _Level]],
 ) -> tuple[OrderChange | None, float]:
     """An intersection-union test: each system must be shown to be the better under some level."""
-    leads = {
-        x: figure.harmful * (b.value - a.value) for x, (a, b) in levels.items()
-    }  # above 0 favours the first
+    # A lead above 0 favours the first.
+    leads = {x: figure.harmful * (b.value - a.value) for x, (a, b) in levels.items()}
     if not min(leads.values()) < 0 < max(leads.values()):
         return None, 1.0
 
     def p_of(level: str) -> float:
         a, b = levels[level]
         found = tested(figure, a.selection, a.estimator, b.estimator)
-        p, sign = found.finding if found else (1.0, 0)
+        winner, loser = both if leads[level] > 0 else both[::-1]
+        if found is None or loss_could_explain(figure.quantity, a.selection, winner, loser, found):
+            return 1.0
+        p, sign = found.finding
         return p if sign * figure.harmful * leads[level] > 0 else 1.0
 
     clearest = [
@@ -94,7 +101,7 @@ def _reversal(
         choice=choice,
         metric=figure.quantity.metric,
         statistic=figure.statistic,
-        better_under={label: level for label, (*_, level) in zip(labels, clearest, strict=True)},
+        better_under={each.label: level for each, (*_, level) in zip(both, clearest, strict=True)},
         p_corrected=1.0,
         beyond_chance=False,
     )

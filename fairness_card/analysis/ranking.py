@@ -7,10 +7,16 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import isfinite
 
-from fairness_card.analysis.breakdown import SIGNS, WORST, breakdown, lacking_in, obstacle, shared_column
+from fairness_card.analysis.breakdown import SIGNS, WORST, breakdown, obstacle, shared_column
 from fairness_card.analysis.changes import corrected
-from fairness_card.analysis.lost_outputs import TOLERATED_LOSS
-from fairness_card.analysis.standings import ComparedMetric, Contrast, Ends, Standing, Statistic
+from fairness_card.analysis.entrants import (
+    Entrant,
+    holds_for_most,
+    loss_could_explain,
+    refusals_could_explain,
+    too_thin,
+)
+from fairness_card.analysis.standings import ComparedMetric, Contrast, Doubt, Ends, Standing, Statistic
 from fairness_card.audit import Audit
 from fairness_card.card.views import Metric, Quantity
 from fairness_card.findings.wording import listing
@@ -22,15 +28,6 @@ from fairness_card.stats.confidence_limits import Limits
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator
 from fairness_card.stats.paired import MeasuredChange, change
-
-
-@dataclass(frozen=True, eq=False)
-class Entrant:
-    label: str
-    audit: Audit
-    shown: Estimator  # for the intervals, which are those of `analyze`
-    tested: Estimator  # for the tests, which are those of `diff`
-    lost: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +76,9 @@ def contests(entrants: Sequence[Entrant], protocol: int) -> Iterator[Contest]:
             for figure in _figures(metric, by, having)
             if (found := {each: row for each in having if (row := _standing(figure, each))})
         }
-        short = dict(_short_of_evidence(standings, having))
+        short = _short_of_evidence(standings, having)
         notes += [f"{each.label} is not ranked: {cause}." for each, cause in short.items() if not each.lost]
+        notes += [note for each in having for note in _left_out(name, each)]
         notes += ["It is undefined for these outputs."] if having and not standings else []
         described = ComparedMetric(
             protocol=protocol, name=name, unit=metric.unit, worse=metric.worse, by=by, notes=tuple(notes)
@@ -128,9 +126,10 @@ def _standing(figure: ComparedNumber, entrant: Entrant) -> Standing | None:
         value = engine.value(quantity, selection)
     except UndefinedError:
         return None
-    at = figure.slice
+    at, values = figure.slice, engine.across(quantity) if quantity.take else {}
+    if len(values) == 1:  # the others are lost, so it has no worst and no gap
+        return None
     if figure.statistic == "worst":
-        values = engine.across(quantity)
         worst = attaining(str(quantity.take), values)
         at = listing(" × ".join(labels) for labels in worst) if len(worst) < len(values) else None
     interval = entrant.shown.interval(quantity, selection)
@@ -141,7 +140,8 @@ def _standing(figure: ComparedNumber, entrant: Entrant) -> Standing | None:
         slice=at,
         value=float(value.exact),
         interval=interval and _ends((interval.low, interval.high)),
-        missing_outputs=lacking_in(quantity, selection, entrant.audit).total(),
+        missing_outputs=entrant.absent(quantity.metric, selection).missing_outputs,
+        unanswered=entrant.absent(quantity.metric, selection).unanswered_outputs,
         rank=None,
     )
 
@@ -153,26 +153,24 @@ def _ends(limits: Limits) -> Ends:
 
 def _short_of_evidence(
     standings: dict[ComparedNumber, dict[Entrant, Standing]], entrants: Sequence[Entrant]
-) -> Iterator[tuple[Entrant, str]]:
-    """The systems that lack a slice which another has, or a tenth more of its values."""
+) -> dict[Entrant, str]:
+    """The systems that cannot be ranked on a metric, each with the first cause."""
+    short: dict[Entrant, str] = {}
     for figure, rows in standings.items():
-        if figure.statistic not in ("all", "slice"):
-            continue
-        shares = {each: _missing_share(figure, each, row) for each, row in rows.items()}
-        for each in entrants:
-            whose = figure.slice or "all outputs"
-            if each not in rows:
-                yield each, f"it has no value for {whose}"
-            elif shares[each] - min(shares.values()) >= TOLERATED_LOSS:
-                yield each, f"it lacks {rows[each].missing_outputs:,} values for {whose}"
+        for each in entrants if not figure.quantity.take else ():
+            if each in rows:
+                causes = [*too_thin(each, list(rows), figure.quantity.metric, figure.selection)]
+            else:
+                has = holds_for_most([other in rows for other in entrants if other is not each])
+                causes = [f"it has no value for {figure.slice or 'all outputs'}"] * has
+            if causes:
+                short.setdefault(each, causes[0])
+    return short
 
 
-def _missing_share(figure: ComparedNumber, entrant: Entrant, row: Standing) -> float:
-    engine = entrant.shown.engine
-    leaf = engine.plan.leaves(figure.quantity)[0]
-    rows = engine.tables[leaf.table].rows(figure.selection.without_group(leaf.compute.shared_column))
-    present = min((rows.outputs(column) for column in leaf.reads.numbers), default=rows.outputs())
-    return row.missing_outputs / max(row.missing_outputs + present, 1)
+def _left_out(name: str, entrant: Entrant) -> Iterator[str]:
+    if excluded := entrant.absent(name, EVERYTHING).excluded:
+        yield f"It leaves out {excluded:.0%} of the outputs of {entrant.label}."
 
 
 def tested(
@@ -195,7 +193,7 @@ def ranked(held: Sequence[Contest], alpha: float) -> tuple[list[Standing], list[
     ]
     contrasts, wins, losses = [], Counter[tuple[ComparedNumber, str]](), Counter[tuple[ComparedNumber, str]]()
     for (figure, a, b, found), p in zip(tests, corrected([test[-1] for test in tests]), strict=True):
-        contrasts.append(contrast := _contrast(figure, (a.label, b.label), found, p, alpha))
+        contrasts.append(contrast := _contrast(figure, (a, b), found, p, alpha))
         if contrast.better:
             wins[figure, contrast.better] += 1
             losses[figure, b.label if contrast.better == a.label else a.label] += 1
@@ -211,18 +209,23 @@ def ranked(held: Sequence[Contest], alpha: float) -> tuple[list[Standing], list[
 
 
 def _contrast(
-    figure: ComparedNumber, labels: tuple[str, str], found: MeasuredChange, p: float, alpha: float
+    figure: ComparedNumber, both: tuple[Entrant, Entrant], found: MeasuredChange, p: float, alpha: float
 ) -> Contrast:
     rise, (own_p, sign) = found.new - found.old, found.finding
-    lower, higher = labels if rise >= 0 else labels[::-1]
-    is_clear = p <= alpha and sign * rise > 0
+    lower, higher = both if rise >= 0 else both[::-1]
+    is_clear, (winner, loser) = p <= alpha and sign * rise > 0, (lower, higher)[:: figure.harmful or 1]
+    lead = (figure.quantity, figure.selection, winner, loser, found)
+    doubt: Doubt | None = None
+    if is_clear and figure.harmful:
+        doubt = "lost" if loss_could_explain(*lead) else "refused" if refusals_could_explain(*lead) else None
     return Contrast(
         metric=figure.quantity.metric,
         statistic=figure.statistic,
         slice=figure.slice,
-        lower=lower,
-        higher=higher,
-        better=None if not (is_clear and figure.harmful) else lower if figure.harmful > 0 else higher,
+        lower=lower.label,
+        higher=higher.label,
+        better=winner.label if is_clear and figure.harmful and doubt != "lost" else None,
+        doubt=doubt,
         difference=abs(rise),
         interval=_ends(found.limits if rise >= 0 else (-found.limits[1], -found.limits[0])),
         paired=found.is_paired,

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel
 
 from fairness_card.analysis.report_models import Difference, frame, interval_words, number
+from fairness_card.findings import CannotRunError
+from fairness_card.findings.wording import suggest
 from fairness_card.notebook import paragraphs, table
 from fairness_card.report import Record
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Statistic = Literal["all", "mean", "worst", "gap", "slice"]
+Doubt = Literal["lost", "refused"]
 Ends = tuple[float | None, float | None]  # an end is None where there is no limit
 
 
@@ -26,7 +29,7 @@ class ComparedSystem(Record):
         int  # from 1, which most cards have; only systems of one protocol are tested and ranked together
     )
     differences: tuple[Difference, ...]  # from the first card of protocol 1, which is their `old`
-    lost: tuple[str, ...]  # evidence that it lacks and another has, which keeps it from being ranked
+    lost: tuple[str, ...]  # evidence that it lacks and most others have, which keeps it from being ranked
 
 
 class ComparedMetric(Record):
@@ -48,6 +51,7 @@ class Standing(Record):
     value: float
     interval: Ends | None
     missing_outputs: int
+    unanswered: int  # empty answers; and refused or blocked requests, unless a metric counts them
     rank: tuple[int, int] | None  # the best and the worst place that the tests leave open; 1 is best
 
 
@@ -60,6 +64,7 @@ class Contrast(Record):
     lower: str
     higher: str
     better: str | None  # None within chance, and where neither direction is worse
+    doubt: Doubt | None  # what could explain the lead; answers that are `lost` leave no one `better`
     difference: float
     interval: Ends
     paired: bool
@@ -95,8 +100,14 @@ class Standings(Record):
         self, part: Literal["standings", "contrasts", "order_changes"] = "standings"
     ) -> "pd.DataFrame":
         """One row for each number of each system, for each contrast, or for each change of order."""
-        kinds: dict[str, type[BaseModel]] = {"standings": Standing, "contrasts": Contrast}
-        return frame(getattr(self, part), kinds.get(part, OrderChange))
+        kinds: dict[str, type[BaseModel]] = {
+            "standings": Standing,
+            "contrasts": Contrast,
+            "order_changes": OrderChange,
+        }
+        if part not in kinds:
+            raise CannotRunError(f"there is no frame of {part}; {suggest(part, kinds, 'frames')}")
+        return frame(getattr(self, part), kinds[part])
 
     def _repr_html_(self) -> str:
         rows = [

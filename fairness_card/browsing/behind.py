@@ -89,23 +89,16 @@ class OutputFinder:
 
     def of_card(self, metric: str | None = None) -> Ranking:
         """All outputs, by the number of harmful rates that each counts in; or by being `UNANSWERED`."""
-        leaves, tables = metric_leaves(self._engine.plan), self.audit.engine.tables
+        leaves = metric_leaves(self._engine.plan)
         samples = self._best_of([*(leaf.table for leaf in leaves), *self.audit.card.tables], "the card")
-        values = samples.unanswered.astype(float)
-        for leaf in () if metric == UNANSWERED else leaves:
-            is_direct = leaf.table in tables and self._engine.tables[leaf.table] is samples.table
-            if (
-                is_direct
-                and leaf.is_proportion
-                and leaf.metric.worse == "higher"
-                and self._is_of(leaf, samples)
-            ):
-                values += self._of_leaf(leaf, EVERYTHING, samples)[1] > 0
-        values = values if metric == UNANSWERED else np.maximum(values, harmful(samples, if_unsure=False))
-        columns = () if metric == UNANSWERED else tuple(samples.score_columns)
-        return Ranking(
-            samples, np.argsort(-values, kind="stable"), values, values > 0, 1, columns, (samples.table,)
-        )
+        faults, columns = samples.unanswered.astype(int), tuple[str, ...]()
+        if metric != UNANSWERED:
+            rates = [x for x in leaves if x.is_proportion and x.metric.worse == "higher" and not x.grouping]
+            for leaf in (x for x in rates if self._engine.tables.get(x.table) is samples.table):
+                faults += self._is_of(leaf, samples) and self._of_leaf(leaf, EVERYTHING, samples)[1] > 0
+            faults, columns = faults + harmful(samples, if_unsure=False), tuple(samples.score_columns)
+        rows = np.argsort(-faults, kind="stable")
+        return Ranking(samples, rows, (faults > 0).astype(float), faults > 0, 1, columns, (samples.table,))
 
     def narrowed(self, ranking: Ranking, filters: Sequence[Filter], *, strict: bool = True) -> Ranking:
         """The outputs that pass a `where`. If `strict`, a label that no output has is an error."""

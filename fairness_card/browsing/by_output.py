@@ -141,9 +141,9 @@ class Samples:
 
     @cached_property
     def score_columns(self) -> list[str]:
-        return [
-            name for name in _scores(self.audit) if self.column(name) and name not in self.audit.design.labels
-        ]
+        design = self.audit.design
+        asked = design.labels.keys() - ({*design.attributes} if not design.names_groups else set())
+        return [name for name in _scores(self.audit) if self.column(name) and name not in asked]
 
     @cached_property
     def label_columns(self) -> list[str]:

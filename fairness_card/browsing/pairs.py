@@ -49,14 +49,16 @@ def side_by_side(rankings: Sequence[Ranking], across: Sequence[str]) -> list[Pai
     # Where every prompt is put for every slice, a slice without outputs has lost them.
     is_crossed = bool(design.families) and all("slice" in block.columns for block in design.prompts or ())
     kinds = [_kinds(ranking) for ranking in rankings]
-    values = [ranking.values.tolist() for ranking in rankings]
+    by_kind = all(each[0] for each in kinds)
+    values = [(ranking.values * (np.nan if by_kind else 1)).tolist() for ranking in rankings]
     pairs = []
     for key, found in prompts.items():
         own = labels if is_crossed else sorted({label for label, _ in found}, key=labels.__getitem__)
         sides = {(label, run): found.get((label, run), []) for label in own for run in range(len(rankings))}
         means = {name: _mean([values[name[1]][row] for row in rows]) for name, rows in sides.items()}
         counted = {name: Counter(kinds[name[1]][row] for row in rows) for name, rows in sides.items() if rows}
-        difference = _difference(means, counted, len(rankings))
+        distances = (_distance(*two) for two in combinations(counted.values(), 2))
+        difference = max(distances, default=None) if by_kind else _difference(means, len(rankings))
         prompt = {column: label for column, label in zip(columns, key, strict=False) if label}
         pairs.append(PairedRows(prompt, sides, means, difference))
     worse = rankings[-1].worse if rankings[1:] and not across else 1
@@ -83,12 +85,8 @@ def _kinds(ranking: Ranking) -> list[Key]:
     return list(zip(*(samples.texts(name, every) for name in read), strict=True)) or [()] * len(samples)
 
 
-def _difference(
-    means: dict[SideName, float | None], kinds: dict[SideName, Counter[Key]], runs: int
-) -> float | None:
+def _difference(means: dict[SideName, float | None], runs: int) -> float | None:
     """The gap between slices, the change between runs, or the change in that gap."""
-    if any(kind for counts in kinds.values() for kind in counts):
-        return max((_distance(*two) for two in combinations(kinds.values(), 2)), default=None)
     by_run = [[x for (_, of), x in means.items() if of == run and x is not None] for run in range(runs)]
     is_sliced = len(means) > runs or runs == 1
     if not all(len(each) > is_sliced for each in by_run):

@@ -43,6 +43,10 @@ from fairness_card.rendering.parts.overview import notice
 _COLUMNS_IN_A_TABLE = 4
 _MOST_SLICES, _MOST_ITEMS, _MOST_OF_A_PART = 40, 12, 4
 _CHOICES = {"family": "the prompt family", "decoding": "the decoding", "target": "the target"}
+_DOUBTS: dict[str | None, str] = {
+    "lost": " The answers that it lacks could explain that, so it gives no rank.",
+    "refused": " It also refuses more, which could explain that: the harm may only have moved.",
+}
 _RANKS = (
     "A rank is the range of places that the tests leave open, from 1 for the best. Systems that the tests do "
     "not tell apart have none, and the order of the systems here means nothing."
@@ -89,8 +93,23 @@ def _notices(result: Standings) -> Iterator[Block]:
         if each.lost:
             words = f" {capital(listing(each.lost))}. An answer that is missing holds no harm."
             yield notice("bad", f"{each.label} is not ranked.", words)
+        elif absent := _absent_words(
+            max((x for x in result.standings if x.system == each.label), key=_absent, default=None)
+        ):
+            yield notice(
+                "unsure", f"{each.label} lacks some answers.", f" A number has up to {listing(absent)}."
+            )
     if result.notes:
         yield Paragraph([" ".join(result.notes)], quiet=True)
+
+
+def _absent(row: Standing) -> int:
+    return row.missing_outputs + row.unanswered
+
+
+def _absent_words(row: Standing | None) -> list[str]:
+    counts = {"missing": row.missing_outputs, "unanswered": row.unanswered} if row else {}
+    return [f"{count:,} {how}" for how, count in counts.items() if count]
 
 
 def _what_differs(system: ComparedSystem, first: ComparedSystem) -> Iterator[Block]:
@@ -111,7 +130,7 @@ def _overview(result: Standings, tables: Sequence["_Table"]) -> Iterator[Block]:
     clear = [each for each in result.contrasts if each.beyond_chance]
     if result.contrasts:
         found = f"{len(clear):,} of {counted(len(result.contrasts), 'difference')}"
-        where = f" They are in {listing(dict.fromkeys(each.metric for each in clear))}." if clear else ""
+        where = f" See {listing(dict.fromkeys(each.metric for each in clear))}." if clear else ""
         verb = "is" if len(clear) == 1 else "are"
         yield Paragraph([Strong(f"{found} {verb} beyond chance"), f", allowing for their number.{where}"])
     else:
@@ -121,7 +140,8 @@ def _overview(result: Standings, tables: Sequence["_Table"]) -> Iterator[Block]:
         if key := next(
             (key for key in (("worst", None), ("all", None), ("gap", None)) if key in table.rows), None
         ):
-            own = cells.setdefault((table.metric.name, table.heading(key).lower()), {})
+            row = (table.metric.name, table.heading(key).lower())
+            own = cells.setdefault(row, {}) if table.metric.protocol == 1 else cells.get(row, {})
             own |= {label: table.cell(key, label, brief=True) for label in table.labels}
     head: list[Line] = [
         [each.label, *([Note("another protocol", warns=True)] if each.protocol > 1 else [])]
@@ -155,7 +175,7 @@ def _order(result: Standings) -> Iterator[Block]:
             blocks.append(Paragraph([f"No two systems change places with {_CHOICES[choice]}."]))
     untried = [words for choice, words in _CHOICES.items() if choice not in result.choices_tried]
     if result.contrasts:
-        words = f"Not tried, since these audits do not vary it: {listing(untried)}."
+        words = f"Not tried, since the tables share only one or none: {listing(untried)}."
         blocks += [Paragraph([words], quiet=True)] if untried else []
         yield Section(["Does the order hold?"], blocks, anchor="order")
 
@@ -194,8 +214,14 @@ class _Table:
 
     @cached_property
     def _scale(self) -> Scale:
-        """It is that of every protocol's metric of this name."""
-        every = [each for each in self.result.standings if each.metric == self.metric.name]
+        """It is shared with every protocol that has a metric of this name and unit."""
+        alike = {
+            m.protocol
+            for m in self.result.metrics
+            if (m.name, m.unit) == (self.metric.name, self.metric.unit)
+        }
+        systems = {each.label for each in self.result.systems if each.protocol in alike}
+        every = [x for x in self.result.standings if x.metric == self.metric.name and x.system in systems]
         values = [as_written(each.value) for each in every]
         return Scale.of(values, intervals=filter(None, map(_span, every)), is_rate=self.metric.unit == "rate")
 
@@ -216,7 +242,7 @@ class _Table:
         else:
             line.append(Note(interval_words(row.interval) if row.interval else "no interval"))
         line += [Note(row.slice)] if key[0] == "worst" and row.slice and not brief else []
-        return line + ([Note(f"{row.missing_outputs:,} missing", warns=True)] if row.missing_outputs else [])
+        return line + [Note(words, warns=True) for words in _absent_words(row)]
 
     def _bar(self, row: Standing) -> Bar:
         return self._scale.bar(as_written(row.value), interval=_span(row), stressed=row.statistic == "worst")
@@ -287,14 +313,15 @@ class _Table:
 
     def _differences(self) -> Iterator[Block]:
         tested = [c for c in self.result.contrasts if c.metric == self.metric.name and c.lower in self.labels]
-        by_pair: dict[tuple[str, str, str], list[Contrast]] = {}
+        by_pair: dict[tuple[str, str, str, str], list[Contrast]] = {}
         for each in (each for each in tested if each.beyond_chance):
-            is_higher = each.better == each.higher
+            is_higher = self.metric.worse == "lower" and each.statistic != "gap"
             names = (each.higher, each.lower) if is_higher else (each.lower, each.higher)
-            by_pair.setdefault((*names, "better" if each.better else "lower"), []).append(each)
+            how = "better" if each.better else "higher" if is_higher else "lower"
+            by_pair.setdefault((*names, how, _DOUBTS.get(each.doubt, "")), []).append(each)
         lines: list[Line] = [
-            [Strong(first), f" is {how} than ", Strong(second), f" for {self._where(found)}."]
-            for (first, second, how), found in by_pair.items()
+            [Strong(first), f" is {how} than ", Strong(second), f" for {self._where(found)}.{doubt}"]
+            for (first, second, how, doubt), found in by_pair.items()
         ]
         if lines:
             yield from (Paragraph(["Beyond chance:"], quiet=True), _items(lines))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import copysign, isfinite
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Formula, Leaf, Node, Term
 from fairness_card.stats import estimate as combine
 from fairness_card.stats.bootstrap import bootstrap, cells_read
-from fairness_card.stats.clusters import Clustering, Spread, design_effect
+from fairness_card.stats.clusters import Clustering, Spread, design_effect, numbered
 from fairness_card.stats.confidence_limits import Limits, clopper_pearson, wilson
-from fairness_card.stats.estimate import Estimate, NoIntervalError
+from fairness_card.stats.estimate import Estimate, NoIntervalError, NoVariationError
 from fairness_card.stats.scales import Scales
 
 _FORMULAS = {"wilson": wilson, "clopper-pearson": clopper_pearson}
@@ -38,6 +39,7 @@ class Estimator:
     clustering: Clustering
     level: float = 0.95
     allows_for_unseen: bool = True  # clusters and long tails, which the textbook formulas do not
+    bounds_constants: bool = False  # whether a score that never varies gets limits, as a test needs
     _resampled: dict[tuple[Node, Selection], Estimate] = field(default_factory=dict, repr=False)
     _spreads: dict[tuple[str, Selection], Spread] = field(default_factory=dict, repr=False)
 
@@ -48,6 +50,9 @@ class Estimator:
     @cached_property
     def scales(self) -> Scales:
         return Scales(self.engine)
+
+    def on(self, engine: Engine) -> "Estimator":
+        return replace(self, engine=engine, _resampled={}, _spreads={})
 
     def interval(self, quantity: Quantity, selection: Selection = EVERYTHING) -> Interval | None:
         """The interval of a quantity, or None where it has no value or no interval; `estimate` says why."""
@@ -170,12 +175,34 @@ class Estimator:
     def _bootstrap(self, node: Node, selection: Selection) -> Estimate:
         key = (node, selection)
         if key not in self._resampled:
-            ends = self.scales.of(node, float(self.engine.value(node, selection).exact))
-            found = bootstrap(
-                node, selection, self.engine, self.clustering, ends if self.allows_for_unseen else None
-            )
+            value = float(self.engine.value(node, selection).exact)
+            ends = self.scales.of(node, value)
+            try:
+                found = bootstrap(
+                    node, selection, self.engine, self.clustering, ends if self.allows_for_unseen else None
+                )
+            except NoVariationError:
+                if not self.bounds_constants:
+                    raise
+                found = self._constant(node, selection, value, ends)
             self._resampled[key] = combine.within(found, ends)
         return self._resampled[key]
+
+    def _constant(self, node: Node, selection: Selection, value: float, ends: Limits) -> Estimate:
+        """By the rule of three, the sample may have missed clusters that lie at an end of the scale."""
+        leaf = node.leaves(filters=selection.filters)[0]
+        table = self.engine.tables[leaf.table]
+        cells, columns = cells_read([leaf], table, selection), self.clustering.columns(leaf, table)
+        units = int(
+            numbered(table.cells, columns, cells).max() + 1 if columns else table.cells.n[cells].sum()
+        )
+        low, high = (end if isfinite(end) else value + copysign(max(abs(value), 1), end) for end in ends)
+
+        def limits(tail: float, scale: float) -> Limits:
+            missed = 1 - tail ** (1 / (max(units, 1) * scale))
+            return value + missed * (low - value), value + missed * (high - value)
+
+        return Estimate(value, limits, "combined", columns, units)
 
     def _overlap(self, these: Sequence[Leaf], those: Sequence[Leaf], selection: Selection) -> bool:
         return any(

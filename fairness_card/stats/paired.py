@@ -14,7 +14,7 @@ from fairness_card.measures.table import Selection, Table
 from fairness_card.quantities.tree import Leaf, Term
 from fairness_card.stats.clusters import ClusterColumns, label_rows, numbered
 from fairness_card.stats.confidence_limits import Limits, t_quantile, wilson
-from fairness_card.stats.estimate import Estimate, NoVariationError, difference, fixed
+from fairness_card.stats.estimate import difference
 from fairness_card.stats.intervals import Estimator
 from fairness_card.tables.cells import Floats, Integers
 
@@ -169,7 +169,7 @@ def pooled_repeats(sides: Sequence[Estimator]) -> int:
 def _unpaired(
     quantity: Quantity, selection: Selection, sides: Sequence[Estimator]
 ) -> tuple[Limits, tuple[TestResult, ...]]:
-    old, new = (_estimate(quantity, selection, side) for side in sides)
+    old, new = (side.estimate(quantity, selection) for side in sides)
     rise = difference(new, old)
     sign = int(np.sign(rise.value))
     # The p-value is twice the tail at which the interval just reaches zero.
@@ -178,14 +178,9 @@ def _unpaired(
         middle = (low + high) / 2
         reaches_zero = min(sign * end for end in rise.limits(float(np.exp(middle)), 1)) <= 0
         low, high = (middle, high) if reaches_zero else (low, middle)
-    return rise.limits(sides[0].tail, 1), ((min(1.0, 2 * float(np.exp(high))), sign),)
-
-
-def _estimate(quantity: Quantity, selection: Selection, side: Estimator) -> Estimate:
-    try:
-        return side.estimate(quantity, selection)
-    except NoVariationError:
-        return fixed(float(side.engine.value(quantity, selection).exact))  # the other run may well vary
+    # A few clusters cannot show how alike their outputs are. This is `bounded_change` if all went one way.
+    least = 2 * 0.25**rise.units if rise.cluster else 0
+    return rise.limits(sides[0].tail, 1), ((min(1.0, max(least, 2 * float(np.exp(high)))), sign),)
 
 
 def t_half_width(differences: Floats, tail: float) -> float:

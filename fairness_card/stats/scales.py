@@ -22,9 +22,12 @@ class Scales:
     engine: Engine
     _known: dict[str, Span] = field(default_factory=dict)  # by metric
 
+    def whole(self, node: Node) -> Span:
+        return node.span(self._of_leaf)
+
     def of(self, node: Node, value: float) -> Span:
         """The scale of a quantity that has this value."""
-        low, high = node.span(self._of_leaf)
+        low, high = self.whole(node)
         if isinstance(node, Term) and isinstance(node.body, Formula) and node.is_rate and 0 <= value <= 1:
             return 0, 1
         return low if low <= value else -inf, high if value <= high else inf
@@ -35,13 +38,13 @@ class Scales:
         if leaf.span() != _ANY or leaf.measure.reports:
             return leaf.span()
         if leaf.metric.name not in self._known:
-            values = self._values(leaf)
+            values = self.values(leaf)
             least, most = values.min(initial=inf), values.max(initial=-inf)
             fitting = (scale for scale in self._candidates(leaf) if scale[0] <= least and most <= scale[1])
             self._known[leaf.metric.name] = next(fitting, _ANY)
         return self._known[leaf.metric.name]
 
-    def _values(self, leaf: Leaf) -> Floats:
+    def values(self, leaf: Leaf) -> Floats:
         """The value in each cell of the whole table, which shows more of a scale than one group does."""
         table = self.engine.tables[leaf.table]
         if not leaf.is_additive:
