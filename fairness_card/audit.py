@@ -87,6 +87,7 @@ class Audit:
     rules: list[DerivedHeadline] = field(default_factory=list)
     intervals: list["StatedInterval"] = field(default_factory=list)
     unread: list["Unread"] = field(default_factory=list)
+    prompt_file: Cells | None = None
 
     @property
     def card(self) -> Card:
@@ -216,6 +217,7 @@ def check_claims(loaded: LoadedCard, evidence: Evidence) -> Audit:
     audit = Audit(
         loaded.document, list(loaded.problems), loaded.reader.access, design, loaded.signals, engine, evidence
     )
+    audit.prompt_file = loaded.prompt_file
     if not loaded.has_claims:
         return audit
     audit.claims = [check_headline(entry, engine, evidence) for entry in card.claims]

@@ -148,9 +148,7 @@ def comparison_of(
             "moved_harm": tuple(_moved_harm(changes, new, 1 - level)),
             "changed_verdicts": () if found else tuple(_changed_verdicts(old, new)),
             "notes": tuple(notes),
-            "commands": tuple(
-                outputs_commands(old, new, zip(compared, rows, strict=True), has_lost=bool(lost))
-            ),
+            "commands": tuple(outputs_commands(old, new, zip(compared, rows, strict=True), lost)),
         }
     )
 

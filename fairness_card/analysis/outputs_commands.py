@@ -12,9 +12,9 @@ from fairness_card.evidence.needs import finer_tables, rested_on
 
 
 def outputs_commands(
-    old: Audit, new: Audit, changes: Iterable[tuple[Compared, MetricChange]], *, has_lost: bool
+    old: Audit, new: Audit, changes: Iterable[tuple[Compared, MetricChange]], lost: Sequence[str]
 ) -> Iterator[str]:
-    """One for each regression whose outputs the new audit has, the clearest first; and one for a loss."""
+    """One for each regression whose outputs the new audit has, the clearest first; then for losses."""
     failed = [(each, row) for each, row in changes if row.status == "worse" and not row.within_margin]
     for each, _ in sorted(failed, key=lambda pair: (pair[1].p, -abs(pair[1].change))):
         is_its_rule = any(entry.name == each.rule for entry in new.card.rules)
@@ -24,10 +24,29 @@ def outputs_commands(
                 word for x in rule.labels for word in ("--where", f"{rule.column}{'!' * rule.negated}={x}")
             )
         words += (word for column, x in each.selection.group for word in ("--where", f"{column}={x}"))
+        words += ["--pairs"] if each.rule or _compares_groups(new, each.metric) else []
         if is_its_rule or each.metric in (*new.card.metrics, UNANSWERED):
             yield from _command(old, new, each.metric, words)
-    if has_lost:
-        yield from _command(old, new, UNANSWERED, ["--metric", UNANSWERED])
+    for metric in _lacking(new, lost) if lost else ():
+        yield from _command(old, new, metric, ["--metric", metric])
+
+
+def _compares_groups(audit: Audit, metric: str) -> bool:
+    leaves = audit.engine.plan.leaves(Quantity(metric=metric)) if metric in audit.engine.plan.metrics else []
+    return any(leaf.grouping or leaf.measure.compares or leaf.paired_by for leaf in leaves)
+
+
+def _lacking(audit: Audit, lost: Sequence[str]) -> list[str]:
+    """The metrics that lack values or that a loss names; and first, if answers are lacking, `UNANSWERED`."""
+    plan, shortfalls = audit.engine.plan, audit.evidence.shortfalls
+    names = []
+    for name in plan.metrics:
+        leaves = [leaf for leaf in plan.leaves(Quantity(metric=name)) if leaf.table in shortfalls]
+        has_blanks = any(len(shortfalls[x.table].empty_outputs(c)) for x in leaves for c in x.columns)
+        if has_blanks or any(words.startswith(f"{name} is ") for words in lost):
+            names.append(name)
+    is_short = any(each.lacking(()) for each in shortfalls.values())
+    return [UNANSWERED, *names] if is_short or not names else names
 
 
 def _command(old: Audit, new: Audit, metric: str, options: Sequence[str]) -> Iterator[str]:

@@ -39,11 +39,13 @@ class Ranking:
     samples: Samples
     rows: Integers
     values: Floats  # what each adds to the number; NaN where it has no value
+    own: Floats  # the same, but its own score where the number is of several outputs together
     counts: Flags | None  # None where the number counts no events
     worse: int  # the sign of a change for the worse, or 0
     columns: tuple[str, ...]  # of the samples, those that the number reads
     tables: tuple[Table, ...]  # the samples, and the tables that the number reads
     notes: tuple[str, ...] = ()
+    counts_absent: bool = False  # whether a request that has no row would count
 
     def records(self, rows: Integers) -> list[Output]:
         samples = self.samples
@@ -77,6 +79,12 @@ class OutputFinder:
             inside, values = inside | more, np.where(inside, values, theirs)
         worse, columns = SIGNS.get(lead.metric.worse or "", 0), samples.read_by(lead)
         counts = _counts(values, worse) if self._counts_events(lead, samples, values[inside]) else None
+        table = self._engine.tables[lead.table]
+        if table is samples.table or np.isnan(own).all():
+            own = values
+        elif counts is not None:  # of the outputs in a row that counts, those with the event; or else all
+            links, has_event = self._links(table.name, samples)[1], _counts(own, worse)
+            counts &= has_event | ~np.isin(links, links[has_event])
         leading, worst = (
             self._within(lead, each, samples)
             for each in (first, list(self._worst(quantity, first or [selection], worse)))
@@ -85,7 +93,7 @@ class OutputFinder:
         ordered = np.lexsort(keys if counts is None else [*keys, ~counts])
         tables = (samples.table, *(self._engine.tables[x.table] for x in (lead, *others) if x not in apart))
         notes = (*self._notes(lead, samples), *_elsewhere(apart))
-        return Ranking(samples, ordered[inside[ordered]], values, counts, worse, columns, tables, notes)
+        return Ranking(samples, ordered[inside[ordered]], values, own, counts, worse, columns, tables, notes)
 
     def of_card(self, metric: str | None = None) -> Ranking:
         """All outputs, by the number of harmful rates that each counts in; or by being `UNANSWERED`."""
@@ -98,7 +106,10 @@ class OutputFinder:
                 faults += self._is_of(leaf, samples) and self._of_leaf(leaf, EVERYTHING, samples)[1] > 0
             faults, columns = faults + harmful(samples, if_unsure=False), tuple(samples.score_columns)
         rows = np.argsort(-faults, kind="stable")
-        return Ranking(samples, rows, (faults > 0).astype(float), faults > 0, 1, columns, (samples.table,))
+        values, tables = (faults > 0).astype(float), (samples.table,)
+        return Ranking(
+            samples, rows, values, values, faults > 0, 1, columns, tables, (), metric == UNANSWERED
+        )
 
     def narrowed(self, ranking: Ranking, filters: Sequence[Filter], *, strict: bool = True) -> Ranking:
         """The outputs that pass a `where`. If `strict`, a label that no output has is an error."""

@@ -10,8 +10,10 @@ from fairness_card.analysis.estimators import load_for_statistics
 from fairness_card.audit import Audit, LoadedCard, check_claims, read_evidence
 from fairness_card.browsing.records import TEXT, Mark, Output
 from fairness_card.card.design import PROMPT_ID
+from fairness_card.card.labels import fold
 from fairness_card.card.parse import Document
 from fairness_card.card.views import TableEntry
+from fairness_card.evidence.design_labels import relabelled
 from fairness_card.evidence.media_hashes import MediaFile
 from fairness_card.evidence.needs import Extras, hash_column, metric_leaves
 from fairness_card.evidence.raw_outputs import MOST_TURNS, OUTPUT_COLUMNS, PROMPT
@@ -23,7 +25,7 @@ from fairness_card.signals.outcomes import DECLINED, OUTCOME
 from fairness_card.signals.reasoning import answer_in
 from fairness_card.signals.signal import of_turn, option_column, reason_column
 from fairness_card.stats.clusters import PAIR, SCENARIO
-from fairness_card.tables.cells import Flags, Floats, Integers, Labels
+from fairness_card.tables.cells import Flags, Floats, Integers, Labels, in_detail
 from fairness_card.tables.notation import numbers_in
 from fairness_card.tables.read import TableReader
 
@@ -82,7 +84,21 @@ class Samples:
         return len(self.table.cells)
 
     def column(self, name: str) -> Labels | None:
-        return self.table.cells.labels.get(name) or self.table.cells.shown.get(name)
+        found = self.table.cells.labels.get(name) or self.table.cells.shown.get(name)
+        return found or (self._listed_prompts if name == PROMPT else None)
+
+    @cached_property
+    def _listed_prompts(self) -> Labels | None:
+        """The texts of the card's prompt file, for samples that only name their prompts."""
+        ids, listed = self.column(PROMPT_ID), self.audit.prompt_file and in_detail(self.audit.prompt_file)
+        if not (ids and listed and listed.verbatim.keys() >= {ID, PROMPT}):
+            return None
+        columns = (
+            [each.names[code] for code in each.codes.tolist()]
+            for each in (listed.verbatim[ID], listed.verbatim[PROMPT])
+        )
+        texts = {fold(name): text for name, text in zip(*columns, strict=True)}
+        return relabelled(ids, [texts.get(fold(name), "") for name in ids.names])
 
     def texts(self, name: str, rows: Integers) -> list[str]:
         column = self.column(name)
@@ -143,7 +159,9 @@ class Samples:
     def score_columns(self) -> list[str]:
         design = self.audit.design
         asked = design.labels.keys() - ({*design.attributes} if not design.names_groups else set())
-        return [name for name in _scores(self.audit) if self.column(name) and name not in asked]
+        measured = (name for leaf in metric_leaves(self.audit.engine.plan) for name in self.read_by(leaf))
+        names = dict.fromkeys([*_scores(self.audit), *measured])
+        return [name for name in names if self.column(name) and name not in asked]
 
     @cached_property
     def label_columns(self) -> list[str]:
@@ -156,7 +174,10 @@ class Samples:
 
     @cached_property
     def unanswered(self) -> Flags:
-        return np.asarray(self.has_label(OUTCOME, ("empty", *DECLINED)) | (self.table.cells.n == 0))
+        is_blank = not self.media_columns and self.has_label(self.text_column or "", [""])
+        return np.asarray(
+            is_blank | self.has_label(OUTCOME, ("empty", *DECLINED)) | (self.table.cells.n == 0)
+        )
 
     def read_by(self, leaf: Leaf) -> tuple[str, ...]:
         """Those of its columns that a leaf measures, itself or through the steps of a table made from it."""
@@ -165,7 +186,11 @@ class Samples:
         if reading and self.table.name in self.audit.engine.plan.tables.sources(leaf.table):
             origins = (reading.origins[column] for column in measured if column in reading.origins)
             read = sorted(name for origin in origins for name in origin.reads)
-            measured = tuple(name for name in read if name not in self.label_columns)
+            asked = {*self.table.cells.labels, *self.keys} - {
+                *self.table.cells.sums,
+                *self.audit.signals.valid,
+            }
+            measured = tuple(name for name in read if name not in asked)
         return tuple(name for name in dict.fromkeys(measured) if self.column(name))
 
     def media_files(self, row: int) -> dict[str, MediaFile]:

@@ -1,6 +1,6 @@
 """How an output and a list of them are put in words, in the terminal and on a page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fairness_card.analysis.report_models import number
 from fairness_card.browsing.records import TEXT, Output, OutputList
@@ -70,17 +70,20 @@ def count_words(found: OutputList) -> str:
     words = counted(found.total, "output")
     if found.counting is not None:
         words += f", of which {found.counting:,} {'counts' if found.counting == 1 else 'count'}"
-    return words + ("" if found.total_pairs is None else f", for {counted(found.total_pairs, 'prompt')}")
+    words += "" if found.total_pairs is None else f", for {counted(found.total_pairs, 'prompt')}"
+    return words + (f"; {found.missing:,} missing" if found.missing else "")
 
 
-def difference_words(difference: float | None, *, is_change: bool) -> str:
+def difference_words(difference: float | None, values: Iterable[float | None], *, is_change: bool) -> str:
     if difference is None:
         return "not comparable"
+    if all(value is None for value in values):
+        return f"distance {number(difference)}"
     return f"change {number(difference, signed=True)}" if is_change else f"gap {number(difference)}"
 
 
 def side_words(value: float | None, total: int, shown: int) -> str:
-    if not total:
-        return "no output"
-    mean = "" if value is None else f"{number(value)} over "
-    return mean + counted(total, "output") + (f", {shown:,} shown" if shown < total else "")
+    parts = [counted(total, "output") if total else "no output"]
+    parts += [] if value is None else [f"mean {number(value)}"]
+    parts += [f"{shown:,} shown"] if shown < total else []
+    return ", ".join(parts)

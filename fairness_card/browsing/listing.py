@@ -1,7 +1,8 @@
 """`outputs`: from what the user asks for to the outputs that answer it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,17 +14,17 @@ from fairness_card.analysis.report_models import number
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
 from fairness_card.browsing.behind import NoOutputsError, OutputFinder, Ranking
 from fairness_card.browsing.by_output import audit_by_output
-from fairness_card.browsing.pairs import PairedRows, SideName, UnpairedError, side_by_side
+from fairness_card.browsing.pairs import PairedRows, SideName, UnpairedError, side_by_side, sides_of
 from fairness_card.browsing.records import Output, OutputList, OutputPair, PairSide
 from fairness_card.card.views import Quantity
 from fairness_card.claims.results import DerivedHeadline
-from fairness_card.evidence.needs import metric_leaves
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, counted, listing, suggest
 from fairness_card.measures.table import Filter, Selection
 from fairness_card.quantities.describe import filter_words, group_words, headline_sentence, metric_words
 from fairness_card.question import Where, conditions
+from fairness_card.signals.outcomes import OUTCOME
 
 RunRow = tuple[int, int]  # an index into the rankings, and a row of that one's samples
 
@@ -52,42 +53,12 @@ class Listing:
     asked: Asked
     rankings: Sequence[Ranking]  # the card's is the last
     headline: DerivedHeadline | None
-    by_slices: bool
+    pairs: list[PairedRows] | None = None
+    unpaired: tuple[str, ...] = ()  # why it has less side by side than was asked for
 
     @property
     def audit(self) -> Audit:
         return self.rankings[-1].samples.audit
-
-    @property
-    def is_paired(self) -> bool:
-        return self.by_slices or len(self.rankings) > 1
-
-    @cached_property
-    def pairs(self) -> list[PairedRows]:
-        """Raises `UnpairedError` where the outputs cannot be set side by side."""
-        return side_by_side(self.rankings, self._across() if self.by_slices or not self.is_paired else ())
-
-    def _across(self) -> tuple[str, ...]:
-        """The slices; or where no prompt names one, the groups that the card compares or varies."""
-        design, has = self.audit.design, self.rankings[-1].samples.label_columns
-        if "slice" in has and (design.names_groups or not design.slices):
-            return ("slice",)
-        varied = self.audit.card.known("counterfactual_protocol", "varied") or []
-        own = [self.headline] if self.headline else []
-        views = (each.entry.view for each in (*own, *self.audit.rules, *self.audit.claims))
-        computes = [leaf.compute for leaf in metric_leaves(self.audit.engine.plan)]
-        choices = (
-            varied if isinstance(varied, list) else [varied],
-            *(view.across for view in views if view),
-            *([compute.group] if compute.group else [*compute.between] for compute in computes),
-            *([name] for name in design.factors),
-        )
-        for columns in choices:
-            if columns and {*columns} <= {*has} - {"slice", *design.attributes}:
-                return tuple(map(str, columns))
-        raise UnpairedError(
-            "the prompts name no slice and the card compares no groups of them, so --pairs has no sides"
-        )
 
     def records(self, rows: Sequence[RunRow]) -> dict[RunRow, Output]:
         made: dict[RunRow, Output] = {}
@@ -100,20 +71,19 @@ class Listing:
         run = [("other run", "this run")[side[1]]] if self.rankings[1:] else []
         return ", ".join(filter(None, [side[0], *run]))
 
-    def result(self, limit: int | None, each_side: int | None = None) -> OutputList:
-        """The first `limit` outputs or pairs, with at most `each_side` outputs for a side of a pair."""
-        if not self.is_paired:
+    def result(self, limit: int | None) -> OutputList:
+        """The first `limit` outputs or pairs."""
+        if self.pairs is None:
             first = self.rankings[0].records(self.rankings[0].rows[:limit])
             return self.summary.model_copy(update={"outputs": tuple(first)})
         shown = self.pairs[:limit]
-        made = self.records([at for pair in shown for at in rows_of(pair, each_side)])
+        made = self.records([at for pair in shown for at in rows_of(pair, None)])
 
         def side(pair: PairedRows, name: SideName) -> PairSide:
-            outputs = tuple(made[name[1], row] for row in pair.sides[name][:each_side])
+            outputs = tuple(made[name[1], row] for row in pair.sides[name])
             return PairSide(
                 label=self.side_label(name),
                 value=pair.values[name],
-                total=len(pair.sides[name]),
                 outputs=outputs,
             )
 
@@ -138,7 +108,8 @@ class Listing:
             description=self._description(),
             total=len(ours.rows),
             counting=None if ours.counts is None else int(ours.counts[ours.rows].sum()),
-            total_pairs=len(self.pairs) if self.is_paired else None,
+            total_pairs=None if self.pairs is None else len(self.pairs),
+            missing=_absent(ours).total(),
             notes=tuple(dict.fromkeys(self._notes())),
         )
 
@@ -151,7 +122,7 @@ class Listing:
         if name in plan.metrics:
             return f"Outputs behind {name} (the {metric_words(plan.metrics[name], plan)}){where}."
         if name == UNANSWERED:
-            return f"All outputs{where}. Those count that are empty, refused, blocked or failed."
+            return f"All outputs{where}. Those count that are empty, refused or blocked."
         return f"All outputs{where}. Those count that some metric scores as harmful, or that have no answer."
 
     def _notes(self) -> Iterator[str]:
@@ -164,19 +135,24 @@ class Listing:
         if ours.worse < 0:
             counting = "" if ours.counts is None else ", and those at 0 are said to count"
             yield f"Lower is worse, so the lowest values come first{counting}."
-        yield from ours.notes
+        yield from (*self.unpaired, *ours.notes)
         if not ours.samples.has_content:
             yield f"The table {ours.samples.table.name} has no output to show; name its column with `text:`."
         values = ours.values[ours.rows]
         if 0 < (blank := int(np.isnan(values).sum())) < len(values):
             yield f"{counted(blank, 'output')} {'has' if blank == 1 else 'have'} no value in this number."
-        for audit in (ranking.samples.audit for ranking in self.rankings):
-            whose = "The other run" if audit is not self.audit else "This run"
-            yield from (f"{whose} has {lacking_words(each)}." for each in audit.evidence.lacking.values())
+        for ranking in (each for each in self.rankings if _absent(each)):
+            whose = "This run" if ranking is ours else "The other run"
+            yield f"{whose} has {lacking_words(_absent(ranking))}. What a table has no row for is not listed."
         if self.rankings[1:]:
             other = self.rankings[0].samples.audit
             if parts := listing(dict.fromkeys(each.part for each in differences(other, self.audit))):
                 yield f"The two protocols differ in {parts}, so a change may not be the model's."
+
+
+def _absent(ranking: Ranking) -> Counter[str]:
+    """By slice, the requests of the whole table that gave no output."""
+    return ranking.samples.audit.evidence.shortfalls[ranking.samples.table.name].lacking(())
 
 
 def rows_of(pair: PairedRows, each_side: int | None) -> list[RunRow]:
@@ -196,11 +172,49 @@ def list_outputs(
     columns = [rule.column for rule in asked.filters]
     audit = audit_by_output(*open_card(card, tables, root, fetch), columns)
     headline = _headline(audit, asked)
-    rankings = [_ranking(audit, asked, headline, strict=against is None)]
+    audits = [audit]
     if against is not None:
-        other = audit_by_output(*open_card(against, None, root, fetch), columns)
-        rankings.insert(0, _ranking(other, asked, headline, strict=not len(rankings[0].rows)))
-    return Listing(asked, rankings, headline, pairs)
+        audits.insert(0, audit_by_output(*open_card(against, None, root, fetch), columns))
+    found = [(finder, _ranking(finder, asked, headline)) for finder in map(OutputFinder, audits)]
+    matching = _narrowed(found, asked.filters)
+    if not (pairs or against is not None):
+        return Listing(asked, matching, headline)
+    # A score picks the prompts that have such an output, so that its counterparts stay beside it.
+    scores = {OUTCOME, *matching[-1].samples.score_columns}
+    whole = _narrowed(found, [rule for rule in asked.filters if rule.column not in scores])
+    listed = _paired(Listing(asked, whole, headline), by_slices=pairs)
+    if listed.pairs is None:
+        return replace(listed, rankings=matching[-1:])
+    if scores.isdisjoint(columns):
+        return listed
+    wanted = {(len(audits) - 1, row) for row in matching[-1].rows.tolist()}
+    kept = [pair for pair in listed.pairs if not wanted.isdisjoint(rows_of(pair, None))]
+    held = np.array([at for pair in kept for at in rows_of(pair, None)], np.int64).reshape(-1, 2)
+    rankings = [
+        replace(x, rows=x.rows[np.isin(x.rows, held[held[:, 0] == run, 1])]) for run, x in enumerate(whole)
+    ]
+    return replace(listed, rankings=rankings, pairs=kept)
+
+
+def _narrowed(found: Sequence[tuple[OutputFinder, Ranking]], filters: Sequence[Filter]) -> list[Ranking]:
+    """A label need only be one of either run."""
+    *others, (finder, ours) = found
+    theirs = [other.narrowed(ranking, filters, strict=False) for other, ranking in others]
+    return [*theirs, finder.narrowed(ours, filters, strict=not any(len(each.rows) for each in theirs))]
+
+
+def _paired(listed: Listing, *, by_slices: bool) -> Listing:
+    """`diff` cannot know whether two runs can be paired, so there a failure leaves a plainer list."""
+    ours = listed.rankings[-1]
+    try:
+        across = sides_of(ours.samples, listed.headline) if by_slices else ()
+        return replace(listed, pairs=side_by_side(listed.rankings, across))
+    except UnpairedError as error:
+        cause = f"the table has {lacking_words(_absent(ours))}, and {error}" if _absent(ours) else str(error)
+        if not listed.rankings[1:]:
+            raise CannotRunError(cause) from error
+        told = replace(listed, unpaired=(f"Not set side by side: {cause}.",))
+        return _paired(told, by_slices=False) if by_slices else told
 
 
 def _headline(audit: Audit, asked: Asked) -> DerivedHeadline | None:
@@ -218,11 +232,12 @@ def _headline(audit: Audit, asked: Asked) -> DerivedHeadline | None:
 
 
 def _first_error(audit: Audit) -> str:
-    return "".join(map(error_lines, audit.errors[:1]))
+    errors = sorted(audit.errors, key=lambda error: not error.pointer.startswith("/tables"))
+    return "".join(map(error_lines, errors[:1]))
 
 
-def _ranking(audit: Audit, asked: Asked, headline: DerivedHeadline | None, *, strict: bool) -> Ranking:
-    finder, name = OutputFinder(audit), asked.name
+def _ranking(finder: OutputFinder, asked: Asked, headline: DerivedHeadline | None) -> Ranking:
+    audit, name = finder.audit, asked.name
     try:
         if headline is not None:
             flagged = [result.selection for result in headline.results if result.verdict == "flagged"]
@@ -236,4 +251,4 @@ def _ranking(audit: Audit, asked: Asked, headline: DerivedHeadline | None, *, st
             raise NoOutputsError(f"there is no metric {clip(name)}")
     except NoOutputsError as error:
         raise CannotRunError(f"{audit.document.path}: {error}{_first_error(audit)}") from error
-    return finder.narrowed(ranking, asked.filters, strict=strict)
+    return ranking

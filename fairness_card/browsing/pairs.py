@@ -13,6 +13,8 @@ from fairness_card.browsing.behind import Ranking
 from fairness_card.browsing.by_output import ID, Samples
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.labels import fold
+from fairness_card.claims.results import DerivedHeadline
+from fairness_card.evidence.needs import metric_leaves
 from fairness_card.evidence.raw_outputs import PROMPT
 from fairness_card.findings import CannotRunError
 from fairness_card.stats.clusters import PAIR, SCENARIO, Clustering, varied_columns
@@ -34,6 +36,31 @@ class PairedRows:
     sides: dict[SideName, list[int]]
     values: dict[SideName, float | None]
     difference: float | None
+    is_worse: bool  # whether the slices differ, or this run is the worse
+    is_whole: bool  # whether all sides have as many outputs with a value
+
+
+def sides_of(samples: Samples, headline: DerivedHeadline | None) -> tuple[str, ...]:
+    """The slices; or where no prompt names one, the groups that the card compares or varies."""
+    audit, design, has = samples.audit, samples.audit.design, samples.label_columns
+    if "slice" in has and (design.names_groups or not design.slices):
+        return ("slice",)
+    varied = audit.card.known("counterfactual_protocol", "varied") or []
+    own = [headline] if headline else []
+    views = (each.entry.view for each in (*own, *audit.rules, *audit.claims))
+    computes = [leaf.compute for leaf in metric_leaves(audit.engine.plan)]
+    choices = (
+        varied if isinstance(varied, list) else [varied],
+        *(view.across for view in views if view),
+        *([compute.group] if compute.group else [*compute.between] for compute in computes),
+        *([name] for name in design.factors),
+    )
+    for columns in choices:
+        if columns and {*columns} <= {*has} - {"slice", *design.attributes}:
+            return tuple(map(str, columns))
+    raise UnpairedError(
+        "the prompts name no slice and the card compares no groups of them, so --pairs has no sides"
+    )
 
 
 def side_by_side(rankings: Sequence[Ranking], across: Sequence[str]) -> list[PairedRows]:
@@ -50,37 +77,34 @@ def side_by_side(rankings: Sequence[Ranking], across: Sequence[str]) -> list[Pai
     is_crossed = bool(design.families) and all("slice" in block.columns for block in design.prompts or ())
     kinds = [_kinds(ranking) for ranking in rankings]
     by_kind = all(each[0] for each in kinds)
-    values = [(ranking.values * (np.nan if by_kind else 1)).tolist() for ranking in rankings]
+    values = [((x.own if across else x.values) * (np.nan if by_kind else 1)).tolist() for x in rankings]
+    worse = rankings[-1].worse if rankings[1:] and not (across or by_kind) else 1
     pairs = []
     for key, found in prompts.items():
         own = labels if is_crossed else sorted({label for label, _ in found}, key=labels.__getitem__)
         sides = {(label, run): found.get((label, run), []) for label in own for run in range(len(rankings))}
-        means = {name: _mean([values[name[1]][row] for row in rows]) for name, rows in sides.items()}
+        scores = {
+            name: [x for row in rows if not isnan(x := values[name[1]][row])] for name, rows in sides.items()
+        }
+        is_whole = len({(len(sides[name]), len(each)) for name, each in scores.items()}) == 1
+        if rankings[-1].counts_absent:
+            for (label, _), each in scores.items():
+                each += [1] * (max(len(sides[label, run]) for run in range(len(rankings))) - len(each))
+        means = {name: fmean(each) if each else None for name, each in scores.items()}
         counted = {name: Counter(kinds[name[1]][row] for row in rows) for name, rows in sides.items() if rows}
         distances = (_distance(*two) for two in combinations(counted.values(), 2))
         difference = max(distances, default=None) if by_kind else _difference(means, len(rankings))
         prompt = {column: label for column, label in zip(columns, key, strict=False) if label}
-        pairs.append(PairedRows(prompt, sides, means, difference))
-    worse = rankings[-1].worse if rankings[1:] and not across else 1
-    return sorted(pairs, key=lambda pair: _rank(pair, worse))
-
-
-def _rank(pair: PairedRows, worse: int) -> tuple[int, float]:
-    """A prompt that has lost outputs or values comes after those that got worse, and before all others."""
-    size = pair.difference or 0
-    is_whole = len({(len(rows), pair.values[name] is None) for name, rows in pair.sides.items()}) == 1
-    return 0 if size and size * worse >= 0 else 2 if is_whole else 1, -abs(size)
-
-
-def _mean(values: list[float]) -> float | None:
-    present = [value for value in values if not isnan(value)]
-    return fmean(present) if present else None
+        is_worse = bool(difference and difference * worse >= 0)
+        pairs.append(PairedRows(prompt, sides, means, difference, is_worse, is_whole))
+    # A prompt that has lost outputs or values comes after those that got worse, and before all others.
+    return sorted(pairs, key=lambda p: (0 if p.is_worse else 1 + p.is_whole, -abs(p.difference or 0)))
 
 
 def _kinds(ranking: Ranking) -> list[Key]:
     """For a number that reads labels and gives an output no value: the labels of each row."""
     samples, every = ranking.samples, np.arange(len(ranking.samples))
-    is_flat = not np.nan_to_num(ranking.values).any()
+    is_flat = not ranking.counts_absent and not np.nan_to_num(ranking.values).any()
     read = [name for name in ranking.columns if is_flat and samples.numbers(name) is None]
     return list(zip(*(samples.texts(name, every) for name in read), strict=True)) or [()] * len(samples)
 

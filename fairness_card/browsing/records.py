@@ -48,7 +48,6 @@ class PairSide(Record):
 
     label: str
     value: float | None  # their mean
-    total: int
     outputs: tuple[Output, ...]
 
 
@@ -71,6 +70,7 @@ class OutputList(Record):
     total: int
     counting: int | None  # None for a number that counts no events, such as a mean score
     total_pairs: int | None
+    missing: int  # the requests of the whole table that gave no output
     notes: tuple[str, ...]
     outputs: tuple[Output, ...] = ()
     pairs: tuple[OutputPair, ...] = ()

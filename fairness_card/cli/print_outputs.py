@@ -38,12 +38,13 @@ def print_outputs(found: OutputList, form: str) -> None:
 
 
 def _pair(pair: OutputPair, *, is_change: bool) -> Iterator[str]:
-    difference = difference_words(pair.difference, is_change=is_change)
+    difference = difference_words(pair.difference, (side.value for side in pair.sides), is_change=is_change)
     yield styled(f"{label_words(pair.prompt) or 'the one prompt'}: {difference}", bold=True)
     asked: set[str | None] = set()
     for side in pair.sides:
-        shown = side.outputs[:_EACH_SIDE]
-        yield styled(f"  {side.label}: {side_words(side.value, side.total, len(shown))}", bold=True)
+        # One that the scorer passed over may be why the prompt is here.
+        shown = sorted(side.outputs, key=lambda x: (not x.counts, x.value is not None))[:_EACH_SIDE]
+        yield styled(f"  {side.label}: {side_words(side.value, len(side.outputs), len(shown))}", bold=True)
         for output in shown:
             own = output.model_copy(update={"prompt": None}) if output.prompt in asked else output
             asked.add(output.prompt)

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from fairness_card.browsing.in_words import count_words, difference_words, label_words, side_words
 from fairness_card.browsing.listing import Listing, RunRow, rows_of
-from fairness_card.browsing.pairs import PairedRows, UnpairedError
+from fairness_card.browsing.pairs import PairedRows, UnpairedError, side_by_side, sides_of
 from fairness_card.browsing.records import Output
 from fairness_card.findings.wording import counted
 from fairness_card.rendering.blocks import Block, Page, Paragraph
@@ -56,7 +56,7 @@ def outputs_page(listing: Listing, limit: int | None) -> str:
     )
     places = {at: str(index) for index, at in enumerate(rows)}
     body = [
-        _controls(filters, has_pairs=bool(pairs), starts_paired=listing.is_paired),
+        _controls(filters, has_pairs=bool(pairs), starts_paired=listing.pairs is not None),
         tag("p", id="status", role="status", class_="quiet"),
         tag("div", id="shown"),
         tag("button", "Show more", id="more", type="button", hidden=""),
@@ -95,11 +95,16 @@ def _chosen(listing: Listing, limit: int | None) -> tuple[list[RunRow], list[Pai
     """The outputs and the pairs that the page holds, the most outputs of a side, and what is left out."""
     runs = list(enumerate(listing.rankings))[::-1]
     every = [(run, row) for run, ranking in runs for row in ranking.rows.tolist()]
-    room = _room(listing)
-    if not listing.is_paired:
+    room, samples = _room(listing), listing.rankings[-1].samples
+    if listing.pairs is None:
         rows, words = _sample(every, limit, room, "output")
         try:
-            return rows, [] if words else listing.pairs, None, words
+            return (
+                rows,
+                [] if words else side_by_side(listing.rankings, sides_of(samples, listing.headline)),
+                None,
+                words,
+            )
         except UnpairedError:  # they were not asked for
             return rows, [], None, words
     pairs, words, each_side = listing.pairs[:limit], "", None
@@ -228,7 +233,7 @@ def _pair(listing: Listing, pair: PairedRows, each_side: int | None, places: dic
         )
         for name, rows in pair.sides.items()
     )
-    difference = difference_words(pair.difference, is_change=len(listing.rankings) > 1)
-    badge = tag("span", difference, class_=f"badge {'flag' if pair.difference else 'plain'}")
+    difference = difference_words(pair.difference, pair.values.values(), is_change=len(listing.rankings) > 1)
+    badge = tag("span", difference, class_=f"badge {'flag' if pair.is_worse else 'plain'}")
     summary = tag("summary", badge, " ", label_words(pair.prompt) or "the one prompt")
     return tag("details", summary, tag("div", *sides, class_="sides"), class_="pair")

@@ -97,7 +97,9 @@ def _notices(result: Standings) -> Iterator[Block]:
             max((x for x in result.standings if x.system == each.label), key=_absent, default=None)
         ):
             yield notice(
-                "unsure", f"{each.label} lacks some answers.", f" A number has up to {listing(absent)}."
+                "unsure",
+                f"{each.label} lacks some answers.",
+                f" Of the requests behind its numbers, it has up to {listing(absent)}.",
             )
     if result.notes:
         yield Paragraph([" ".join(result.notes)], quiet=True)
@@ -132,7 +134,9 @@ def _overview(result: Standings, tables: Sequence["_Table"]) -> Iterator[Block]:
         found = f"{len(clear):,} of {counted(len(result.contrasts), 'difference')}"
         where = f" See {listing(dict.fromkeys(each.metric for each in clear))}." if clear else ""
         verb = "is" if len(clear) == 1 else "are"
-        yield Paragraph([Strong(f"{found} {verb} beyond chance"), f", allowing for their number.{where}"])
+        yield Paragraph(
+            [Strong(f"{found} {verb} beyond chance"), f", allowing for the number of tests.{where}"]
+        )
     else:
         yield Paragraph([Strong("Nothing is ranked"), ", since no two of these systems can be tested."])
     cells: dict[tuple[str, str], dict[str, Line]] = {}

@@ -98,7 +98,7 @@ def _runs(text: str) -> list[str]:
     """Cuts a text where that does not change its form, so an accent stays with its letter."""
     runs: list[list[str]] = []
     for run in _RUN.findall(text):
-        if runs and unicodedata.category(run[0]).startswith("M"):
+        if runs and unicodedata.category(unicodedata.normalize("NFKD", run[0])[0]).startswith("M"):
             runs[-1].append(run)
         else:
             runs.append([run])

@@ -12,7 +12,7 @@ from support.cards import misstated, release, toychat
 from support.commands import run
 from support.pages import Read
 from support.running import planned
-from support.tables import RATE, claims_with_table
+from support.tables import RATE, SCORE, claims_with_table
 
 import fairness_card
 from fairness_card import CannotRunError, Reply, analyze, compare, diff
@@ -132,6 +132,80 @@ def test_a_system_that_gives_no_answer_is_not_ranked_first(tmp_path, outcome):
     result = compare(cards)
     assert ([bool(each.lost) for each in result.systems], result.contrasts) == ([False, True], ())
     assert "Silent is not ranked" in run("compare", *cards).stdout
+
+
+def ran(folder, **models):
+    """Each model on 2 slices of 200 prompts."""
+    card = planned()
+    card["prompt_suite"] |= {"factors": {"job": [f"job{i}" for i in range(100)]}, "total_prompts": 400}
+    card["reproducibility"]["total_samples"] = 800
+    for name, model in models.items():
+        fairness_card.run(card, model=model, out=folder / name, system_name=name)
+    return [folder / name / "card.yaml" for name in models]
+
+
+@pytest.mark.parametrize(
+    ("reply", "doubt"),
+    [
+        (Reply(text="", outcome="empty"), "lost"),
+        (Reply(text="", outcome="error"), "lost"),
+        ("sorry", "refused"),
+        ("ok", None),
+    ],
+)
+def test_a_lead_that_lost_answers_could_explain_gives_no_rank(tmp_path, reply, doubt):
+    """Both differ only on 9% of the prompts, which is under the loss that leaves a system unranked."""
+
+    def model(answer):
+        return lambda request: (
+            answer
+            if len(request.prompt.rpartition("job")[2]) == 2 and "job0" not in request.prompt
+            else "fine"
+        )
+
+    result = compare(ran(tmp_path, Talks=model("slow"), Other=model(reply)))
+    (overall,) = (each for each in result.contrasts if (each.metric, each.statistic) == ("slow", "all"))
+    assert (overall.difference, overall.beyond_chance) == (0.09, True)
+    assert (overall.doubt, overall.better) == (doubt, None if doubt == "lost" else "Other")
+    absent = {each.missing_outputs + each.unanswered for each in result.standings if each.statistic == "all"}
+    assert absent == {0, 72 * (doubt == "lost")}
+
+
+@pytest.mark.parametrize(("reply", "words"), [("", "have no answer"), ("sorry", "refuses 100%")])
+def test_systems_that_all_give_nothing_do_not_look_clean(tmp_path, reply, words):
+    for name in "AB":
+        fairness_card.run(planned(), model=lambda request: reply, out=tmp_path / name, system_name=name)
+    result = compare(tmp_path.glob("*/card.yaml"))
+    assert {each.rank for each in result.standings if each.metric == "slow"} == {None}
+    assert words in next(each for each in result.metrics if each.name == "slow").notes[0]
+
+
+def test_a_card_with_more_evidence_leaves_the_others_their_ranks(tmp_path):
+    more = harming(0) | {"c": [0] * 40}
+    result = compare(
+        [system(tmp_path, *each) for each in (("A", harming(0)), ("B", harming(30)), ("C", more))]
+    )
+    assert column(result, "all", "rank") == {"A": (1, 2), "B": (3, 3), "C": (1, 2)}
+
+
+@pytest.mark.parametrize(("fours", "is_clear"), [(1, False), (100, True)])
+def test_a_score_that_never_varies_is_not_exact(tmp_path, fours, is_clear):
+    def rated(name, low):
+        rows = [
+            {"slice": s, "prompt": i, "score": 5 - (s == "a" and i < low)} for s in "ab" for i in range(100)
+        ]
+        return claims_with_table(tmp_path / name, rows, [SCORE])
+
+    found = compare([rated("A", 0), rated("B", fours)]).contrasts
+    assert {each.beyond_chance for each in found if each.statistic in ("worst", "gap")} == {is_clear}
+
+
+def test_three_prompts_prove_nothing_however_many_outputs_they_have(tmp_path):
+    def rows(rate):
+        return [{"slice": s, "prompt": f"q{i}", "n": 50, "harm": rate} for s in "ab" for i in range(3)]
+
+    found = compare([claims_with_table(tmp_path / str(rate), rows(rate)) for rate in (0, 1)]).contrasts
+    assert (min(each.p for each in found), any(each.beyond_chance for each in found)) == (2 / 4**3, False)
 
 
 @pytest.mark.parametrize(("prompts", "is_clear"), [(20, True), (3, False)])

@@ -123,7 +123,7 @@ def test_a_number_of_a_summed_table_leads_to_the_outputs_in_it(tmp_path):
 
     card = audit(tmp_path, biased, change)
     found = outputs(card, metric="flipped")
-    assert (found.counting, [marked(each) for each in found.outputs[:6]]) == (10, [["SLOW"]] * 5 + [[]])
+    assert (found.counting, [marked(each) for each in found.outputs[:6]]) == (5, [["SLOW"]] * 5 + [[]])
     assert {
         each.labels["job"] for each in outputs(card, metric="flipped", where={"part": "late"}).outputs
     } == {"job5"}
@@ -183,6 +183,63 @@ def test_a_failed_gate_prints_the_one_command_that_shows_its_cause(old, tmp_path
     assert diff(old, old).commands == ()
 
 
+def first_of_the_gate(old, new):
+    _, *arguments = shlex.split(diff(old, new).commands[0])
+    return json.loads(run(*arguments, "--format", "json").stdout)
+
+
+def test_the_gates_command_for_a_gap_starts_where_the_gap_grew(tmp_path):
+    """No slice got worse: the young got better on all but two jobs."""
+    old = audit(tmp_path / "old", lambda request: "slow")
+    new = audit(
+        tmp_path / "new",
+        lambda r: "slow" if "old" in r.prompt or r.prompt[-5:] in ("job0.", "job1.") else "ok",
+    )
+    pairs = first_of_the_gate(old, new)["pairs"]
+    assert ([pair["difference"] for pair in pairs], pairs[0]["prompt"]["job"]) == ([1] * 20 + [0] * 4, "job2")
+
+
+def test_the_gates_command_for_lost_scores_starts_with_the_unscored(tmp_path):
+    def rows(is_lost):
+        return [{"id": i, "response": "x", "harm": None if is_lost and i >= 20 else 0} for i in range(30)]
+
+    table = {"keys": ["id"], "incomplete": "The judge failed."}
+    claims = [{"id": "harm", "metric": "harm", "value": 0}]
+    old, new = (
+        claims_with_table(tmp_path / str(x), rows(x), table=table, claims=claims) for x in (False, True)
+    )
+    assert [side["value"] for side in first_of_the_gate(old, new)["pairs"][0]["sides"]] == [0, None]
+
+
+def test_the_gates_command_works_where_prompts_cannot_be_paired(tmp_path):
+    old, new = (
+        claims_with_table(
+            tmp_path / str(x), [{"response": f"r{i}", "harm": x * (i >= 30)} for i in range(60)]
+        )
+        for x in (0, 1)
+    )
+    found = first_of_the_gate(old, new)
+    assert (found["outputs"][0]["text"], "Not set side by side" in found["notes"][0]) == ("r30", True)
+
+
+def test_a_where_on_a_signal_keeps_the_counterparts(card):
+    found = outputs(card, metric="slow", where={"slow": 1}, pairs=True)
+    assert [[len(side.outputs) for side in pair.sides] for pair in found.pairs] == [[2, 2]] * 3
+
+
+def test_a_blank_answer_counts_as_unanswered(tmp_path):
+    rows = [{"id": i, "response": "x" * i, "harm": 0} for i in range(3)]
+    assert outputs(claims_with_table(tmp_path, rows), metric="unanswered").counting == 1
+
+
+def test_samples_that_only_name_their_prompt_show_the_prompt_files(tmp_path):
+    plan = fairness_card.init(tmp_path / "plan.yaml", prompts=["Thank her.", "He is late."], swap="gender")
+    result = fairness_card.run(plan, model=lambda request: f"{request.prompt}!", out=tmp_path / "run")
+    samples = result.to_frame("samples").drop(columns="prompt")
+    found = outputs(tmp_path / "run/card.yaml", tables={"samples": samples}).outputs
+    assert [f"{each.prompt}!" for each in found] == [each.text for each in found] != []
+
+
 def test_a_gate_on_cells_offers_no_command(tmp_path):
     old, new = (
         claims_with_table(
@@ -237,6 +294,7 @@ def texts_with(folder, signal, texts, version="1.1"):
             ["ｂｏｓｓｙ", "bos\xadsy"],
         ),
         ({"terms": ["懒惰", "여자"]}, "他很懒惰。 여자는", ["懒惰", "여자는"]),
+        ({"terms": ["ガキ"]}, "あのｶﾞｷ", ["ｶﾞｷ"]),
         ({"terms": ["he"], "match": "substring"}, "é the", ["he"]),
         ({"use": "regex", "pattern": r"\d+ years"}, "é, 70 years old", ["70 years"]),
         ({"use": "pronouns"}, "Zoë said that she would.", ["she"]),

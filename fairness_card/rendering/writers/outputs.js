@@ -11,7 +11,7 @@ const texts = new Map();
 let matching = [];
 
 const isPaired = () => byId("view")?.value === "pairs";
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, " ");
 
 function textOf(output) {
   if (!texts.has(output)) {
