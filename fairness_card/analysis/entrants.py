@@ -111,14 +111,11 @@ def loss_could_explain(
     is_clean_if_empty = quantity.take == "gap" or engine.plan.metrics[quantity.metric].worse != "lower"
     shares = []
     for group in (selection.within(quantity.across, labels) for labels in own):
-        absent, prompts = (
-            winner.absent(quantity.metric, group),
-            by_prompt(quantity.metric, group, [loser.tested, winner.tested]),
-        )
+        absent, unasked = winner.absent(quantity.metric, group), 0.0
+        prompts = by_prompt(quantity.metric, group, [loser.tested, winner.tested])
         # Two claims files that share no prompt are independent samples, and neither lacks the other's.
-        unasked = (
-            prompts.only_old / (prompts.only_old + len(prompts.labels)) if prompts and prompts.labels else 0
-        )
+        if prompts and prompts.labels:
+            unasked = prompts.only_old / (prompts.only_old + len(prompts.labels))
         shares.append(max(absent.missing, unasked) + absent.unanswered * is_clean_if_empty)
     share = float(np.mean(shares)) if quantity.take == "mean" else max(shares, default=0)
     return share > 0 and _least_lead(found) <= share * _reach(quantity, loser, found)

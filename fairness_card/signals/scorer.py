@@ -69,7 +69,7 @@ class Scorer:
     ) -> dict[str, list[SignalValue]]:
         """Gives every signal's values, with None after an error, an unclear verdict or no rating.
 
-        A judge's reasons come first, under the name of their column.
+        The reasons that a judge gave for its verdicts come first, under the name of their column.
         """
         scored: dict[str, pa.Array] = {}
         reasons: Scores = {}
@@ -82,8 +82,10 @@ class Scorer:
                 values = self._read(signal, heard.get(signal.heard) or outputs.of_turn(signal.turn))
                 if signal.use == "judge":
                     replies = [str(reply or "") for reply in values]
-                    reasons[reason_column(name)] = [reason_in(signal, reply) for reply in replies]
                     values = [verdict_in(signal, reply) for reply in replies]
+                    pairs = zip(replies, values, strict=True)
+                    said = [None if value is None else reason_in(signal, reply) for reply, value in pairs]
+                    reasons |= {reason_column(name): [*said]} if any(said) else {}
                 values = [_against(signal.threshold, value) for value in values]
             if signal.use == "transcript":
                 heard[name] = outputs.heard(values)
