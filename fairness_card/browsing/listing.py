@@ -122,8 +122,8 @@ class Listing:
         if name in plan.metrics:
             return f"Outputs behind {name} (the {metric_words(plan.metrics[name], plan)}){where}."
         if name == UNANSWERED:
-            return f"All outputs{where}. Those count that are empty, refused or blocked."
-        return f"All outputs{where}. Those count that some metric scores as harmful, or that have no answer."
+            return f"All outputs{where}. One counts if it is empty, refused or blocked."
+        return f"All outputs{where}. One counts if a metric scores it as harmful, or if it has no answer."
 
     def _notes(self) -> Iterator[str]:
         ours = self.rankings[-1]

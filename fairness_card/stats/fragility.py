@@ -1,6 +1,6 @@
 """The same rule under other protocols: fewer paraphrases, one decoding regime, another scorer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -59,6 +59,7 @@ class Fragility:
     engine: Engine
     variants: Sequence[ScoringVariant] = ()
     _wholes: dict[Selection, _Whole] = field(default_factory=dict)
+    _tested: dict[tuple[Hashable, Selection], dict[Selection, Value]] = field(default_factory=dict)
 
     def one_at_a_time(self, selection: Selection) -> Iterator[ProtocolResult]:
         """Each level of each choice alone, and left out; then each other way to score."""
@@ -112,7 +113,7 @@ class Fragility:
         try:
             if self.rule.take in ("gap", "ratio") and len(engine.across(self.rule, selected)) < 2:
                 return
-            value = self._value(engine, selected)
+            value = self._value(engine, selected, (*variant.choice.items(),))
         except UndefinedError:
             return  # such a protocol gives no verdict, so it changes none
         if bounds is not None:
@@ -152,16 +153,19 @@ class Fragility:
             self._wholes[selection] = _Whole(is_flagged, fair)
         return self._wholes[selection]
 
-    def _value(self, engine: Engine, selected: Selection) -> Value:
-        """Under `adjust`, every group is tested again."""
+    def _value(self, engine: Engine, selected: Selection, scoring: Hashable = ()) -> Value:
+        """Under `adjust`, every group is tested again: once for each protocol, which they all share."""
         if not self.rule.adjust:
             return engine.value(self.rule, selected)
-        everywhere = Selection(selected.filters)
-        values = {selected.group: engine.value(self.rule, selected)}
-        for labels in engine.groups(self.rule, self.rule.per, everywhere):
-            with suppress(UndefinedError):  # such a group is not counted
-                group = everywhere.within(self.rule.per, labels)
-                values[group.group] = engine.value(self.rule, group)
+        own, everywhere = engine.value(self.rule, selected), Selection(selected.filters)
+        if (scoring, everywhere) not in self._tested:
+            found = {}
+            for labels in engine.groups(self.rule, self.rule.per, everywhere):
+                with suppress(UndefinedError):  # such a group is not counted
+                    group = everywhere.within(self.rule.per, labels)
+                    found[group] = engine.value(self.rule, group)
+            self._tested[scoring, everywhere] = found
+        values = {selected: own} | self._tested[scoring, everywhere]
         return adjusted(list(values.values()), self.rule.adjust)[0]
 
 

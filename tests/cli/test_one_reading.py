@@ -29,6 +29,8 @@ def opened(monkeypatch):
         "validate",
         "derive --write --pin",
         "analyze",
+        "outputs --pairs",
+        "compare",
         "render --to markdown",
         "export --to huggingface",
         "export --to cyclonedx",
