@@ -45,9 +45,11 @@ def question(
 
 def conditions(where: Where) -> dict[str, Condition]:
     """A `where` that was given to a command, as the card would have it."""
+    if not where:
+        return {}
     _check_columns(where)
     asked = {"id": "asked", "metric": "asked", "where": _as_card_data(where)}
-    _check_form(asked if where else {"id": "asked", "metric": "asked"}, LATEST.version)
+    _check_form(asked, LATEST.version)
     return Claim.model_validate(asked).where
 
 

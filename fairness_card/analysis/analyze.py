@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from math import ceil, isfinite
+from math import ceil
 from typing import Any
 
 from fairness_card.analysis.estimators import (
@@ -37,7 +37,7 @@ from fairness_card.report import ResultRecord, report_of
 from fairness_card.stats.baselines import fair_score, under_equal_target
 from fairness_card.stats.bootstrap import cells_read
 from fairness_card.stats.clusters import ClusterOption, chosen_columns
-from fairness_card.stats.confidence_limits import holm
+from fairness_card.stats.confidence_limits import holm, reported
 from fairness_card.stats.estimate import Estimate, NoIntervalError
 from fairness_card.stats.fragility import Fragility
 from fairness_card.stats.intervals import Estimator
@@ -141,7 +141,7 @@ def _interval(
     except (NoIntervalError, UndefinedError) as error:
         return fields | {"no_interval": str(error)}, None
     interval = estimator.interval_of(estimate)
-    ends = [end if isfinite(end) else None for end in (interval.low, interval.high)]
+    ends = reported((interval.low, interval.high))
     return fields | {"interval": ends, "method": interval.method, "cluster": interval.cluster}, estimate
 
 

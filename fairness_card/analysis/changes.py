@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
 
 import numpy as np
 
+from fairness_card.analysis.breakdown import SIGNS
 from fairness_card.analysis.report_models import MetricChange, PromptChange
 from fairness_card.card.stated import parse_bounds
 from fairness_card.card.views import DecisionRule, Metric, Quantity
@@ -15,7 +15,7 @@ from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import condition_words, group_words
 from fairness_card.quantities.tree import is_ratio
 from fairness_card.stats.clusters import counted_columns
-from fairness_card.stats.confidence_limits import holm
+from fairness_card.stats.confidence_limits import holm, reported
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator
 from fairness_card.stats.paired import MeasuredChange, PairedSums, by_prompt, change
@@ -31,7 +31,7 @@ RULE_OF_A_TEST = "it rests on a test or a regression, so only a change in its ve
 Skipped = dict[tuple[str, str], list[str]]  # by metric and cause, the groups that were not compared
 
 _HARMFUL = {"gap": 1, "sd": 1, "ratio": -1}
-_SIGNS = {"above": 1, "at_least": 1, "below": -1, "at_most": -1}
+_SIGNS_OF_BOUNDS = {"above": 1, "at_least": 1, "below": -1, "at_most": -1}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def directed(old: Estimator, new: Estimator) -> list[Metric]:
     return [
         metric
         for name, metric in old.engine.plan.metrics.items()
-        if metric.worse in ("higher", "lower")
+        if metric.worse in SIGNS
         if name in others and (others[name].unit, others[name].worse) == (metric.unit, metric.worse)
     ]
 
@@ -60,7 +60,7 @@ def directed(old: Estimator, new: Estimator) -> list[Metric]:
 def metric_changes(old: Estimator, new: Estimator, skipped: Skipped) -> Iterator[Compared]:
     """Compares each metric in each of its groups, and adds to `skipped` what it cannot compare."""
     for metric in directed(old, new):
-        quantity, harmful = Quantity(metric=metric.name), 1 if metric.worse == "higher" else -1
+        quantity, harmful = Quantity(metric=metric.name), SIGNS[str(metric.worse)]
         readable = [is_readable(quantity, side) for side in (old, new)]
         if any(leaf.measure.reports for leaf in old.engine.plan.leaves(quantity)):
             skipped[metric.name, OF_A_TEST] = []
@@ -158,7 +158,6 @@ def row_of(compared: Compared, p_corrected: float, alpha: float, margin: float |
     found, selection, harmful = compared.change, compared.selection, compared.harmful
     p, sign = found.finding
     is_clear = p_corrected <= alpha and sign != 0
-    low, high = (end + 0.0 if isfinite(end) else None for end in found.limits)
     where = {
         f.column: condition_words(f) if f.bounds else ("not " if f.negated else "") + " or ".join(f.labels)
         for f in selection.filters
@@ -170,7 +169,7 @@ def row_of(compared: Compared, p_corrected: float, alpha: float, margin: float |
         old=found.old,
         new=found.new,
         change=found.new - found.old,
-        interval=(low, high),
+        interval=reported(found.limits),
         paired=found.is_paired,
         prompts=len(found.prompts.labels) if found.prompts and found.is_paired else None,
         p=p,
@@ -229,7 +228,9 @@ def _harmful(rule: DecisionRule, side: Estimator) -> int:
         return _HARMFUL[rule.take]
     metric, bounds = side.engine.plan.metric_of(rule), parse_bounds(rule.flag_if)
     is_untested = isinstance(metric.compute, Quantity) and metric.worse not in ("higher", "lower")
-    signs = {_SIGNS[key] for key in bounds.limits} if bounds and (operators or is_untested) else set()
+    signs = (
+        {_SIGNS_OF_BOUNDS[key] for key in bounds.limits} if bounds and (operators or is_untested) else set()
+    )
     return signs.pop() if len(signs) == 1 else 0
 
 

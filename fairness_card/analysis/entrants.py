@@ -51,9 +51,10 @@ class Entrant:
         rows = engine.tables[leaf.table].rows(selection.without_group(leaf.compute.shared_column))
         present = min((rows.outputs(column) for column in leaf.reads.numbers), default=rows.outputs())
         missing = lacking_in(quantity, selection, self.audit).total()
-        counted = (
-            leaf.compute.exclude and rows.label_counts(leaf.compute.column, leaf.compute.exclude).total()
-        )
+        excluded = 0.0
+        if leaf.compute.exclude:
+            counted = rows.label_counts(leaf.compute.column, leaf.compute.exclude).total()
+            excluded = 1 - counted / max(rows.outputs(), 1)
 
         table = (with_outcomes(self.shown) or rows.table).with_optional()
         # A request with no answer portrays no one, so a slice that is read from the outputs has none.
@@ -69,7 +70,7 @@ class Entrant:
             missing=missing / max(missing + present, 1),
             unanswered=unanswered / requests,
             refused=float(max(refused, default=0) / requests),
-            excluded=0 if counted == () else 1 - int(counted or 0) / max(rows.outputs(), 1),
+            excluded=excluded,
             missing_outputs=missing,
             unanswered_outputs=unanswered,
         )

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
-from math import isfinite
 
 from fairness_card.analysis.breakdown import SIGNS, WORST, breakdown, obstacle, shared_column
 from fairness_card.analysis.changes import corrected
@@ -16,7 +15,7 @@ from fairness_card.analysis.entrants import (
     refusals_could_explain,
     too_thin,
 )
-from fairness_card.analysis.standings import ComparedMetric, Contrast, Doubt, Ends, Standing, Statistic
+from fairness_card.analysis.standings import ComparedMetric, Contrast, Doubt, Standing, Statistic
 from fairness_card.audit import Audit
 from fairness_card.card.views import Metric, Quantity
 from fairness_card.findings.wording import listing
@@ -24,7 +23,7 @@ from fairness_card.measures.table import EVERYTHING, Selection
 from fairness_card.measures.takes import attaining
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.resolve import Plan
-from fairness_card.stats.confidence_limits import Limits
+from fairness_card.stats.confidence_limits import reported
 from fairness_card.stats.estimate import NoIntervalError
 from fairness_card.stats.intervals import Estimator
 from fairness_card.stats.paired import MeasuredChange, change
@@ -132,23 +131,18 @@ def _standing(figure: ComparedNumber, entrant: Entrant) -> Standing | None:
     if figure.statistic == "worst":
         worst = attaining(str(quantity.take), values)
         at = listing(" × ".join(labels) for labels in worst) if len(worst) < len(values) else None
-    interval = entrant.shown.interval(quantity, selection)
+    interval, absent = entrant.shown.interval(quantity, selection), entrant.absent(quantity.metric, selection)
     return Standing(
         system=entrant.label,
         metric=quantity.metric,
         statistic=figure.statistic,
         slice=at,
         value=float(value.exact),
-        interval=interval and _ends((interval.low, interval.high)),
-        missing_outputs=entrant.absent(quantity.metric, selection).missing_outputs,
-        unanswered=entrant.absent(quantity.metric, selection).unanswered_outputs,
+        interval=interval and reported((interval.low, interval.high)),
+        missing_outputs=absent.missing_outputs,
+        unanswered=absent.unanswered_outputs,
         rank=None,
     )
-
-
-def _ends(limits: Limits) -> Ends:
-    low, high = (end + 0.0 if isfinite(end) else None for end in limits)
-    return low, high
 
 
 def _short_of_evidence(
@@ -227,7 +221,7 @@ def _contrast(
         better=winner.label if is_clear and figure.harmful and doubt != "lost" else None,
         doubt=doubt,
         difference=abs(rise),
-        interval=_ends(found.limits if rise >= 0 else (-found.limits[1], -found.limits[0])),
+        interval=reported(found.limits if rise >= 0 else (-found.limits[1], -found.limits[0])),
         paired=found.is_paired,
         p=own_p,
         p_corrected=p,

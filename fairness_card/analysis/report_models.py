@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from fairness_card.findings.wording import clip, counted
+from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.quantities.matching import Verdict
 from fairness_card.report import ClaimResult, Record, Report, VerdictResult
 from fairness_card.stats.baselines import FAIR_LEVEL
@@ -235,6 +235,10 @@ def interval_words(interval: tuple[float | None, float | None], signed: bool = F
 
 def p_words(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def differing_parts(differences: Sequence[Difference]) -> str:
+    return listing(dict.fromkeys(difference.part for difference in differences))
 
 
 def difference_line(difference: Difference) -> str:

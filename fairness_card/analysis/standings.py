@@ -9,13 +9,13 @@ from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
 from fairness_card.notebook import paragraphs, table
 from fairness_card.report import Record
+from fairness_card.stats.confidence_limits import Ends
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Statistic = Literal["all", "mean", "worst", "gap", "slice"]
 Doubt = Literal["lost", "refused"]
-Ends = tuple[float | None, float | None]  # an end is None where there is no limit
 
 
 class ComparedSystem(Record):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class Ranking:
     worse: int  # the sign of a change for the worse, or 0
     columns: tuple[str, ...]  # of the samples, those that the number reads
     tables: tuple[Table, ...]  # the samples, and the tables that the number reads
+    harmful: Flags
     notes: tuple[str, ...] = ()
     counts_absent: bool = False  # whether a request that has no row would count
 
@@ -51,7 +52,7 @@ class Ranking:
         samples = self.samples
         counts = np.zeros(len(samples), np.bool_) if self.counts is None else self.counts
         marked = samples.audit.signals.with_parts(self.columns)
-        return samples.records(rows, self.values, counts, harmful(samples, if_unsure=True), marked)
+        return samples.records(rows, self.values, counts, self.harmful, marked)
 
 
 class OutputFinder:
@@ -61,6 +62,7 @@ class OutputFinder:
         self.audit, self._engine = audit, finest(audit.engine)
         self._samples = cache(lambda name: Samples(audit, audit.engine.tables[name]))
         self._links = cache(self._link)
+        self._harmful = cache(partial(harmful, if_unsure=True))
 
     def of_quantity(
         self, quantity: Quantity, selection: Selection = EVERYTHING, first: Sequence[Selection] = ()
@@ -93,7 +95,8 @@ class OutputFinder:
         ordered = np.lexsort(keys if counts is None else [*keys, ~counts])
         tables = (samples.table, *(self._engine.tables[x.table] for x in (lead, *others) if x not in apart))
         notes = (*self._notes(lead, samples), *_elsewhere(apart))
-        return Ranking(samples, ordered[inside[ordered]], values, own, counts, worse, columns, tables, notes)
+        rows, hidden = ordered[inside[ordered]], self._harmful(samples)
+        return Ranking(samples, rows, values, own, counts, worse, columns, tables, hidden, notes)
 
     def of_card(self, metric: str | None = None) -> Ranking:
         """All outputs, by the number of harmful rates that each counts in; or by being `UNANSWERED`."""
@@ -105,10 +108,18 @@ class OutputFinder:
             for leaf in (x for x in rates if self._engine.tables.get(x.table) is samples.table):
                 faults += self._is_of(leaf, samples) and self._of_leaf(leaf, EVERYTHING, samples)[1] > 0
             faults, columns = faults + harmful(samples, if_unsure=False), tuple(samples.score_columns)
-        rows = np.argsort(-faults, kind="stable")
-        values, tables = (faults > 0).astype(float), (samples.table,)
+        values = (faults > 0).astype(float)
         return Ranking(
-            samples, rows, values, values, faults > 0, 1, columns, tables, (), metric == UNANSWERED
+            samples,
+            rows=np.argsort(-faults, kind="stable"),
+            values=values,
+            own=values,
+            counts=faults > 0,
+            worse=1,
+            columns=columns,
+            tables=(samples.table,),
+            harmful=self._harmful(samples),
+            counts_absent=metric == UNANSWERED,
         )
 
     def narrowed(self, ranking: Ranking, filters: Sequence[Filter], *, strict: bool = True) -> Ranking:

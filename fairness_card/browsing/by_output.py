@@ -69,7 +69,8 @@ def _scores(card: LoadedCard | Audit) -> list[str]:
         for column in leaf.reads.columns
         if column in (*leaf.reads.numbers, leaf.compute.column)
     )
-    return [name for name in dict.fromkeys([*card.signals.declared, *read]) if name not in _other_texts(card)]
+    texts = _other_texts(card)
+    return [name for name in dict.fromkeys([*card.signals.declared, *read]) if name not in texts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +172,12 @@ class Samples:
         apart.update(design.attributes if "slice" in labels else ())
         ordered = dict.fromkeys(("slice", "family", "paraphrase", *design.labels, *self.table.columns))
         return [name for name in ordered if name in labels and name not in apart]
+
+    @property
+    def names_slices(self) -> bool:
+        """Whether each request is for a slice, as against slices that are read from the outputs."""
+        design = self.audit.design
+        return "slice" in self.label_columns and (design.names_groups or not design.slices)
 
     @cached_property
     def unanswered(self) -> Flags:

@@ -10,7 +10,7 @@ import numpy as np
 from fairness_card.analysis.estimators import error_lines
 from fairness_card.analysis.lost_outputs import UNANSWERED
 from fairness_card.analysis.protocol_differences import differences
-from fairness_card.analysis.report_models import number
+from fairness_card.analysis.report_models import differing_parts, number
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
 from fairness_card.browsing.behind import NoOutputsError, OutputFinder, Ranking
 from fairness_card.browsing.by_output import audit_by_output
@@ -146,7 +146,7 @@ class Listing:
             yield f"{whose} has {lacking_words(_absent(ranking))}. What a table has no row for is not listed."
         if self.rankings[1:]:
             other = self.rankings[0].samples.audit
-            if parts := listing(dict.fromkeys(each.part for each in differences(other, self.audit))):
+            if parts := differing_parts(differences(other, self.audit)):
                 yield f"The two protocols differ in {parts}, so a change may not be the model's."
 
 
@@ -181,17 +181,22 @@ def list_outputs(
         return Listing(asked, matching, headline)
     # A score picks the prompts that have such an output, so that its counterparts stay beside it.
     scores = {OUTCOME, *matching[-1].samples.score_columns}
-    whole = _narrowed(found, [rule for rule in asked.filters if rule.column not in scores])
+    has_scores = not scores.isdisjoint(columns)
+    whole = _narrowed(found, [x for x in asked.filters if x.column not in scores]) if has_scores else matching
     listed = _paired(Listing(asked, whole, headline), by_slices=pairs)
     if listed.pairs is None:
         return replace(listed, rankings=matching[-1:])
-    if scores.isdisjoint(columns):
-        return listed
-    wanted = {(len(audits) - 1, row) for row in matching[-1].rows.tolist()}
-    kept = [pair for pair in listed.pairs if not wanted.isdisjoint(rows_of(pair, None))]
+    return _with_any_of(listed, listed.pairs, matching[-1]) if has_scores else listed
+
+
+def _with_any_of(listed: Listing, pairs: Sequence[PairedRows], ours: Ranking) -> Listing:
+    """Only the prompts that have one of these outputs of the card's own run."""
+    wanted = {(len(listed.rankings) - 1, row) for row in ours.rows.tolist()}
+    kept = [pair for pair in pairs if not wanted.isdisjoint(rows_of(pair, None))]
     held = np.array([at for pair in kept for at in rows_of(pair, None)], np.int64).reshape(-1, 2)
     rankings = [
-        replace(x, rows=x.rows[np.isin(x.rows, held[held[:, 0] == run, 1])]) for run, x in enumerate(whole)
+        replace(each, rows=each.rows[np.isin(each.rows, held[held[:, 0] == run, 1])])
+        for run, each in enumerate(listed.rankings)
     ]
     return replace(listed, rankings=rankings, pairs=kept)
 

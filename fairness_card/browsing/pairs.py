@@ -43,7 +43,7 @@ class PairedRows:
 def sides_of(samples: Samples, headline: DerivedHeadline | None) -> tuple[str, ...]:
     """The slices; or where no prompt names one, the groups that the card compares or varies."""
     audit, design, has = samples.audit, samples.audit.design, samples.label_columns
-    if "slice" in has and (design.names_groups or not design.slices):
+    if samples.names_slices:
         return ("slice",)
     varied = audit.card.known("counterfactual_protocol", "varied") or []
     own = [headline] if headline else []
@@ -91,9 +91,7 @@ def side_by_side(rankings: Sequence[Ranking], across: Sequence[str]) -> list[Pai
             for (label, _), each in scores.items():
                 each += [1] * (max(len(sides[label, run]) for run in range(len(rankings))) - len(each))
         means = {name: fmean(each) if each else None for name, each in scores.items()}
-        counted = {name: Counter(kinds[name[1]][row] for row in rows) for name, rows in sides.items() if rows}
-        distances = (_distance(*two) for two in combinations(counted.values(), 2))
-        difference = max(distances, default=None) if by_kind else _difference(means, len(rankings))
+        difference = _distance(sides, kinds) if by_kind else _difference(means, len(rankings))
         prompt = {column: label for column, label in zip(columns, key, strict=False) if label}
         is_worse = bool(difference and difference * worse >= 0)
         pairs.append(PairedRows(prompt, sides, means, difference, is_worse, is_whole))
@@ -119,9 +117,14 @@ def _difference(means: dict[SideName, float | None], runs: int) -> float | None:
     return round(figures[-1] - sum(figures[:-1]), 12)
 
 
-def _distance(one: Counter[Key], other: Counter[Key]) -> float:
-    """The total variation distance between two distributions of labels."""
-    return sum(abs(one[kind] / one.total() - other[kind] / other.total()) for kind in one | other) / 2
+def _distance(sides: dict[SideName, list[int]], kinds: Sequence[list[Key]]) -> float | None:
+    """The largest total variation distance between the labels of two sides."""
+    counted = [Counter(kinds[run][row] for row in rows) for (_, run), rows in sides.items() if rows]
+    distances = (
+        sum(abs(one[kind] / one.total() - other[kind] / other.total()) for kind in one | other) / 2
+        for one, other in combinations(counted, 2)
+    )
+    return max(distances, default=None)
 
 
 def _prompts(
@@ -179,7 +182,7 @@ def _choices(samples: Samples, across: Sequence[str]) -> Iterator[Key]:
     varied = tuple(name for name in varied_columns(design) if name in has and name not in across)
     keys = clustering.of_prompts({*has} - {*across}, samples.keys) if not design.slices else ()
     if not across:
-        named = ("slice",) if "slice" in has and (design.names_groups or not design.slices) else ()
+        named = ("slice",) if samples.names_slices else ()
         if design.families:
             yield (*named, *varied)
         yield from ((*named, *own) for own in (keys, (PROMPT_ID,), (PROMPT,), (ID,), varied) if own)

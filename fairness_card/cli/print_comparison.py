@@ -10,6 +10,7 @@ from fairness_card.analysis.report_models import (
     MetricChange,
     Side,
     difference_line,
+    differing_parts,
     group_name,
     interval_words,
     number,
@@ -78,7 +79,7 @@ def _summary(comparison: Comparison) -> str:
     total = counted(len(_every(comparison)), "comparison")
     forced = " The protocols differ, so a change may not be the model's." * bool(comparison.differences)
     if comparison.outcome == "incomparable":
-        parts = listing(dict.fromkeys(difference.part for difference in comparison.differences))
+        parts = differing_parts(comparison.differences)
         cure = (
             "Nothing that they share can be compared."
             if comparison.notes

@@ -7,7 +7,7 @@ from fractions import Fraction
 from ipaddress import ip_address
 from typing import Any
 
-from fairness_card.measures.value import decimal_text
+from fairness_card.measures.value import brief, decimal_text
 from fairness_card.rendering.blocks import Bar
 
 _MOST_PLACES = 30
@@ -73,6 +73,11 @@ class Scale:
 
     def position(self, value: Fraction) -> float:
         return float((value - self.low) / (self.high - self.low))
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """Its ends and its middle, each with its position."""
+        return [(self.position(x), brief(x)) for x in (self.low, (self.low + self.high) / 2, self.high)]
 
     def bar(
         self,

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fairness_card.analysis.analyze import analysis_of
 from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
 from fairness_card.analysis.report_models import Analysis
 from fairness_card.analysis.variants import variant_extras
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, load, open_card
-from fairness_card.browsing.by_output import audit_by_output
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, suggest
@@ -19,7 +18,6 @@ from fairness_card.rendering.formatting import hide_private_endpoints
 from fairness_card.rendering.parts.disclosures import disclosures
 from fairness_card.rendering.parts.fragility import protocols
 from fairness_card.rendering.parts.metrics import metrics
-from fairness_card.rendering.parts.outputs import Examples
 from fairness_card.rendering.parts.overview import (
     byline,
     card_subject,
@@ -36,6 +34,9 @@ from fairness_card.rendering.parts.samples import captions, media
 from fairness_card.rendering.parts.sources import Sources
 from fairness_card.rendering.parts.targets import scorecard, targets
 from fairness_card.rendering.writers import WRITERS
+
+if TYPE_CHECKING:
+    from fairness_card.rendering.parts.outputs import Examples
 
 PageFormat = Literal["html", "markdown", "latex"]
 
@@ -66,8 +67,13 @@ def rendered(
 ) -> tuple[str, Analysis]:
     if outputs and to != "html":
         raise CannotRunError(f"only HTML can hold outputs, and this is {to}; leave out --outputs")
-    # The outputs are read apart, so that no interval changes with how the cells are cut.
-    examples = Examples(audit_by_output(*open_card(card, tables, root, fetch))) if outputs else None
+    examples = None
+    if outputs:
+        from fairness_card.browsing.by_output import audit_by_output
+        from fairness_card.rendering.parts.outputs import Examples
+
+        # The outputs are read apart, so that no interval changes with how the cells are cut.
+        examples = Examples(audit_by_output(*open_card(card, tables, root, fetch)))
     page, analysis = laid_out(audit_for_page(card, tables, root, fetch), examples)
     return WRITERS[to](page), analysis
 
@@ -83,7 +89,7 @@ def audit_for_page(
     return audit_for_statistics(loaded, None, extras)
 
 
-def laid_out(audit: Audit, examples: Examples | None = None) -> tuple[Page, Analysis]:
+def laid_out(audit: Audit, examples: "Examples | None" = None) -> tuple[Page, Analysis]:
     """The page before it has a format, and the analysis that it shows."""
     estimator = estimator_of(audit)
     analysis = analysis_of(audit, estimator)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fairness_card.analysis.report_models import difference_line, interval_words, p_words
+from fairness_card.analysis.report_models import difference_line, differing_parts, interval_words, p_words
 from fairness_card.analysis.standings import (
     STATISTICS,
     ComparedMetric,
@@ -87,7 +87,7 @@ def _notices(result: Standings) -> Iterator[Block]:
         yield notice("unsure", "Some data are made up:", f" those of {listing(made_up)}.")
     for each in result.systems:
         if each.protocol > 1:
-            parts = listing(dict.fromkeys(difference.part for difference in each.differences))
+            parts = differing_parts(each.differences)
             words = f" Its protocol differs from that of {result.systems[0].label} in {parts}."
             yield notice("unsure", f"{each.label} stands apart.", words)
         if each.lost:
@@ -280,21 +280,17 @@ class _Table:
         return Section([Code(metric.name)], blocks, "metric")
 
     def _table(self, keys: Sequence[FigureKey]) -> TableBlock:
-        blanks: list[Line] = [[]] * (
-            min(len(self.rows) - 1, _COLUMNS_IN_A_TABLE) - len(keys)
-        )  # so all bars are as wide
+        # Blank columns make the bars of all its tables equally wide.
+        blanks: list[Line] = [[]] * (min(len(self.rows) - 1, _COLUMNS_IN_A_TABLE) - len(keys))
         rows = [[[label], *(self.cell(key, label) for key in keys), *blanks] for label in self.labels]
         head = [["System"], *([self.heading(key)] for key in keys), *blanks]
         return TableBlock(head, rows, f"{self.metric.name} of each system", kind="systems")
 
     def _timelines(self, keys: Sequence[FigureKey]) -> Iterator[Block]:
-        scale = self._scale
-        ticks = [
-            (scale.position(mark), brief(mark))
-            for mark in (scale.low, (scale.low + scale.high) / 2, scale.high)
-        ]
         for name in dict.fromkeys(each.name for each in self._systems if each.name and keys):
             releases = [each for each in self._systems if each.name == name]
+            if len(releases) == 1:
+                continue
             series = [
                 TrendLine(self.heading(key), [self._point(key, each.label) for each in releases])
                 for key in keys
@@ -302,9 +298,7 @@ class _Table:
             lines: list[Line] = [
                 [each.label.removeprefix(name).strip(), Note(each.evaluation_date or "")] for each in releases
             ]
-            yield from (
-                [Timeline(lines, series, ticks, f"{name}, release by release.")] if releases[1:] else []
-            )
+            yield Timeline(lines, series, self._scale.ticks, f"{name}, release by release.")
 
     def _point(self, key: FigureKey, label: str) -> Bar | None:
         row = self.rows[key].get(label)

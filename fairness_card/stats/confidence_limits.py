@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from math import inf
+from math import inf, isfinite
 from statistics import NormalDist
 
 import numpy as np
@@ -11,7 +11,14 @@ from fairness_card.measures.value import wilson_range
 from fairness_card.tables.cells import Floats
 
 Limits = tuple[float, float]
+Ends = tuple[float | None, float | None]
 FloatOrFloats = Floats | float
+
+
+def reported(limits: Limits) -> Ends:
+    """The limits as a report has them: None for an end that is open, and no negative zero."""
+    low, high = (end + 0.0 if isfinite(end) else None for end in limits)
+    return low, high
 
 
 def z_quantile(tail: float) -> float:

@@ -118,10 +118,7 @@ def _curve(derived: DerivedHeadline, rows: Sequence[AnalyzedVerdict], sources: S
             for choice, p in shown
         ],
         scale.position(Fraction(0)),
-        [
-            (scale.position(mark), brief(mark))
-            for mark in (scale.low, (scale.low + scale.high) / 2, scale.high)
-        ],
+        scale.ticks,
         [(scale.position(mark), brief(mark)) for mark in scale.thresholds],
         _choices([choice for choice, _ in shown], columns),
         words,

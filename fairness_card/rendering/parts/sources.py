@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fairness_card.analysis.report_models import Analysis, AnalyzedClaim, AnalyzedVerdict
 from fairness_card.audit import Audit
@@ -17,8 +18,10 @@ from fairness_card.quantities.describe import filter_words, group_words, quantit
 from fairness_card.quantities.tree import Leaf
 from fairness_card.rendering.blocks import Block, Inline, Line, Panel, Paragraph, Reveal, Section, TableBlock
 from fairness_card.rendering.formatting import Scale
-from fairness_card.rendering.parts.outputs import Examples
 from fairness_card.stats.intervals import Estimator
+
+if TYPE_CHECKING:
+    from fairness_card.rendering.parts.outputs import Examples
 
 _MOST_CELLS = 1000  # in one panel
 _PAGE_CELLS = 20_000  # in all of them, as long as each keeps `_FEWEST_CELLS`
@@ -26,7 +29,7 @@ _FEWEST_CELLS = 5
 
 
 class Panels:
-    def __init__(self, audit: Audit, examples: Examples | None) -> None:
+    def __init__(self, audit: Audit, examples: "Examples | None") -> None:
         self.audit, self._examples = audit, examples
         self.made: dict[str, Panel] = {}
         self._names: dict[
@@ -43,21 +46,23 @@ class Panels:
     def opened_by(self, text: str, quantity: Quantity, selection: Selection) -> Inline:
         """The quantity's tables must have been read, and have the columns that it names."""
         plan = self.audit.engine.plan
-        title = f"Behind the {quantity_words(quantity, plan)}{group_words(selection.group)}"
         key = (quantity.model_dump_json(include={*Quantity.model_fields}), selection)
         if key not in self._names:
             blocks = [*self._groups(quantity, selection), *self._leaves(plan.leaves(quantity), selection)]
             if self._examples:
                 blocks = [*self._examples.behind(quantity, selection), Section(["The cells"], blocks)]
-            self._names[key] = self.add(title, blocks, "").panel
+            self._names[key] = self.add(self._title(quantity, selection), blocks, "").panel
         return Reveal(text, self._names[key], "" if text else "Show the cells")
 
     def to_outputs(self, text: str, quantity: Quantity, selection: Selection) -> Reveal | None:
         """A link from a number to a few of its outputs alone, if the page shows outputs and has room."""
         if not (self._examples and self._examples.has_room):
             return None
-        title = f"Behind the {quantity_words(quantity, self.audit.engine.plan)}{group_words(selection.group)}"
-        return replace(self.add(title, list(self._examples.behind(quantity, selection)), ""), text=text)
+        blocks = list(self._examples.behind(quantity, selection))
+        return replace(self.add(self._title(quantity, selection), blocks, ""), text=text)
+
+    def _title(self, quantity: Quantity, selection: Selection) -> str:
+        return f"Behind the {quantity_words(quantity, self.audit.engine.plan)}{group_words(selection.group)}"
 
     def add(self, title: str, blocks: Sequence[Block], offer: str) -> Reveal:
         name = f"panel-{len(self.made) + 1}"
@@ -127,7 +132,7 @@ class Sources:
     audit: Audit
     analysis: Analysis
     estimator: Estimator
-    examples: Examples | None = None
+    examples: "Examples | None" = None
 
     @cached_property
     def panels(self) -> Panels:
