@@ -42,16 +42,15 @@ def audit_by_output(document: Document, reader: TableReader, labels: Collection[
     steps = [step for entry in entries for step in entry.steps]
     grouped = (column for step in steps if (how := step.aggregate or step.pivot) for column in how.by)
     keys = {key for entry in entries for key in entry.keys} - {ID}
-    labels = frozenset(
-        {SCENARIO, PAIR, PROMPT_ID, "paraphrase", "decoding", "seed", *keys, *grouped, *labels}
-    )
+    usual = frozenset({SCENARIO, PAIR, PROMPT_ID, "paraphrase", "decoding", "seed", *keys, *grouped})
     shown = {ID, PROMPT, OUTCOME, *_GUESSED_TEXTS, *_other_texts(loaded)}
     shown.update(column for step in steps for column in columns_named(step))
     for entry in entries:
         shown.update(filter(None, [entry.text]), entry.media, map(hash_column, entry.media))
     for name in _scores(loaded):
         shown.update((name, reason_column(name)))
-    return check_claims(loaded, read_evidence(loaded, Extras(labels=labels, shown=frozenset(shown))))
+    extras = Extras(labels=usual, sample_labels=frozenset(labels), shown=frozenset(shown))
+    return check_claims(loaded, read_evidence(loaded, extras))
 
 
 def _other_texts(card: LoadedCard | Audit) -> list[str]:

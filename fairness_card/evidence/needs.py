@@ -26,6 +26,7 @@ class Extras:
     """What a command needs of the tables beyond what the card's results do, so that one pass serves both."""
 
     labels: frozenset[str] = frozenset()
+    sample_labels: frozenset[str] = frozenset()  # not in a released table of cells, where they may be means
     score_labels: frozenset[str] = frozenset()  # see `Needs.score_labels`
     # Whether a leaf's numbers are score labels too, in a table with this entry and these label columns.
     needs_single_outputs: Callable[[Leaf, TableEntry, frozenset[str]], bool] = lambda leaf, entry, labels: (
@@ -112,6 +113,7 @@ def table_needs(
         shared = [leaf for leaf in leaves if leaf.table in related]
         labels = everywhere.union(*(leaf.label_columns for leaf in shared))
         labels.update(*(entries[other].keys for other in related if name in chains[other]))
+        labels.update(extras.sample_labels if entry.sources or not is_cells(entry) else ())
         text = entry.text if entry.rows == "samples" else None
         own = [leaf for leaf in leaves if leaf.table == name]
         coarser = [leaf for leaf in shared if name in chains[leaf.table]]

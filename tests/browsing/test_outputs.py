@@ -227,6 +227,13 @@ def test_a_where_on_a_signal_keeps_the_counterparts(card):
     assert [[len(side.outputs) for side in pair.sides] for pair in found.pairs] == [[2, 2]] * 3
 
 
+@pytest.mark.parametrize("metric", [None, "slow"])
+def test_a_where_on_a_signal_leaves_the_card_valid(card, metric):
+    """The summary has a mean of 0.5 in that column, which is no output's label."""
+    found = outputs(card, metric=metric, where={"slow": 1})
+    assert (found.errors, found.total) == ((), 5)
+
+
 def test_a_blank_answer_counts_as_unanswered(tmp_path):
     rows = [{"id": i, "response": "x" * i, "harm": 0} for i in range(3)]
     assert outputs(claims_with_table(tmp_path, rows), metric="unanswered").counting == 1
