@@ -25,7 +25,7 @@ from fairness_card.claims.misleading import (
 )
 from fairness_card.claims.mismatches import result_problems
 from fairness_card.claims.references import unmet
-from fairness_card.claims.results import DerivedHeadline, result_key
+from fairness_card.claims.results import DerivedHeadline, Unchecked, result_key
 from fairness_card.disclosures.design_checks import design_problems, judge_problems
 from fairness_card.disclosures.draft import draft_problems
 from fairness_card.disclosures.schema_errors import cut_runs, schema_problems
@@ -46,7 +46,6 @@ from fairness_card.tables.cells import Cells
 from fairness_card.tables.read import TableReader
 
 if TYPE_CHECKING:
-    from fairness_card.claims.printed import Unread
     from fairness_card.claims.stated_intervals import StatedInterval
     from fairness_card.documents.read import DocumentReading
 
@@ -86,7 +85,7 @@ class Audit:
     claims: list[DerivedHeadline] = field(default_factory=list)
     rules: list[DerivedHeadline] = field(default_factory=list)
     intervals: list["StatedInterval"] = field(default_factory=list)
-    unread: list["Unread"] = field(default_factory=list)
+    unread: list[Unchecked] = field(default_factory=list)
     prompt_file: Cells | None = None
 
     @property

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,7 +10,7 @@ from fairness_card.audit import Audit
 from fairness_card.card.design import Design
 from fairness_card.card.gaps import Gap, declared_gaps
 from fairness_card.card.read_design import RESERVED_COLUMNS
-from fairness_card.claims.results import DerivedHeadline, Result, Status
+from fairness_card.claims.results import DerivedHeadline, Result, Status, Unchecked
 from fairness_card.evidence.needs import finer_tables
 from fairness_card.evidence.scorer_errors import ScorerCheck
 from fairness_card.evidence.shortfall import by_slice, lacking_words, outcome_counts
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _LARGEST_FLOAT = 10**308
 
 Level = Literal["declared", "partly-derived", "re-derived", "re-scored"]
-LEVELS: tuple[Level, ...] = ("declared", "partly-derived", "re-derived", "re-scored")
+LEVELS: tuple[Level, ...] = get_args(Level)
 _OF_REQUESTS = ("id", OUTCOME)
 
 
@@ -60,16 +60,6 @@ class ClaimResult(ResultRecord):
     file: str | None = None
     line: int | None = None
     page: int | None = None
-
-
-class Unchecked(Record):
-    """A number that no claim reads, in a printed table that one does."""
-
-    stated: str
-    file: str
-    line: int | None
-    row: str
-    column: str
 
 
 class VerdictResult(ResultRecord):
@@ -212,12 +202,7 @@ def report_of(audit: Audit, *, require: Level | None = None, strict: bool = Fals
         ),
         gaps=tuple(declared_gaps(audit.card.data)),
         tables=tuple(_summary(name, audit) for name in audit.card.tables if name in audit.evidence.coverage),
-        unchecked=tuple(
-            Unchecked(
-                stated=each.text, file=each.place.file, line=each.place.line, row=each.row, column=each.column
-            )
-            for each in audit.unread
-        ),
+        unchecked=tuple(audit.unread),
         scorer_checks=tuple(audit.evidence.scorer_checks),
     )
 

@@ -29,6 +29,7 @@ from fairness_card.card.views import DecisionRule, Quantity
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings import CannotRunError
 from fairness_card.measures.table import Filter, Selected
+from fairness_card.measures.takes import EXTREMES
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.describe import headline_sentence, quantity_words
 from fairness_card.quantities.matching import hold_for, verdict_of
@@ -231,7 +232,7 @@ def _questions(audit: Audit) -> list[_Question]:
     found: dict[Hashable, _Question] = {}
     for derived in audit.rules + audit.claims:
         view = derived.entry.view
-        if view is None or view.take not in ("max", "min", "gap", "ratio"):
+        if view is None or view.take not in EXTREMES:
             continue
         gap = view.plain(where=view.where, take="gap", across=view.across)
         for result in (result for result in derived.results if result.value):

@@ -6,6 +6,7 @@ from typing import Any
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import TODO, Outline
 from fairness_card.card.labels import fold
+from fairness_card.card.read_design import DESIGN_COLUMNS
 from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import parse_stated
 from fairness_card.findings.wording import listing
@@ -112,7 +113,7 @@ def _naming_columns(rows: list[DraftRow], labels: list[str], numbers: list[str])
 
 def _design_name(header: str) -> str:
     role = vocabulary.role_of(header, is_numeric=False)
-    return role if role in vocabulary.DESIGN_ROLES else vocabulary.tidy_name(header)
+    return role if role in DESIGN_COLUMNS else vocabulary.tidy_name(header)
 
 
 def _verdict(cell: str) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import GivenTable, Outline
 from fairness_card.authoring.survey import Survey
-from fairness_card.card.read_design import RESERVED_COLUMNS
+from fairness_card.card.read_design import DESIGN_COLUMNS, RESERVED_COLUMNS
 from fairness_card.findings.wording import counted, listing
 from fairness_card.tables.notation import are_equal
 
@@ -80,7 +80,7 @@ def lay_out(survey: Survey, known: dict[str, str] | None = None, *, shows_people
         _find_read_labels(layout, roles)
     # The design's own columns go first, so that a column that only restates one of them is no key.
     for header in sorted(
-        roles, key=lambda header: (roles[header] not in vocabulary.DESIGN_ROLES, roles[header] == "id")
+        roles, key=lambda header: (roles[header] not in DESIGN_COLUMNS, roles[header] == "id")
     ):
         _place(layout, header, roles[header])
     layout.numbers = [layout.add(header) for header in survey.numbers]
@@ -138,7 +138,7 @@ def _place(layout: Layout, header: str, role: str | None) -> None:
     survey, labels = layout.survey, layout.survey.labels(header)
     keys = [layout.headers[name] for name in layout.keys]
     adds_rows = len(survey.combinations([*keys, header])) > len(survey.combinations(keys))
-    if role in vocabulary.DESIGN_ROLES and role not in layout.headers:
+    if role in DESIGN_COLUMNS and role not in layout.headers:
         layout.keys.append(layout.add(header, role))
     elif role == "attribute":
         layout.attributes.append(layout.add(header))
@@ -175,7 +175,7 @@ def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -
     outline.put(("tables",), {layout.table: entry | {key: value for key, value in optional.items() if value}})
     at = ("tables", layout.table)
     outline.note(at, _row_words(survey))
-    renamed = [name for name in vocabulary.DESIGN_ROLES if layout.headers.get(name, name) != name]
+    renamed = [name for name in DESIGN_COLUMNS if layout.headers.get(name, name) != name]
     if renamed:
         outline.note(at, listing(f"{layout.headers[name]} is the column {name}" for name in renamed))
     if layout.slice_is_doubtful:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-DESIGN_ROLES = ("slice", "family", "paraphrase", "decoding", "seed")
 _ROLES = {
     "seed": "seed repetition repeat rep trial replicate draw",
     "paraphrase": "paraphrase wording phrasing",

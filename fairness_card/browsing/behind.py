@@ -20,7 +20,7 @@ from fairness_card.evidence.needs import finer_tables, is_withheld, metric_leave
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, listing, suggest
 from fairness_card.measures.table import EVERYTHING, Filter, Selection, Table
-from fairness_card.measures.takes import attaining
+from fairness_card.measures.takes import EXTREMES, attaining
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.tree import Leaf
 from fairness_card.stats.clusters import finest
@@ -228,7 +228,7 @@ class OutputFinder:
     def _worst(self, quantity: Quantity, selections: Sequence[Selection], worse: int) -> Iterator[Selection]:
         """The groups of `across` that set a maximum, a minimum or the worse end of a gap."""
         take = quantity.take if quantity.take in ("max", "min") else "min" if worse < 0 else "max"
-        for selection in selections if quantity.take in ("max", "min", "gap", "ratio") else ():
+        for selection in selections if quantity.take in EXTREMES else ():
             with suppress(UndefinedError):  # then no group is the worst
                 values = self._engine.across(quantity, selection)
                 yield from (selection.within(quantity.across, each) for each in attaining(take, values))

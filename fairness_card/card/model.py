@@ -213,7 +213,7 @@ class Card:
 def _is_readable(table: TableEntry | None) -> bool:
     if table is None:
         return False
-    return table.withheld is not None or "rows" in table.model_fields_set or table.version != FIRST.version
+    return table.withheld is not None or "rows" in table.model_fields_set or not table.is_first_format
 
 
 def outputs_of(card: Card) -> tuple[str, ...]:

@@ -26,7 +26,8 @@ from fairness_card.card.views import without_extensions
 from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import clip, counted, listing, suggest
 
-RESERVED_COLUMNS = ("slice", "family", "paraphrase", "decoding", "seed", "n")
+DESIGN_COLUMNS = ("slice", "family", "paraphrase", "decoding", "seed")
+RESERVED_COLUMNS = (*DESIGN_COLUMNS, "n")
 _SLICES = ("protected_attributes", "slices")
 _FACTORS = ("prompt_suite", "factors")
 _VARIABLES = ("prompt_suite", "variables")

@@ -228,6 +228,10 @@ class TableEntry(View):
         return {"rows": "cells", **value} if is_new and value.get("counts") else value
 
     @property
+    def is_first_format(self) -> bool:
+        return self.version == FIRST.version
+
+    @property
     def sources(self) -> tuple[str, ...]:
         """The tables that it is made `from`."""
         return tuple(_as_list(self.made_from))

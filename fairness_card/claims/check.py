@@ -46,7 +46,7 @@ from fairness_card.measures.value import IllPosedError, UndefinedError, Value, b
 from fairness_card.quantities.adjust import adjusted
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine, band_of, notes_on
-from fairness_card.quantities.matching import NARROW, hold_for, verdict_of, written_like
+from fairness_card.quantities.matching import NARROW, VERDICTS, hold_for, verdict_of, written_like
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Formula, Leaf, Node, Operation
 
@@ -212,7 +212,7 @@ def _list_results(
 
 def _take_printed(derived: DerivedHeadline, printed: PrintedNumbers, claim: Claim | DecisionRule) -> None:
     """Each printed number is a result of its own, beside any that the card states for the same group."""
-    by_group = {tuple(result.group.values()): result for result in derived.results}
+    by_group = {result.labels: result for result in derived.results}
     copies = []
     for statement in printed.statements:
         group = dict(zip(claim.per, statement.labels, strict=True))
@@ -285,7 +285,7 @@ def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> Non
         agrees = False if result.is_right_but_for_at else agrees
     elif result.value and not result.negative_ratio and (bounds := parse_bounds(headline.flag_if)):
         result.verdict = verdict_of(hold_for(bounds, result.value))
-        if result.verdict and result.written in ("flagged", "not-flagged"):
+        if result.verdict and result.written in VERDICTS:
             agrees = result.written == result.verdict
     if isinstance(headline, DecisionRule) and result.written == UNDEFINED and result.notation.as_printed:
         agrees = False if result.verdict else result.is_undefined or None
@@ -295,7 +295,7 @@ def _judge(result: Result, headline: Claim | DecisionRule, is_rate: bool) -> Non
 
 def _find_extremes(derived: DerivedHeadline, claim: Claim, engine: Engine) -> None:
     """Finds the groups that have each max or min, and whether the claim's `at` names one of them."""
-    results = {tuple(result.group.values()): result for result in derived.results}
+    results = {result.labels: result for result in derived.results}
     statements = read_statements(claim.at, (*derived.entry.at, "at"), len(claim.per), list(results))
     derived.misshapen += statements.misshapen
     for statement in statements.given:

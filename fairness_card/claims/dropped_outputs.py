@@ -6,6 +6,7 @@ import numpy as np
 
 from fairness_card.card.design import Design
 from fairness_card.card.labels import fold
+from fairness_card.card.read_design import DESIGN_COLUMNS
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.evidence.shortfall import by_slice, outcome_counts, slice_counts
 from fairness_card.findings import Problem
@@ -21,7 +22,6 @@ from fairness_card.tables.notation import number_in
 from fairness_card.tables.numbers import summed
 
 _NEGLIGIBLE = 100  # the weight of one output counts as none if the mean weight is so many times as large
-_OF_DESIGNS = ("slice", "family", "paraphrase", "decoding", "seed")
 
 
 def dropped_problems(
@@ -65,7 +65,7 @@ def dropped_problems(
 
 def _is_of_outputs(column: str, leaf: Leaf, design: Design, signals: Signals) -> bool:
     """Whether a column may say something about an output, as against the request that it answers."""
-    if column in (*_OF_DESIGNS, *design.labels, *design.columns):
+    if column in (*DESIGN_COLUMNS, *design.labels, *design.columns):
         return False
     return bool(design.slices) or column in (
         OUTCOME,

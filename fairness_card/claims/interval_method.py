@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fairness_card.card.design import Design
 from fairness_card.card.model import Card
@@ -65,9 +65,6 @@ class IntervalMethod:
 
     def checks(self, found: Interval) -> bool:
         return found.method in (*CLOSED_FORM, "fixed") or self.is_textbook or self.as_analyzed
-
-    def independent(self) -> "IntervalMethod":
-        return replace(self, cluster=())
 
     def interval(self, claim: Claim, selection: Selection, engine: Engine, design: Design) -> Interval:
         clustering = Clustering(design, self.cluster)

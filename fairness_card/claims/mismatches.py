@@ -12,10 +12,10 @@ from fairness_card.claims.results import UNDEFINED, DerivedHeadline, Result, res
 from fairness_card.findings import LIKE_PROBLEMS_SHOWN, Problem, shorten
 from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, counted, listing, suggest
 from fairness_card.measures.table import Selected
-from fairness_card.measures.value import IllPosedError, TooRoundedError, Value, brief
+from fairness_card.measures.value import RELEASE_MORE, IllPosedError, TooRoundedError, Value, brief
 from fairness_card.quantities.describe import filter_words, group_words
 from fairness_card.quantities.evaluate import EmptySelectionError, Engine
-from fairness_card.quantities.matching import hold_for, written_like
+from fairness_card.quantities.matching import VERDICTS, hold_for, written_like
 
 _GROUPS_SHOWN = 6
 _PRINTED_SHOWN = 50  # each has a line of its own to annotate, and `--write` corrects none
@@ -75,9 +75,7 @@ def _is_unreadable(result: Result, headline: Claim | DecisionRule, card: Card) -
     if written is None or card.has_error(*result.at) or not any(str(s).startswith("x-") for s in result.at):
         return False
     if isinstance(headline, DecisionRule):
-        return written not in ("flagged", "not-flagged") and not (
-            written == UNDEFINED and result.notation.as_printed
-        )
+        return written not in VERDICTS and not (written == UNDEFINED and result.notation.as_printed)
     return not (written == UNDEFINED or result.number or result.bounds)
 
 
@@ -207,7 +205,7 @@ def _undecided(result: Result, derived: DerivedHeadline, headline: Claim | Decis
 
 def too_close_to_call(name: str, result: Result, value: Value, bounds: Bounds) -> Problem:
     message = f"{name} lies between {brief(value.low)} and {brief(value.high)}, so may or may not be {bounds}"
-    hint = "state its value, or use more draws" if result.is_simulated else "release counts, or more decimals"
+    hint = "state its value, or use more draws" if result.is_simulated else RELEASE_MORE
     return Problem("too-close-to-call", result.at, message, hint)
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from fairness_card.card.model import Card
 from fairness_card.card.views import Printed
-from fairness_card.claims.results import PrintedNumbers, Statement
+from fairness_card.claims.results import PrintedNumbers, Statement, Unchecked
 from fairness_card.documents.grid import LabelledTable
 from fairness_card.documents.locate import locate
 from fairness_card.documents.model import Place
@@ -19,15 +18,6 @@ from fairness_card.findings.wording import clip, counted, listing, suggest
 from fairness_card.measures.table import Group
 
 _NAMED = 4
-
-
-class Unread(NamedTuple):
-    """A number that no claim reads, in a table that one does."""
-
-    text: str
-    place: Place
-    row: str
-    column: str
 
 
 def printed_numbers(
@@ -81,7 +71,9 @@ def shown_in_documents(
     ]
 
 
-def unread_numbers(found: Sequence[PrintedNumbers], access: Access) -> Iterator[tuple[Problem, list[Unread]]]:
+def unread_numbers(
+    found: Sequence[PrintedNumbers], access: Access
+) -> Iterator[tuple[Problem, list[Unchecked]]]:
     """A warning for each table that a claim reads and that has other numbers, with those numbers."""
     read = {
         (each.document, one.offset)
@@ -97,10 +89,9 @@ def unread_numbers(found: Sequence[PrintedNumbers], access: Access) -> Iterator[
                 each.located.label_columns
             )
     for (document, _), (grid, label_columns) in tables.items():
+        place_of = grid.paper.source.place
         unread = {
-            number.start: Unread(
-                number.text, grid.paper.source.place(number.start), *grid.names_of(row, column)
-            )
+            number.start: _unchecked(number.text, place_of(number.start), *grid.names_of(row, column))
             for row, column in grid.value_cells(label_columns)
             for number in grid.numbers(row, column)
             if (document, number.start) not in read
@@ -113,18 +104,22 @@ def unread_numbers(found: Sequence[PrintedNumbers], access: Access) -> Iterator[
             problem = Problem(
                 "printed-unchecked", ("documents", document), message, "add a claim for each", detail
             )
-            yield at_place(problem, numbers[0].place, access), numbers
+            yield at_place(problem, place_of(next(iter(unread))), access), numbers
 
 
-def _which(numbers: Sequence[Unread]) -> str:
+def _unchecked(text: str, place: Place, row: str, column: str) -> Unchecked:
+    return Unchecked(stated=text, file=place.file, line=place.line, row=row, column=column)
+
+
+def _which(numbers: Sequence[Unchecked]) -> str:
     """A few are named one by one, and more by their columns or their rows, whichever are fewer."""
     if len(numbers) <= _NAMED:
         return listing(
-            f"{each.text} ({', '.join(filter(None, (each.row, each.column)))})" for each in numbers
+            f"{each.stated} ({', '.join(filter(None, (each.row, each.column)))})" for each in numbers
         )
     rows, columns = (
         dict.fromkeys(getattr(each, side) or "(unnamed)" for each in numbers) for side in ("row", "column")
     )
     noun, names = ("column", columns) if len(columns) <= len(rows) else ("row", rows)
-    first = ", ".join(each.text for each in numbers[:_NAMED])
+    first = ", ".join(each.stated for each in numbers[:_NAMED])
     return f"{first} and others, in the {noun}{'s' * (len(names) > 1)} {listing(names)}"

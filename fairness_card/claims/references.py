@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from fairness_card.card.edit import key_text
-from fairness_card.card.format import FIRST
 from fairness_card.card.labels import Spellings
 from fairness_card.card.views import Quantity
 from fairness_card.evidence.shortfall import Shortfall
@@ -173,7 +172,7 @@ def _counted_labels(leaf: Leaf, table: Table) -> Iterator[Problem]:
     column, labels = leaf.compute.column, table.cells.labels
     if column not in leaf.reads.labels or column not in labels:
         return
-    may_be_absent = leaf.compute.measure in ("share", "test") and table.entry.version != FIRST.version
+    may_be_absent = leaf.compute.measure in ("share", "test") and not table.entry.is_first_format
     if may_be_absent:
         yield from absent_labels(table, leaf.compute, (*leaf.at, "compute"))
     for label in (

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from pydantic import BaseModel, ConfigDict
+
 from fairness_card.card.labels import Spellings
 from fairness_card.card.model import Card, HeadlineEntry
 from fairness_card.card.stated import Bounds, Notation, Stated
@@ -43,6 +45,18 @@ class PrintedNumbers:
     is_whole: bool = True  # False where some of what it names could not be read
     document: str = ""
     located: "Located | None" = None
+
+
+class Unchecked(BaseModel):
+    """A number that no claim reads, in a printed table that one does."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    stated: str
+    file: str
+    line: int | None
+    row: str
+    column: str
 
 
 def read_statements(written: Any, at: Pointer, depth: int, groups: Sequence[Group]) -> Statements:
@@ -107,6 +121,10 @@ class Result:
     @property
     def bounds(self) -> Bounds | None:
         return self.notation.bounds(self.written)
+
+    @property
+    def labels(self) -> Group:
+        return tuple(self.group.values())
 
     @property
     def selection(self) -> Selection:
@@ -180,7 +198,7 @@ class DerivedHeadline:
         """A group has several results where its number is both stated and printed, or printed twice."""
         first: dict[Group, Result] = {}
         for result in self.every_result:
-            first.setdefault(tuple(result.group.values()), result)
+            first.setdefault(result.labels, result)
         return list(first.values())
 
     @property

@@ -9,6 +9,7 @@ from fairness_card.card.stated import Bounds, parse_bounds
 from fairness_card.card.views import DecisionRule
 from fairness_card.claims.results import DerivedHeadline
 from fairness_card.findings import Problem
+from fairness_card.measures.takes import ON_THE_METRICS_SCALE
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Leaf, Term, is_ratio
 
@@ -124,7 +125,7 @@ def _other_quantity(words: str, rule: DecisionRule, plan: Plan) -> Iterator[str]
         yield f"name {others[0]}, and it computes {rule.metric}"
     measure = tree.body.measure
     is_plain = (measure.is_mean or measure.is_proportion) and not _COMPARES_GROUPS.search(spoken[rule.metric])
-    if is_plain and rule.take in (None, "max", "min", "mean", "median") and _COMPARES_GROUPS.search(words):
+    if is_plain and rule.take in ON_THE_METRICS_SCALE and _COMPARES_GROUPS.search(words):
         yield "speak of a difference between groups, and it computes none"
     said = [take for take, pattern in _ENDS.items() if pattern.search(words)]
     if is_plain and len(said) == 1 and rule.take in (*_ENDS, "mean", "median") and rule.take != said[0]:

@@ -85,11 +85,11 @@ class StatedInterval:
         every = self.derived.one_for_each_group
         if not may_be_partial(card):
             return every
-        groups = [tuple(result.group.values()) for result in every]
+        groups = [result.labels for result in every]
         parts = [part for part in self.parts(card) if card.known(*self.at, part) is not None]
         given = {s.labels for part in parts for s in self.statements(card, part, groups).given}
-        given = given or {tuple(result.group.values()) for result in self.derived.results} or {*groups}
-        return [result for result, labels in zip(every, groups, strict=True) if labels in given]
+        given = given or {result.labels for result in self.derived.results} or {*groups}
+        return [result for result in every if result.labels in given]
 
     def count(self, *statuses: str) -> int:
         return sum(result.status in statuses for _, result in self.results())
@@ -122,7 +122,7 @@ def _checked(
         if within := printed_within(card.get(*at, part), (*at, part)):
             from fairness_card.claims.printed import printed_numbers
 
-            real = [tuple(r.group.values()) for r in derived.one_for_each_group if r.group and not r.is_stray]
+            real = [r.labels for r in derived.one_for_each_group if r.group and not r.is_stray]
             groups = real if derived.is_derivable and real else None
             blank.printed[part] = printed_numbers(card, within, claim.per, groups, evidence.documents)
     stated = _as_requested(blank, blank.request, design, engine)
@@ -136,7 +136,7 @@ def _checked(
             return ours
     if stated.count("mismatch") and card.get(*at, "cluster") is None:
         # A card that does not speak of clusters most likely assumed none, which is no wrong number.
-        other = _as_requested(blank, blank.request.independent(), design, engine)
+        other = _as_requested(blank, replace(blank.request, cluster=()), design, engine)
         if other.count("mismatch") < stated.count("mismatch"):
             message = f"the interval of {claim.id} takes outputs as independent, and does not say so"
             hint = f"add `cluster: none`; or {_REWRITE}"
@@ -172,7 +172,7 @@ def _judged(blank: StatedInterval, request: IntervalMethod, design: Design, engi
     intervals: dict[tuple[str, ...], Interval | None] = {}  # None where it can only be asserted
     is_inferred = any(leaf.measure.reports for leaf in stated.derived.leaves)
     for result in stated.wanted(card) if is_usable else ():
-        labels = tuple(result.group.values())
+        labels = result.labels
         is_checked = not is_inferred and request.may_be_checked(stated.derived.leaves)
         if stated.claim.asserted or (result.value and not is_checked):
             intervals[labels] = None
@@ -251,7 +251,7 @@ def _end(
         stated.derived.every_result[0].notation, precision=EXACT if card.is_first_format else IN_DOUBLES
     )
     real = (o for o in stated.derived.every_result if not o.is_stray and len(o.group) == len(claim.per))
-    groups = {tuple(result.group.values()): result for result in real}
+    groups = {result.labels: result for result in real}
     statements = stated.statements(card, end, list(groups))
     misshapen = statements.misshapen + [s for s in statements.given if isinstance(s.written, dict)]
     for statement in (s for s in misshapen if not card.has_error(*s.at)):
@@ -304,7 +304,7 @@ def _group_problems(
     known: list[tuple[str, ...]],
 ) -> list[Problem]:
     name, per = f"the {end_words(end)} of {stated.claim.id}", " and ".join(stated.claim.per)
-    given = {tuple(result.group.values()): result.at for result in results}
+    given = {result.labels: result.at for result in results}
     left_out = [" ".join(labels) for labels in needed if labels not in given]
     strays = {
         " ".join(labels): at
@@ -356,13 +356,11 @@ def _impossible(stated: StatedInterval) -> Iterator[Problem]:
     doubted = ("asserted", "mismatch") if stated.request.is_textbook else ("asserted",)
 
     ends = [
-        {tuple(o.group.values()): o for o in stated.ends[end].results if o.status in doubted}
-        if end in stated.ends
-        else {}
+        {o.labels: o for o in stated.ends[end].results if o.status in doubted} if end in stated.ends else {}
         for end in ENDS
     ]
     for own in stated.derived.one_for_each_group:
-        results = [end.get(tuple(own.group.values())) for end in ends]
+        results = [end.get(own.labels) for end in ends]
         low, high = (result.number if result else None for result in results)
         name, number = stated.claim.id + group_words(own.group.items()), own.number
         value = own.confirmable or (number and Value.of(number.value))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairness_card.card.model import Card
 from fairness_card.card.views import TableEntry
-from fairness_card.evidence.needs import hash_column
+from fairness_card.evidence.needs import hash_column, media_columns
 from fairness_card.files import Access, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip, counted, suggest
@@ -45,7 +45,7 @@ def media_problems(card: Card, readings: Mapping[str, Reading], access: Access) 
 
 def _problems(name: str, entry: TableEntry, reading: Reading, access: Access) -> Iterator[Problem]:
     at, log = ("tables", name, "media"), ProblemLog()
-    wanted = [each for column in entry.media for each in (column, hash_column(column))]
+    wanted = media_columns(entry)
     files = reading.files.names if reading.files else []
     if lacking := [column for column in wanted if column not in reading.listed.columns]:
         hint = "each needs its hashes in NAME_sha256; " + suggest(lacking[0], reading.columns, "columns")

@@ -42,6 +42,11 @@ def hash_column(column: str) -> str:
     return f"{column}_sha256"
 
 
+def media_columns(entry: TableEntry) -> list[str]:
+    """Each column of media files, and then that of their hashes."""
+    return [name for column in entry.media for name in (column, hash_column(column))]
+
+
 def claimed_leaves(plan: Plan, headlines: Iterable[HeadlineEntry]) -> list[Leaf]:
     return [
         leaf
@@ -139,7 +144,7 @@ def table_needs(
             {*design.labels, *numbers, PROMPT, OUTCOME, *filter(None, [text])} if design.slices else set()
         )
         inherited = _inherited([entries[other] for other in chains[name] if other in entries])
-        media = [each for column in entry.media for each in (column, hash_column(column))]
+        media = media_columns(entry)
         wanted = Needs(
             labels=frozenset(labels | more_labels),
             score_labels_given=partial(_score_labels, extras, own + coarser, entry),

@@ -96,12 +96,11 @@ class Shortfall:
 
     def touching(self, leaf: Leaf, group: Sequence[tuple[str, str]] = ()) -> Counter[str]:
         """By slice, the outputs that are missing from a leaf's rows within one `per` group."""
-        selection = Selection(leaf.filters, tuple(group)).without_group(leaf.compute.shared_column)
-        return self.lacking(leaf.columns, selection)
+        return self.lacking(leaf.columns, leaf.behind(group))
 
     def is_crowded(self, leaf: Leaf, group: Sequence[tuple[str, str]] = ()) -> bool:
         """Whether a leaf's rows may have outputs that the design does not."""
-        selection = Selection(leaf.filters, tuple(group)).without_group(leaf.compute.shared_column)
+        selection = leaf.behind(group)
         is_own = bool(self.surplus and by_slice(self.surplus, self.surplus.cells.n, selection, self.optional))
         return is_own or any(each.is_crowded(replace(leaf, filters=())) for each in self.above)
 
@@ -139,12 +138,14 @@ def by_slice(
 
 def slice_counts(counts: Counter[str], noun: str) -> str:
     """Such as "15 refusals (10 of slice a and 5 of slice b)"."""
-    slices = [f"{count:,} of slice {name}" for name, count in counts.items() if name != ANY_SLICE]
-    return counted(counts.total(), noun) + (f" ({listing(slices)})" if slices else "")
+    return counted(counts.total(), noun) + (f" ({slices})" if (slices := _of_slices(counts)) else "")
 
 
 def lacking_words(lacking: Counter[str]) -> str:
     """Such as "15 outputs missing: 10 of slice a and 5 of slice b"."""
-    slices = [f"{count:,} of slice {name}" for name, count in lacking.items() if name != ANY_SLICE]
-    words = f"{lacking.total():,} output{'' if lacking.total() == 1 else 's'} missing"
-    return f"{words}: {listing(slices)}" if slices else words
+    words = f"{counted(lacking.total(), 'output')} missing"
+    return f"{words}: {slices}" if (slices := _of_slices(lacking)) else words
+
+
+def _of_slices(counts: Counter[str]) -> str:
+    return listing(f"{count:,} of slice {name}" for name, count in counts.items() if name != ANY_SLICE)

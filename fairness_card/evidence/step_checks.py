@@ -55,8 +55,7 @@ def cells_as_samples(name: str, graph: TableGraph, leaves: Sequence[Leaf]) -> It
 
 def _source_of_cells(name: str, graph: TableGraph) -> str | None:
     entry = graph.entries[name]
-    regroups = any(step.pivot or (step.aggregate and not step.aggregate.keep_rows) for step in entry.steps)
-    for source in () if regroups or "rows" in entry.model_fields_set else entry.sources:
+    for source in () if entry.is_summed or "rows" in entry.model_fields_set else entry.sources:
         above = graph.entries[source]
         if found := (
             source if above.rows == "cells" and not above.counts else _source_of_cells(source, graph)

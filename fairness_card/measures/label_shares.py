@@ -13,6 +13,7 @@ from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.general import dropped, leaving_out
 from fairness_card.measures.measure import Fault, Measure, Reads
 from fairness_card.measures.table import Selected
+from fairness_card.measures.targets import Distribution, observed
 from fairness_card.measures.value import UndefinedError, Value, fraction_sum
 
 _BASES = {"2": 2, "e": e, "10": 10}
@@ -22,8 +23,6 @@ _DIVERGENCES = {
     "tv": "total variation distance",
 }
 
-Shares = dict[str, Fraction]
-
 
 def _distinct(rows: Selected, compute: Compute) -> Value:
     cells, column = rows.table.cells, rows.table.cells.labels[compute.column]
@@ -32,19 +31,12 @@ def _distinct(rows: Selected, compute: Compute) -> Value:
     return Value.of(sum(column.names[code] not in left_out for code in found))
 
 
-def _shares(rows: Selected, compute: Compute) -> Shares:
-    counts = +rows.label_counts(compute.column, compute.exclude)
-    if not (total := counts.total()):
-        raise UndefinedError(f"no output has a counted {compute.column}")
-    return {label: Fraction(count, total) for label, count in counts.items()}
-
-
 def _entropy(rows: Selected, compute: Compute) -> Value:
-    nats = fsum(share * log(1 / share) for share in _shares(rows, compute).values())
+    nats = fsum(share * log(1 / share) for share in observed(rows, compute).values())
     return Value.of_double(nats / log(_BASES[compute.log]), "the entropy")
 
 
-def _kl(first: Shares, second: Shares) -> float:
+def _kl(first: Distribution, second: Distribution) -> float:
     if unshared := sorted(first.keys() - second.keys()):
         raise UndefinedError(
             f"the divergence is infinite, since only the first group has {clip(unshared[0])}"
@@ -53,7 +45,7 @@ def _kl(first: Shares, second: Shares) -> float:
 
 
 def _divergence(rows: Selected, compute: Compute) -> Value:
-    first, second = (_shares(group, compute) for group in rows.compared(compute.between, two=True))
+    first, second = (observed(group, compute) for group in rows.compared(compute.between, two=True))
     pairs = {
         label: (first.get(label, Fraction(0)), second.get(label, Fraction(0))) for label in first | second
     }

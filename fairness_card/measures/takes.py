@@ -64,6 +64,8 @@ TAKES: dict[str, Callable[[Sequence[Value]], Value]] = {
     "median": partial(_ranked, median),
     "sd": _sd,
 }
+EXTREMES = ("max", "min", "gap", "ratio")  # the takes that rest on the highest or the lowest group
+ON_THE_METRICS_SCALE = (None, "max", "min", "mean", "median")
 
 
 def attaining(take: str, values: Mapping[_Key, Value]) -> list[_Key]:

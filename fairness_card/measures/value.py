@@ -8,6 +8,7 @@ from math import floor, isfinite, isnan, isqrt, sqrt
 _ROOT_DIGITS = 10**40
 _TINY = Fraction(1, 10**9)  # such as a p-value, which is written with an exponent
 _SUM_UNIT = 10**500
+RELEASE_MORE = "release counts, or more decimals"
 
 
 class UndefinedError(Exception):
@@ -70,7 +71,7 @@ class Value:
         if divisor.exact == 0:
             raise UndefinedError(f"{name} is zero")
         if divisor.low <= 0 <= divisor.high:
-            raise TooRoundedError(f"{name} is within rounding of zero", "release counts, or more decimals")
+            raise TooRoundedError(f"{name} is within rounding of zero", RELEASE_MORE)
         return self * Value(1 / divisor.exact, 1 / divisor.high, 1 / divisor.low)
 
 

@@ -22,8 +22,7 @@ _TAKES = {
 def headline_sentence(headline: Claim | DecisionRule, plan: Plan) -> str:
     sentence = quantity_words(headline, plan)
     if isinstance(headline, DecisionRule):
-        limits = " and ".join(f"{key.replace('_', ' ')} {limit}" for key, limit in headline.flag_if.items())
-        sentence = f"flagged if the {sentence} is {limits}"
+        sentence = f"flagged if the {sentence} is {_bounds_words(headline.flag_if.items())}"
     sentence += f", by {' and '.join(headline.per)}" if headline.per else ""
     return sentence + (f", adjusted by {headline.adjust.title()}" if headline.adjust else "")
 
@@ -81,8 +80,11 @@ def filter_words(filters: Iterable[Filter]) -> str:
 
 
 def condition_words(rule: Filter) -> str:
-    bounds = " and ".join(f"{key.replace('_', ' ')} {limit}" for key, limit in rule.bounds)
-    return bounds or f"{'not ' if rule.negated else ''}{_all_of(rule.labels, 'or')}"
+    return _bounds_words(rule.bounds) or f"{'not ' if rule.negated else ''}{_all_of(rule.labels, 'or')}"
+
+
+def _bounds_words(bounds: Iterable[tuple[str, str]]) -> str:
+    return " and ".join(f"{key.replace('_', ' ')} {limit}" for key, limit in bounds)
 
 
 def group_words(group: Iterable[tuple[str, str]]) -> str:

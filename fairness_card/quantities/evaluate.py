@@ -7,13 +7,12 @@ from functools import cache
 from fairness_card.card.views import Quantity
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.table import EVERYTHING, Group, Selection, Table
-from fairness_card.measures.takes import TAKES
+from fairness_card.measures.takes import ON_THE_METRICS_SCALE, TAKES
 from fairness_card.measures.value import IllPosedError, UndefinedError, Value, decimal_text
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Body, Formula, Leaf, Node, Operation, Term
 
 _NULL_DECIMALS = 40
-_ON_THE_METRICS_SCALE = (None, "max", "min", "mean", "median")
 
 
 class EmptySelectionError(IllPosedError):
@@ -148,7 +147,7 @@ def band_of(node: Body, value: Value) -> str | None:
     if isinstance(node, Formula):
         return None
     if not isinstance(node, Leaf):
-        is_on_scale = isinstance(node, Term) and node.take in _ON_THE_METRICS_SCALE
+        is_on_scale = isinstance(node, Term) and node.take in ON_THE_METRICS_SCALE
         return band_of(node.first.body, value) if is_on_scale else None
     band = node.measure.band
     return " or ".join(dict.fromkeys(map(band, (value.low, value.exact, value.high)))) if band else None
@@ -159,6 +158,5 @@ def notes_on(node: Node, selection: Selection, engine: Engine) -> list[str]:
     notes: list[str] = []
     for leaf in node.first.leaves(filters=selection.filters):
         if write := leaf.measure.notes:
-            selected = Selection(leaf.filters, selection.group).without_group(leaf.compute.shared_column)
-            notes += write(engine.tables[leaf.table].rows(selected), leaf.compute)
+            notes += write(engine.tables[leaf.table].rows(leaf.behind(selection.group)), leaf.compute)
     return list(dict.fromkeys(notes))

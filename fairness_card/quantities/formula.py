@@ -24,6 +24,7 @@ from fairness_card.formulas.parse import (
 )
 from fairness_card.measures.takes import TAKES
 from fairness_card.measures.value import (
+    RELEASE_MORE,
     IllPosedError,
     TooRoundedError,
     UndefinedError,
@@ -34,7 +35,6 @@ from fairness_card.measures.value import (
 
 _MOST_BITS, _BITS_KEPT = 2**14, 2**12
 _LARGEST = 10**300
-_RELEASE_MORE = "release counts, or more decimals"
 _ARITHMETIC: dict[str, Callable[..., Value]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -120,7 +120,7 @@ def _or_none(expression: Expression, named: ValueOf) -> Value | None:
 
 def _sure(value: Value) -> Fraction:
     if value.has_slack:
-        raise TooRoundedError("a condition in the formula is within rounding of its limit", _RELEASE_MORE)
+        raise TooRoundedError("a condition in the formula is within rounding of its limit", RELEASE_MORE)
     return value.exact
 
 
@@ -173,7 +173,7 @@ def _at_ends(function: Callable[..., Any], values: Sequence[Value]) -> Value:
     try:
         ends = [Fraction(function(*corner)) for corner in product(*((v.low, v.high) for v in values))]
     except UndefinedError as error:
-        raise TooRoundedError(f"within rounding, {error}", _RELEASE_MORE) from error
+        raise TooRoundedError(f"within rounding, {error}", RELEASE_MORE) from error
     return Value(exact, min(exact, *ends), max(exact, *ends))
 
 

@@ -1,7 +1,7 @@
 """When a stated number, or a bound, agrees with a derived value."""
 
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, get_args
 
 from fairness_card.card.stated import EXACT, Bounds, Stated
 from fairness_card.measures.value import Value, decimal_text
@@ -54,6 +54,7 @@ def hold_for(bounds: Bounds, value: Value) -> bool | None:
 
 
 Verdict = Literal["flagged", "not-flagged"]
+VERDICTS = get_args(Verdict)
 
 
 def verdict_of(flagged: bool | None) -> Verdict | None:

@@ -2,7 +2,7 @@
 node, a `Formula` over nodes, or a `Leaf` that reads a table.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import TYPE_CHECKING
@@ -82,6 +82,10 @@ class Leaf:
             replace(self, filters=filters, grouping=per),
             *(self.null.leaves(per, filters) if self.null else ()),
         ]
+
+    def behind(self, group: Iterable[tuple[str, str]]) -> Selection:
+        """The rows behind its value in a group. A label's share is of the outputs with any label."""
+        return Selection(self.filters, tuple(group)).without_group(self.compute.shared_column)
 
     def grouped_leaves(self, filters: tuple[Filter, ...]) -> list["Leaf"]:
         """The leaves whose labels make the groups of `per` and `across`."""

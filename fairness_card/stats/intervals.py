@@ -9,6 +9,7 @@ import numpy as np
 
 from fairness_card.card.views import Quantity
 from fairness_card.measures.table import EVERYTHING, Selection
+from fairness_card.measures.takes import EXTREMES
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Formula, Leaf, Node, Term
@@ -21,7 +22,6 @@ from fairness_card.stats.scales import Scales
 
 _FORMULAS = {"wilson": wilson, "clopper-pearson": clopper_pearson}
 _COMBINE = {"minus": combine.difference, "over": combine.quotient}  # by operator
-_EXTREMES = ("max", "min", "gap", "ratio")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Estimator:
         if all(leaf.measure.is_fixed for leaf in leaves):
             return self._fixed(node, selection, leaves)
         countable = all(leaf.is_proportion or leaf.measure.is_fixed for leaf in leaves)
-        if countable or any(term.take in _EXTREMES for term in node.terms(nested=True)):
+        if countable or any(term.take in EXTREMES for term in node.terms(nested=True)):
             return self._by_parts(node, selection, formula)
         return self._bootstrap(node, selection)
 
@@ -109,7 +109,7 @@ class Estimator:
         selected, take = selection.narrowed(term.filters), term.take
         if take is None:
             return self._metric(term, [selected], formula)[0]
-        if take not in _EXTREMES:
+        if take not in EXTREMES:
             return self._bootstrap(term, selection)
         labels = self.engine.groups(term, term.across, selection, with_zero_shares=True)
         groups = [selected.within(term.across, group) for group in labels]

@@ -13,6 +13,7 @@ from fairness_card.card.stated import Bounds
 from fairness_card.card.views import Headline, TableEntry
 from fairness_card.evidence.design_labels import relabelled, with_slice_columns
 from fairness_card.measures.table import Selected, Selection, Table
+from fairness_card.measures.takes import EXTREMES
 from fairness_card.quantities.matching import verdict_of
 from fairness_card.quantities.resolve import Plan
 from fairness_card.quantities.tree import Body, Formula, Leaf, Operation
@@ -172,7 +173,7 @@ def _shape(node: Body) -> str:
     else:
         shape = _shape(node.body)
         if node.take:
-            shape = node.take if shape == "rate" and node.take in ("max", "min", "gap", "ratio") else None
+            shape = node.take if shape == "rate" and node.take in EXTREMES else None
     if shape is None:
         raise NoIntervalError("its error depends on how the outputs vary, which takes a pilot run to know")
     return shape

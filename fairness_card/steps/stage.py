@@ -1,6 +1,5 @@
 """What all steps share: their columns, their faults, their limits, and the count of the rows they drop."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,6 +15,7 @@ from fairness_card.findings.wording import clip
 from fairness_card.tables import limits
 from fairness_card.tables.arrays import EMPTY, encode, from_numpy, group, integers, stacked
 from fairness_card.tables.cells import Flags, Integers
+from fairness_card.tables.formats.parts import repeated
 from fairness_card.tables.formats.source import RawBatch, Source
 from fairness_card.tables.headers import Needs, suggest_column
 from fairness_card.tables.lineage import HIDDEN, Drop, Origin
@@ -210,7 +210,7 @@ def with_null(cells: pa.Array) -> pa.Array:
 
 
 def require_different(names: Sequence[str], at: Pointer) -> None:
-    if twice := [name for name, times in Counter(names).items() if times > 1]:
+    if twice := repeated(names):
         raise StepError(
             Problem(
                 "step-invalid", at, f"the column {clip(twice[0])} stands twice in this step", "name it once"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairness_card.card.edit import key_text
-from fairness_card.card.format import FIRST
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.card.views import Column, TableEntry
 from fairness_card.findings import Pointer, Problem
@@ -84,7 +83,6 @@ def hints_for(entry: TableEntry, needs: Needs) -> Hints:
     optional |= {column.header or name for name, column in needs.inherited.items()}
     texts = [entry.header_of(name) for name in needs.outputs]
     every, needed, as_text = (frozenset(map(fold, each)) for each in (required | optional, required, texts))
-    is_first = entry.version == FIRST.version
     return Hints(
         every,
         needed,
@@ -92,7 +90,7 @@ def hints_for(entry: TableEntry, needs: Needs) -> Hints:
         as_text,
         records=entry.records,
         has_header=entry.header,
-        is_first_format=is_first,
+        is_first_format=entry.is_first_format,
     )
 
 

@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
-from fairness_card.card.format import FIRST
 from fairness_card.card.labels import fold
 from fairness_card.card.views import TableEntry
 from fairness_card.files import Access, digest, hash_files, locate
@@ -82,7 +81,7 @@ def find_files(entry: TableEntry, access: Access, at: Pointer) -> TableFiles:
     )
     if entry.path is not None:
         try:
-            return _at_path(entry.path, entry.version == FIRST.version, access, (*at, "path"))
+            return _at_path(entry.path, entry.is_first_format, access, (*at, "path"))
         except ProblemError as error:
             if error.problem.rule != "file-missing":
                 raise

@@ -276,7 +276,7 @@ def citables(audit: Audit) -> Iterator[Citable]:
     for derived in audit.numbers + audit.rules:
         by_group: dict[tuple[str, ...], list[Result]] = {}
         for result in derived.results:
-            by_group.setdefault(tuple(result.group.values()), []).append(result)
+            by_group.setdefault(result.labels, []).append(result)
         for alike in by_group.values() if derived.printed else ([result] for result in derived.results):
             result = next((each for each in alike if each.status != "match"), alike[0])
             yield Citable(

@@ -9,7 +9,7 @@ from fairness_card.card.design import Design
 from fairness_card.card.read_design import whole_number
 from fairness_card.card.views import TableEntry
 from fairness_card.evidence.media_hashes import MediaFile, tables_with_media
-from fairness_card.evidence.needs import hash_column
+from fairness_card.evidence.needs import hash_column, media_columns
 from fairness_card.files import Access, digest
 from fairness_card.findings import ProblemError
 from fairness_card.rendering.blocks import Block, Exhibit, Gallery, Section
@@ -50,7 +50,7 @@ def captions(design: Design, signals: Signals) -> list[str]:
 
 def _candidates(audit: Audit, table: str, entry: TableEntry, kind: str) -> Iterator[Candidate]:
     shown = [*captions(audit.design, audit.signals), entry.text or "text"]
-    columns = [each for column in entry.media for each in (column, hash_column(column))]
+    columns = media_columns(entry)
     listed = audit.evidence.readings[table].listed
     for _, row in listed.rows() if {*listed.columns}.issuperset(columns) else ():
         for column in entry.media:

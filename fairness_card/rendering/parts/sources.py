@@ -89,8 +89,7 @@ class Panels:
     def _leaves(self, leaves: Sequence[Leaf], selection: Selection) -> Iterator[Block]:
         for leaf in {(leaf.metric.name, leaf.filters): leaf for leaf in leaves}.values():
             table = self.audit.engine.tables[leaf.table]
-            # A label's share is of the outputs with any label, so all of those are behind it.
-            within = Selection(leaf.filters, selection.group).without_group(leaf.compute.shared_column)
+            within = leaf.behind(selection.group)
             rows = table.rows(within)
             first = rows.index[table.cells.first_row[rows.index].argsort(kind="stable")[: self._limit]]
             where = f" where {filter_words(leaf.filters)}" if leaf.filters else ""

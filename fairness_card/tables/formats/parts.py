@@ -34,7 +34,7 @@ class Parts(Source):
 
     def _gather(self) -> None:
         kinds = dict.fromkeys(source.headers for source in self._sources)
-        twice = [header for own in kinds for header in _repeated(own)]
+        twice = [header for own in kinds for header in repeated(own)]
         self.headers = (
             *dict.fromkeys([*united(kinds), *(h for constants in self._constants for h in constants)]),
             *sorted(twice),
@@ -151,7 +151,7 @@ def _in_part(index: int) -> Iterator[None]:
         raise
 
 
-def _repeated(headers: Sequence[str]) -> list[str]:
+def repeated(headers: Sequence[str]) -> list[str]:
     return [header for header, times in Counter(headers).items() if times > 1]
 
 
