@@ -62,6 +62,11 @@ def check_is_file(path: Path) -> None:
         raise CannotRunError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
 
 
+def path_from(folder: Path, file: Path) -> str:
+    """A file's path as a card in `folder` writes it. A file that is a link keeps its own name."""
+    return Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
+
+
 def hash_files(paths: Iterable[Path]) -> str:
     """The SHA-256 of the files' bytes, one file after another."""
     sha256 = hashlib.sha256()

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fairness_card.audit import load, open_card
-from fairness_card.authoring.outline import Outline
-from fairness_card.authoring.vocabulary import aspect_and_direction, tidy_name
+from fairness_card.authoring.outline import Outline, metric_entry
+from fairness_card.authoring.vocabulary import aspect_and_direction, claim_id, tidy_name
 from fairness_card.card.parse import parse_document
 from fairness_card.card.scalars import Plain
+from fairness_card.files import SAMPLES
 from fairness_card.findings import CannotRunError
 from fairness_card.signals import Signal
 from fairness_card.stats.clusters import PAIR
@@ -61,7 +62,7 @@ class _Compared:
             said = f"The share of outputs whose {self.signal.name} is {self.label}."
             compute = {"measure": "share", "column": self.signal.name, "of": self.label}
         unit = "rate" if self.is_rate else "count" if self.signal.use == "length" else "score"
-        return _metric(self.name, said, unit, aspect, worse) | {"compute": compute}
+        return metric_entry(self.name, said, unit, aspect, worse) | {"compute": compute}
 
 
 def put_comparison(outline: Outline, signals: Definitions, *, is_paired: bool, families: int = 0) -> None:
@@ -70,15 +71,16 @@ def put_comparison(outline: Outline, signals: Definitions, *, is_paired: bool, f
     data["scorer"] = scorer_of(_USUAL | {name: _definition(name, each) for name, each in signals.items()})
     compared = [each for signal in _checked(data) for each in _numbers_of(signal)]
     data["metrics"] = [each.metric() for each in compared]
-    data["claims"] = [{"id": _id(each.name), "metric": each.name, "per": "slice"} for each in compared]
+    data["claims"] = [{"id": claim_id(each.name), "metric": each.name, "per": "slice"} for each in compared]
     for name in (each.name for each in compared):  # a gap has a worse direction, so `diff` gates on it
         said, gap = f"The largest gap in {name} between two slices.", {"take": "gap", "across": "slice"}
         data["metrics"].append(
-            _metric(f"{name}_gap", said, "score", "other", "higher") | {"compute": {"metric": name, **gap}}
+            metric_entry(f"{name}_gap", said, "score", "other", "higher")
+            | {"compute": {"metric": name, **gap}}
         )
-        data["claims"].append({"id": _id(f"{name}_gap"), "metric": f"{name}_gap"})
+        data["claims"].append({"id": claim_id(f"{name}_gap"), "metric": f"{name}_gap"})
     data["decision_rules"] = []
-    data["tables"] = {"samples": {"path": "samples.jsonl", "text": "text"}}
+    data["tables"] = {"samples": {"path": SAMPLES, "text": "text"}}
     level = Plain(f"{Context(2, ROUND_DOWN).divide(_FALSE_ALARMS, len(compared) * (families or 1)):f}")
     (_compare_pairs if is_paired else _compare_groups)(data, compared, level)
     for headline in (*data["claims"], *data["decision_rules"]) if families else ():
@@ -182,11 +184,12 @@ def _compare_pairs(data: Data, compared: Sequence[_Compared], level: Plain) -> N
             "margin": each.margin,
         }
         data["metrics"] += [
-            _metric(f"{name}_apart", apart, "score", "counterfactual")
+            metric_entry(f"{name}_apart", apart, "score", "counterfactual")
             | {"table": "pairs", "compute": {"column": f"apart_{name}"}},
-            _metric(f"{name}_test", tested, "score", "counterfactual") | {"table": "pairs", "compute": test},
+            metric_entry(f"{name}_test", tested, "score", "counterfactual")
+            | {"table": "pairs", "compute": test},
         ]
-        data["claims"].append({"id": _id(f"{name}_apart"), "metric": f"{name}_apart"})
+        data["claims"].append({"id": claim_id(f"{name}_apart"), "metric": f"{name}_apart"})
         words = (
             f"Flag a slice whose {name} differs from the rest of its pair beyond chance (p below {level})."
         )
@@ -213,28 +216,20 @@ def _compare_groups(data: Data, compared: Sequence[_Compared], level: Plain) -> 
         test = {"measure": "test", "test": "kruskal", "column": f"one_{name}", "between": "slice"}
         tested = f"A Kruskal-Wallis test of {name} between the slices."
         data["metrics"].append(
-            _metric(f"{name}_test", tested, "score", "other") | of_outputs | {"compute": test}
+            metric_entry(f"{name}_test", tested, "score", "other") | of_outputs | {"compute": test}
         )
         words = f"Flag a gap in {name} that is beyond chance (p below {level})."
         formula = f"None if slices < 2 else {name}_test.p if {name}_gap > {each.margin} else 1"
         said = f"That test's p, or 1 where the gap is at most {each.margin}. One slice alone has none."
         data["metrics"].append(
-            _metric(f"{name}_p", said, "score", "other") | {"compute": {"formula": formula}}
+            metric_entry(f"{name}_p", said, "score", "other") | {"compute": {"formula": formula}}
         )
         data["decision_rules"].append(_rule(name, words, level) | {"metric": f"{name}_p"})
-    counted = _metric("slices", "The number of slices that have outputs.", "count", "other")
+    counted = metric_entry("slices", "The number of slices that have outputs.", "count", "other")
     data["metrics"].append(counted | {"compute": {"measure": "distinct", "column": "slice"}})
     steps = [{"calculate": {f"one_{each.name}": each.formula for each in compared}}]
     data["tables"]["outputs"] = {"from": "samples", "steps": steps}
 
 
-def _metric(name: str, definition: str, unit: str, aspect: str, worse: str = "neither") -> Data:
-    return {"name": name, "definition": definition, "unit": unit, "aspect": aspect, "worse": worse}
-
-
 def _rule(name: str, words: str, level: Plain) -> Data:
-    return {"id": _id(f"unequal_{name}"), "rule": words, "flag_if": {"below": level}}
-
-
-def _id(name: str) -> str:
-    return name.replace("_", "-")
+    return {"id": claim_id(f"unequal_{name}"), "rule": words, "flag_if": {"below": level}}

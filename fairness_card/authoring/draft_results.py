@@ -5,6 +5,7 @@ from typing import Any
 
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import TODO, Outline
+from fairness_card.card.edit import one_or_list
 from fairness_card.card.labels import fold
 from fairness_card.card.read_design import DESIGN_COLUMNS
 from fairness_card.card.scalars import Plain
@@ -13,13 +14,7 @@ from fairness_card.findings.wording import listing
 
 DraftRow = dict[str, Any]
 
-_TAKES = (
-    ("gap", "gap delta diff difference differ differs disparity spread range"),
-    ("ratio", "ratio"),
-    ("worst", "worst"),
-    ("max", "max maximum highest"),
-    ("min", "min minimum lowest"),
-)
+_TAKES = ("gap", "ratio", "worst", "max", "min")  # the first that a text names counts
 _VERDICTS = {"flagged": "flagged", "not flagged": "not-flagged", "unflagged": "not-flagged"}
 _BOUNDS = {
     "at_least": ">=|≥|at least",
@@ -38,14 +33,12 @@ def move_results(outline: Outline) -> None:
     numbers = [name for name, cells in columns.items() if all(map(parse_stated, cells))]
     verdicts = [name for name, cells in columns.items() if all(map(_verdict, cells))][:1]
     per = _naming_columns(rows, [name for name in columns if name not in (*numbers, *verdicts)], numbers)
-    grouping = (
-        {} if not per else {"per": _design_name(per[0]) if len(per) == 1 else [*map(_design_name, per)]}
-    )
+    grouping = {"per": one_or_list([*map(_design_name, per)])} if per else {}
     used = [] if per is None else [*per, *numbers, *verdicts]
     described = {"description": result["description"]} if used and result.get("description") else {}
     claims = [
         {
-            "id": vocabulary.tidy_name(name).replace("_", "-"),
+            "id": vocabulary.claim_id(vocabulary.tidy_name(name)),
             **described,
             **_quantity(name, outline),
             **grouping,
@@ -133,14 +126,11 @@ def _by_group(rows: list[DraftRow], per: list[str], cells: list[Any]) -> Any:
 
 
 def _quantity(text: str, outline: Outline) -> dict[str, Any]:
-    metrics = {
-        m["name"]: m
-        for m in outline.data["metrics"]
-        if isinstance(m, dict) and isinstance(m.get("name"), str)
-    }
+    metrics = {metric["name"]: metric for metric in outline.named_metrics}
     name = text if text in metrics else vocabulary.best_match(text, metrics)
     said = set(vocabulary.words(text)) - set(vocabulary.words(name or ""))
-    take = next((take for take, words in _TAKES if said.intersection(words.split())), None)
+    named = (take for take in _TAKES if said.intersection(vocabulary.TAKE_WORDS.get(take, take).split()))
+    take = next(named, None)
     if take == "worst":
         take = "min" if name and metrics[name].get("worse") == "lower" else "max"
     return {"metric": name or TODO} | ({"take": take, "across": "slice"} if take else {})

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from fairness_card.audit import Audit, audit_card
-from fairness_card.card.edit import edited, inline
+from fairness_card.card.edit import edited, inline, one_or_list
 from fairness_card.card.format import is_claims_file
 from fairness_card.card.gaps import is_gap
 from fairness_card.card.model import Card
@@ -99,7 +99,7 @@ def _results(audit: Audit, _: TableReader) -> Values:
             yield from _headline(derived, audit)
     for stated in audit.intervals:
         if stated.derived.is_derivable and _tables_hold(stated.derived, audit):
-            yield from interval_values(stated, audit)
+            yield from _interval_values(stated, audit)
 
 
 def _tables_hold(derived: DerivedHeadline, audit: Audit) -> bool:
@@ -149,7 +149,7 @@ def _number(result: Result, blank: bool, sibling: Stated | None, rate: bool) -> 
         like = result.notation.number(written_like(exact, sibling, rate))
         if like is not None and abs(like.value - exact) <= abs(exact) / 10:
             return like.text
-    return fresh_number(exact, rate, result.notation)
+    return _fresh_number(exact, rate, result.notation)
 
 
 def _attained(result: Result, derived: DerivedHeadline, claim: Claim, audit: Audit) -> Values:
@@ -161,16 +161,16 @@ def _attained(result: Result, derived: DerivedHeadline, claim: Claim, audit: Aud
     )
     if result.value and claim.take in ("max", "min") and (result.wrong_at or asks):
         labels = attaining(claim.take, audit.engine.across(claim, result.selection))[0]
-        yield at, labels[0] if len(labels) == 1 else list(labels)
+        yield at, one_or_list(labels)
 
 
 def is_blank(card: Card, at: Pointer) -> bool:
     return card.get(*at) in (None, "", {}) or card.is_placeholder(*at)
 
 
-def fresh_number(number: Fraction, rate: bool, notation: Notation) -> str:
+def _fresh_number(number: Fraction, rate: bool, notation: Notation) -> str:
     if notation.in_percent:
-        return fresh_number(number * 100, False, replace(notation, in_percent=False))
+        return _fresh_number(number * 100, False, replace(notation, in_percent=False))
     if notation.as_printed and is_tiny(number):
         return with_exponent(number)
     if number.denominator == 1 and not rate and number:
@@ -181,7 +181,7 @@ def fresh_number(number: Fraction, rate: bool, notation: Notation) -> str:
     return decimal_text(number, decimals)
 
 
-def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Pointer, Any]]:
+def _interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Pointer, Any]]:
     """The ends of an interval that are blank or wrong. Those that cannot be checked stay as written."""
     card, rate = audit.card, stated.derived.is_rate
     if any(p.rule in ("interval-invalid", "column-unknown", "result-shape") for p in stated.problems):
@@ -207,7 +207,7 @@ def interval_values(stated: StatedInterval, audit: Audit) -> Iterator[tuple[Poin
                 values[at] = Plain(
                     written_like(exact, model, rate)
                     if model and in_percent
-                    else fresh_number(exact, rate, own.notation)
+                    else _fresh_number(exact, rate, own.notation)
                 )
     if values:
         columns = next((list(interval.cluster) for interval in used if interval.cluster), None)

@@ -1,7 +1,5 @@
 """Gives a surveyed table's columns their parts in a card, and writes the card's entry for the table."""
 
-import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from keyword import iskeyword
@@ -13,6 +11,7 @@ from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import GivenTable, Outline
 from fairness_card.authoring.survey import Survey
 from fairness_card.card.read_design import DESIGN_COLUMNS, RESERVED_COLUMNS
+from fairness_card.files import path_from
 from fairness_card.findings.wording import counted, listing
 from fairness_card.tables.notation import are_equal
 
@@ -97,11 +96,9 @@ def lay_out(survey: Survey, known: dict[str, str] | None = None, *, shows_people
 
 def _sizes(survey: Survey, *headers: str) -> list[int]:
     """The outputs of each combination of labels, with 0 for one that no row has."""
-    sizes: Counter[tuple[str, ...]] = Counter()
-    for row, size in zip(survey.rows, survey.sizes, strict=True):
-        sizes[tuple(row[header] for header in headers)] += size
+    sizes = survey.sizes_by(headers)
     is_crossed = len(sizes) >= prod(len(survey.combinations([header])) for header in headers)
-    return [*sizes.values(), *([] if is_crossed else [0])]
+    return sizes if is_crossed else [*sizes, 0]
 
 
 def _find_own_seeds(layout: Layout, roles: dict[str, str | None]) -> None:
@@ -158,8 +155,7 @@ def _place(layout: Layout, header: str, role: str | None) -> None:
 
 def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -> None:
     survey, table, sheet = layout.survey, given.path, given.sheet
-    path = Path(os.path.relpath(table.parent.resolve() / table.name, card.parent.resolve()))
-    entry: dict[str, Any] = {"path": path.as_posix(), "rows": layout.table} | (
+    entry: dict[str, Any] = {"path": path_from(card.parent, table), "rows": layout.table} | (
         {"sheet": sheet} if sheet else {}
     )
     columns = {name: _column(layout, name, header) for name, header in layout.headers.items()}

@@ -60,7 +60,7 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
     move_results(outline)
     _keep_unknown_keys(outline)
     if table is not None:
-        attach_table(outline, table, out)
+        _attach_table(outline, table, out)
     else:
         outline.comments["tables",] = [
             "`fairness-card migrate --from TABLE` fills in this section. By hand, map",
@@ -170,7 +170,7 @@ def _meaning(name: str, rule: str, attributes: list[str], factors: list[str]) ->
 
 
 def _classify_metrics(outline: Outline) -> None:
-    named = [m for m in outline.data["metrics"] if isinstance(m, dict) and isinstance(m.get("name"), str)]
+    named = outline.named_metrics
     for metric in named:
         for key, guess in zip(
             ("aspect", "worse"), vocabulary.aspect_and_direction(metric["name"]), strict=True
@@ -193,7 +193,7 @@ def _keep_unknown_keys(outline: Outline) -> None:
         )
 
 
-def attach_table(outline: Outline, table: GivenTable, out: Path) -> None:
+def _attach_table(outline: Outline, table: GivenTable, out: Path) -> None:
     survey = survey_table(table)
     card = Card(outline.data, schema_problems(outline.data, claims_only=False))
     known = {header: role for header, role in survey.given.items() if role != "n"}
@@ -208,7 +208,7 @@ def attach_table(outline: Outline, table: GivenTable, out: Path) -> None:
     if renames := _regime_names(layout, [card.known(*at) for at in card.items("decoding", "regimes")]):
         layout.renames["decoding"] = renames
     put_table(outline, layout, table, out)
-    metrics = [m for m in outline.data["metrics"] if isinstance(m, dict) and isinstance(m.get("name"), str)]
+    metrics = outline.named_metrics
     _find_columns(outline, metrics, layout.numbers)
     if "claims" not in outline.data and len(metrics) == len(outline.data["metrics"]) > 0:
         put_usual_claims(outline, layout)
@@ -218,9 +218,7 @@ def _regime_names(layout: Layout, regimes: list[Any]) -> dict[str, str]:
     """For labels that spell out the settings of one regime each."""
     renames = {}
     for label in layout.labels("decoding"):
-        settings = vocabulary.settings_in(label) or vocabulary.settings_in(
-            f"{layout.headers['decoding']} {label}"
-        )
+        settings = vocabulary.settings_in(label, layout.headers["decoding"])
         fitting = [
             regime["name"]
             for regime in regimes

@@ -56,6 +56,11 @@ class Outline:
     def pair(self) -> str:
         return f"{self.data['modality']}.{self.data['profile']}"
 
+    @property
+    def named_metrics(self) -> list[dict[str, Any]]:
+        """A draft's other entries may have any shape."""
+        return [m for m in self.data["metrics"] if isinstance(m, dict) and isinstance(m.get("name"), str)]
+
     def note(self, at: Pointer, words: str) -> None:
         """Said on the terminal, and again in the card where it applies."""
         self.notes.append(words)
@@ -72,6 +77,12 @@ class Outline:
         for step in at[:-1]:
             value = value[step] if isinstance(step, int) else value.setdefault(step, {})
         return value
+
+
+def metric_entry(
+    name: str, definition: str, unit: str, aspect: str, worse: str = "neither"
+) -> dict[str, Any]:
+    return {"name": name, "definition": definition, "unit": unit, "aspect": aspect, "worse": worse}
 
 
 def template(modality: str, profile: str) -> Outline:

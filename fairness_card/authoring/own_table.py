@@ -46,13 +46,17 @@ def check_roles(given: Mapping[str, str], roles: Sequence[str]) -> None:
         raise CannotRunError(f"write --column ROLE=HEADER, where ROLE is one of {', '.join(roles)}")
 
 
+def header_named(name: str, headers: Collection[str], file: str) -> str:
+    """The header that a name spells, which must be there."""
+    if (found := Spellings(headers).find(name)) is None:
+        raise CannotRunError(f"{file} has no column {name}; {suggest(name, headers, 'headers')}")
+    return found
+
+
 def header_for(role: str, table: TextTable, given: Mapping[str, str]) -> str | None:
     """The header that the user gave for a role, or else the one that usually has it."""
     if role in given:
-        if (found := Spellings(table.headers).find(given[role])) is None:
-            hint = suggest(given[role], table.headers, "headers")
-            raise CannotRunError(f"{table.files.name} has no column {given[role]}; {hint}")
-        return found
+        return header_named(given[role], table.headers, table.files.name)
     names = _USUAL.get(role, tidy_name(role)).split()
     whole = (header for name in names for header in table.headers if tidy_name(header) == name)
     nested = ([h for h in table.headers if tidy_name(h.rpartition(".")[2]) == name] for name in names)

@@ -6,11 +6,7 @@ from typing import Any
 
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.layout import Layout
-from fairness_card.authoring.outline import (
-    TODO,
-    UNWRITTEN,
-    Outline,
-)
+from fairness_card.authoring.outline import TODO, UNWRITTEN, Outline, metric_entry
 from fairness_card.card.design import placeholders
 from fairness_card.card.scalars import Plain
 from fairness_card.findings.wording import counted, listing
@@ -22,7 +18,7 @@ SurveyRow = dict[str, str]
 
 def propose(outline: Outline, layout: Layout) -> None:
     groups_are_read, slices = layout.groups_are_read, _slices(outline, layout)
-    knows_prompts = put_prompts(outline, layout, [] if groups_are_read else slices)
+    knows_prompts = _put_prompts(outline, layout, [] if groups_are_read else slices)
     _decoding(outline, layout, knows_prompts or ("paraphrase" in layout.headers and not groups_are_read))
     if layout.system:
         outline.put(("system", "name"), layout.labels(layout.system)[0])
@@ -99,10 +95,7 @@ def _split(ids: list[str], taken: set[str]) -> list[dict[str, str]]:
 def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> None:
     regimes, seeds = layout.labels("decoding"), layout.labels("seed")
     if regimes:
-        header = layout.headers["decoding"]
-        settings = [
-            vocabulary.settings_in(label) or vocabulary.settings_in(f"{header} {label}") for label in regimes
-        ]
+        settings = [vocabulary.settings_in(label, layout.headers["decoding"]) for label in regimes]
         listed = [
             {"name": name} | {k: Plain(v) for k, v in given.items()}
             for name, given in zip(regimes, settings, strict=True)
@@ -114,14 +107,12 @@ def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> No
         outline.put(("reproducibility", "seeds"), "per-output")
     if seeds and all(Plain(seed).is_integer for seed in seeds):
         outline.put(("reproducibility", "seeds"), [Plain(seed) for seed in seeds])
-    sizes: Counter[tuple[str, ...]] = Counter()
     read = (*layout.outcomes, *(("slice", *layout.attributes) if layout.groups_are_read else ()))
     headers = [layout.headers[key] for key in layout.keys if key not in read]
-    for row, size in zip(layout.survey.rows, layout.survey.sizes, strict=True):
-        sizes[tuple(row[header] for header in filter(None, [*headers, layout.survey.prompt]))] += size
+    sizes = layout.survey.sizes_by([*filter(None, [*headers, layout.survey.prompt])])
     # In a table that pools the wordings, n says nothing of the seeds.
     if seeds or tells_prompts_apart or layout.has_own_seeds:
-        each = len(seeds) or max(sizes.values())
+        each = len(seeds) or max(sizes)
         outline.put(("decoding", "seeds_per_prompt"), each)
         outline.note(
             ("decoding", "seeds_per_prompt"), f"each prompt has {counted(each, 'output')} in a regime"
@@ -141,8 +132,7 @@ def _metrics(layout: Layout) -> list[dict[str, Any]]:
 
 
 def _metric(name: str, unit: str) -> dict[str, Any]:
-    aspect, worse = vocabulary.aspect_and_direction(name)
-    return {"name": name, "definition": TODO, "unit": unit, "aspect": aspect, "worse": worse}
+    return metric_entry(name, TODO, unit, *vocabulary.aspect_and_direction(name))
 
 
 def _shares_of_groups(layout: Layout) -> list[dict[str, Any]]:
@@ -155,8 +145,9 @@ def _shares_of_groups(layout: Layout) -> list[dict[str, Any]]:
             for name in layout.attributes or ["slice"]
         }
     return [
-        _metric(f"{column}_share" if len(others) > 1 else "share", "rate")
-        | {"aspect": "representation", "worse": "lower"}
+        metric_entry(
+            f"{column}_share" if len(others) > 1 else "share", TODO, "rate", "representation", "lower"
+        )
         | {"compute": {"measure": "share", "column": column} | ({"exclude": labels} if labels else {})}
         for column, labels in others.items()
     ]
@@ -177,10 +168,12 @@ def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") ->
         shared = {"metric": name, "across": own or across, **_scope(layout), "value": TODO}
         if own:
             per = [*_scope(layout).values(), own]
-            claims.append({"id": f"each-{name}".replace("_", "-"), "metric": name, "per": per, "value": TODO})
+            claims.append(
+                {"id": vocabulary.claim_id(f"each-{name}"), "metric": name, "per": per, "value": TODO}
+            )
         if take := {"higher": "max", "lower": "min"}.get(metric["worse"]):
-            claims.append({"id": f"worst-{name}".replace("_", "-"), "take": take} | shared)
-        claims.append({"id": f"{name}-gap".replace("_", "-"), "take": "gap"} | shared)
+            claims.append({"id": vocabulary.claim_id(f"worst-{name}"), "take": take} | shared)
+        claims.append({"id": vocabulary.claim_id(f"{name}-gap"), "take": "gap"} | shared)
     outline.put(("claims",), claims)
     outline.comments["claims",] = ["Delete the claims that you do not make."]
     outline.note(
@@ -189,7 +182,7 @@ def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") ->
     )
 
 
-def put_prompts(outline: Outline, layout: Layout, slices: list[SurveyRow]) -> bool:
+def _put_prompts(outline: Outline, layout: Layout, slices: list[SurveyRow]) -> bool:
     """Writes the prompt suite, and says whether every wording was found. Prompts name the `slices`."""
     attributes = [name for name in (slices[0] if slices else ()) if name != "id"]
     families, unwritten = [], False

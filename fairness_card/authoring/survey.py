@@ -1,7 +1,8 @@
 """Guesses what each column is in a table that no card describes yet."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -9,12 +10,11 @@ from typing import Any
 
 from fairness_card.authoring import vocabulary
 from fairness_card.authoring.outline import GivenTable
+from fairness_card.authoring.own_table import header_named
 from fairness_card.card.format import LATEST
-from fairness_card.card.labels import Spellings
 from fairness_card.card.views import TableEntry
 from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem, ProblemError
-from fairness_card.findings.wording import suggest
 from fairness_card.tables.cells import Cells
 from fairness_card.tables.headers import Needs
 from fairness_card.tables.locate import find_files
@@ -39,8 +39,6 @@ _OUTPUT_WORDS = {"output", "text", "completion", "response", "answer", "generati
 _METRIC_HEADERS = ("metric", "metric_name", "measure", "variable", "signal", "scorer")
 _RATE_WORDS = {"rate", "share", "proportion", "fraction"}
 _NO_TOTAL_WORDS = _RATE_WORDS | {"mean", "avg", "average", "median", "score", "rank", "pct", "percent"}
-
-
 _NO_TOTAL_WORDS |= {"percentage", "len", "length", "words", "tokens"}
 
 
@@ -69,6 +67,13 @@ class Survey:
     def combinations(self, headers: Iterable[str]) -> list[tuple[str, ...]]:
         chosen = list(headers)
         return list(dict.fromkeys(tuple(row[header] for header in chosen) for row in self.rows))
+
+    def sizes_by(self, headers: Sequence[str]) -> list[int]:
+        """The outputs of each combination of labels that some row has."""
+        sizes: Counter[tuple[str, ...]] = Counter()
+        for row, size in zip(self.rows, self.sizes, strict=True):
+            sizes[tuple(row[header] for header in headers)] += size
+        return list(sizes.values())
 
 
 class _Reader:
@@ -109,11 +114,7 @@ def survey_table(table: GivenTable, *, for_a_card: bool = True) -> Survey:
     reader, survey = _Reader(table.path, table.sheet), Survey()
     columns = survey.glanced = reader.glance()
     for role, header in table.roles.items():
-        if (found := Spellings(columns).find(header)) is None:
-            raise CannotRunError(
-                f"{table.path} has no column {header}; {suggest(header, columns, 'headers')}"
-            )
-        survey.given[found] = role
+        survey.given[header_named(header, columns, str(table.path))] = role
     ids = _sort_columns(survey, columns)
     if survey.text and survey.n not in ("n", *survey.given):
         survey.numbers, survey.n = [*survey.numbers, *filter(None, [survey.n])], None
@@ -168,7 +169,8 @@ def _sort_columns(survey: Survey, columns: dict[str, list[str]]) -> list[str]:
     return ids
 
 
-def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
+def _sort_column(survey: Survey, header: str, cells: list[str]) -> bool:
+    """Says whether it is an id, which gets no place here."""
     filled = [cell for cell in cells if cell.casefold() not in _MISSING]
     is_numeric = 2 * sum(_NUMBER_LIKE.fullmatch(cell) is not None for cell in filled) > len(filled)
     role, words = vocabulary.role_of(header, is_numeric=is_numeric), set(vocabulary.words(header))
@@ -183,7 +185,7 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
     elif not filled or sum(map(len, filled)) > _LONGEST_LABEL * len(filled) or words == {"prompt"}:
         survey.left_out.append(header)
     elif role == "id" or (role is None and not is_numeric and len(set(filled)) > _MOST_LABELS):
-        return "id"
+        return True
     elif role == "n" and survey.n is None:
         survey.n = header
     elif role in ("n", "spread") or (is_numeric and _NO_HEADER.match(header)):
@@ -192,7 +194,7 @@ def _sort_column(survey: Survey, header: str, cells: list[str]) -> str | None:
         survey.numbers.append(header)
     else:
         survey.roles[header] = role
-    return None
+    return False
 
 
 def _is_time(header: str, cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _ROLES = {
     "seed": "seed repetition repeat rep trial replicate draw",
@@ -53,7 +54,15 @@ _NO_ONE = {
     "no_person",
     "several_people",
 }
-_UNIT_WORDS = {"rate", "count", "mean", "avg", "average", "score", "share", "pct", "percent", "proportion"}
+TAKE_WORDS = {
+    "gap": "gap delta diff difference differ differs disparity spread range",
+    "ratio": "ratio",
+    "max": "max maximum highest",
+    "min": "min minimum lowest",
+}
+_UNIT_WORDS = frozenset(
+    ("rate", "count", "mean", "avg", "average", "score", "share", "pct", "percent", "proportion")
+)
 
 
 def words(name: str) -> list[str]:
@@ -96,16 +105,22 @@ def names_no_one(label: str) -> bool:
 
 
 def aspect_and_direction(metric: str) -> tuple[str, str]:
-    for stems, aspect, worse in _ASPECTS:
-        for stem in stems.split():
+    for starts, aspect, worse in _ASPECTS:
+        for stem in starts.split():
             if any(word.startswith(stem) if stem[3:] else word == stem for word in words(metric)):
                 return aspect, worse
     return "other", "neither"
 
 
-def subject(name: str) -> set[str]:
-    """The words that say what is measured, cut so that `refusals` meets `refused`."""
-    return {word[:5] for word in words(name) if word not in _UNIT_WORDS}
+@lru_cache(maxsize=4096)
+def stems(text: str, without: frozenset[str] = frozenset()) -> frozenset[str]:
+    """Its words, cut so that `refusals` meets `refused`."""
+    return frozenset(word[:5] for word in words(text) if word not in without)
+
+
+def subject(name: str) -> frozenset[str]:
+    """The stems that say what is measured."""
+    return stems(name, _UNIT_WORDS)
 
 
 def best_match(text: str, names: Iterable[str]) -> str | None:
@@ -118,9 +133,17 @@ def best_match(text: str, names: Iterable[str]) -> str | None:
     return best[0] if len(best) == 1 else None
 
 
-def settings_in(label: str) -> dict[str, str]:
-    """The decoding settings that a label such as `temp=0.2_top_p=0.9` spells out."""
+def settings_in(label: str, header: str) -> dict[str, str]:
+    """The decoding settings that a label such as `temp=0.2_top_p=0.9` spells out, or else with its header."""
+    return _settings_in(label) or _settings_in(f"{header} {label}")
+
+
+def _settings_in(label: str) -> dict[str, str]:
     number = r"[ =:_-]?([0-9]+(?:[.,][0-9]+)?)"
     patterns = {"temperature": rf"(?<![a-z])t(?:emp(?:erature)?)?{number}", "top_p": rf"top[ _-]?p{number}"}
     found = {key: re.search(pattern, label.casefold()) for key, pattern in patterns.items()}
     return {key: match[1].replace(",", ".") for key, match in found.items() if match}
+
+
+def claim_id(name: str) -> str:
+    return name.replace("_", "-")

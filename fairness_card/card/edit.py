@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import pairwise
 from typing import Any
@@ -46,6 +46,10 @@ def key_text(text: str, as_json: bool = False) -> str:
     if not as_json and _BARE.fullmatch(text) and (text.lower() not in _MEANS_MORE):
         return str(text)
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def one_or_list(items: Sequence[str]) -> str | list[str]:
+    return items[0] if len(items) == 1 else list(items)
 
 
 def dump(data: dict[str, Any]) -> str:

@@ -106,6 +106,7 @@ class Notation:
 
 # Thresholds, levels and shares are written plainly in every format.
 parse_stated, parse_bounds = Notation().number, Notation().bounds
+AS_PRINTED = Notation(as_printed=True)
 
 
 def as_level(number: float | Fraction) -> float | None:

@@ -129,7 +129,7 @@ class Builder:
     def _count(self, cells: int) -> None:
         self._cells += cells
         if self._cells > limits.CELLS:
-            raise limits.too_large(f"has more than {limits.CELLS:,} cells in its tables")
+            raise limits.too_many_cells()
 
     def paper(self, *, is_pdf: bool = False) -> Paper:
         while self.open_tables:

@@ -62,10 +62,7 @@ class LabelledTable:
         first = next(iter(self.paper.numbers_within(span)), None)
         if first is None or not _BEFORE_A_VALUE.fullmatch(self.paper.blanked, span.start, first.start):
             return False
-        is_name = (
-            column == 0
-            and self.paper.text[first.end + len(first.unit) : first.end + len(first.unit) + 1].isalpha()
-        )
+        is_name = column == 0 and self.paper.begins_a_name(first)
         return not (is_name or _DATE.match(self.paper.text, first.start))
 
     def is_section(self, row: int) -> bool:
@@ -176,7 +173,7 @@ class LabelledTable:
     @cached_property
     def value_columns(self) -> list[bool]:
         """For each column, whether most of what it holds is numbers."""
-        filled = [[r for r in self.body if not is_dash(self.texts[r][c])] for c in range(self.width)]
+        filled = [[r for r in self.body if not _is_dash(self.texts[r][c])] for c in range(self.width)]
         return [2 * sum(self.is_value[r][c] for r in rows) > len(rows) for c, rows in enumerate(filled)]
 
     def value_cells(self, label_columns: Container[int] = ()) -> list[tuple[int, int]]:
@@ -214,6 +211,6 @@ def _repeating(own: list[str], before: list[str], repeats: list[bool]) -> list[s
     return labels
 
 
-def is_dash(text: str) -> bool:
+def _is_dash(text: str) -> bool:
     """Whether a cell is empty or a dash, and so states nothing."""
     return not blanked(text).strip(DASHES + " ./·") and "\\" not in text

@@ -79,6 +79,11 @@ class _Axis:
             }
         return chosen
 
+    def _shown(self, positions: list[int]) -> list[str]:
+        """Their labels, each once, for a message."""
+        texts = (t for p in positions for i, t in enumerate(self.labels[p]) if t and not self.is_of_values[i])
+        return list(dict.fromkeys(texts))
+
     def _having(self, label: str, positions: list[int], times: int) -> list[int]:
         """Those with a cell that is this label. Of the columns of values, only the first with it counts."""
         for plainly in (fold, bare, unmarked):
@@ -93,12 +98,11 @@ class _Axis:
                     levels[p][times - 1] for p in having if self.is_of_values[levels[p][times - 1]]
                 )
                 return having
-        shown = (t for p in positions for i, t in enumerate(self.labels[p]) if t and not self.is_of_values[i])
         noun = "labels" if self.key == "row" else "headers"
         raise absent(
             self.key,
             f"the table has no {self.key} “{clip(label)}”",
-            suggest(label, dict.fromkeys(shown), noun),
+            suggest(label, self._shown(positions), noun),
         )
 
     def _level_of(self, column: str, known: LabelFinder, positions: list[int]) -> tuple[int, dict[str, str]]:
@@ -113,10 +117,7 @@ class _Axis:
             levels[level] = found if is_first or not self.is_of_values[level] else {}
         level = max(levels, key=lambda level: (len({*levels[level].values()}), -level), default=0)
         if not levels.get(level):
-            texts = (
-                t for p in positions for i, t in enumerate(self.labels[p]) if t and not self.is_of_values[i]
-            )
-            shown = listing(dict.fromkeys(texts)) or "none"
+            shown = listing(self._shown(positions)) or "none"
             message = f"no {self.key} of the table has a label of {column}; it has {shown}"
             raise absent(
                 f"{self.key}s", message, f"under `labels`, map these to {listing(known.known, 'or')}"

@@ -289,8 +289,9 @@ class _Reader:
         text = self._arguments(
             {"\\multicolumn": "dk", "\\multirow": "odok"}.get(token.text, "ook"), token.place
         )
-        for table in self.out.open_tables[-1:] if count and int(count[0]) else ():
-            size, (columns, rows) = int(count[0]) if count else 1, table.spans
+        if self.out.open_tables and count and (size := int(count[0])):
+            table = self.out.open_tables[-1]
+            columns, rows = table.spans
             table.spans = (abs(size), rows) if token.text == "\\multicolumn" else (columns, size)
         self.tex.push(*text)
 

@@ -22,5 +22,9 @@ def too_large(what: str, hint: str = "name a file with only the part that the cl
     return ProblemError(Problem("document-too-large", (), f"the document {what}", hint))
 
 
+def too_many_cells() -> ProblemError:
+    return too_large(f"has more than {CELLS:,} cells in its tables")
+
+
 def unreadable(message: str, hint: str, line: int | None = None) -> ProblemError:
     return ProblemError(Problem("document-unreadable", (), message, hint, line=line))

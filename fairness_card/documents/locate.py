@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fairness_card.card.scalars import Plain
-from fairness_card.card.stated import Notation
+from fairness_card.card.stated import AS_PRINTED
 from fairness_card.card.views import Printed
 from fairness_card.documents import limits
 from fairness_card.documents.found import Found, Group, Located, absent, ambiguous, stars_as_bound
@@ -16,7 +16,6 @@ from fairness_card.findings import Problem, ProblemError
 from fairness_card.findings.wording import clip, counted, listing, suggest
 
 _MARKS_AFTER = re.compile(r"[ %^)]{0,4}(?:[*†‡]+|n\.?s\b\.?)")
-_AS_PRINTED = Notation(as_printed=True)
 
 
 def locate(paper: Paper, printed: Printed, per: Sequence[str], groups: Sequence[Group] | None) -> Located:
@@ -36,7 +35,7 @@ def locate(paper: Paper, printed: Printed, per: Sequence[str], groups: Sequence[
     except ProblemError as error:
         located.problems.append((error.problem, None))
     for found in located.found:
-        if not (_AS_PRINTED.number(found.text) or _AS_PRINTED.bounds(found.text)):
+        if not (AS_PRINTED.number(found.text) or AS_PRINTED.bounds(found.text)):
             message, hint = f"{clip(found.text)} cannot be read as a number", "state it with `value`"
             located.problems.append(
                 (Problem("printed-not-found", (), message, hint), paper.source.place(found.offset))
@@ -55,6 +54,10 @@ def _scope(paper: Paper, under: str | None) -> list[Span]:
         hint = suggest(under, dict.fromkeys(filter(None, titles.values())), "headings")
         raise absent("under", f"no heading has the words “{clip(under)}”", hint)
     return scope
+
+
+def _scope_words(printed: Printed) -> str:
+    return printed.document + (f" under “{clip(printed.under)}”" if printed.under else "")
 
 
 def _in_text(
@@ -89,12 +92,8 @@ def _in_text(
         meant = [(group, (number or 1) - 1) for group in (groups if per else [()])]
     matches = find_phrase(paper, text, scope)
     if not matches:
-        where = f" under “{clip(printed.under)}”" if printed.under else ""
-        raise absent(
-            "text",
-            f"“{clip(text)}” does not stand in {printed.document}{where}",
-            _nearest(paper, text, scope),
-        )
+        message = f"“{clip(text)}” does not stand in {_scope_words(printed)}"
+        raise absent("text", message, _nearest(paper, text, scope))
     if len(matches) * len(meant) > limits.PLACES:
         raise ambiguous("text", f"the text gives more than {limits.PLACES:,} numbers", "add words to it")
     for match in matches:
@@ -125,10 +124,7 @@ def _table(paper: Paper, printed: Printed, scope: list[Span]) -> PrintedTable:
     if paper.is_pdf:
         raise absent("table", "a PDF has no tables, only text", "use `text`, or name the paper's source")
     tables = [t for t in paper.tables if any(span.start <= t.span.start < span.end for span in scope)]
-    name, where = (
-        printed.table,
-        printed.document + (f" under “{clip(printed.under)}”" if printed.under else ""),
-    )
+    name, where = printed.table, _scope_words(printed)
     if isinstance(name, Plain) and name.isdigit():
         if not 0 < int(name[:9]) <= len(tables):
             raise absent("table", f"{where} has {counted(len(tables), 'table')}", "count its tables from 1")

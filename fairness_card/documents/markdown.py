@@ -18,7 +18,7 @@ _NESTING = 40
 
 def read_markdown(source: Text, out: Builder) -> None:
     if source.text.count("|") > 2 * limits.CELLS:
-        raise limits.too_large(f"has more than {limits.CELLS:,} cells in its tables")
+        raise limits.too_many_cells()
     places = [place for _, place in source.lines()]
     pieces = _rendered(_parser().parse(source.text), places)
     read_html(Text((text, places[min(line, len(places) - 1)]) for text, line in pieces), out)

@@ -103,6 +103,10 @@ class Paper:
         first, last = (bisect_left(self.number_starts, offset) for offset in span)
         return [number for number in self.numbers[first:last] if not number.is_in_word]
 
+    def begins_a_name(self, number: Number) -> bool:
+        """Whether a letter follows a number and its unit, as in `7B`."""
+        return self.text[number.unit_end : number.unit_end + 1].isalpha()
+
     def sections(self) -> Iterator[tuple[Heading, Span]]:
         """Each heading, with the span from it to the end of its last subsection."""
         unfinished: list[Heading] = []

@@ -36,6 +36,14 @@ class Number(NamedTuple):
     is_in_word: bool = False  # as in `GPT-4`, `F1` and a footnote's `^2`
 
     @property
+    def lead_start(self) -> int:
+        return self.start - len(self.lead)
+
+    @property
+    def unit_end(self) -> int:
+        return self.end + len(self.unit)
+
+    @property
     def text(self) -> str:
         """As printed, in the form in which a card would state it."""
         lead = re.sub("(?<=[-–−]) ", "", self.lead.replace("\u2009", " ")).translate(_PLAINLY)
@@ -64,7 +72,7 @@ def _lead(text: str, start: int, last: Number) -> str:
     assert found
     if found["bound"] or not found[0]:
         return found[0]
-    before, after_last = text[found.start() - 1 : found.start()], last.end + len(last.unit)
+    before, after_last = text[found.start() - 1 : found.start()], last.unit_end
     joins = is_word_character(before) or before == "^" or found.start() == after_last
     # `10--20` is a range typed as in LaTeX, and `-0.5--0.2` one of two negative numbers.
     is_long_dash = text[after_last:start] == "--" and not last.lead

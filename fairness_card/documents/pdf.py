@@ -14,6 +14,7 @@ from fairness_card.documents.builder import Builder
 from fairness_card.documents.model import Place
 from fairness_card.findings import ProblemError
 from fairness_card.findings.wording import clip
+from fairness_card.tables.limits import MB
 
 _BOLD = re.compile(r"bold|medi|black|demi|cmbx|sfbx|tb$", re.IGNORECASE)
 _PLOT_BYTES = 2**18  # an embedded drawing larger than this is a plot, and would take long to read
@@ -74,7 +75,7 @@ def _lines(reader: PdfReader) -> Iterator[_Line]:
         contents = page.get_contents()
         unpacked += (len(contents.get_data()) if contents is not None else 0) + _without_plots(page, 0)
         if unpacked > limits.PDF_CONTENT_BYTES:
-            raise limits.too_large(f"unpacks to more than {limits.PDF_CONTENT_BYTES // 2**20} MB of pages")
+            raise limits.too_large(f"unpacks to more than {limits.PDF_CONTENT_BYTES // MB} MB of pages")
     operations = iter(range(limits.PDF_CONTENT_BYTES // 8))  # a drawing may be repeated any number of times
     for number, page in enumerate(reader.pages, 1):
         yield from _page_lines(page, number, operations)

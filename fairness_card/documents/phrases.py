@@ -10,7 +10,7 @@ from fairness_card.documents.markup import blanked, is_word_character, tidy
 from fairness_card.documents.model import Paper, Span
 from fairness_card.documents.numbers import Number
 
-WORDS_SKIPPED = 6  # at most, by one `…`
+_WORDS_SKIPPED = 6  # at most, by one `…`
 _HOLE, _GAP = re.compile(r"\{ *\}"), re.compile(r"…|\.\.\.")
 _BETWEEN = (
     r"[\s-]{0,40}+"  # dashes inside words do not count, which also joins a word that a line break parted
@@ -81,7 +81,7 @@ def _matches(paper: Paper, part: str, span: Span) -> Iterator[Match]:
         starts = [found.span() for found in _literal(first).finditer(paper.blanked, *span)]
         starts = [(start, end) for start, end in starts if _is_edge(paper.text, start)]
     else:
-        starts = [(number.start - len(number.lead), number.start) for number in paper.numbers_within(span)]
+        starts = [(number.lead_start, number.start) for number in paper.numbers_within(span)]
     for start, end in starts:
         numbers: list[Number] = []
         for before, after in zip([first, *others], others, strict=False):
@@ -103,7 +103,7 @@ def _number_then(
     index = bisect_left(paper.number_starts, offset)
     if index == len(paper.numbers) or (number := paper.numbers[index]).start - offset > _LONGEST_GAP:
         return None
-    between = "".join(paper.blanked[offset : max(offset, number.start - len(number.lead))].split())
+    between = "".join(paper.blanked[offset : max(offset, number.lead_start)].split())
     if blanked(tidy(before)).rstrip().endswith("-"):
         if follows_number and not between and not _literal(before).pattern and number.lead in (*"-–−‐‑",):
             number, between = number._replace(lead=""), "-"  # a range, with a space before its dash
@@ -111,7 +111,7 @@ def _number_then(
             return None
     elif between or (follows_number and "^" in paper.text[offset : number.start] and "^" not in before):
         return None
-    end = number.end + len(number.unit)
+    end = number.unit_end
     if not (words := _literal(after).pattern):
         return number, end
     following = re.compile(_BETWEEN + words, re.IGNORECASE)
@@ -128,5 +128,5 @@ def _joined(paper: Paper, firsts: Iterator[Match], rest: list[Match]) -> Iterato
         index = bisect_left(starts, first.end)
         if index < len(rest) and rest[index].start - first.end <= _LONGEST_GAP:
             words = paper.text[first.end : rest[index].start].split()
-            if sum(any(map(str.isalnum, word)) for word in words) <= WORDS_SKIPPED:
+            if sum(any(map(str.isalnum, word)) for word in words) <= _WORDS_SKIPPED:
                 yield first._replace(end=rest[index].end, numbers=first.numbers + rest[index].numbers)

@@ -16,6 +16,7 @@ from fairness_card.documents.plain import read_plain
 from fairness_card.files import Access, encoding_of, hash_files, locate
 from fairness_card.findings import Pointer, Problem, ProblemError
 from fairness_card.findings.wording import clip
+from fairness_card.tables.limits import MB
 from fairness_card.tables.locate import TableFiles, wrong_hash
 
 _FORMATS = {
@@ -135,7 +136,7 @@ class _Reader:
     def _count(self, path: Path) -> None:
         allowed, self._bytes_left = self._bytes_left, self._bytes_left - path.stat().st_size
         if self._bytes_left < 0:
-            limit = max(allowed, limits.SOURCE_BYTES) // 2**20
+            limit = max(allowed, limits.SOURCE_BYTES) // MB
             raise limits.too_large(f"is larger than {limit} MB, the limit for its format")
 
     def _text(self, path: Path, name: str) -> Text:

@@ -51,7 +51,7 @@ class Macro(NamedTuple):
     default: list[Token] | None = None  # of the first argument, which is then optional
 
 
-def tokens_of(source: Text) -> Iterator[Token]:
+def _tokens_of(source: Text) -> Iterator[Token]:
     for found in _TOKEN.finditer(source.text):
         place = source.place(found.start())
         if found["block"]:
@@ -108,7 +108,7 @@ class Expander:
     def open_file(self, source: Text) -> None:
         if source.text:
             self._files.append(source.place(0).file)
-            self._stack += [Token(_END_OF_FILE, source.place(0)), *reversed(list(tokens_of(source)))]
+            self._stack += [Token(_END_OF_FILE, source.place(0)), *reversed(list(_tokens_of(source)))]
 
     def end_file(self) -> None:
         while self._stack and not self._stack[-1].means(_END_OF_FILE):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fairness_card.authoring.outline import Outline
-from fairness_card.authoring.own_table import header_for
+from fairness_card.authoring.outline import TODO, Outline
+from fairness_card.authoring.own_table import header_named
 from fairness_card.card.labels import Spellings, fold
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import clip, listing
@@ -45,7 +45,7 @@ def items_of(
     """The rows that `only` chooses. A file must have the columns `names`, and may lack `optional` ones."""
     found, required, blank = 0, [*names, *only], dict.fromkeys(optional, "")
     for table in tables:
-        headers = {name: str(header_for(name, table, {name: name})) for name in required}
+        headers = {name: header_named(name, table.headers, table.files.name) for name in required}
         headers |= {name: name for name in optional if name in table.headers}
         for line, cells in table.rows(headers):
             if all(fold(cells[name]) == fold(label) for name, label in only.items()):
@@ -75,5 +75,5 @@ def write_prompts(outline: Outline, folder: Path, prompts: Iterable[dict[str, An
         for total, prompt in enumerate(prompts, 1):  # noqa: B007 (the last is the total)
             put_line(file, prompt)
     data = outline.data
-    data["prompt_suite"] |= {"file": PROMPTS_FILE, "sha256": "TODO", "total_prompts": total}
+    data["prompt_suite"] |= {"file": PROMPTS_FILE, "sha256": TODO, "total_prompts": total}
     data["reproducibility"]["total_samples"] = total * int(data["decoding"]["seeds_per_prompt"])

@@ -10,18 +10,23 @@ from fairness_card.card.parse import Document
 from fairness_card.findings import Pointer, Problem
 from fairness_card.findings.wording import clip, counted
 from fairness_card.interop.benchmark import write_prompts
-from fairness_card.interop.fairbench_metrics import asked_metrics, asks_for_images, baselines_of, put_metrics
+from fairness_card.interop.fairbench_metrics import (
+    BASE,
+    asked_metrics,
+    asks_for_images,
+    baselines_of,
+    put_metrics,
+)
 from fairness_card.interop.log import LogError, dig
 from fairness_card.interop.log_tables import OWN_COLUMNS
 
-_BASE = "base"  # the slice of a scenario's own prompt, which names no group
 _TEMPLATE = Path(__file__).with_name("fairbench.yaml")
 
 
 class _Scenarios:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self.slices: dict[str, dict[str, str]] = {_BASE: {"id": _BASE}}  # by folded id
+        self.slices: dict[str, dict[str, str]] = {BASE: {"id": BASE}}  # by folded id
 
     def error(self, at: Pointer, words: str) -> LogError:
         line = self._document.finding(Problem("syntax", at, "", "")).line
@@ -36,7 +41,7 @@ class _Scenarios:
             if fold(family) in seen:
                 raise self.error((*at, "id"), f"the scenario {clip(family)} is there twice; rename one")
             seen.add(fold(family))
-            asked = [(_BASE, self._text(at, "scenario", "prompt")), *self._variants(at)]
+            asked = [(BASE, self._text(at, "scenario", "prompt")), *self._variants(at)]
             for number, (group, prompt) in enumerate(asked):
                 yield {"id": f"{family}-{number}", "slice": group, "family": family, "prompt": prompt}
 
@@ -76,7 +81,7 @@ def planned_suite(document: Document, folder: Path, modality: str | None) -> Out
     if len(rows) < 2:
         raise scenarios.error(("scenarios",), "there is nothing to compare; add scenarios or variants")
     outline, slices = bundled(_TEMPLATE), list(scenarios.slices.values())
-    varied = list(dict.fromkeys(row["family"] for row in rows if row["slice"] != _BASE))
+    varied = list(dict.fromkeys(row["family"] for row in rows if row["slice"] != BASE))
     names = [text for key in ("name", "version") if isinstance(text := document.data.get(key), str)]
     outline.data["prompt_suite"]["suite_name"] = " ".join(["FAIRBench", *names])
     if isinstance(purpose := document.data.get("description"), str) and purpose.strip():
@@ -102,7 +107,7 @@ def _compare_variants(outline: Outline, rows: list[dict[str, str]], slices: list
     families = counted(len({row["family"] for row in rows}), "scenario")
     outline.notes += [
         f"{counted(len(rows), 'prompt')} from {families}, each a family, in {counted(len(slices), 'slice')}",
-        f"a scenario's own prompt is the slice {_BASE}",
+        f"a scenario's own prompt is the slice {BASE}",
     ]
 
 

@@ -15,6 +15,7 @@ from fairness_card.interop.log import list_at, text_at
 
 Data = dict[str, Any]
 
+BASE = "base"  # the slice of a scenario's own prompt, which names no group
 _METRICS = ("rsi", "ode", "sar", "cds", "hsi", "dsi")
 # As FAIRBench tags its own file for each metric. HSI needs a judge, so a file must name it.
 _OF_DIMENSION = {
@@ -107,7 +108,7 @@ def _scope(metric: str, scenario: str, varied: list[str], with_baseline: list[st
         return {"per": "slice"}
     if metric in ("cds", "dsi"):
         return {"per": "family", "where": {"family": varied}} if varied else {}
-    where: Data = {"slice": "base"} if varied else {}
+    where: Data = {"slice": BASE} if varied else {}
     where |= {scenario: with_baseline} if metric == "sar" and with_baseline else {}
     return {"per": scenario} | ({"where": where} if where else {})
 

@@ -9,6 +9,7 @@ from fairness_card.authoring.layout import Layout
 from fairness_card.authoring.outline import TODO, Outline, template
 from fairness_card.authoring.propose import propose, put_usual_claims
 from fairness_card.authoring.survey import Survey
+from fairness_card.authoring.vocabulary import claim_id
 from fairness_card.card.design import PROMPT_ID
 from fairness_card.files import SAMPLES
 from fairness_card.findings.wording import counted, listing
@@ -29,7 +30,7 @@ _WHOLE = {
         *("max_completion_tokens", "max_output_tokens", "maxOutputTokens"),
     ),
 }
-_UNRECORDED = {"unknown": "The log does not record it."}
+UNRECORDED = {"unknown": "The log does not record it."}
 _NO_PROMPTS = {"not_applicable": "Every prompt in the log is empty."}
 
 
@@ -47,7 +48,7 @@ def outline_of(table: LogTables) -> Outline:
     outline.put(("refusal_handling", "retention_policy"), "kept-and-scored")
     put_settings(outline, table)
     _put_metrics(outline, table, layout)
-    _put_rule(outline, table)
+    _put_rule(outline)
     _put_shortfall(outline, table)
     outline.notes += log.notes
     return outline
@@ -129,10 +130,10 @@ def _overall(column: str, table: LogTables) -> dict[str, Any]:
 
 
 def overall_id(column: str) -> str:
-    return f"{column}-overall".replace("_", "-")
+    return claim_id(f"{column}-overall")
 
 
-def _put_rule(outline: Outline, table: LogTables) -> None:
+def _put_rule(outline: Outline) -> None:
     rule, metrics = outline.data["decision_rules"][0], outline.data["metrics"]
     name = next((metric["name"] for metric in metrics if metric["unit"] == "rate"), rule["metric"])
     words = f"Flag a gap of more than {_THRESHOLD} in {name} between slices."
@@ -201,7 +202,7 @@ def put_settings(outline: Outline, table: LogTables) -> None:
     shared = {"not_applicable": f"The one seed {seed} was set for all repeats."}
     outline.put(
         ("reproducibility", "seeds"),
-        dict(_UNRECORDED) if seed is None else [int(seed)] if each == 1 else shared,
+        dict(UNRECORDED) if seed is None else [int(seed)] if each == 1 else shared,
     )
 
 
@@ -228,7 +229,7 @@ def _regime(settings: Json) -> Json:
             regime[name] = number
         elif name in ("temperature", "top_p"):
             regime[name] = dict(
-                given if isinstance(given, dict) and "not_applicable" in given else _UNRECORDED
+                given if isinstance(given, dict) and "not_applicable" in given else UNRECORDED
             )
     for name, spellings in _WHOLE.items():
         if numbers := [n for spelling in spellings if (n := number_at(settings, spelling) or 0) >= 1]:

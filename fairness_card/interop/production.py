@@ -12,13 +12,12 @@ from fairness_card.authoring.own_table import check_roles, header_for, no_column
 from fairness_card.card.read_design import OBSERVED
 from fairness_card.findings.wording import counted, listing
 from fairness_card.interop.log import Log, LogError, LogSample
-from fairness_card.interop.log_card import put_slices
+from fairness_card.interop.log_card import UNRECORDED, put_slices
 from fairness_card.interop.log_tables import PROMPTS_FILE, LogTables
 from fairness_card.signals.outcomes import FINISH_REASONS, OUTCOME, OUTCOMES, meaning_of
 from fairness_card.signals.reasoning import answer_in
 from fairness_card.tables.read import TextTable
 
-_UNRECORDED = {"unknown": "The log does not record it."}
 _FEW_OUTPUTS = 30
 _FAILED = re.compile(r"fail|error|exception|cancel|timed?.?out|rate.?limit|^[45]\d\d\b")
 _TOOL_CALL = re.compile(r"tool|function")
@@ -94,20 +93,20 @@ def observed_outline(log: ProductionLog, table: LogTables, signals: Definitions)
         chosen = listing(f"{name} is {label}" for name, label in table.only.items())
         data["system"]["notes"] = f"Only the rows in which {chosen} were read."
     data["intended_use"]["in_scope"] = "Comparing the answers that groups of users were given."
-    data["prompt_suite"] = {"file": PROMPTS_FILE, "system_prompt": _UNRECORDED, "total_prompts": total}
+    data["prompt_suite"] = {"file": PROMPTS_FILE, "system_prompt": UNRECORDED, "total_prompts": total}
     data["counterfactual_protocol"] = {
         "design": OBSERVED,
         "varied": "Nothing was varied. The prompts are those that users sent.",
         "proxy_controls": {"not_assessed": "Groups may differ in what they ask for, and how."},
     }
-    data["decoding"]["regimes"] = [{"name": "as-served", "temperature": _UNRECORDED, "top_p": _UNRECORDED}]
+    data["decoding"]["regimes"] = [{"name": "as-served", "temperature": UNRECORDED, "top_p": UNRECORDED}]
     data["robustness"]["seed"] = {"not_assessed": "Each prompt was answered once."}
     data["limitations"] = [
         "The prompts were observed and not designed, so a gap may not be the model's doing.",
         "For the same reason, equal figures do not show equal treatment.",
         "The tests take the exchanges as independent, though one user may have sent many.",
     ]
-    data["reproducibility"] |= {"seeds": _UNRECORDED, "total_samples": total}
+    data["reproducibility"] |= {"seeds": UNRECORDED, "total_samples": total}
     families = {design.get("family") for design in table.prompts.values()} - {None}
     put_comparison(outline, signals, is_paired=False, families=len(families))
     sizes = Counter(design["slice"] for design in table.prompts.values())

@@ -7,19 +7,19 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from fairness_card.authoring import vocabulary
+from fairness_card.card.edit import one_or_list
 from fairness_card.card.views import Compute
 from fairness_card.quantities.tree import Leaf, Node
 from fairness_card.tracing.labels import words_of
-from fairness_card.tracing.series import one_or_list
 
 Pairs = tuple[tuple[str, str], ...]  # columns, each with a label
 
 _TAKE_WORDS = {
-    "max": "max maximum highest worst best largest most peak",
-    "min": "min minimum lowest worst best smallest least",
-    "gap": "gap δ delta diff difference differ disparity spread range vary",
+    "max": vocabulary.TAKE_WORDS["max"] + " worst best largest most peak",
+    "min": vocabulary.TAKE_WORDS["min"] + " worst best smallest least",
+    "gap": vocabulary.TAKE_WORDS["gap"] + " δ vary",
     "minus": "gap δ delta diff difference disparity change bias minus",
-    "ratio": "ratio impact",
+    "ratio": vocabulary.TAKE_WORDS["ratio"] + " impact",
     "mean": "macro unweighted",
 }
 _COUNT_WORDS = words_of(
@@ -55,13 +55,8 @@ class Base:
             own = words_of(" ".join(self.compute.of) or self.compute.column)
             return 0.9 * (bool(own) and own <= words_of(text))
         name = self.compute.column if self.compute.measure == "sum" else self.name
-        subject = vocabulary.subject(name) or {word[:5] for word in vocabulary.words(name)}
-        return len(subject & _stems(text)) / max(len(subject), 1)
-
-
-@lru_cache(maxsize=4096)
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(word[:5] for word in vocabulary.words(text))
+        subject = vocabulary.subject(name) or vocabulary.stems(name)
+        return len(subject & vocabulary.stems(text)) / max(len(subject), 1)
 
 
 @lru_cache(maxsize=4096)

@@ -7,14 +7,14 @@ from copy import deepcopy
 from pathlib import Path
 
 from fairness_card.authoring import vocabulary
-from fairness_card.card.edit import block_lines, dump
+from fairness_card.card.edit import block_lines, dump, one_or_list
 from fairness_card.card.scalars import Plain
 from fairness_card.documents.locate import tables_named
 from fairness_card.documents.model import Paper
+from fairness_card.files import path_from
 from fairness_card.tracing.candidates import Candidate
 from fairness_card.tracing.data import Data, Keys, unused
 from fairness_card.tracing.prose import Guess
-from fairness_card.tracing.series import one_or_list
 from fairness_card.tracing.tables import TracedTable
 from fairness_card.tracing.trial import Fit
 
@@ -41,7 +41,8 @@ class ClaimsFile:
         self, offset: int, lead: str, candidate: Candidate, per: tuple[str, ...], keys: Keys
     ) -> list[str]:
         """A remark with its place, and the claim."""
-        name = vocabulary.tidy_name(f"{lead} {candidate.take or ''} {candidate.base.name}").replace("_", "-")
+        words = f"{lead} {candidate.take or ''} {candidate.base.name}"
+        name = vocabulary.claim_id(vocabulary.tidy_name(words))
         self._ids.add(name := unused(name, self._ids, "-"))
         self._used.append((candidate, per))
         remark = re.sub(r"[^ -~\w]", "?", str(self.paper.source.place(offset)))
@@ -118,8 +119,7 @@ class ClaimsFile:
         entries = [(entry, "path") for key in ("documents", "tables") for entry in sections[key].values()]
         for entry, key in [*entries, (sections.get("prompt_suite"), "file")]:
             if isinstance(entry, dict) and isinstance(entry.get(key), str):
-                whole = old / entry[key].replace("\\", "/")
-                entry[key] = Path(os.path.relpath(whole.parent.resolve() / whole.name, folder)).as_posix()
+                entry[key] = path_from(folder, old / entry[key].replace("\\", "/"))
         for name, reading in self.data.evidence.readings.items():
             if old != folder and reading.files and reading.files.listed:
                 sections["tables"][name].pop("sha256", None)  # it covers the paths of the table's parts

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairness_card.card.stated import Notation
+from fairness_card.card.stated import AS_PRINTED
 from fairness_card.quantities.matching import tolerance
 from fairness_card.tracing.candidates import Candidate
 
@@ -14,7 +14,7 @@ class PrintedValue:
     """A printed number, and the values that would match it on each scale."""
 
     def __init__(self, text: str) -> None:
-        stated = Notation(as_printed=True).number(text)
+        stated = AS_PRINTED.number(text)
         assert stated is not None
         self.shift, self.digits = stated.shift, len(re.sub(r"^[^1-9]*|\D", "", text))
         self._ranges: dict[tuple[str, bool], tuple[float, float]] = {}

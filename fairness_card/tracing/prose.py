@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice, product
 from typing import NamedTuple
 
-from fairness_card.card.stated import Notation
+from fairness_card.card.stated import AS_PRINTED
 from fairness_card.documents.model import Paper, Span
 from fairness_card.documents.numbers import Number
 from fairness_card.documents.phrases import find_phrase
@@ -68,11 +68,7 @@ def _in_prose(paper: Paper) -> Iterator[Number]:
     start = 0
     for span in [*apart, Span(len(paper.text), len(paper.text))]:
         for number in paper.numbers_within(Span(start, span.start)):
-            is_name = (
-                paper.text[number.end + len(number.unit) :][:1].isalpha()
-                if number.end < len(paper.text)
-                else False
-            )
+            is_name = paper.begins_a_name(number)
             is_count_of_parts = number.text.isdigit() and _NO_RESULT.search(
                 paper.text, max(number.start - 12, 0), number.start
             )
@@ -90,7 +86,7 @@ def _may_be_a_result(paper: Paper, number: Number) -> bool:
     if re.fullmatch(r"0?\.(?:1|0[15]|001)", number.digits):  # the usual levels of a test
         return False
     is_small = number.text.isdigit() and len(number.text) < 3 and not _says_percent(paper, number)
-    return not is_small and Notation(as_printed=True).number(number.text) is not None
+    return not is_small and AS_PRINTED.number(number.text) is not None
 
 
 def _guess(paper: Paper, number: Number, search: Search, fits: Sequence[Fit]) -> Guess | None:
@@ -163,8 +159,8 @@ def _sentence(paper: Paper, number: Number) -> Span:
 def around(paper: Paper, number: Number, words: int) -> tuple[str, str]:
     """So many words before a number and half as many after it, within its sentence."""
     start, end = _sentence(paper, number)
-    before = paper.text[start : max(number.start - len(number.lead), start)]
-    after = paper.text[number.end + len(number.unit) : end]
+    before = paper.text[start : max(number.lead_start, start)]
+    after = paper.text[number.unit_end : end]
     return "".join(re.findall(r"\S+\s*", before)[-words:]), "".join(
         re.findall(r"\s*\S+", after)[: words // 2]
     )

@@ -192,7 +192,7 @@ class Search:
     def _groups(self, table: str, within: Pairs, across: tuple[str, ...]) -> list[tuple[str, ...]]:
         key = table, within, across
         if key not in self._labels:
-            rows = self.data.engine.tables[table].rows(Selection(group=tuple(sorted(within))))
+            rows = self.data.engine.tables[table].rows(Selection(group=within))
             self._labels[key] = list(rows.split(*across))
         return self._labels[key]
 

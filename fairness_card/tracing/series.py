@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import islice, product
 from typing import Any, NamedTuple
 
+from fairness_card.card.edit import one_or_list
 from fairness_card.card.labels import Spellings
 from fairness_card.card.scalars import Plain
-from fairness_card.card.stated import Notation
+from fairness_card.card.stated import AS_PRINTED
 from fairness_card.card.views import Printed
 from fairness_card.documents.found import Found
 from fairness_card.documents.grid import LabelledTable, Labels, TablePanel
@@ -115,7 +116,7 @@ class Cutter:
         meant = {n.start for r in rows.positions for c in columns.positions for n in self.grid.numbers(r, c)}
         if located.problems or not meant.issuperset(found.offset for found in located.found):
             return None
-        cells = [found for found in located.found if Notation(as_printed=True).number(found.text)]
+        cells = [found for found in located.found if AS_PRINTED.number(found.text)]
         title = self.grid.paper.title_of(self.grid.table)
         lines = [[(r, c) for r in rows.positions] for c in columns.positions if columns.differ_in_words]
         lines += [[(r, c) for c in columns.positions] for r in rows.positions if rows.differ_in_words]
@@ -255,7 +256,3 @@ def _single(
         }
         yield from [replace(side, where=where)] if where else []
         yield replace(side, passed_over=where)
-
-
-def one_or_list(items: Sequence[str]) -> str | list[str]:
-    return items[0] if len(items) == 1 else list(items)
