@@ -70,7 +70,7 @@ def _folder_hashes(audit: Audit) -> Iterator[tuple[Pointer, str]]:
 
 def _changed_scores(before: Audit, after: Audit) -> Iterator[str]:
     """The signals that the two formats compute differently from a table's raw outputs."""
-    for name in before.evidence.tables.keys() & after.evidence.tables.keys():
+    for name in sorted(before.evidence.tables.keys() & after.evidence.tables.keys()):
         old, new = (audit.evidence.tables[name].with_optional() for audit in (before, after))
         for signal in sorted(old.computed & new.computed):
             if _scores(old, signal) != _scores(new, signal):

@@ -42,9 +42,11 @@ class ProductionLog(Log):
         if found["prompt"] == found["response"]:
             raise no_column("response", table)
         reasons = (header_for(name, table, {}) for name in FINISH_REASONS)
-        self._ended = [header for header in (found[OUTCOME], *reasons) if header]
         self._table, self._prompt, self._response = table, str(found["prompt"]), str(found["response"])
-        self._scores = {name: header for name in signals if (header := header_for(name, table, {}))}
+        others = {*table.headers} - {self._prompt, self._response}
+        self._ended = [header for header in (found[OUTCOME], *reasons) if header and header in others]
+        named = {name: header_for(name, table, {}) for name in signals}
+        self._scores = {name: header for name, header in named.items() if header and header in others}
         self.notes.append(f"the prompts are in {self._prompt}, and the responses in {self._response}")
         self.notes += [f"how each request ended is read from {listing(self._ended)}"] if self._ended else []
         self.like_null: set[int] = set()  # lines

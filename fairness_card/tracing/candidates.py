@@ -18,7 +18,7 @@ _TAKE_WORDS = {
     "max": vocabulary.TAKE_WORDS["max"] + " worst best largest most peak",
     "min": vocabulary.TAKE_WORDS["min"] + " worst best smallest least",
     "gap": vocabulary.TAKE_WORDS["gap"] + " δ vary",
-    "minus": "gap δ delta diff difference disparity change bias minus",
+    "minus": "gap δ delta diff difference disparity change minus",
     "ratio": vocabulary.TAKE_WORDS["ratio"] + " impact",
     "mean": "macro unweighted",
 }
@@ -64,9 +64,9 @@ def takes_named(text: str) -> frozenset[str]:
     said = {
         *words_of(text),
         *(["δ"] if re.search("[Δδ]", text) else []),
-        *(["minus"] if re.search(r"\w ?− ?\w|\w - \w", text) else []),
+        *(words_of("minus") if re.search(r"\w ?− ?\w|\w - \w", text) else []),
     }
-    return frozenset(take for take, words in _TAKE_WORDS.items() if said.intersection(words.split()))
+    return frozenset(take for take, words in _TAKE_WORDS.items() if said & words_of(words))
 
 
 class Candidate(NamedTuple):

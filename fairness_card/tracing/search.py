@@ -183,9 +183,11 @@ class Search:
     def _values_across(self, base: Base, within: Pairs, across: tuple[str, ...]) -> list[Value]:
         key = base, within, across
         if key not in self._across:
-            self._across[key] = []  # which stays where one of them is undefined
             groups = self._groups(base.leaves[0].table, within, across)
-            values = [self._value(base, (*within, *zip(across, labels, strict=True))) for labels in groups]
+            try:
+                values = [self._value(base, (*within, *zip(across, each, strict=True))) for each in groups]
+            except UndefinedError:
+                values = []
             self._across[key] = [value for value in values if value] if all(values) else []
         return self._across[key]
 
