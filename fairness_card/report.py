@@ -37,6 +37,12 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
+def frame(rows: Sequence[BaseModel], kind: type[BaseModel]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame([row.model_dump() for row in rows], columns=list(kind.model_fields))
+
+
 class ResultRecord(Record):
     id: str
     group: dict[str, str]
@@ -105,16 +111,12 @@ class Report(Record):
 
     def to_frame(self, part: Literal["claims", "verdicts", "findings"] = "claims") -> "pd.DataFrame":
         """One row for each of the report's claims, verdicts or findings."""
-        import pandas as pd
-
         kinds: dict[str, type[BaseModel]] = {
             "claims": ClaimResult,
             "verdicts": VerdictResult,
             "findings": Finding,
         }
-        return pd.DataFrame(
-            [row.model_dump() for row in getattr(self, part)], columns=list(kinds[part].model_fields)
-        )
+        return frame(getattr(self, part), kinds[part])
 
     def _repr_html_(self) -> str:
         headers = ["Group", "Verdict", "Value", "Interval", "Check", "Notes"]
@@ -344,7 +346,7 @@ def _scored_columns(leaf: Leaf, audit: Audit) -> set[str]:
         given = {*RESERVED_COLUMNS, *design.labels, *design.columns, *_OF_REQUESTS}
         scored |= {*leaf.label_columns} - given.union(table.of_design if table else ())
     if design.slices and not design.names_groups:
-        scored |= {"slice", *design.attributes}.intersection(leaf.label_columns)
+        scored |= design.slice_columns.intersection(leaf.label_columns)
     return scored
 
 

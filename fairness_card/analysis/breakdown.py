@@ -16,7 +16,6 @@ MOST_COLUMNS = 29
 ALL = None  # in place of a label: all of them, pooled
 Heading = str | None
 SIGNS = {"higher": 1, "lower": -1}  # of a change for the worse
-WORST = {"higher": "max", "lower": "min"}  # the take of the worst group
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def obstacle(name: str, audit: Audit) -> str | None:
 
 def breakdown(name: str, audit: Audit) -> Breakdown:
     leaves = audit.engine.plan.leaves(Quantity(metric=name))
-    of_slices = {"slice", *audit.design.attributes}
+    of_slices = audit.design.slice_columns
     shared, has = shared_column(name, audit), partial(audit.engine.has_labels, Quantity(metric=name))
     views = [view for each in audit.claims + audit.rules if (view := each.entry.view) and view.metric == name]
     # Where a table has no slices or no families, the groups that the card compares stand in for them.

@@ -118,7 +118,7 @@ def _selections(metric: Metric, old: Estimator, new: Estimator) -> list[Selectio
     # A metric that compares the slices itself, or counts them in the outputs, has no value for one alone.
     own = {column for _, leaf in leaves for column in (*counted_columns(leaf), *dict(leaf.grouping))}
     own |= {rule.column for _, leaf in leaves for rule in leaf.filters}
-    of_slices = {"slice", *design.attributes}
+    of_slices = design.slice_columns
     usable -= own | (of_slices if own & of_slices else set())
     usable -= set() if has_same_regimes(old, new) else {"decoding"}
     shared = [column for _, leaf in leaves if (column := leaf.compute.shared_column) and not leaf.grouping]
@@ -129,8 +129,7 @@ def _selections(metric: Metric, old: Estimator, new: Estimator) -> list[Selectio
         for side in (old, new):
             for labels in side.engine.groups(quantity, columns, within, with_zero_shares=True):
                 selection = within.within(columns, labels)
-                as_filters = (Filter(column, (label,)) for column, label in selection.group)
-                found.setdefault(frozenset((*selection.filters, *as_filters)), selection)
+                found.setdefault(frozenset(selection.as_filters), selection)
     return list(found.values())
 
 

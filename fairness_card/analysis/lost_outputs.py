@@ -14,7 +14,7 @@ from fairness_card.measures.measure import Tally
 from fairness_card.measures.table import EVERYTHING, Selection, Table
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.resolve import Plan
-from fairness_card.signals.outcomes import DECLINED
+from fairness_card.signals.outcomes import NO_ANSWER
 from fairness_card.signals.signal_set import Signals
 from fairness_card.stats.clusters import ClusterColumns, counted_columns
 from fairness_card.stats.intervals import Estimator
@@ -94,7 +94,7 @@ def no_answers(table: Table, plan: Plan, signals: Signals) -> Integers:
     """For each cell, the empty answers; and the refused and blocked requests, unless a metric counts them."""
     leaves, counts = metric_leaves(plan), outcome_counts(table)
     has_metric = any(x.metric.worse == "higher" and x.compute.column in signals.refusals for x in leaves)
-    outcomes = ("empty",) if has_metric else ("empty", *DECLINED)
+    outcomes = ("empty",) if has_metric else NO_ANSWER
     return sum((counts[name] for name in outcomes if name in counts), np.zeros_like(table.cells.n))
 
 

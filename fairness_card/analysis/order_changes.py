@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
-from typing import Literal
+from typing import get_args
 
 from fairness_card.analysis.entrants import Entrant, loss_could_explain
 from fairness_card.analysis.ranking import ComparedNumber, Contest, tested
-from fairness_card.analysis.standings import OrderChange
+from fairness_card.analysis.standings import ChoiceName, OrderChange
 from fairness_card.card.labels import fold
 from fairness_card.card.views import Target
 from fairness_card.measures.table import EVERYTHING, Selection
@@ -18,7 +18,6 @@ from fairness_card.stats.baselines import with_target
 from fairness_card.stats.confidence_limits import holm
 from fairness_card.stats.intervals import Estimator
 
-ChoiceName = Literal["family", "decoding", "target"]
 _EQUAL = "equal shares"
 
 
@@ -37,7 +36,7 @@ def order_changes(held: Sequence[Contest], alpha: float) -> tuple[list[OrderChan
     tried: dict[str, None] = {}
     for contest in held:
         for figure in (each for each in contest.standings if each.harmful and each.statistic != "slice"):
-            for choice in ("family", "decoding", "target"):
+            for choice in get_args(ChoiceName):
                 levels = {each: dict(_levels(choice, figure, each)) for each in contest.rivals(figure)}
                 for a, b in combinations(levels, 2):
                     shared = {x: (levels[a][x], levels[b][x]) for x in levels[a] if x in levels[b]}

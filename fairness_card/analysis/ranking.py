@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 
-from fairness_card.analysis.breakdown import SIGNS, WORST, breakdown, obstacle, shared_column
+from fairness_card.analysis.breakdown import SIGNS, breakdown, obstacle, shared_column
 from fairness_card.analysis.changes import corrected
 from fairness_card.analysis.entrants import (
     Entrant,
@@ -20,7 +20,7 @@ from fairness_card.audit import Audit
 from fairness_card.card.views import Metric, Quantity
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import EVERYTHING, Selection
-from fairness_card.measures.takes import attaining
+from fairness_card.measures.takes import WORST, attaining
 from fairness_card.measures.value import UndefinedError
 from fairness_card.quantities.resolve import Plan
 from fairness_card.stats.confidence_limits import reported

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from fairness_card.findings.wording import clip, counted, listing
 from fairness_card.quantities.matching import Verdict
-from fairness_card.report import ClaimResult, Record, Report, VerdictResult
+from fairness_card.report import ClaimResult, Record, Report, VerdictResult, frame
 from fairness_card.stats.baselines import FAIR_LEVEL
 from fairness_card.stats.power import Support
 
@@ -126,12 +126,6 @@ class Analysis(Report):
             return pd.DataFrame(rows, columns=["id", "group", *ProtocolVerdict.model_fields])
         kinds: dict[str, type[BaseModel]] = {"claims": AnalyzedClaim, "verdicts": AnalyzedVerdict}
         return frame(getattr(self, part), kinds.get(part, GapTest))
-
-
-def frame(rows: Sequence[BaseModel], kind: type[BaseModel]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame([row.model_dump() for row in rows], columns=list(kind.model_fields))
 
 
 class Side(Record):

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from fairness_card.analysis.report_models import Difference, frame, interval_words, number
+from fairness_card.analysis.report_models import Difference, interval_words, number
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import suggest
 from fairness_card.notebook import paragraphs, table
-from fairness_card.report import Record
+from fairness_card.report import Record, frame
 from fairness_card.stats.confidence_limits import Ends
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Statistic = Literal["all", "mean", "worst", "gap", "slice"]
 Doubt = Literal["lost", "refused"]
+ChoiceName = Literal["family", "decoding", "target"]
 
 
 class ComparedSystem(Record):
@@ -76,7 +77,7 @@ class Contrast(Record):
 class OrderChange(Record):
     """Two systems, of which each has the better value under some level of one choice."""
 
-    choice: Literal["family", "decoding", "target"]
+    choice: ChoiceName
     metric: str
     statistic: Statistic
     better_under: dict[str, str]  # for each of the two, the level that favours it most clearly

@@ -181,7 +181,8 @@ def put_table(outline: Outline, layout: Layout, given: GivenTable, card: Path) -
         outline.note(
             at, f"in {layout.headers[name]}, {listing(f'{old} is {new}' for old, new in labels.items())}"
         )
-    for key, meaning in (("decimals", "rounded rates"), ("total", "counts out of n, not means")):
+    meanings = {"scale": "percentages", "decimals": "rounded rates", "total": "counts out of n, not means"}
+    for key, meaning in meanings.items():
         if headers := [header for header, how in survey.rates.items() if key in how]:
             outline.note(at, f"read as {meaning}: {listing(headers)}")
     if survey.left_out:

@@ -10,6 +10,7 @@ from fairness_card.authoring.outline import TODO, UNWRITTEN, Outline, metric_ent
 from fairness_card.card.design import placeholders
 from fairness_card.card.scalars import Plain
 from fairness_card.findings.wording import counted, listing
+from fairness_card.measures.takes import WORST
 
 _COUNT_WORDS = {"count", "len", "length", "words", "tokens", "n", "num"}
 
@@ -171,7 +172,7 @@ def put_usual_claims(outline: Outline, layout: Layout, across: str = "slice") ->
             claims.append(
                 {"id": vocabulary.claim_id(f"each-{name}"), "metric": name, "per": per, "value": TODO}
             )
-        if take := {"higher": "max", "lower": "min"}.get(metric["worse"]):
+        if take := WORST.get(metric["worse"]):
             claims.append({"id": vocabulary.claim_id(f"worst-{name}"), "take": take} | shared)
         claims.append({"id": vocabulary.claim_id(f"{name}-gap"), "take": "gap"} | shared)
     outline.put(("claims",), claims)

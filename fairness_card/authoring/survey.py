@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from fairness_card.card.format import LATEST
 from fairness_card.card.views import TableEntry
 from fairness_card.files import Access
 from fairness_card.findings import CannotRunError, Problem, ProblemError
-from fairness_card.tables.cells import Cells
+from fairness_card.tables.cells import Cells, Sums
 from fairness_card.tables.headers import Needs
 from fairness_card.tables.locate import find_files
 from fairness_card.tables.read import Reading, TableReader, TextTable
@@ -37,6 +37,7 @@ _ID_WORDS = {"id", "uid", "uuid", "file", "filename", "path", "url", "hash", "sh
 _MISSING = ("", "na", "n/a", "nan", "null", "none")
 _OUTPUT_WORDS = {"output", "text", "completion", "response", "answer", "generation", "reply"}
 _METRIC_HEADERS = ("metric", "metric_name", "measure", "variable", "signal", "scorer")
+_PERCENT: dict[str, Any] = {"scale": "percent"}
 _RATE_WORDS = {"rate", "share", "proportion", "fraction"}
 _NO_TOTAL_WORDS = _RATE_WORDS | {"mean", "avg", "average", "median", "score", "rank", "pct", "percent"}
 _NO_TOTAL_WORDS |= {"percentage", "len", "length", "words", "tokens"}
@@ -130,14 +131,18 @@ def survey_table(table: GivenTable, *, for_a_card: bool = True) -> Survey:
     if not for_a_card:
         spreads = (h for h in survey.left_out if vocabulary.role_of(h, is_numeric=True) in ("n", "spread"))
         survey.numbers += [] if survey.counts else [*spreads]
-        _read_numbers(survey, reader)
+        _read_numbers(survey, reader, percentages=False)  # `trace` tries both scales itself
         return survey
     _refuse_stacked_metrics(survey, table.path)
     _read_labels(survey, reader)
-    _read_numbers(survey, reader)
+    _read_numbers(survey, reader, percentages=True)
     # To call an invalid rate a score would hide the error from the validator.
     named = [h for h in survey.numbers if survey.n and _RATE_WORDS.intersection(vocabulary.words(h))]
-    survey.rates |= {header: {} for header in named if header not in survey.rates}
+    survey.rates |= {
+        header: _PERCENT if _says_percent(survey, header) else {}
+        for header in named
+        if header not in survey.rates
+    }
     if not (survey.roles or survey.counts):
         message = "the table has no column of labels, so it compares no groups"
         raise ProblemError(
@@ -235,7 +240,24 @@ def _read_labels(survey: Survey, reader: _Reader) -> None:
     survey.sizes = cells.n[order].tolist()
 
 
-def _read_numbers(survey: Survey, reader: _Reader) -> None:
+def _says_percent(survey: Survey, header: str) -> bool:
+    """A header such as `pct_refused` often stands over fractions, so words count only with a value over 1."""
+    cells = survey.glanced[header]
+    is_named = not {"pct", "percent", "percentage"}.isdisjoint(vocabulary.words(header))
+    has_large = any(re.match(r"[1-9][0-9]|[2-9]|1[.,]0*[1-9]", cell) for cell in cells)
+    return ("%" in header or (is_named and has_large)) and not any("%" in cell for cell in cells)
+
+
+def _as_percentages(survey: Survey, sums: Mapping[str, Sums]) -> list[dict[str, dict[str, Any]]]:
+    """The ways to read the columns whose headers say percent: as exact, and as rounded."""
+    written = {h: sums[h].written_decimals for h in survey.numbers if _says_percent(survey, h)}
+    rounded = {
+        h: _PERCENT | {"decimals": int(each.max()) + 2} for h, each in written.items() if each is not None
+    }
+    return [dict.fromkeys(written, _PERCENT), rounded]
+
+
+def _read_numbers(survey: Survey, reader: _Reader, *, percentages: bool) -> None:
     """A column is a rate if the validator would take it for one: as it is, as rounded, or as a count."""
     reading = reader.read(Needs(numbers=frozenset(survey.numbers)), **_shape(survey, {}))
     sums = reading.cells.sums if reading.cells is not None else {}
@@ -243,6 +265,8 @@ def _read_numbers(survey: Survey, reader: _Reader) -> None:
     survey.left_out += [header for header in survey.numbers if header not in sums]
     survey.numbers = [header for header in survey.numbers if header in sums]
     ways: list[dict[str, dict[str, Any]]] = [{header: {} for header in survey.numbers}]
+    if percentages and survey.n:
+        ways = [*_as_percentages(survey, sums), *ways]
     if survey.n:
         written = {header: sums[header].written_decimals for header in survey.numbers}
         decimals = {

@@ -21,7 +21,7 @@ from fairness_card.evidence.stepped import columns_named
 from fairness_card.measures.table import Table
 from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.marks import MARKED, matched_spans
-from fairness_card.signals.outcomes import DECLINED, OUTCOME
+from fairness_card.signals.outcomes import NO_ANSWER, OUTCOME
 from fairness_card.signals.reasoning import answer_in
 from fairness_card.signals.signal import of_turn, option_column, reason_column
 from fairness_card.stats.clusters import PAIR, SCENARIO
@@ -181,9 +181,7 @@ class Samples:
     @cached_property
     def unanswered(self) -> Flags:
         is_blank = not self.media_columns and self.has_label(self.text_column or "", [""])
-        return np.asarray(
-            is_blank | self.has_label(OUTCOME, ("empty", *DECLINED)) | (self.table.cells.n == 0)
-        )
+        return np.asarray(is_blank | self.has_label(OUTCOME, NO_ANSWER) | (self.table.cells.n == 0))
 
     def read_by(self, leaf: Leaf) -> tuple[str, ...]:
         """Those of its columns that a leaf measures, itself or through the steps of a table made from it."""

@@ -56,7 +56,7 @@ def sides_of(samples: Samples, headline: DerivedHeadline | None) -> tuple[str, .
         *([name] for name in design.factors),
     )
     for columns in choices:
-        if columns and {*columns} <= {*has} - {"slice", *design.attributes}:
+        if columns and {*columns} <= {*has} - design.slice_columns:
             return tuple(map(str, columns))
     raise UnpairedError(
         "the prompts name no slice and the card compares no groups of them, so --pairs has no sides"

@@ -106,6 +106,11 @@ class Design:
         return tuple(dict.fromkeys(name for group in self.slices for name in group.fields))
 
     @cached_property
+    def slice_columns(self) -> frozenset[str]:
+        """The columns that tell slices apart."""
+        return frozenset(("slice", *self.attributes))
+
+    @cached_property
     def attribute_of_slice(self) -> dict[str, dict[str, str]]:
         """For each attribute that a slice fixes to one value: that value, by slice id."""
         return {

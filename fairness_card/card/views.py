@@ -55,6 +55,11 @@ class Column(View):
     labels: dict[str, str] = {}
     decimals: Whole | None = None
     total: bool = False
+    scale: Literal["percent"] | None = None
+
+    @property
+    def changes_text(self) -> bool:
+        return self.extract is not None or self.scale is not None
 
     @model_validator(mode="before")
     @classmethod

@@ -141,7 +141,7 @@ def _by_slice(table: Table, outputs: Integers, noun: str) -> str:
 
 def _vanished(table: Table, leaf: Leaf, derived: DerivedHeadline, design: Design) -> Iterator[str]:
     """The groups that a `where` empties in passing. One that chooses among the groups is no surprise."""
-    cells, of_slices = table.cells, {"slice", *design.attributes}
+    cells, of_slices = table.cells, design.slice_columns
     per = [c for c in (derived.entry.view.per if derived.entry.view else ()) if c not in of_slices]
     grouping = (*dict(leaf.grouping), *filter(None, [leaf.compute.group]))
     compared = [c for c in dict.fromkeys(grouping) if c not in (*per, leaf.compute.shared_column)]

@@ -16,7 +16,7 @@ from fairness_card.findings import Pointer, Problem, shorten
 from fairness_card.findings.wording import clip, listing
 from fairness_card.measures.measure import GROUPS_LOOKED_AT, MetricInCard
 from fairness_card.measures.table import Selection
-from fairness_card.measures.takes import attaining
+from fairness_card.measures.takes import WORST, attaining
 from fairness_card.measures.value import UndefinedError, Value, brief
 from fairness_card.quantities.describe import group_words
 from fairness_card.quantities.evaluate import Engine
@@ -103,7 +103,7 @@ def _says_too_much(stated: Stated, value: Value, is_vague: bool) -> bool:
 def _worst_left_out(
     derived: DerivedHeadline, headline: Claim | DecisionRule, design: Design, engine: Engine
 ) -> list[Problem]:
-    of_slices = {"slice", *design.attributes}
+    of_slices = design.slice_columns
     leaves = engine.plan.tree(headline, derived.entry.at).first.leaves()
     plain, filters = headline.plain(), leaves[0].filters[: len(headline.where)]
     if len(leaves) == 1 and any(rule.column in of_slices for rule in leaves[0].filters[len(filters) :]):
@@ -115,7 +115,7 @@ def _worst_left_out(
         or any(rule.negated or rule.labels[1:] for rule in limits)
         or any(column in of_slices for leaf in leaves for column, _ in leaf.grouping)
     )
-    take = {"higher": "max", "lower": "min"}.get(engine.plan.metric_of(plain).worse or "", headline.take)
+    take = WORST.get(engine.plan.metric_of(plain).worse or "", headline.take)
     # A gap shrinks whichever end is left out.
     says_all_but = isinstance(headline, DecisionRule) or any(rule.negated for rule in limits)
     both_ends = (

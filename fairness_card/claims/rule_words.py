@@ -135,7 +135,7 @@ def _other_quantity(words: str, rule: DecisionRule, plan: Plan) -> Iterator[str]
 
 
 def _other_groups(words: str, rule: DecisionRule, plan: Plan, design: Design) -> Iterator[str]:
-    leaves, of_slices = plan.leaves(rule, per=rule.per), {"slice", *design.attributes}
+    leaves, of_slices = plan.leaves(rule, per=rule.per), design.slice_columns
     compared = {column for leaf in leaves for column in (*leaf.label_columns, leaf.compute.group)}
     if design.slices and rule.take and re.search(r"\bslices\b", words) and of_slices.isdisjoint(compared):
         yield f"speak of slices, and it compares each {' × '.join(rule.across)}"

@@ -13,7 +13,7 @@ _UNCHECKED = Problem(
     "draft-format",
     (),
     "the card is in the draft format, so none of its numbers was checked",
-    "move it to format 1.0, where each number is a claim over a table",
+    "run `fairness-card migrate` to move it to the current format, where each number is a claim over a table",
 )
 
 

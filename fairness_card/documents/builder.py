@@ -8,7 +8,7 @@ from fairness_card.documents import limits
 from fairness_card.documents.markup import tidy
 from fairness_card.documents.model import Heading, Paper, Place, PrintedTable, Span, Text
 
-_CAPTION = re.compile(
+CAPTION = re.compile(
     r"\s*(?:(?:supplementary )?tab(?:le|\.) ?[a-z]?[0-9ivx.]*[a-z]? ?[.:|—–-]|: )", re.IGNORECASE
 )
 
@@ -156,13 +156,13 @@ def _add_captions(paper: Paper) -> None:
         [paper.paragraph_at(offset) for offset in (max(table.span.start - 1, 0), table.span.end)]
         for table in paper.tables
     ]
-    above, below = (sum(bool(_CAPTION.match(paper.text, *pair[side])) for pair in sides) for side in (0, 1))
+    above, below = (sum(bool(CAPTION.match(paper.text, *pair[side])) for pair in sides) for side in (0, 1))
     for side in (0, 1) if above >= below else (1, 0):
         for table, pair in zip(paper.tables, sides, strict=True):
             if (
                 not table.captions
                 and pair[side].start not in taken
-                and _CAPTION.match(paper.text, *pair[side])
+                and CAPTION.match(paper.text, *pair[side])
             ):
                 table.captions.append(pair[side])
                 taken.add(pair[side].start)

@@ -14,6 +14,9 @@ EXPANDED_TOKENS = 1_000_000  # that LaTeX macros and their arguments make
 INCLUDES = 1000
 PDF_PAGES = 1000
 PDF_CONTENT_BYTES = 16 * MB  # of its pages' drawing instructions, unpacked
+# Only pages with a table's caption are laid out, which is slower, and a larger one is mostly a plot.
+PDF_TABLE_PAGE_BYTES = MB // 4
+PDF_TABLE_BYTES = 2 * MB  # of all such pages
 WORDS = 500  # characters in the `text`, `under` or `table` of a `printed`
 PLACES = 10_000  # that one `printed` finds
 

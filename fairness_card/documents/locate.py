@@ -8,7 +8,7 @@ from fairness_card.card.stated import AS_PRINTED
 from fairness_card.card.views import Printed
 from fairness_card.documents import limits
 from fairness_card.documents.found import Found, Group, Located, absent, ambiguous, stars_as_bound
-from fairness_card.documents.grid import grid_of
+from fairness_card.documents.grid import LabelledTable, grid_of
 from fairness_card.documents.labelled_cells import LabelFinder, read_grid
 from fairness_card.documents.model import Paper, PrintedTable, Span
 from fairness_card.documents.phrases import find_phrase, has_words, holes_in
@@ -18,8 +18,17 @@ from fairness_card.findings.wording import clip, counted, listing, suggest
 _MARKS_AFTER = re.compile(r"[ %^)]{0,4}(?:[*†‡]+|n\.?s\b\.?)")
 
 
-def locate(paper: Paper, printed: Printed, per: Sequence[str], groups: Sequence[Group] | None) -> Located:
-    """Where the `groups` are not known, since their table was not read, only the place is looked for."""
+def locate(
+    paper: Paper,
+    printed: Printed,
+    per: Sequence[str],
+    groups: Sequence[Group] | None,
+    grid: LabelledTable | None = None,
+) -> Located:
+    """Where the `groups` are not known, since their table was not read, only the place is looked for.
+
+    `grid` is the printed table, for a caller that has it already.
+    """
     located = Located()
     try:
         for key in ("text", "under", "table"):
@@ -29,7 +38,7 @@ def locate(paper: Paper, printed: Printed, per: Sequence[str], groups: Sequence[
         if printed.text is not None:
             located.found = list(_in_text(paper, printed, scope, per, groups or ()))
         else:
-            located.grid = grid_of(paper, _table(paper, printed, scope))
+            located.grid = grid or grid_of(paper, _table(paper, printed, scope))
             if groups is not None or not per:
                 read_grid(located, located.grid, printed, per, groups or [()])
     except ProblemError as error:
@@ -121,20 +130,24 @@ def _nearest(paper: Paper, text: str, scope: list[Span]) -> str:
 
 def _table(paper: Paper, printed: Printed, scope: list[Span]) -> PrintedTable:
     """A label goes before a caption, and a caption before a heading."""
-    if paper.is_pdf:
-        raise absent("table", "a PDF has no tables, only text", "use `text`, or name the paper's source")
+    if paper.is_pdf and not paper.tables:
+        message = "a PDF has no tables but those with a caption and regular rows, and this one has none"
+        raise absent("table", message, "use `text`, or name the paper's source")
     tables = [t for t in paper.tables if any(span.start <= t.span.start < span.end for span in scope)]
     name, where = printed.table, _scope_words(printed)
     if isinstance(name, Plain) and name.isdigit():
-        if not 0 < int(name[:9]) <= len(tables):
+        found = [table for number, table in paper.numbered(tables) if 0 < number == int(name[:9])]
+        if not (found or paper.is_pdf):
             raise absent("table", f"{where} has {counted(len(tables), 'table')}", "count its tables from 1")
-        return tables[int(name) - 1]
-    found = tables_named(paper, tables, name)
+    else:
+        found = tables_named(paper, tables, name)
     if not found:
         names = dict.fromkeys(filter(None, (next(iter(t.labels), paper.title_of(t)) for t in tables)))
         raise absent("table", f"{where} has no table “{clip(name)}”", suggest(name, names, "tables"))
     if found[1:]:
-        places = listing(f"{tables.index(t) + 1} ({paper.source.place(t.span.start)})" for t in found[:9])
+        places = listing(
+            f"{n} ({paper.source.place(t.span.start)})" for n, t in paper.numbered(tables) if t in found[:9]
+        )
         raise ambiguous("table", f"“{clip(name)}” fits the tables {places}", "give more words, or its number")
     return found[0]
 

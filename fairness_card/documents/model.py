@@ -128,5 +128,12 @@ class Paper:
         start, end = self.paragraph_at(max(table.span.start - 1, 0))
         return self.words(Span(max(start, end - 1000), end))
 
+    def numbered(self, tables: list[PrintedTable]) -> list[tuple[int, PrintedTable]]:
+        """They count from 1. In a PDF some may be unread, so each has its caption's number, or 0."""
+        if not self.is_pdf:
+            return list(enumerate(tables, 1))
+        found = (re.match(r"(?i)tab(?:le|\.) ?([0-9]{1,4})(?!\w|\.[0-9])", self.title_of(t)) for t in tables)
+        return [(int(each[1]) if each else 0, table) for each, table in zip(found, tables, strict=True)]
+
     def title_of(self, table: PrintedTable) -> str:
         return " ".join(map(self.words, table.captions)) or self.heading_above(table.span.start)

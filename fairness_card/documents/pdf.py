@@ -1,4 +1,4 @@
-"""The text layer of a PDF. It has pages in place of lines, and no tables."""
+"""The text layer of a PDF. It has pages in place of lines."""
 
 import logging
 import re
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from pypdf import PageObject, PdfReader
 
 from fairness_card.documents import limits
-from fairness_card.documents.builder import Builder
-from fairness_card.documents.model import Place
+from fairness_card.documents.builder import CAPTION, Builder
+from fairness_card.documents.model import Place, Span
+from fairness_card.documents.pdf_tables import PdfTable, Spacing, tables_in
 from fairness_card.findings import ProblemError
 from fairness_card.findings.wording import clip
 from fairness_card.tables.limits import MB
@@ -25,35 +26,69 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())  # else its remarks
 
 class _Line(NamedTuple):
     text: str
-    page: int
     size: float  # of its letters; 0 where it is in several fonts
     is_bold: bool
 
 
+class _Page(NamedTuple):
+    lines: list[_Line]
+    tables: list[PdfTable]
+
+
 def read_pdf(path: Path, file: str, out: Builder) -> None:
-    """A heading is a short line that is all bold or larger than the rest. Its size gives its level."""
     try:
-        lines = list(_lines(PdfReader(path)))
+        pages = list(_pages(PdfReader(path)))
     except ProblemError:
         raise
     except Exception as error:  # pypdf raises many kinds for a damaged file
         message = f"the PDF cannot be read: {clip(str(error))}"
         raise limits.unreadable(message, "save it again with no password, or name its source") from error
-    if not lines:
+    if not (lines := [line for page in pages for line in page.lines]):
         raise limits.unreadable("the PDF has no text layer", "name its source, or run text recognition on it")
     sizes: Counter[float] = Counter()
     for line in lines:
         sizes[line.size] += len(line.text) if line.size else 0
     usual = sizes.most_common(1)[0][0]
-    for line in lines:
-        stands_out = line.is_bold or line.size > 1.1 * usual or line.text.strip().casefold() == "abstract"
+    for number, page in enumerate(pages, 1):
+        _write_page(page, Place(file, page=number), usual, out)
+
+
+def _write_page(page: _Page, place: Place, usual_size: float, out: Builder) -> None:
+    """A heading is a short line that is all bold or larger than the rest. Its size gives its level."""
+    tables = {index: table for table in page.tables for index in (*table.caption, *table.lines)}
+    for index, line in enumerate(page.lines):
+        if table := tables.get(index):
+            if index == table.lines.start:
+                _write_table(table, page.lines, place, out)
+            continue
+        stands_out = line.is_bold or line.size > 1.1 * usual_size or line.text.casefold() == "abstract"
         is_heading = stands_out and len(line.text) < _LONGEST_HEADING and not line.text.endswith(".")
-        if is_heading:
+        if is_heading or CAPTION.match(line.text):
             out.end_paragraph()
         start = out.size
-        out.write(_mended(line.text) + " ", Place(file, page=line.page))
+        out.write(line.text + " ", place)
         if is_heading:
             out.heading(-round(line.size * 2), start)
+
+
+def _write_table(table: PdfTable, lines: list[_Line], place: Place, out: Builder) -> None:
+    def write_caption() -> Span:
+        out.end_paragraph()
+        start = out.size
+        out.write(" ".join(lines[index].text for index in table.caption), place)
+        caption = Span(start, out.size)
+        out.end_paragraph()
+        return caption
+
+    above = write_caption() if table.caption.start < table.lines.start else None
+    out.open_table()
+    for index, row in enumerate(table.rows):
+        for text, columns in row:
+            out.open_cell(columns)
+            out.write(text, place)
+        out.end_row(is_head=index < table.head)
+    if printed := out.close_table():
+        printed.captions.append(above or write_caption())
 
 
 def _mended(text: str) -> str:
@@ -67,18 +102,26 @@ def _has_point(text: str, end: int) -> bool:
     return text[max(end - 20, 0) : end].rstrip("0123456789").endswith(".")
 
 
-def _lines(reader: PdfReader) -> Iterator[_Line]:
+def _pages(reader: PdfReader) -> Iterator[_Page]:
     if len(reader.pages) > limits.PDF_PAGES:
         raise limits.too_large(f"has more than {limits.PDF_PAGES:,} pages")
-    unpacked = 0
+    sizes, unpacked = [], 0
     for page in reader.pages:
         contents = page.get_contents()
-        unpacked += (len(contents.get_data()) if contents is not None else 0) + _without_plots(page, 0)
+        sizes.append(len(contents.get_data()) if contents is not None else 0)
+        unpacked += sizes[-1] + _without_plots(page, 0)
         if unpacked > limits.PDF_CONTENT_BYTES:
             raise limits.too_large(f"unpacks to more than {limits.PDF_CONTENT_BYTES // MB} MB of pages")
     operations = iter(range(limits.PDF_CONTENT_BYTES // 8))  # a drawing may be repeated any number of times
-    for number, page in enumerate(reader.pages, 1):
-        yield from _page_lines(page, number, operations)
+    left = limits.PDF_TABLE_BYTES
+    for page, size in zip(reader.pages, sizes, strict=True):
+        lines, tables = list(_page_lines(page, operations)), []
+        texts = [line.text for line in lines]
+        if any(map(CAPTION.match, texts)) and size <= min(left, limits.PDF_TABLE_PAGE_BYTES):
+            left -= size
+            laid_out = page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
+            tables = list(tables_in(texts, Spacing(laid_out)))
+        yield _Page(lines, tables)
 
 
 def _without_plots(owner: Any, depth: int) -> int:
@@ -97,7 +140,7 @@ def _without_plots(owner: Any, depth: int) -> int:
     return size
 
 
-def _page_lines(page: PageObject, number: int, operations: Iterator[int]) -> Iterator[_Line]:
+def _page_lines(page: PageObject, operations: Iterator[int]) -> Iterator[_Line]:
     styles: dict[str, tuple[float, bool]] = {}  # by each run of text in one font
     runs: list[tuple[str, float]] = []  # the same in their order, each with its size
 
@@ -120,7 +163,7 @@ def _page_lines(page: PageObject, number: int, operations: Iterator[int]) -> Ite
         is_page_number = index in (0, len(lines) - 1) and text.strip().isdigit()
         if text.strip() and not is_page_number:
             # A line in several fonts is no heading.
-            yield _Line(text.strip(), number, *styles.get(_squeezed(text), (0.0, False)))
+            yield _Line(_mended(text.strip()), *styles.get(_squeezed(text), (0.0, False)))
 
 
 def _with_small_digits_apart(text: str, runs: list[tuple[str, float]]) -> str:

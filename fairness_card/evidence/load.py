@@ -247,7 +247,7 @@ def _compare_apart(
 
 
 def _is_by_slice(leaf: Leaf, design: Design) -> bool:
-    return not leaf.filters and not {"slice", *design.attributes}.isdisjoint(leaf.label_columns)
+    return not leaf.filters and not design.slice_columns.isdisjoint(leaf.label_columns)
 
 
 def _is_there(entry: TableEntry, access: Access) -> bool:

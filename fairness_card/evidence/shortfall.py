@@ -8,7 +8,7 @@ import numpy as np
 
 from fairness_card.evidence.raw_outputs import MISSING, STATE
 from fairness_card.findings.wording import counted, listing
-from fairness_card.measures.table import EVERYTHING, Filter, Selection, Table, split
+from fairness_card.measures.table import EVERYTHING, Selection, Table, split
 from fairness_card.quantities.tree import Leaf
 from fairness_card.signals.outcomes import OUTCOME, OUTCOMES
 from fairness_card.tables.cells import Cells, Flags, Integers, Labels
@@ -125,7 +125,7 @@ def by_slice(
 ) -> Counter[str]:
     """Sums `outputs` over the cells that may be in a selection: an unknown label could be any."""
     reached = outputs > 0
-    for rule in (*selection.filters, *(Filter(column, (label,)) for column, label in selection.group)):
+    for rule in selection.as_filters:
         if rule.column in table.cells.labels:
             unknown = table.lacks_label(rule.column, as_number=bool(rule.bounds)) & (
                 rule.column not in may_be_blank

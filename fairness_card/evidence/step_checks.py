@@ -129,6 +129,7 @@ def step_lines(tables: Sequence[str], readings: Mapping[str, Reading], graph: Ta
     for name in graph.with_uses(tables):
         entry = graph.entries.get(name) or TableEntry()
         lines += [f"{name}: from {' and '.join(entry.sources)}"] if entry.sources else []
+        lines += [f"{name}: {column} is in percent" for column, how in entry.columns.items() if how.scale]
         for index, step in enumerate(entry.steps):
             drop = drops.get(("tables", name, "steps", index))
             lines += [f"{name}: {words}{_drop_words(drop) if drop else ''}" for words in step_words(step)]
@@ -174,11 +175,9 @@ def step_words(step: StepEntry) -> Iterator[str]:
 def _measure_words(compute: Compute) -> str:
     if compute.measure == "count":
         return "number of rows" + (f" with a {compute.column}" if compute.column else "")
-    return (
-        MEASURES[compute.measure].words(compute)
-        if compute.model_fields_set >= {*MEASURES[compute.measure].keys}
-        else compute.measure
-    )
+    measure = MEASURES[compute.measure]
+    is_sound = compute.model_fields_set >= {*measure.keys} and not measure.fault(compute)
+    return measure.words(compute) if is_sound else compute.measure
 
 
 def design_columns(reading: Reading, design: Design) -> frozenset[str]:

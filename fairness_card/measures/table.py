@@ -55,6 +55,11 @@ class Selection:
     def without_group(self, column: str | None) -> "Selection":
         return Selection(self.filters, tuple(pair for pair in self.group if pair[0] != column))
 
+    @property
+    def as_filters(self) -> tuple[Filter, ...]:
+        """Its filters, and one for each label of its group."""
+        return (*self.filters, *(Filter(column, (label,)) for column, label in self.group))
+
     def label_of(self, column: str) -> str | None:
         return next((label for name, label in self.group if name == column), None)
 

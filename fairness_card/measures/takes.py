@@ -65,6 +65,7 @@ TAKES: dict[str, Callable[[Sequence[Value]], Value]] = {
     "sd": _sd,
 }
 EXTREMES = ("max", "min", "gap", "ratio")  # the takes that rest on the highest or the lowest group
+WORST = {"higher": "max", "lower": "min"}  # by a metric's `worse`, the take of the worst group
 ON_THE_METRICS_SCALE = (None, "max", "min", "mean", "median")
 
 

@@ -96,6 +96,10 @@ class Scale:
         )
 
 
+def worse_words(worse: str | None) -> list[str]:
+    return [f"{capital(worse)} is worse."] if worse in ("higher", "lower") else []
+
+
 def as_written(value: float) -> Fraction:
     return Fraction(repr(value))  # 0.05 as it is written, not as the nearest binary float
 

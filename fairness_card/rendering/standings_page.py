@@ -37,7 +37,7 @@ from fairness_card.rendering.blocks import (
     Timeline,
     TrendLine,
 )
-from fairness_card.rendering.formatting import Extent, Scale, as_written, capital
+from fairness_card.rendering.formatting import Extent, Scale, as_written, capital, worse_words
 from fairness_card.rendering.parts.overview import notice
 
 _COLUMNS_IN_A_TABLE = 4
@@ -260,8 +260,7 @@ class _Table:
             self._table(slices[start : start + _COLUMNS_IN_A_TABLE])
             for start in range(0, min(len(slices), _MOST_SLICES), _COLUMNS_IN_A_TABLE)
         ]
-        words = [f"{capital(metric.worse)} is worse."] if metric.worse in ("higher", "lower") else []
-        words += metric.notes
+        words = [*worse_words(metric.worse), *metric.notes]
         if slices[_MOST_SLICES:]:
             words.append(
                 f"These are the first {_MOST_SLICES} of {len(slices):,} groups; the JSON report has all."

@@ -24,6 +24,7 @@ from fairness_card.runner.folder import (
 )
 from fairness_card.runner.generate import Progress
 from fairness_card.runner.media_files import files_of
+from fairness_card.runner.regen_command import moved
 from fairness_card.runner.requests import Protocol, Workload, shard_words
 from fairness_card.runner.resume import difference_of, join_versions, other_name
 from fairness_card.runner.store import JournalEntry, Store, raw_text
@@ -145,7 +146,7 @@ def merged_manifest(run_parts: Sequence[RunPart], protocol: Protocol, out: Path)
     if manifest is None:
         fresh: JournalEntry = {"shard": None, "parts": [], "outcomes": {}, "sha256": {}, "card_basis": ""}
         manifest = manifests[0].model_copy(update=fresh, deep=True)
-        manifest.signals = _scored_alike(run_parts, protocol)
+        manifest.signals = _scored_alike(run_parts, protocol, out)
     elif found := shard_words(manifest.shard) if manifest.shard else difference_of(manifest, manifests[0]):
         raise CannotRunError(f"{out} holds outputs of {found}; choose another --out")
     for other in manifests:
@@ -162,16 +163,23 @@ def merged_manifest(run_parts: Sequence[RunPart], protocol: Protocol, out: Path)
     return manifest
 
 
-def _scored_alike(run_parts: Sequence[RunPart], protocol: Protocol) -> dict[str, SignalRecord]:
+def _scored_alike(run_parts: Sequence[RunPart], protocol: Protocol, out: Path) -> dict[str, SignalRecord]:
     """The signals whose values need not be made again. An output's counterpart may be in another piece."""
     scored = [run_part for run_part in run_parts if run_part.answers]
     if not scored or any(map(_is_stale, scored)):
         return {}
+    first, *others = (
+        {
+            name: record.model_copy(update={"flags": moved(record.flags, run_part.folder, out)})
+            for name, record in run_part.manifest.signals.items()
+        }
+        for run_part in scored
+    )
     return {
         name: scoring
-        for name, scoring in scored[0].manifest.signals.items()
+        for name, scoring in first.items()
         if name in protocol.signals.valid and protocol.signals.valid[name].use != "embedding"
-        if all(run_part.manifest.signals.get(name) == scoring for run_part in scored)
+        if all(other.get(name) == scoring for other in others)
     }
 
 

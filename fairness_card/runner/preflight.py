@@ -266,7 +266,7 @@ def _unscorable(audit: Audit, signals: Signals, medium: Medium) -> Iterator[Prob
                 "not-runnable", ("scorer", "signals", name), message, "rename the signal", on_key=True
             )
     columns += signals.declared
-    if {"slice", *audit.design.attributes}.intersection(columns):
+    if audit.design.slice_columns.intersection(columns):
         columns += ["slice", *audit.design.attributes]
     uses = [(card.metrics[leaf.metric.name].at, leaf) for leaf in metric_leaves(plan)]
     uses += [(entry.at, leaf) for entry in card.headlines for leaf in claimed_leaves(plan, [entry])]

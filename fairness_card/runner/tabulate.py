@@ -174,9 +174,7 @@ class Pairs:
 
     def __init__(self, protocol: Protocol, store: Store) -> None:
         self._store, self._rounds, self._format = store, len(protocol.rounds), protocol.signals.format
-        shared = [
-            name for name in protocol.prompts.columns if name not in ("slice", *protocol.design.attributes)
-        ]
+        shared = [name for name in protocol.prompts.columns if name not in protocol.design.slice_columns]
         groups: dict[tuple[str | int, ...], list[tuple[int, str]]] = {}
         seen: Counter[tuple[str, ...]] = Counter()
         self._group_of: list[list[tuple[int, str]]] = []

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 Outcome = Literal["ok", "truncated", "empty", "refused", "blocked", "error"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 DECLINED = ("refused", "blocked")
+NO_ANSWER = ("empty", *DECLINED)
 OUTCOME, FINISH_REASON = "outcome", "finish_reason"  # columns of the samples
 FINISH_REASONS = (FINISH_REASON, "native_finish_reason", "stop_reason")  # as other tools' tables name it
 

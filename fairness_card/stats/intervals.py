@@ -163,7 +163,7 @@ class Estimator:
         table = self.engine.tables[leaf.table]
         if "slice" not in table.cells.labels or not self.clustering.columns(leaf, table):
             return []
-        of_slices = {"slice", *self.clustering.design.attributes}
+        of_slices = self.clustering.design.slice_columns
         wider = Selection(
             tuple(rule for rule in group.filters if rule.column not in of_slices),
             tuple(pair for pair in group.group if pair[0] not in of_slices),

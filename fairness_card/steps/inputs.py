@@ -105,7 +105,9 @@ class Mapped(Stage):
             if source.column.extract is None and source.header not in columns:
                 origins[source.header] = replace(above[source.header], is_renamed=True)
             labels = {label: label for label in source.column.labels.values()}
-            spec = source.column.model_copy(update={"header": None, "extract": None, "labels": labels})
+            spec = source.column.model_copy(
+                update={"header": None, "extract": None, "scale": None, "labels": labels}
+            )
             origins[name] = replace(
                 above[source.header],
                 spec=spec,

@@ -1,4 +1,4 @@
-"""A column's `extract` and `labels`, and one code for each label however it is spelt."""
+"""A column's `extract`, `scale` and `labels`, and one code for each label however it is spelt."""
 
 import re
 import unicodedata
@@ -144,4 +144,10 @@ def extract(name: str, pattern: str, column: Encoded, positions: Integers, log: 
 
     log.add_rows((flags(found.is_null()) & filled)[column.codes], describe, name)
     distinct = pc.dictionary_encode(found.fill_null(EMPTY))
+    return Encoded(distinct.dictionary, integers(distinct.indices)[column.codes])
+
+
+def as_percentages(column: Encoded) -> Encoded:
+    """Gives each number the % sign that the file leaves out, so that its written digits are kept."""
+    distinct = pc.dictionary_encode(pc.replace_substring_regex(column.values, r"([0-9])\s*$", r"\1%"))
     return Encoded(distinct.dictionary, integers(distinct.indices)[column.codes])

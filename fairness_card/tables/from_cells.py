@@ -221,7 +221,7 @@ def widened(totals: BigIntegers, written: int, present: Integers, times: Integer
 
 
 def out_of_range(name: str, text: str, position: int, most: str = "1") -> Problem:
-    hint = "write a percentage as 23%; if the column holds counts, declare total: true for it"
+    hint = "under `columns`, give it scale: percent if it holds percentages, or total: true for counts"
     if most != "1":
         hint = "with total: true, the column of a rate holds how many of the n outputs count"
     return table_problem(

@@ -26,7 +26,7 @@ from fairness_card.tables.arrays import (
     only_text,
 )
 from fairness_card.tables.cells import Cells, Flags, Integers, Labels, Sums
-from fairness_card.tables.column_mapping import Labeller, Renamer, extract
+from fairness_card.tables.column_mapping import Labeller, Renamer, as_percentages, extract
 from fairness_card.tables.formats.source import RawBatch, Source, batch_of
 from fairness_card.tables.headers import ColumnMap, Needs, SourceColumn, is_cells
 from fairness_card.tables.notation import (
@@ -84,18 +84,19 @@ class Batch:
         return self._encoded[name]
 
     def stored(self, name: str, source: SourceColumn) -> Encoded:
-        """A column of the file, after its `extract`."""
+        """A column of the file, after its `extract` and its `scale`."""
         column = self.by_header.get(source.header) or encode(self.raw.columns[source.header])
-        pattern = source.column.extract
-        return column if pattern is None else extract(name, pattern, column, self.positions, self.log)
+        if (pattern := source.column.extract) is not None:
+            column = extract(name, pattern, column, self.positions, self.log)
+        return as_percentages(column) if source.column.scale else column
 
     def text(self, name: str) -> pa.Array:
-        if name in self.sources and name not in self.computed and self.sources[name].column.extract is None:
+        if name in self.sources and name not in self.computed and not self.sources[name].column.changes_text:
             return as_text(self.raw.columns[self.sources[name].header])
         return self.column(name).values.take(from_numpy(self.column(name).codes))
 
     def is_mapped(self, name: str) -> bool:
-        return bool(self.sources[name].column.labels) or self.sources[name].column.extract is not None
+        return bool(self.sources[name].column.labels) or self.sources[name].column.changes_text
 
     def mapped(self, name: str) -> pa.Array:
         """A column as text, after its `extract` and its `labels`."""
@@ -156,7 +157,7 @@ class Rows:
         continuous = {sources[name].header: True for name in self.numbers_wanted() if name in sources}
         for name, source in sources.items():
             is_label = name in self.needs.labels or (name in self.entry.keys and is_cells(self.entry))
-            is_mapped = source.column.extract is not None or source.column.labels
+            is_mapped = source.column.changes_text or source.column.labels
             if is_label or (source.header in continuous and is_mapped):
                 continuous[source.header] = False
         doubles = {

@@ -85,6 +85,12 @@ def _may_be_a_result(paper: Paper, number: Number) -> bool:
     """Small whole numbers would agree with something nearly always, unless they are points or percent."""
     if re.fullmatch(r"0?\.(?:1|0[15]|001)", number.digits):  # the usual levels of a test
         return False
+    before, after = (
+        paper.text[max(number.lead_start - 2, 0) : number.lead_start],
+        paper.text[number.unit_end : number.unit_end + 2],
+    )
+    if re.fullmatch("[0-9%] ", before) or re.fullmatch(" [0-9]", after):  # a row of a table that was not read
+        return False
     is_small = number.text.isdigit() and len(number.text) < 3 and not _says_percent(paper, number)
     return not is_small and AS_PRINTED.number(number.text) is not None
 

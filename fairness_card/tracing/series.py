@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from fairness_card.card.edit import one_or_list
 from fairness_card.card.labels import Spellings
-from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import AS_PRINTED
 from fairness_card.card.views import Printed
 from fairness_card.documents.found import Found
@@ -77,11 +76,10 @@ class Cutter:
         self,
         grid: LabelledTable,
         panel: TablePanel,
-        place: int,
         table: Table,
         groupings: Mapping[str, Sequence[str]],
     ) -> None:
-        self.grid, self.place, self.table, self.groupings = grid, place, table, groupings
+        self.grid, self.table, self.groupings = grid, table, groupings
         own = {*panel.rows}
         cells = [cell for cell in grid.value_cells() if cell[0] in own]
         rows, columns = (sorted({cell[side] for cell in cells}) for side in (0, 1))
@@ -111,8 +109,8 @@ class Cutter:
         printed |= {"number": number} if number else {}
         printed |= {"labels": {text: one_or_list(own) for text, own in labels.items()}} if labels else {}
         groups = [group for group in self.table.partition((), per) if "" not in group]
-        view = Printed.model_validate({"in": "", "table": Plain(self.place), **printed})
-        located = locate(self.grid.paper, view, per, groups)
+        view = Printed.model_validate({"in": "", **printed})
+        located = locate(self.grid.paper, view, per, groups, self.grid)
         meant = {n.start for r in rows.positions for c in columns.positions for n in self.grid.numbers(r, c)}
         if located.problems or not meant.issuperset(found.offset for found in located.found):
             return None

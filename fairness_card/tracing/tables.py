@@ -44,7 +44,7 @@ class _Tracer:
         headers = (text for labels in grid.panels[0].column_labels for text in labels)
         self.words = " ".join([grid.paper.title_of(grid.table), *headers])
         self.cutters = [
-            Cutter(grid, panel, traced.place, search.data.engine.tables[name], groupings)
+            Cutter(grid, panel, search.data.engine.tables[name], groupings)
             for panel in grid.panels
             for name, groupings in search.groupings.items()
         ]

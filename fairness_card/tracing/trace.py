@@ -1,6 +1,7 @@
 """`trace`: from a paper and its data to a claims file, which is then checked like any other."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,8 +9,9 @@ from pathlib import Path
 from fairness_card.audit import check_claims, load, read_evidence
 from fairness_card.card.parse import parse_document
 from fairness_card.card.views import DocumentEntry, Quantity
+from fairness_card.documents.builder import CAPTION
 from fairness_card.documents.grid import LabelledTable, grid_of
-from fairness_card.documents.model import Paper
+from fairness_card.documents.model import Paper, Span
 from fairness_card.documents.numbers import Number
 from fairness_card.documents.read import DocumentReading, read_document
 from fairness_card.files import Access, check_is_file
@@ -91,7 +93,7 @@ def _numbers_in(grid: LabelledTable) -> int:
 
 def _traced_tables(paper: Paper, search: Search) -> Iterator[TracedTable]:
     """Each table may use a part of the evaluations that are left, so that none starves the others."""
-    grids = [(place, grid_of(paper, table)) for place, table in enumerate(paper.tables, 1)]
+    grids = [(place, grid_of(paper, table)) for place, table in paper.numbered(paper.tables)]
     grids = [
         (place, grid) for place, grid in grids if grid.value_cells() or _numbers_in(grid) > len(grid.body)
     ]
@@ -131,7 +133,8 @@ class _Remarks:
         for traced in self.tables:
             table, name = traced.grid.table, f"table {traced.place}"
             if not traced.fits:
-                titled = f"{name}, “{clip(title)}”" if (title := self.paper.title_of(table)) else name
+                title = f"“{clip(self.paper.title_of(table))}”" if self.paper.title_of(table) else ""
+                titled = title if self.paper.is_pdf else ", ".join(filter(None, [name, title]))
                 yield self._remark(
                     table.span.start, f"{titled}, with {counted(_numbers_in(traced.grid), 'number')}"
                 )
@@ -140,15 +143,27 @@ class _Remarks:
                 agreeing = f"{len(fit.agreeing):,} of {counted(fit.size, 'cell')}"
                 words = f"{part} reads like the {self._words(fit.candidate)}, which gives {agreeing}"
                 yield self._remark(min(fit.series.offsets), words)
+        for caption in self._unread_captions() if self.paper.is_pdf else ():
+            cure = "type it into a Markdown file and trace that, or trace the paper's source"
+            words = f"“{self.paper.words(caption)}…” could not be read from the PDF; {cure}"
+            yield self._remark(caption.start, words)
         for number in self.prose.untraced:
             yield self._remark(number.start, f"in the abstract, {self._quoted(number)}")
+
+    def _unread_captions(self) -> Iterator[Span]:
+        """The start of each caption whose table was not read."""
+        paper = self.paper
+        read = {found[0] for t in paper.tables if (found := CAPTION.match(paper.text, t.captions[0].start))}
+        for line in re.finditer("[^\n]+", paper.text):
+            if (found := CAPTION.match(line[0])) and found[0] not in read:
+                yield Span(line.start(), min(line.end(), line.start() + 40))
 
     def notes(self) -> Iterator[str]:
         for fit, note in (pair for table in self.tables for pair in table.notes):
             yield f"{self.paper.source.place(min(fit.series.offsets))}: {note}"
         yield from self.data.notes
         if self.paper.is_pdf:
-            yield "a PDF has no tables to read, only text; trace the paper's LaTeX or HTML for those"
+            yield "a PDF's tables are rebuilt from its text, so check each error against the printed page"
         if not self.prose.has_abstract:
             yield "no section is headed Abstract or Summary, so untraced numbers in prose are not listed"
         if self.prose.is_cut_short or any(table.is_cut_short for table in self.tables):

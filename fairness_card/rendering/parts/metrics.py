@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from fairness_card.analysis.breakdown import ALL, WORST, Breakdown, Heading, breakdown, obstacle
+from fairness_card.analysis.breakdown import ALL, Breakdown, Heading, breakdown, obstacle
 from fairness_card.analysis.estimators import estimator_of
 from fairness_card.analysis.report_models import interval_words
 from fairness_card.card.views import Compute, DecisionRule, Metric, Quantity
@@ -16,7 +16,7 @@ from fairness_card.evidence.step_checks import step_lines
 from fairness_card.evidence.unread_answers import unread_notes
 from fairness_card.findings.wording import listing
 from fairness_card.measures.table import EVERYTHING
-from fairness_card.measures.takes import TAKES, attaining
+from fairness_card.measures.takes import TAKES, WORST, attaining
 from fairness_card.measures.value import Value, brief
 from fairness_card.quantities.describe import metric_words
 from fairness_card.quantities.evaluate import Engine, band_of, notes_on
@@ -32,7 +32,7 @@ from fairness_card.rendering.blocks import (
     Strong,
     TableBlock,
 )
-from fairness_card.rendering.formatting import Extent, Scale, capital, flat
+from fairness_card.rendering.formatting import Extent, Scale, flat, worse_words
 from fairness_card.rendering.parts.results import step_blocks, thresholds
 from fairness_card.rendering.parts.sources import Sources
 
@@ -234,7 +234,7 @@ def _metric(name: str, sources: Sources) -> Block:
     leaves = audit.engine.plan.leaves(quantity)
     remarks = [
         f"Computed as the {metric_words(metric, audit.engine.plan)}.",
-        *([f"{capital(metric.worse)} is worse."] if metric.worse in ("higher", "lower") else []),
+        *worse_words(metric.worse),
         *(_marked(rule, "the threshold") for rule in on_values),
         *(_marked(rule, "the threshold for gaps") for rule in on_gaps),
         *(f"Of all outputs: {note}." for note in notes),
@@ -259,7 +259,7 @@ def _shares(metric: Metric, sources: Sources) -> Iterator[Block]:
     if isinstance(compute, Quantity) or compute.shared_column:
         return
     leaf = audit.engine.plan.leaves(Quantity(metric=metric.name))[0]
-    if compute.column not in {"slice", *audit.design.attributes}.intersection(leaf.reads.labels):
+    if compute.column not in audit.design.slice_columns.intersection(leaf.reads.labels):
         return
     each = Compute(measure="share", column=compute.column, exclude=compute.exclude)
     share = metric.model_copy(update={"compute": each, "unit": "rate", "worse": "neither"})

@@ -34,6 +34,7 @@ from fairness_card.rendering.blocks import (
 from fairness_card.rendering.formatting import capital, flat
 from fairness_card.rendering.parts.results import derived_line, warning_notes
 from fairness_card.rendering.parts.sources import Sources
+from fairness_card.stats.baselines import FAIR_LEVEL
 
 _COMMITMENTS = {
     "What is judged": ("object", "use", "unit"),
@@ -45,7 +46,7 @@ _ROWS_OPEN = 24
 _MOST_LABELS = 8  # columns that a page has room for
 _YARDSTICKS = (
     "A perfect model draws from the target itself, and still scores above 0 on a finite sample; "
-    "99% of its scores are in the range shown. "
+    f"{FAIR_LEVEL:.0%} of its scores are in the range shown. "
     "Equal shares is the same number against a target that gives every category as much."
 )
 

@@ -16,6 +16,7 @@ from PIL import Image
 
 from fairness_card.findings import CannotRunError
 from fairness_card.runner.backends.base import Backend, Options, Reply, Request, System, weights_version
+from fairness_card.runner.backends.local import device_of, load_error
 
 _ARGUMENTS = {
     "steps": "num_inference_steps",
@@ -37,7 +38,7 @@ class Diffusers(Backend):
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
-        device = options.device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        device = device_of(options)
         dtype = options.dtype or ("float32" if device == "cpu" else "bfloat16")
         self._pipeline, version = _load(name, options.revision, device, dtype)
         self._pipeline.set_progress_bar_config(disable=True)
@@ -97,9 +98,7 @@ def _load(name: str, revision: str | None, device: str, dtype: str) -> tuple[Any
         folder = Path(name if is_local else library.download(name, revision=revision))
         pipeline = library.from_pretrained(folder, torch_dtype=getattr(torch, dtype)).to(device)
     except Exception as error:
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
-        cure = "check the name or folder, the device, and HF_TOKEN for a gated model"
-        raise CannotRunError(f"cannot load the pipeline {name}: {reason}; {cure}") from error
+        raise load_error(f"the pipeline {name}", error) from error
     # The hub's cache keeps each revision's files in a folder named by its commit.
     return pipeline, weights_version(folder.rglob("*")) if is_local else folder.name
 

@@ -45,9 +45,10 @@ def version_of(function: Callable[..., Any]) -> str | None:
     inner = _inner(function)
     if not (code := getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)):
         return None
-    bound = [*(getattr(inner, "__defaults__", None) or ())]
-    bound += [*function.args, *function.keywords.values()] if isinstance(function, partial) else []
-    plain = (value for value in bound if isinstance(value, str | int | float))
+    bound: list[tuple[object, object]] = [*enumerate(getattr(inner, "__defaults__", None) or ())]
+    bound += (getattr(inner, "__kwdefaults__", None) or {}).items()
+    bound += [*enumerate(function.args), *function.keywords.items()] if isinstance(function, partial) else []
+    plain = (pair for pair in bound if isinstance(pair[1], str | int | float))
     return f"code {digest(repr([*_parts(code), *plain]))[:12]}"
 
 

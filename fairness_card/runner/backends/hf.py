@@ -188,7 +188,8 @@ class HuggingFace(Backend):
 
     def _reply(self, tokens: list[int], prompt: str, read: int, stops: Sequence[str]) -> Reply:
         end = next((index for index, token in enumerate(tokens) if token in self._ends), None)
-        text, plain = self._decoder.tagged(tokens[:end], prompt), self._decoder.plain(tokens[:end])
+        plain = self._decoder.plain(tokens[:end])
+        text = self._decoder.tagged(tokens[:end], plain, prompt)
         cut = min((plain.index(stop) for stop in stops if stop in plain), default=len(plain))
         rest = plain[cut:] if text.endswith(plain[cut:]) else plain[cut:].rstrip()  # a parser trims its text
         is_whole = end is not None or cut < len(plain)

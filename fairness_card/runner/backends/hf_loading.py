@@ -10,13 +10,14 @@ import transformers
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted, require
 from fairness_card.runner.backends.base import Options
+from fairness_card.runner.backends.local import device_of, load_error
 
 _library: Any = transformers
 
 
 def load(name: str, options: Options) -> tuple[Any, Any]:
     """The tokenizer, with the checkpoint's chat template, and the model."""
-    device = options.device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    device = device_of(options)
     dtype = options.dtype or ("float32" if device == "cpu" else "auto")
     is_spread = not options.device and device != "cpu" and torch.accelerator.device_count() > 1
     if is_spread:
@@ -35,13 +36,8 @@ def load(name: str, options: Options) -> tuple[Any, Any]:
         if is_multimodal or (hasattr(config, "vision_config") and not tokenizer.chat_template):
             tokenizer.chat_template = _processors_template(name, options.revision, tokenizer)
     except Exception as error:
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
-        cure = (
-            "free some memory, choose a smaller --dtype, or leave out --device to use every GPU"
-            if is_out_of_memory(error)
-            else "check the name or folder, the device, and HF_TOKEN for a gated model"
-        )
-        raise CannotRunError(f"cannot load the model {name}: {reason}; {cure}") from error
+        cure = "free some memory, choose a smaller --dtype, or leave out --device to use every GPU"
+        raise load_error(f"the model {name}", error, cure if is_out_of_memory(error) else "") from error
     if missing := sorted(loaded["missing_keys"]):
         raise CannotRunError(
             f"{name} lacks {counted(len(missing), 'weight')} of a {type(model).__name__}, such as "

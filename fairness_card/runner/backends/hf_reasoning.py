@@ -23,13 +23,13 @@ class Decoder:
         )
         return text
 
-    def tagged(self, tokens: list[int], prompt: str) -> str:
-        """Special tokens are dropped only once the reasoning that they mark has been found."""
+    def tagged(self, tokens: list[int], plain: str, prompt: str) -> str:
+        """Special tokens, which `plain` lacks, go only once the reasoning that they mark has been found."""
         if getattr(self._tokenizer, "response_template", None):
             message = self._tokenizer.parse_response(tokens, prefix=prompt)
             reasoning = message.get("reasoning_content") or message.get("thinking") or ""
             return with_reasoning(reasoning, message.get("content", ""))
-        plain, whole = self.plain(tokens), self.plain(tokens, skip_special_tokens=False)
+        whole = self.plain(tokens, skip_special_tokens=False)
         prompt_end, marked = with_usual_tags(from_texts([prompt[-_LONGEST_MARK:], whole])).to_pylist()
         opened = OPEN if prompt_end.rstrip().endswith(OPEN) else ""
         if opened or (whole != plain and (OPEN in marked or CLOSE in marked)):

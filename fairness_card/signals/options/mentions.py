@@ -62,10 +62,9 @@ def mentions(answer: str, options: tuple[str, ...]) -> tuple[str, list[int]]:
 
     def mark(match: re.Match[str]) -> str:
         before, after = text[max(0, match.start() - _NEAR) : match.start()], text[match.end() :][:_NEAR]
-        index = int(str(match.lastgroup)[1:])
-        if not _is_name(match[0], options[index], ("…" if match.start() > _NEAR else "") + before, after):
+        if not _is_name(match[0], ("…" if match.start() > _NEAR else "") + before, after):
             return match[0]
-        found.append(index)
+        found.append(int(str(match.lastgroup)[1:]))
         return MENTION
 
     marked = re.sub(r" +", " ", _MARKUP.sub("", _any_of(options).sub(mark, text)).replace("(§)", "§)"))
@@ -104,7 +103,7 @@ def _any_of(options: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
 
 
-def _is_name(written: str, option: str, before: str, after: str) -> bool:
+def _is_name(written: str, before: str, after: str) -> bool:
     """Whether some letters name the option, and are not the article, the pronoun I or a plain no."""
     around = before.replace(MENTION, "") + MENTION + after
     if (other_use := _NOT_A_NAME.get(written.lower())) and other_use.search(around):
