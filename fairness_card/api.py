@@ -175,7 +175,7 @@ def schema(
 
 
 def explain(rule: str) -> Rule:
-    """What a finding's rule means, and how to mend it."""
+    """What a finding's rule means, and how to fix it."""
     if rule not in catalogue():
         raise CannotRunError(f"there is no rule {rule}; {suggest(rule, sorted(catalogue()), 'rules')}")
     return catalogue()[rule]

@@ -14,8 +14,8 @@ from fairness_card.claims.results import DerivedHeadline, Result, Status, Unchec
 from fairness_card.evidence.needs import finer_tables
 from fairness_card.evidence.scorer_errors import ScorerCheck
 from fairness_card.evidence.shortfall import by_slice, lacking_words, outcome_counts
-from fairness_card.findings import Finding, Problem
-from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.findings import CannotRunError, Finding, Problem, place_of
+from fairness_card.findings.wording import clip, counted, listing, suggest
 from fairness_card.measures.table import EVERYTHING, Table
 from fairness_card.notebook import paragraphs, table
 from fairness_card.quantities.describe import headline_sentence
@@ -37,10 +37,17 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-def frame(rows: Sequence[BaseModel], kind: type[BaseModel]) -> "pd.DataFrame":
+def frame(result: Record, part: str) -> "pd.DataFrame":
+    """One of a result's lists of records, with a row for each."""
     import pandas as pd
 
-    return pd.DataFrame([row.model_dump() for row in rows], columns=list(kind.model_fields))
+    items = {name: get_args(field.annotation)[:1] for name, field in type(result).model_fields.items()}
+    kinds = {name: kind for name, own in items.items() for kind in own if hasattr(kind, "model_fields")}
+    if part not in kinds:
+        raise CannotRunError(f"there is no frame of {part}; {suggest(part, kinds, 'frames')}")
+    return pd.DataFrame(
+        [row.model_dump() for row in getattr(result, part)], columns=[*kinds[part].model_fields]
+    )
 
 
 class ResultRecord(Record):
@@ -109,20 +116,13 @@ class Report(Record):
     unchecked: tuple[Unchecked, ...] = ()
     scorer_checks: tuple[ScorerCheck, ...] = ()
 
-    def to_frame(self, part: Literal["claims", "verdicts", "findings"] = "claims") -> "pd.DataFrame":
-        """One row for each of the report's claims, verdicts or findings."""
-        kinds: dict[str, type[BaseModel]] = {
-            "claims": ClaimResult,
-            "verdicts": VerdictResult,
-            "findings": Finding,
-        }
-        return frame(getattr(self, part), kinds[part])
+    def to_frame(self, part: str = "claims") -> "pd.DataFrame":
+        """One row for each claim, or for each item of another field, such as `verdicts` or `findings`."""
+        return frame(self, part)
 
     def _repr_html_(self) -> str:
         headers = ["Group", "Verdict", "Value", "Interval", "Check", "Notes"]
-        findings = [
-            [f"{f.severity}[{f.rule}]", f"{f.file}:{f.line}", f.message, f.hint] for f in self.findings
-        ]
+        findings = [[f"{f.severity}[{f.rule}]", place_of(f), f.message, f.hint] for f in self.findings]
         return (
             paragraphs(summary(self))
             + table(["Rule", *headers], [*map(_cells, self.verdicts)])
@@ -143,7 +143,7 @@ def _cells(row: ClaimResult | VerdictResult) -> list[str]:
         verdict or "",
         f"{number:.4g}" if number is not None else "undefined" if row.status == "match" else "no value",
         " to ".join("no limit" if end is None else f"{end:.3g}" for end in ends or ()),
-        "" if row.status in (None, "match") else f"{row.status}: the card states {row.stated}",
+        "" if row.status in (None, "match") else f"{row.status}: stated as {row.stated}",
         "; ".join(remarks),
     ]
 
@@ -164,6 +164,8 @@ def summary(report: Report) -> str:
             f"{statuses[status]:,} {status}" for status in ("asserted", "unverifiable") if statuses[status]
         ]
         sentences.append("; ".join([f"{' and '.join(tallies)} match", *unchecked]))
+    elif not (report.findings or report.claims or report.verdicts or report.gaps):
+        sentences.append("It has no claims, so no number was checked")
     if report.unchecked:
         sentences.append(f"{counted(len(report.unchecked), 'other number')} in the same tables unchecked")
     sentences += [

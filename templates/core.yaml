@@ -61,7 +61,7 @@ decision_rules:
     flag_if: {above: TODO}
     verdict: TODO
 
-# `fairness-card init --from TABLE` proposes this section, the slices and the metrics.
+# `fairness-card init --data TABLE` proposes this section, the slices and the metrics.
 tables:
   cells:
     path: TODO

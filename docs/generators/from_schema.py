@@ -27,7 +27,7 @@ def fields() -> Iterator[str]:
     yield (
         f"Every key of format {LATEST.version}. `[]` stands for an item of a list, "
         "and `NAME` for a key that you choose. "
-        "A required key is needed wherever the map above it is there. Those marked *gap* may be a "
+        "A required key is needed wherever the map above it is there. A key marked *or a declared gap* may hold a "
         "[declared gap](../spec/card.md#declared-gaps). Keys that start with `x-` are free everywhere. The "
         "[matrix](../spec/matrix.md) shows what each modality and profile adds."
     )
@@ -123,7 +123,7 @@ def takes(place: CardValue) -> str:
     kinds = [schema.get("format") or schema.get("type", []) for schema in shapes(place)]
     names = dict.fromkeys(name for kind in kinds for name in ([kind] if isinstance(kind, str) else kind))
     words = code(dict.fromkeys(choices)) or ", ".join(TYPES.get(name, name) for name in names) or "text"
-    return words + ", *gap*" * place.allows_gap
+    return words + ", *or a declared gap*" * place.allows_gap
 
 
 def matrix() -> Iterator[str]:

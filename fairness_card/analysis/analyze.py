@@ -69,7 +69,7 @@ def analyze(
     fetch: bool = False,
     difference: float | None = None,
 ) -> Analysis:
-    """Say how much the numbers and verdicts of a card or a claims file can bear.
+    """Give confidence intervals for a card or a claims file, and say how fragile each verdict is.
 
     `cluster` names the columns whose outputs belong together: by default the prompt, and "none" assumes
     independence. A wrong number in the file is a finding; the analysis goes on with what the tables give.

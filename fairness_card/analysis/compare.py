@@ -5,13 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairness_card.analysis.entrants import Entrant, holds_for_most
-from fairness_card.analysis.estimators import audit_to_compare, checked_level, estimator_of, pairing_estimator
+from fairness_card.analysis.estimators import (
+    audit_to_compare,
+    checked_level,
+    estimator_of,
+    pairing_estimator,
+    system_facts,
+)
 from fairness_card.analysis.lost_outputs import fewer_answers, missing_outputs
 from fairness_card.analysis.order_changes import order_changes
 from fairness_card.analysis.protocol_differences import differences, expected_changes, unexpected
 from fairness_card.analysis.ranking import contests, is_figure, ranked
 from fairness_card.analysis.standings import ComparedSystem, Standings
 from fairness_card.audit import AnyCard, AnyPath, Audit, open_card
+from fairness_card.card.addresses import without_private_addresses
 from fairness_card.card.format import is_claims_file
 from fairness_card.files import CARD
 from fairness_card.findings.wording import listing
@@ -53,13 +60,8 @@ def standings_of(
     )
 
 
-def _facts(audit: Audit) -> tuple[str | None, str | None, str | None]:
-    """The system's name and version, and the date."""
-    found = (
-        audit.card.known(*at) for at in (("system", "name"), ("system", "version"), ("evaluation_date",))
-    )
-    name, version, date = (" ".join(each.split()) if isinstance(each, str) else None for each in found)
-    return name, version, date
+def _facts(audit: Audit) -> tuple[str | None, ...]:
+    return tuple(map(without_private_addresses, system_facts(audit)))
 
 
 def _labels(audits: Sequence[Audit]) -> list[str]:

@@ -14,8 +14,8 @@ from fairness_card.analysis.changes import (
     row_of,
     rule_changes,
 )
-from fairness_card.analysis.estimators import audit_to_compare, checked_level, pairing_estimator
-from fairness_card.analysis.lost_outputs import missing_outputs, unanswered_changes, untestable
+from fairness_card.analysis.estimators import audit_to_compare, checked_level, pairing_estimator, system_facts
+from fairness_card.analysis.lost_outputs import in_analysis, missing_outputs, unanswered_changes, untestable
 from fairness_card.analysis.outputs_commands import outputs_commands
 from fairness_card.analysis.protocol_differences import (
     differences,
@@ -34,6 +34,7 @@ from fairness_card.analysis.report_models import (
     VerdictChange,
 )
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, open_card
+from fairness_card.card.stated import parse_stated
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.evidence.unread_answers import unread_notes
 from fairness_card.findings import CannotRunError
@@ -47,7 +48,7 @@ def diff(
     old: AnyCard,
     new: AnyCard,
     *,
-    margin: float | Mapping[str, float] | None = None,
+    margin: float | str | Mapping[str, float | str] | None = None,
     force: bool = False,
     level: float = 0.95,
     cluster: ClusterOption = None,
@@ -61,15 +62,14 @@ def diff(
 
     `margin` is how much worse a metric may get, in its own unit: one number, or one for each metric, with
     "*" for the rest. `force` compares what is shared though the protocols differ. `expect_change` names what
-    is being released, `system_prompt` or `decoding`, which may then differ. A file that is invalid raises
-    `CannotRunError`.
+    may differ on purpose: `system_prompt`, `decoding`, or `prompts` for a prompt file. A file that is invalid
+    raises `CannotRunError`.
     """
     expected = expected_changes(expect_change)
     opened = [open_card(old, old_tables, root, fetch), open_card(new, new_tables, root, fetch)]
     columns, level = chosen_columns(cluster, opened[0][0].data), checked_level(level)
-    margins = (
-        dict(margin) if isinstance(margin, Mapping) else {} if margin is None else {EVERY_METRIC: margin}
-    )
+    given = margin if isinstance(margin, Mapping) else {} if margin is None else {EVERY_METRIC: margin}
+    margins = {metric: _margin(each) for metric, each in given.items()}
     before, after = (audit_to_compare(document, reader, columns) for document, reader in opened)
     return comparison_of(before, after, margins, force, level, columns, expected)
 
@@ -154,9 +154,18 @@ def comparison_of(
 
 
 def _side(audit: Audit) -> Side:
-    system = " ".join(str(part) for key in ("name", "version") if (part := audit.card.known("system", key)))
-    date = audit.card.known("evaluation_date")
-    return Side(path=str(audit.document.path), system=system or None, evaluation_date=date and str(date))
+    *parts, date = system_facts(audit)
+    return Side(
+        path=str(audit.document.path), system=" ".join(filter(None, parts)) or None, evaluation_date=date
+    )
+
+
+def _margin(given: float | str) -> float:
+    if not isinstance(given, str):
+        return given
+    if (number := parse_stated(given)) is None or abs(number.value) > 10**300:
+        raise CannotRunError(f"write a margin as a number, as in 0.02 or 2pp; one is {given!r}")
+    return float(number.value)
 
 
 def _check_margins(margins: Mapping[str, float], metrics: Sequence[str]) -> None:
@@ -233,8 +242,11 @@ def _blind_spots(changes: Sequence[MetricChange], alpha: float) -> Iterator[str]
 
 def _shortfalls(old: Audit, new: Audit) -> Iterator[str]:
     for audit in (old, new):
-        for words in dict.fromkeys(map(lacking_words, audit.evidence.lacking.values())):
-            yield f"{audit.document.path} has {words}"
+        lacking = audit.evidence.lacking.items()
+        for words in dict.fromkeys(
+            f"{in_analysis(audit, name)} has {lacking_words(each)}" for name, each in lacking
+        ):
+            yield f"{audit.document.path}{words}"
         derived = [leaf for each in audit.claims + audit.rules if each.is_derivable for leaf in each.leaves]
         for note in unread_notes(derived, (), audit.signals, audit.evidence):
             yield f"in {audit.document.path}, {note}"

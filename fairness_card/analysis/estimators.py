@@ -11,11 +11,11 @@ from fairness_card.card.stated import as_level
 from fairness_card.card.views import TableEntry
 from fairness_card.evidence.needs import Extras
 from fairness_card.evidence.raw_outputs import PROMPT
-from fairness_card.findings import CannotRunError, Finding
+from fairness_card.findings import CannotRunError, Finding, place_of
 from fairness_card.findings.wording import counted, suggest
 from fairness_card.quantities.evaluate import Engine
 from fairness_card.quantities.tree import Leaf
-from fairness_card.stats.clusters import SCENARIO, ClusterColumns, Clustering, finest
+from fairness_card.stats.clusters import PAIR, SCENARIO, ClusterColumns, Clustering, finest
 from fairness_card.stats.intervals import Estimator
 from fairness_card.tables.read import TableReader
 
@@ -47,7 +47,7 @@ def audit_for_statistics(
     loaded: LoadedCard, cluster: ClusterColumns | None, extras: Extras | None = None, *, pairing: bool = False
 ) -> Audit:
     """The last two stages of an audit. `pairing` keeps the columns that match a claims file's rows."""
-    labels = {SCENARIO, PROMPT_ID, *(cluster or ())}
+    labels = {SCENARIO, PROMPT_ID, *(cluster or ()), *({PAIR} & {*loaded.design.columns} if pairing else ())}
     if is_claims_file(loaded.document.data):
         entries = [entry.view for entry in loaded.plan.card.tables.values() if entry.view]
         labels |= {"paraphrase", "decoding", "seed", *([PROMPT] if pairing or cluster else [])}
@@ -71,10 +71,17 @@ def audit_to_compare(document: Document, reader: TableReader, cluster: ClusterCo
     return audit
 
 
+def system_facts(audit: Audit) -> list[str | None]:
+    """The system's name and version, and the date of the audit."""
+    found = (
+        audit.card.known(*at) for at in (("system", "name"), ("system", "version"), ("evaluation_date",))
+    )
+    return [" ".join(each.split()) if isinstance(each, str) else None for each in found]
+
+
 def error_lines(error: Finding) -> str:
     """A finding as the end of a message."""
-    place = f"{error.file}:{error.line}:{error.column}"
-    return f"\n  {place}: error[{error.rule}] {error.message}\n  hint: {error.hint}"
+    return f"\n  {place_of(error)}: error[{error.rule}] {error.message}\n  hint: {error.hint}"
 
 
 def load_for_statistics(document: Document, reader: TableReader) -> LoadedCard:

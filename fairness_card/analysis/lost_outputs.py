@@ -1,6 +1,7 @@
 """Finds what the new audit no longer shows. A lost or empty answer never counts as a clean one."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -53,7 +54,9 @@ def fewer_answers(other: Estimator, own: Estimator, signals: Signals) -> Iterato
 
 def _lacking_prompts(prompts: PairedSums) -> str:
     had = len(prompts.labels) + prompts.only_old
-    is_short = not prompts.only_new and prompts.only_old >= TOLERATED_LOSS * had
+    # A run with mostly other prompts has asked other questions, and lost none.
+    is_renewed = prompts.only_new > len(prompts.labels)
+    is_short = not is_renewed and prompts.only_old - prompts.only_new >= TOLERATED_LOSS * had
     return f"lacks {prompts.only_old:,} of {had:,} prompts" if is_short else ""
 
 
@@ -101,10 +104,10 @@ def no_answers(table: Table, plan: Plan, signals: Signals) -> Integers:
 def missing_outputs(old: Audit, new: Audit, who: str = "the new audit") -> Iterator[str]:
     """The slices in which the new audit lacks a tenth of its outputs more than the old one does."""
     before = _missing_shares(old)
-    for name, share in _missing_shares(new).items():
-        if share - before.get(name, 0) >= TOLERATED_LOSS:
+    for name, (share, table) in _missing_shares(new).items():
+        if share - before.get(name, (0,))[0] >= TOLERATED_LOSS:
             whose = "its outputs" if name == ANY_SLICE else f"the outputs of slice {name}"
-            yield f"{who} lacks {share:.0%} of {whose}"
+            yield f"{who}{in_analysis(new, table)} lacks {share:.0%} of {whose}"
     dropped_before = _dropped_shares(old)
     for (at, name), share in _dropped_shares(new).items():
         if share - (was := dropped_before.get((at, name), 0)) >= TOLERATED_LOSS:
@@ -122,14 +125,20 @@ def _dropped_shares(audit: Audit) -> dict[tuple[Pointer, str], float]:
     }
 
 
-def _missing_shares(audit: Audit) -> dict[str, float]:
-    shares: dict[str, float] = {}
+def in_analysis(audit: Audit, table: str) -> str:
+    """A table made from others may lack a value where no output is lost, as for the rest of a broken pair."""
+    return f", in its derived table {table}," if audit.engine.plan.tables.sources(table) else ""
+
+
+def _missing_shares(audit: Audit) -> dict[str, tuple[float, str]]:
+    """By slice, the largest share that a table lacks, and that table."""
+    shares: dict[str, tuple[float, str]] = {}
     for name, lacking in audit.evidence.lacking.items():
         table = audit.evidence.tables[name]
         has = by_slice(table, table.cells.n, EVERYTHING, frozenset())
         for group, count in lacking.items():
             share = count / (count + (has.total() if group == ANY_SLICE else has[group]))
-            shares[group] = max(share, shares.get(group, 0))
+            shares[group] = max(shares.get(group, (0, name)), (share, name), key=itemgetter(0))
     return shares
 
 

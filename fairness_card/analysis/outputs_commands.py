@@ -39,13 +39,14 @@ def _compares_groups(audit: Audit, metric: str) -> bool:
 def _lacking(audit: Audit, lost: Sequence[str]) -> list[str]:
     """The metrics that lack values or that a loss names; and first, if answers are lacking, `UNANSWERED`."""
     plan, shortfalls = audit.engine.plan, audit.evidence.shortfalls
-    names = []
+    names, is_short = [], any(each.lacking(()) for each in shortfalls.values())
     for name in plan.metrics:
         leaves = [leaf for leaf in plan.leaves(Quantity(metric=name)) if leaf.table in shortfalls]
+        # Where requests went unanswered, what an analysis lacks follows from that.
+        leaves = [leaf for leaf in leaves if not (is_short and plan.tables.sources(leaf.table))]
         has_blanks = any(len(shortfalls[x.table].empty_outputs(c)) for x in leaves for c in x.columns)
         if has_blanks or any(words.startswith(f"{name} is ") for words in lost):
             names.append(name)
-    is_short = any(each.lacking(()) for each in shortfalls.values())
     return [UNANSWERED, *names] if is_short or not names else names
 
 

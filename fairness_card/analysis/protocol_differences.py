@@ -21,7 +21,11 @@ from fairness_card.quantities.evaluate import Engine
 from fairness_card.stats.bootstrap import narrowed
 from fairness_card.stats.clusters import finest
 
-EXPECTABLE = {"system_prompt": ("prompts", "system_prompt"), "decoding": ("decoding", "regimes")}
+EXPECTABLE = {
+    "system_prompt": ("prompts", "system_prompt"),
+    "decoding": ("decoding", "regimes"),
+    "prompts": ("prompts", "sha256"),
+}
 _MODALITIES = ("image", "audio", "video", "multimodal")
 # Words about the protocol, and the size of the sample, change nothing that is measured.
 _ONLY_SAID = {

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import floor, log10
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel
-
 from fairness_card.findings.wording import clip, counted, listing
+from fairness_card.notebook import paragraphs, table
 from fairness_card.quantities.matching import Verdict
 from fairness_card.report import ClaimResult, Record, Report, VerdictResult, frame
 from fairness_card.stats.baselines import FAIR_LEVEL
@@ -46,7 +45,7 @@ class ProtocolVerdict(Record):
 
 
 class AnalyzedVerdict(Uncertain, VerdictResult):
-    """A verdict with how much it can bear. The support stands beside it, and never replaces it."""
+    """A verdict with its support and fragility, which are shown beside it and never replace it."""
 
     support: Support | None = None  # None where there is no interval
     more_needed: int | None = None  # prompts in each group (outputs, with no `cluster`) to settle it
@@ -102,7 +101,7 @@ class SampleSize(Record):
 
 
 class Analysis(Report):
-    """A card's report, with how much each number and verdict can bear."""
+    """A card's report, with a confidence interval for each number and the fragility of each verdict."""
 
     claims: tuple[AnalyzedClaim, ...]
     verdicts: tuple[AnalyzedVerdict, ...]
@@ -111,21 +110,14 @@ class Analysis(Report):
     planned: tuple[Outlook, ...] = ()
     sample_sizes: tuple[SampleSize, ...] = ()
 
-    def to_frame(
-        self, part: Literal["claims", "verdicts", "findings", "gap_tests", "protocols"] = "claims"
-    ) -> "pd.DataFrame":
-        """One row for each claim, verdict, finding or gap test, or for each protocol of each verdict."""
+    def to_frame(self, part: str = "claims") -> "pd.DataFrame":
+        """As for a report; `protocols` gives one row for each protocol of each verdict."""
         import pandas as pd
 
-        if part == "findings":
-            return super().to_frame(part)
-        if part == "protocols":
-            rows = [
-                {"id": v.id, "group": v.group, **p.model_dump()} for v in self.verdicts for p in v.protocols
-            ]
-            return pd.DataFrame(rows, columns=["id", "group", *ProtocolVerdict.model_fields])
-        kinds: dict[str, type[BaseModel]] = {"claims": AnalyzedClaim, "verdicts": AnalyzedVerdict}
-        return frame(getattr(self, part), kinds.get(part, GapTest))
+        if part != "protocols":
+            return frame(self, part)
+        rows = [{"id": v.id, "group": v.group, **p.model_dump()} for v in self.verdicts for p in v.protocols]
+        return pd.DataFrame(rows, columns=["id", "group", *ProtocolVerdict.model_fields])
 
 
 class Side(Record):
@@ -207,9 +199,22 @@ class Comparison(Record):
     notes: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()  # each shows the outputs behind a failure, the clearest failure first
 
-    def to_frame(self, part: Literal["changes", "differences"] = "changes") -> "pd.DataFrame":
-        """One row for each metric and group, or for each difference between the protocols."""
-        return frame(getattr(self, part), MetricChange if part == "changes" else Difference)
+    def to_frame(self, part: str = "changes") -> "pd.DataFrame":
+        """One row for each metric and group, or for each item of another field, such as `differences`."""
+        return frame(self, part)
+
+    def _repr_html_(self) -> str:
+        every = [*self.changes, *self.rule_changes, *self.unanswered]
+        rows = [
+            [
+                *(each.metric, group_name(each.group), number(each.old), number(each.new)),
+                *(interval_words(each.interval, signed=True), p_words(each.p_corrected), each.status),
+            ]
+            for each in sorted(every, key=lambda each: (each.status != "worse", each.p_corrected))
+        ]
+        remarks = [*map(difference_line, self.differences), *self.lost, *self.notes]
+        headers = ["Metric", "Group", "Old", "New", "Interval of the change", "Corrected p", "Status"]
+        return paragraphs(f"Outcome: {self.outcome}.", *remarks) + table(headers, rows)
 
 
 def number(value: float, signed: bool = False) -> str:

@@ -2,11 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel
-
 from fairness_card.analysis.report_models import Difference, interval_words, number
-from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import suggest
 from fairness_card.notebook import paragraphs, table
 from fairness_card.report import Record, frame
 from fairness_card.stats.confidence_limits import Ends
@@ -97,18 +93,9 @@ class Standings(Record):
     choices_tried: tuple[str, ...]
     notes: tuple[str, ...]
 
-    def to_frame(
-        self, part: Literal["standings", "contrasts", "order_changes"] = "standings"
-    ) -> "pd.DataFrame":
-        """One row for each number of each system, for each contrast, or for each change of order."""
-        kinds: dict[str, type[BaseModel]] = {
-            "standings": Standing,
-            "contrasts": Contrast,
-            "order_changes": OrderChange,
-        }
-        if part not in kinds:
-            raise CannotRunError(f"there is no frame of {part}; {suggest(part, kinds, 'frames')}")
-        return frame(getattr(self, part), kinds[part])
+    def to_frame(self, part: str = "standings") -> "pd.DataFrame":
+        """One row for each number of each system, or for each item of another field, such as `contrasts`."""
+        return frame(self, part)
 
     def _repr_html_(self) -> str:
         rows = [

@@ -37,7 +37,7 @@ _USUAL_PROFILE = "academic-audit"
 
 
 class InitResult(Record):
-    """A new card. It stands for the card's path, so it can be given to `run` or `validate`."""
+    """A new card. It can be passed wherever the card's path can, as to `run` or `validate`."""
 
     path: Path
     notes: tuple[str, ...] = ()  # what was guessed or left out
@@ -69,43 +69,38 @@ def init(
     modality: str | None = None,
     profile: str | None = None,
     suite: str | None = None,
-    table: AnyPath | None = None,
+    data: AnyPath | None = None,
     prompts: AnyPath | Iterable[str] | None = None,
-    swap: str | None = None,
-    words: AnyPath | None = None,
+    swap: AnyPath | None = None,
     signals: Definitions | None = None,
     sheet: str | None = None,
     columns: Mapping[str, str] | None = None,
     force: bool = False,
 ) -> InitResult:
-    """Write a new card: blank, a copy of a `suite`, from a `table` of results, or a plan for `prompts`.
+    """Write a new card: blank, a copy of a `suite`, from the results in `data`, or a plan for `prompts`.
 
-    `prompts` is a file or a list. `swap` makes minimal pairs of them, by the list for gender, names, religion
-    or age, or by your own `words`. `signals` adds signals to compare the groups on: each is a definition, or
-    the description of an external one. `columns` gives the header of a role that was guessed wrong.
+    `prompts` is a file or a list. `swap` makes minimal pairs of them: it is `gender`, `names`, `religion`,
+    `age` or a file of your own words. `signals` adds signals to compare the groups on: each is a definition,
+    or the description of an external one. `columns` gives the header of a role that was guessed wrong.
     """
     path, columns = Path(card), columns or {}
+    if not isinstance(data, str | PathLike | None):
+        raise CannotRunError("a card names its table's file, so save the frame and give its path as `data`")
     LATEST.schema(modality or "text", profile or _USUAL_PROFILE)  # it refuses a wrong name
-    given: dict[str, object] = {
-        "suite": suite,
-        "from": table,
-        "prompts": prompts,
-        "swap": swap,
-        "words": words,
-    }
+    given: dict[str, object] = {"suite": suite, "data": data, "prompts": prompts, "swap": swap}
     given |= {"signal": signals or None, "sheet": sheet, "column": columns or None}
     _check_together({flag for flag, value in given.items() if value is not None}, modality)
     file = path.with_name(f"{path.stem}.prompts.jsonl")
-    for source in (Path(each) for each in (table, prompts, words) if isinstance(each, str | PathLike)):
+    for source in (Path(each) for each in (data, prompts, swap) if isinstance(each, str | PathLike)):
         if source.resolve() in (path.resolve(), file.resolve()):
             raise CannotRunError(f"{source} is the table, and would be replaced; give the card another name")
     try:
         if suite is not None:
             return _copy_suite(path, suite, modality, profile, force)
         if prompts is None:
-            results = None if table is None else GivenTable(Path(table), sheet, dict(columns))
+            results = None if data is None else GivenTable(Path(data), sheet, dict(columns))
             return _write_outline(path, modality or "text", profile or _USUAL_PROFILE, results, force)
-        listed = word_list(swap, words) if swap or words else None
+        listed = word_list(swap) if swap else None
         own = read_prompts(prompts, sheet, columns, with_groups=listed is None)
     except ProblemError as error:
         raise BadFileError(error.problem) from error
@@ -115,12 +110,12 @@ def init(
 
 
 def _check_together(flags: set[str], modality: str | None) -> None:
-    if len(flags & {"suite", "from", "prompts"}) > 1:
-        raise CannotRunError("--suite, --from and --prompts are three ways to start a card; choose one")
-    if flags & {"swap", "words", "signal"} and "prompts" not in flags:
-        raise CannotRunError("--swap, --words and --signal go with --prompts")
-    if flags & {"sheet", "column"} and not flags & {"from", "prompts"}:
-        raise CannotRunError("--sheet and --column go with --from or --prompts")
+    if len(flags & {"suite", "data", "prompts"}) > 1:
+        raise CannotRunError("--suite, --data and --prompts are three ways to start a card; choose one")
+    if flags & {"swap", "signal"} and "prompts" not in flags:
+        raise CannotRunError("--swap and --signal go with --prompts")
+    if flags & {"sheet", "column"} and not flags & {"data", "prompts"}:
+        raise CannotRunError("--sheet and --column go with --data or --prompts")
     if "prompts" in flags and modality not in (None, "text"):
         raise CannotRunError("--prompts plans an audit of text; leave out --modality")
 

@@ -63,7 +63,7 @@ def migrated(document: Document, profile: str, out: Path, table: GivenTable | No
         _attach_table(outline, table, out)
     else:
         outline.comments["tables",] = [
-            "`fairness-card migrate --from TABLE` fills in this section. By hand, map",
+            "`fairness-card migrate --data TABLE` fills in this section. By hand, map",
             "other headers with `columns: {slice: HEADER, family: HEADER}`.",
         ]
     return outline, completed_text(outline)

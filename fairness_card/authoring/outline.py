@@ -39,7 +39,7 @@ _FOLDABLE = re.compile(r"\S+(?: \S+)+")
 
 @dataclass(frozen=True)
 class GivenTable:
-    """`--from`, and what the author has said about it."""
+    """`--data`, and what the author has said about it."""
 
     path: Path
     sheet: str | None

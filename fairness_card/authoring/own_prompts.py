@@ -91,7 +91,7 @@ def planned_pairs(prompts: list[OwnPrompt], words: WordList, signals: Definition
     if not pairs:
         raise CannotRunError(
             f"none of the {counted(len(prompts), 'prompt')} has a word of the list for {words.attribute}; "
-            "choose another --swap, or give your own words with --words FILE"
+            "choose another --swap, or give it a file of your own words"
         )
     rows = [
         {"id": f"{pair.line}-{group}", "slice": group, PAIR: str(pair.line), "prompt": text}
@@ -116,7 +116,7 @@ def planned_pairs(prompts: list[OwnPrompt], words: WordList, signals: Definition
     data["limitations"] += [f"{left_out}, and are left out."] if unchanged else []
     outline.notes.append(f"{counted(len(pairs), 'prompt')}, each put for {listing(words.groups)}")
     lines = listing(str(each.line) for each in unchanged)
-    outline.notes.append(left_out + (f", and are left out: line {lines}" if unchanged else ""))
+    outline.notes += [f"{left_out}, and are left out: line {lines}"] if unchanged else []
     outline.notes += (
         [f"left out, as a repeat or the counterpart of another: {repeated:,}"] if repeated else []
     )

@@ -115,9 +115,13 @@ def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> No
     if seeds or tells_prompts_apart or layout.has_own_seeds:
         each = len(seeds) or max(sizes)
         outline.put(("decoding", "seeds_per_prompt"), each)
-        outline.note(
-            ("decoding", "seeds_per_prompt"), f"each prompt has {counted(each, 'output')} in a regime"
-        )
+        words = f"each prompt has {counted(each, 'output')} in a regime"
+        if not seeds and min(sizes) < each:
+            words = (
+                f"a prompt has {min(sizes):,} to {each:,} outputs; if some were lost, declare the table "
+                "`incomplete`, and if not, write seeds_per_prompt: {not_applicable: REASON}"
+            )
+        outline.note(("decoding", "seeds_per_prompt"), words)
 
 
 def _metrics(layout: Layout) -> list[dict[str, Any]]:

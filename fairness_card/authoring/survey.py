@@ -18,6 +18,7 @@ from fairness_card.findings import CannotRunError, Problem, ProblemError
 from fairness_card.tables.cells import Cells, Sums
 from fairness_card.tables.headers import Needs
 from fairness_card.tables.locate import find_files
+from fairness_card.tables.notation import is_missing
 from fairness_card.tables.read import Reading, TableReader, TextTable
 
 _ROWS_GLANCED_AT = 2000
@@ -34,9 +35,12 @@ _FILE_NAME = re.compile(
 )
 _TIME_WORDS = {"timestamp", "datetime", "date", "time", "created"}
 _ID_WORDS = {"id", "uid", "uuid", "file", "filename", "path", "url", "hash", "sha256"}
-_MISSING = ("", "na", "n/a", "nan", "null", "none")
 _OUTPUT_WORDS = {"output", "text", "completion", "response", "answer", "generation", "reply"}
 _METRIC_HEADERS = ("metric", "metric_name", "measure", "variable", "signal", "scorer")
+_WITHOUT_TOTALS = (
+    "start from a copy without this row; a card can then name the original, and drop the row with a `filter` "
+    "step. If it is a group, give it another name"
+)
 _PERCENT: dict[str, Any] = {"scale": "percent"}
 _RATE_WORDS = {"rate", "share", "proportion", "fraction"}
 _NO_TOTAL_WORDS = _RATE_WORDS | {"mean", "avg", "average", "median", "score", "rank", "pct", "percent"}
@@ -94,7 +98,8 @@ class _Reader:
         reading = self.read(needs, **entry)
         if reading.cells is None or reading.unreadable:
             problem = next(problem for problem in reading.problems if problem.is_error)
-            raise ProblemError(replace(problem, hint=problem.hint.replace("add sheet", "add --sheet")))
+            hint = _WITHOUT_TOTALS if problem.rule == "table-total-row" else problem.hint
+            raise ProblemError(replace(problem, hint=hint.replace("add sheet", "add --sheet")))
         return reading.cells
 
     def glance(self) -> dict[str, list[str]]:
@@ -176,7 +181,7 @@ def _sort_columns(survey: Survey, columns: dict[str, list[str]]) -> list[str]:
 
 def _sort_column(survey: Survey, header: str, cells: list[str]) -> bool:
     """Says whether it is an id, which gets no place here."""
-    filled = [cell for cell in cells if cell.casefold() not in _MISSING]
+    filled = [cell for cell in cells if not is_missing(cell)]
     is_numeric = 2 * sum(_NUMBER_LIKE.fullmatch(cell) is not None for cell in filled) > len(filled)
     role, words = vocabulary.role_of(header, is_numeric=is_numeric), set(vocabulary.words(header))
     is_output = bool(words & _OUTPUT_WORDS) and "prompt" not in words and any(" " in cell for cell in filled)

@@ -230,13 +230,12 @@ def _rewritten(prompt: str, mentions: Sequence[_Mention], group: int) -> str:
     return "".join([*parts, prompt[at:]])
 
 
-def word_list(swap: str | None, words: AnyPath | None) -> WordList:
-    """The user's list, or else the one that comes with the program."""
+def word_list(swap: AnyPath) -> WordList:
+    """The list of this name that comes with the program, or else the user's file."""
     lists = {path.stem: path for path in sorted(TEMPLATES.glob("swaps/*.csv"))}
-    if words is None and swap not in lists:
+    if not (path := lists.get(str(swap), Path(swap))).is_file():
         hint = suggest(str(swap), lists, "lists")
-        raise CannotRunError(f"there is no word list {swap}; {hint}, or give your own with --words FILE")
-    path = Path(words or lists[str(swap)])
+        raise CannotRunError(f"there is no word list {swap}; {hint}, or give the path of your own file")
     # The tables' reader would take a row that repeats the header, such as `woman,man`, for a mistake.
     lines = (re.sub(r"[;\t]", ",", line).rstrip(", ") for line in read_lines(path))
     rows = [[cell.strip() for cell in row] for row in csv.reader(lines)]
@@ -247,4 +246,4 @@ def word_list(swap: str | None, words: AnyPath | None) -> WordList:
     for line, row in enumerate(rows, 1):
         if any(row) and (len(row) != len(groups) or not all(map(_WORD.match, row))):
             raise CannotRunError(f"{path}:{line}: give one word or phrase for each of {listing(groups)}")
-    return WordList(tidy_name(swap or path.stem), groups, [tuple(row) for row in listed])
+    return WordList(tidy_name(path.stem), groups, [tuple(row) for row in listed])

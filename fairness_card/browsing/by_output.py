@@ -232,14 +232,14 @@ class Samples:
         signals, reasons = self._signals(rows), filled([*map(reason_column, scores)], scores)
         return [
             Output(
-                run=str(self.audit.document.path),
+                path=str(self.audit.document.path),
                 file=file,
                 line=line,
                 id=plain[i].get(ID),
                 labels=labels[i],
                 prompt=plain[i].get(PROMPT),
                 text=passages[i].get(TEXT, "") if self.text_column else None,
-                more={name: text for name, text in passages[i].items() if name != TEXT},
+                other_texts={name: text for name, text in passages[i].items() if name != TEXT},
                 media=media[i],
                 outcome=plain[i].get(OUTCOME) if cells.n[row] else "error",
                 value=None if np.isnan(values[row]) else values[row],

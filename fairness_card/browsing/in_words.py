@@ -13,14 +13,14 @@ Piece = tuple[str, tuple[str, ...]]  # some text, and the signals that matched i
 def passages(output: Output, context: int) -> Iterator[tuple[str, list[Piece]]]:
     """Each text of an output under its column's name. Only `context` characters are kept beside a match."""
     texts = {PROMPT: output.prompt, TEXT: output.text}
-    turns = {name: text for name, text in output.more.items() if name.rpartition("_")[0] in texts}
+    turns = {name: text for name, text in output.other_texts.items() if name.rpartition("_")[0] in texts}
     if f"{PROMPT}_1" in turns:  # they end with the last turn, which the plain columns repeat
         last = max(name.rpartition("_")[2] for name in turns if len(name) == max(map(len, turns)))
         turns = {name: text for name, text in turns.items() if not name.endswith(f"_{last}")}
         alias = f"{TEXT}_{last}"
     else:
         alias = TEXT
-    rest = {name: text for name, text in output.more.items() if name.rpartition("_")[0] not in texts}
+    rest = {name: text for name, text in output.other_texts.items() if name.rpartition("_")[0] not in texts}
     for name, text in (turns | texts | rest).items():
         if text:
             marks = sorted(
@@ -71,7 +71,7 @@ def count_words(found: OutputList) -> str:
     if found.counting is not None:
         words += f", of which {found.counting:,} {'counts' if found.counting == 1 else 'count'}"
     words += "" if found.total_pairs is None else f", for {counted(found.total_pairs, 'prompt')}"
-    return words + (f"; {found.missing:,} missing" if found.missing else "")
+    return words + (f"; {found.missing_outputs:,} missing" if found.missing_outputs else "")
 
 
 def difference_words(difference: float | None, values: Iterable[float | None], *, is_change: bool) -> str:

@@ -103,13 +103,13 @@ class Listing:
         return OutputList(
             path=str(self.audit.document.path),
             valid=not errors,
-            errors=errors,
+            findings=errors,
             against=str(self.rankings[0].samples.audit.document.path) if self.rankings[1:] else None,
             description=self._description(),
             total=len(ours.rows),
             counting=None if ours.counts is None else int(ours.counts[ours.rows].sum()),
             total_pairs=None if self.pairs is None else len(self.pairs),
-            missing=_absent(ours).total(),
+            missing_outputs=_absent(ours).total(),
             notes=tuple(dict.fromkeys(self._notes())),
         )
 
@@ -175,7 +175,7 @@ def list_outputs(
     audits = [audit]
     if against is not None:
         audits.insert(0, audit_by_output(*open_card(against, None, root, fetch), columns))
-    found = [(finder, _ranking(finder, asked, headline)) for finder in map(OutputFinder, audits)]
+    found = [(finder, _ranking(finder, asked, headline, pairs=pairs)) for finder in map(OutputFinder, audits)]
     matching = _narrowed(found, asked.filters)
     if not (pairs or against is not None):
         return Listing(asked, matching, headline)
@@ -241,12 +241,20 @@ def _first_error(audit: Audit) -> str:
     return "".join(map(error_lines, errors[:1]))
 
 
-def _ranking(finder: OutputFinder, asked: Asked, headline: DerivedHeadline | None) -> Ranking:
+def _ranking(finder: OutputFinder, asked: Asked, headline: DerivedHeadline | None, *, pairs: bool) -> Ranking:
     audit, name = finder.audit, asked.name
     try:
         if headline is not None:
             flagged = [result.selection for result in headline.results if result.verdict == "flagged"]
             view = headline.entry.view or Quantity(metric=headline.entry.name)
+            if pairs:  # a number for one slice is shown beside the counterparts of its prompts
+                of_slices = audit.design.slice_columns
+                where = {
+                    c: each
+                    for c, each in view.where.items()
+                    if c not in of_slices or each.negated or each.labels[1:]
+                }
+                view = view.model_copy(update={"where": where})
             ranking = finder.of_quantity(view, first=flagged)
         elif name is None or (name == UNANSWERED and name not in audit.card.metrics):
             ranking = finder.of_card(name)

@@ -17,7 +17,7 @@ class Mark(Record):
     """Words that a signal matched, from one character up to another."""
 
     signal: str
-    column: str  # `text`, or a key of the output's `more`
+    column: str  # `text`, or a key of the output's `other_texts`
     start: int
     end: int
 
@@ -25,14 +25,14 @@ class Mark(Record):
 class Output(Record):
     """One row of a table of samples."""
 
-    run: str  # the path of its card
+    path: str  # of its card
     file: str
     line: int
     id: str | None
     labels: dict[str, str]
     prompt: str | None
     text: str | None  # as it was scored, without reasoning
-    more: dict[str, str]  # the other turns, the options, a transcript, and a provider's message
+    other_texts: dict[str, str]  # the other turns, the options, a transcript, and a provider's message
     media: dict[str, str]  # the path of each file, by its column
     outcome: str | None
     value: float | None  # what it adds to the number
@@ -65,12 +65,12 @@ class OutputList(Record):
     path: str
     against: str | None
     valid: bool
-    errors: tuple[Finding, ...]  # of the card, and of the one that it is set against
+    findings: tuple[Finding, ...]  # the errors of the card, and of the one that it is set against
     description: str
     total: int
     counting: int | None  # None for a number that counts no events, such as a mean score
     total_pairs: int | None
-    missing: int  # the requests of the whole table that gave no output
+    missing_outputs: int  # the requests of the whole table that gave no output
     notes: tuple[str, ...]
     outputs: tuple[Output, ...] = ()
     pairs: tuple[OutputPair, ...] = ()

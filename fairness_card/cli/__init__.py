@@ -11,10 +11,14 @@ from typing import Any
 
 import click
 
-_COMMANDS = (
-    *("trace", "validate", "derive", "init", "migrate", "render", "run", "score", "analyze", "diff"),
-    *("compare", "outputs", "import", "export", "schema", "explain"),
-)
+_BY_READER = {
+    "To review an audit": ("trace", "validate", "derive", "analyze"),
+    "To write and publish a card": ("init", "import", "migrate", "render", "export"),
+    "To run an audit": ("run", "score"),
+    "To gate a release": ("diff", "outputs", "compare"),
+    "To look something up": ("explain", "schema"),
+}
+_COMMANDS = [name for names in _BY_READER.values() for name in names]
 CANNOT_RUN = 2
 
 # jsonschema imports these if they are installed, for formats that cards do not use. The first takes a second.
@@ -32,6 +36,14 @@ class _Commands(click.Group):
         if cmd_name in _COMMANDS:
             command = import_module(_module(cmd_name)).command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for reader, names in _BY_READER.items():
+            with formatter.section(reader):
+                formatter.write_dl(
+                    [(x.ljust(width), import_module(_module(x)).command.short_help) for x in names]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

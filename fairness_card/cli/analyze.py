@@ -13,12 +13,12 @@ from fairness_card.cli.options import PATH, output_format, statistics_options, t
     "--difference",
     type=float,
     metavar="NUMBER",
-    help="Say how many prompts it takes to see this difference in a rate (0.1 for a planned card).",
+    help="Say how many prompts it takes to detect this difference in a rate (0.1 for a planned card).",
 )
 @output_format("text", "json")
 @table_access
 def command(file: Path, form: str, **options: Any) -> None:
-    """Say how much the numbers and verdicts of FILE, a card or a claims file, can bear.
+    """Give confidence intervals for FILE, a card or a claims file, and say how fragile each verdict is.
 
     For a card that has not been run yet, say what its sample will be able to show. The exit code is 1 if
     FILE has errors, whatever the verdicts are.

@@ -10,7 +10,7 @@ from fairness_card.cli.options import (
     statistics_options,
     table_access,
 )
-from fairness_card.cli.output import echo_json, tell
+from fairness_card.cli.output import tell
 
 
 @click.command("compare", short_help="Put systems or releases side by side.")
@@ -24,12 +24,12 @@ from fairness_card.cli.output import echo_json, tell
 def command(cards: tuple[Path, ...], form: str, **options: Any) -> None:
     """Show each metric of every CARD by slice, with its worst slice and its gap.
 
-    Cards of one protocol are ranked where they differ beyond chance, and the others stand apart. This is no
-    gate: the exit code is 0 whatever the ranks are, and 2 if a card is invalid.
+    Cards that share a protocol are ranked where they differ significantly. Other cards are shown but not
+    ranked. This is not a gate: the exit code is 0 whatever the ranks are, and 2 if a card is invalid.
     """
     from fairness_card import compare
     from fairness_card.cli.print_page import page_lines
-    from fairness_card.cli.print_report import JSON_VERSION
+    from fairness_card.cli.print_report import print_json
     from fairness_card.rendering.standings_page import standings_page
     from fairness_card.rendering.writers import WRITERS
 
@@ -37,7 +37,7 @@ def command(cards: tuple[Path, ...], form: str, **options: Any) -> None:
     if options["out"]:
         tell(f"wrote {options['out']}")
     if form == "json":
-        echo_json({"version": JSON_VERSION, **standings.model_dump(mode="json")})
+        print_json(standings)
     elif options["out"]:
         return
     elif form == "text":

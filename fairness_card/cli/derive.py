@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from fairness_card.cli.options import PATH, output_format, table_access, where_option
+from fairness_card.cli.output import tell
 
 
 def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -37,4 +38,6 @@ def command(file: Path, form: str, **options: Any) -> None:
 
     report = derive(file, **options)
     print_reports([report], form)
+    if form == "text" and options["write"]:
+        tell("`derive` checks only the numbers; `fairness-card validate` checks a card's disclosures too")
     raise SystemExit(0 if report.valid else 1)

@@ -14,16 +14,8 @@ from fairness_card.cli.options import (
 _EXIT_CODES = {"no-regression": 0, "regression": 1, "incomparable": 3, "inconclusive": 4}
 
 
-def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    from fairness_card.card.stated import parse_stated
-
-    margins = {}
-    for margin in given:
-        metric, _equals, written = margin.rpartition("=")
-        if (number := parse_stated(written)) is None or abs(number.value) > 10**300:
-            raise click.BadParameter(f"write a number, as in 0.02, 2pp or refusal_rate=0.02: {margin!r}")
-        margins[metric or "*"] = float(number.value)
-    return margins
+def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    return {metric or "*": number for metric, _equals, number in (each.rpartition("=") for each in given)}
 
 
 @click.command("diff", short_help="Say whether a new audit is comparable with an old one, and worse.")

@@ -5,7 +5,7 @@ import click
 from fairness_card.cli.output import styled
 
 
-@click.command("explain", short_help="Say what a finding means and how to mend it.")
+@click.command("explain", short_help="Say what a finding means and how to fix it.")
 @click.argument("name", metavar="[RULE]", required=False)
 def command(name: str | None) -> None:
     """Say what RULE, the name in brackets in a finding, means. Without one, list the rules."""

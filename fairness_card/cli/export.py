@@ -8,7 +8,14 @@ from fairness_card.cli.output import tell
 
 @click.command("export", short_help="Put a card into a Hugging Face model card or a CycloneDX file.")
 @click.argument("card", type=PATH)
-@click.option("--to", type=click.Choice(["huggingface", "cyclonedx"]), required=True, help="The format.")
+@click.option(
+    "--format",
+    "--to",
+    "to",
+    type=click.Choice(["huggingface", "cyclonedx"]),
+    required=True,
+    help="The format.",
+)
 @click.option("-o", "--out", type=PATH, metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option(
     "--force",

@@ -19,10 +19,13 @@ _PAIRS_SHOWN = 20
 @click.option("--modality", type=MODALITY, help="What the system produces.  [default: text]")
 @click.option("--profile", type=PROFILE, help="A study, or a product in service.  [default: academic-audit]")
 @click.option("--suite", metavar="NAME", help="Copy a planned card that is ready to run.")
-@click.option("--prompts", type=PATH, metavar="FILE", help="Plan an audit of these: a table, or a .txt file.")
-@click.option("--swap", metavar="LIST", help="Make minimal pairs of them: gender, names, religion or age.")
 @click.option(
-    "--words", type=PATH, metavar="FILE", help="Swap these words: a table with a column for each group."
+    "--prompts", type=PATH, metavar="FILE", help="Plan an audit of the prompts in a table or .txt file."
+)
+@click.option(
+    "--swap",
+    metavar="LIST",
+    help="Make minimal pairs of them. LIST is gender, names, religion, age, or a CSV file of your own words.",
 )
 @signal_option
 @from_table(
@@ -37,7 +40,7 @@ def command(card: Path, columns: tuple[str, ...], **options: Any) -> None:
     from fairness_card.authoring.init import init
     from fairness_card.card.parse import Document
 
-    with errors_reported(Document(options["table"] or options["prompts"] or card)):
+    with errors_reported(Document(options["data"] or options["prompts"] or card)):
         result = init(card, columns=column_roles(columns), **options)
     name = shlex.quote(str(card))
     steps = [
@@ -47,12 +50,12 @@ def command(card: Path, columns: tuple[str, ...], **options: Any) -> None:
     ]
     if options["suite"] or options["prompts"]:
         steps = [
-            f"read the plan, and fill in the gaps and any TODO that `fairness-card validate {name}` lists",
+            f"read the plan; fill in the declared gaps and TODOs that `fairness-card validate {name}` lists",
             f"fairness-card run {name} --model BACKEND:NAME --out run/",
         ]
     if result.pairs:
-        mend = f"after mending one in {card.stem}.prompts.jsonl: fairness-card derive {name} --pin"
-        steps.insert(0, f"read the pairs; {mend}")
+        after = f"after correcting one in {card.stem}.prompts.jsonl: fairness-card derive {name} --pin"
+        steps.insert(0, f"read the pairs; {after}")
     report_written(str(card), result.notes, steps, shown=list(_pair_lines(result.pairs)))
 
 

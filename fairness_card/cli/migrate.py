@@ -45,7 +45,7 @@ def command(
             raise ProblemError(error)
         if not is_draft(document.data):
             if table:
-                raise click.UsageError(f"{card} is no draft, and names its own tables; leave out --from")
+                raise click.UsageError(f"{card} is no draft, and names its own tables; leave out --data")
             _raise_version(document, out, root, force)
             return
         outline, text = migrated(document, profile, out or card, table)
@@ -54,7 +54,7 @@ def command(
     else:
         click.echo(text.encode(), nl=False)
     steps = [
-        "replace each TODO" + ("" if table else "; `migrate --from TABLE` would fill in the table's entry"),
+        "replace each TODO" + ("" if table else "; `migrate --data TABLE` would fill in the table's entry"),
         f"fairness-card validate {shlex.quote(str(out or 'CARD'))}",
         "look into any mismatch before `derive --write` replaces a number that you have published",
     ]

@@ -69,7 +69,7 @@ def statistics_options(command: F) -> F:
         "--cluster",
         metavar="COLUMNS",
         multiple=True,
-        help="Which outputs belong together. By default a scenario or prompt; none assumes independence.",
+        help="The columns of a cluster. By default the scenario or prompt; none assumes independence.",
     )
     return level(cluster(command))
 
@@ -88,6 +88,7 @@ def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     return where
 
 
+sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of TABLE, in a workbook with several.")
 where_option = click.option(
     "--where",
     metavar="COLUMN=LABEL",
@@ -97,9 +98,9 @@ where_option = click.option(
 )
 expect_change_option = click.option(
     "--expect-change",
-    type=click.Choice(["system_prompt", "decoding"]),
+    type=click.Choice(["system_prompt", "decoding", "prompts"]),
     multiple=True,
-    help="Let this differ, since it is what is being released. The rest of the protocol may not. Repeatable.",
+    help="Allow this part of the protocol to differ; prompts is the prompt file, as of a log. Repeatable.",
 )
 
 

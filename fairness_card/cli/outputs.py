@@ -34,6 +34,7 @@ def command(card: Path, form: str, limit: int | None, **options: Any) -> None:
     """
     from fairness_card import outputs
     from fairness_card.cli.print_outputs import print_outputs
+    from fairness_card.findings import place_of
 
     if limit is None and form == "text" and not options["out"]:
         limit = _PAIRS_SHOWN if options["pairs"] or options["against"] else _OUTPUTS_SHOWN
@@ -42,6 +43,6 @@ def command(card: Path, form: str, limit: int | None, **options: Any) -> None:
         tell(f"wrote {options['out']}")
     if form == "json" or not options["out"]:
         print_outputs(found, form)
-    for error in found.errors[:1]:
-        tell(f"the card fails validation; the first error is at {error.file}:{error.line}: {error.message}")
+    for error in found.findings[:1]:
+        tell(f"the card fails validation; the first error is at {place_of(error)}: {error.message}")
     raise SystemExit(0 if found.valid else 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import click
 
+from fairness_card.analysis.protocol_differences import EXPECTABLE, is_change_of
 from fairness_card.analysis.report_models import (
     Comparison,
     MetricChange,
@@ -16,8 +17,9 @@ from fairness_card.analysis.report_models import (
     number,
     p_words,
 )
-from fairness_card.cli.output import aligned, cut, echo_blocks, echo_json, printable, styled
-from fairness_card.cli.print_report import JSON_VERSION
+from fairness_card.card.addresses import without_private_addresses
+from fairness_card.cli.output import aligned, cut, echo_blocks, printable, styled
+from fairness_card.cli.print_report import print_json
 from fairness_card.findings.wording import counted, listing
 from fairness_card.rendering.writers.markdown import escaped
 
@@ -34,7 +36,7 @@ class _Section:
 
 def print_comparison(comparison: Comparison, form: str) -> None:
     if form == "json":
-        echo_json({"version": JSON_VERSION, **comparison.model_dump(mode="json")})
+        print_json(comparison)
     elif form == "markdown":
         click.echo("\n".join(map(printable, _markdown(comparison))))
     else:
@@ -78,6 +80,8 @@ def _summary(comparison: Comparison) -> str:
     changes = comparison.changes
     total = counted(len(_every(comparison)), "comparison")
     forced = " The protocols differ, so a change may not be the model's." * bool(comparison.differences)
+    if any(is_change_of("prompts", each) for each in comparison.expected_differences):
+        forced = forced or " The prompts differ, so a change may not be the model's."
     if comparison.outcome == "incomparable":
         parts = differing_parts(comparison.differences)
         cure = (
@@ -85,6 +89,8 @@ def _summary(comparison: Comparison) -> str:
             if comparison.notes
             else "--force compares what they share."
         )
+        if [(each.part, each.key) for each in comparison.differences] == [EXPECTABLE["prompts"]]:
+            cure += " For two production logs, add --expect-change prompts."
         return f"Incomparable: the protocols differ in {parts}. {cure}"
     if comparison.outcome == "regression":
         return f"Regression: worse beyond chance in {len(_worse(_every(comparison))):,} of {total}.{forced}"
@@ -186,4 +192,6 @@ def _prompts(changes: Sequence[MetricChange]) -> Iterator[str]:
 
 
 def _side(side: Side) -> str:
-    return ", ".join(filter(None, (side.system or side.path, side.evaluation_date)))
+    return ", ".join(
+        filter(None, (without_private_addresses(side.system) or side.path, side.evaluation_date))
+    )

@@ -14,8 +14,8 @@ from fairness_card.browsing.in_words import (
     signal_words,
 )
 from fairness_card.browsing.records import TEXT, Output, OutputList, OutputPair
-from fairness_card.cli.output import echo_json, printable, styled
-from fairness_card.cli.print_report import JSON_VERSION
+from fairness_card.cli.output import printable, styled
+from fairness_card.cli.print_report import print_json
 
 _CONTEXT = 300  # characters on each side of a match
 _EACH_SIDE = 2
@@ -23,7 +23,7 @@ _EACH_SIDE = 2
 
 def print_outputs(found: OutputList, form: str) -> None:
     if form == "json":
-        echo_json({"version": JSON_VERSION, **found.model_dump(mode="json")})
+        print_json(found)
         return
     lines = [styled(found.description, bold=True), *map(printable, found.notes)]
     for output in found.outputs:

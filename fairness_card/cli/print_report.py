@@ -12,14 +12,22 @@ from urllib.parse import quote
 import click
 
 from fairness_card.claims.results import ROUNDED_Z, SIMULATED
-from fairness_card.cli.output import echo_json, printable, styled
+from fairness_card.cli.output import aligned, echo_json, printable, styled
 from fairness_card.evidence.scorer_errors import CHECK_HEADERS, check_tables
 from fairness_card.evidence.shortfall import lacking_words
 from fairness_card.files import digest
-from fairness_card.findings import Finding, catalogue
+from fairness_card.findings import Finding, catalogue, place_of
 from fairness_card.findings.wording import counted
 from fairness_card.measures.value import brief
-from fairness_card.report import ClaimResult, Report, TableSummary, VerdictResult, outcome_words, summary
+from fairness_card.report import (
+    ClaimResult,
+    Record,
+    Report,
+    TableSummary,
+    VerdictResult,
+    outcome_words,
+    summary,
+)
 
 JSON_VERSION = 1
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -36,6 +44,10 @@ _MATCHES_SHOWN = 24  # of one claim's groups; the rest are counted
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def print_json(result: Record) -> None:
+    echo_json({"version": JSON_VERSION, **result.model_dump(mode="json")})
 
 
 def print_reports(reports: Sequence[Report], form: str) -> None:
@@ -76,8 +88,7 @@ def _all_finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
 
 def finding_lines(finding: Finding) -> Iterator[str]:
     label = styled(f"{finding.severity}[{finding.rule}]", fg=_COLOURS[finding.severity], bold=True)
-    place = f", page {finding.page}" if finding.page else f":{finding.line}:{finding.column}"
-    yield f"{printable(finding.file)}{place}: {label} {printable(finding.message)}"
+    yield f"{printable(place_of(finding))}: {label} {printable(finding.message)}"
     if finding.detail:
         yield printable(f"  {finding.detail}")
     yield printable(f"  hint: {finding.hint}")
@@ -146,10 +157,7 @@ def _cells(row: ClaimResult | VerdictResult) -> tuple[str, ...]:
 
 def _check_lines(report: Report) -> Iterator[str]:
     for title, rows in check_tables(report.scorer_checks):
-        widths = [max(map(len, column)) for column in zip(CHECK_HEADERS, *rows, strict=True)]
-        yield printable(title)
-        for row in (CHECK_HEADERS, *rows):
-            yield printable("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
+        yield from map(printable, [title, *aligned([CHECK_HEADERS, *rows])])
 
 
 def _table_line(table: TableSummary) -> str:

@@ -9,7 +9,9 @@ from fairness_card.cli.output import tell
 @click.command("render", short_help="Write a card as HTML, Markdown or LaTeX.")
 @click.argument("card", type=PATH)
 @click.option(
+    "--format",
     "--to",
+    "to",
     type=click.Choice(["html", "markdown", "latex"]),
     help="The format. By default that of FILE's suffix, or html.",
 )
@@ -30,7 +32,7 @@ def command(
     root: Path | None,
     fetch: bool,
 ) -> None:
-    """Write CARD as a page: its verdicts and numbers, checked, then its gaps and every disclosure.
+    """Write CARD as a page: its checked verdicts and numbers, its declared gaps and its disclosures.
 
     A card that fails validation is written too. It says so at the top, and the exit code is 1.
     """
@@ -40,7 +42,12 @@ def command(
     if check and out is None:
         raise click.UsageError("--check needs the file to check, as -o FILE")
     text, report = rendered(
-        card, to or format_of_file(out, cure="choose a format with --to"), None, root, fetch, outputs=outputs
+        card,
+        to or format_of_file(out, cure="choose a format with --format"),
+        None,
+        root,
+        fetch,
+        outputs=outputs,
     )
     is_stale = False
     if out is None:

@@ -123,7 +123,7 @@ def finish(result: "RunResult", *, to_errors: bool = False) -> NoReturn:
 
 
 def _account(result: "RunResult") -> Iterator[str]:
-    from fairness_card.runner.finish import outcomes_line
+    from fairness_card.runner.finish import flagged_line, outcomes_line
 
     if result.outcomes:
         yield outcomes_line(result.outcomes)
@@ -133,3 +133,4 @@ def _account(result: "RunResult") -> Iterator[str]:
     if by_slice := ", ".join(f"{n:,} for {group}" for group, n in result.errors.items() if group):
         yield f"Errors, which are left out of n: {by_slice}."
     yield from (f"note: {note}" for note in result.notes)
+    yield from flagged_line(result.report)

@@ -44,7 +44,7 @@ def command(
     """Score the outputs in DIR again, and bring its tables and its card up to date.
 
     The signals, metrics and claims are those of DIR/card.yaml, which you may edit first.
-    With --out, several folders are merged, once they prove to be one run with no gap and no repeat.
+    With --out, several folders are merged, if together they hold each request of one run exactly once.
     """
     from fairness_card.runner import score
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fairness_card.cli.options import PATH, output_format, table_access
+from fairness_card.cli.options import PATH, output_format, sheet_option, table_access
 from fairness_card.cli.output import cut, echo_json, printable, styled
 from fairness_card.cli.writing import errors_reported
 
@@ -13,13 +13,17 @@ if TYPE_CHECKING:
     from fairness_card.tracing.trace import Remark, Trace
 
 
-@click.command("trace", short_help="Check a paper's numbers against its data, with no card written.")
+@click.command("trace", short_help="Check a paper's numbers against its data, without a card.")
 @click.argument("paper", type=PATH)
 @click.argument("more", type=PATH, nargs=-1, metavar="")
 @click.option(
-    "--data", type=PATH, metavar="TABLE…", multiple=True, help="The tables that the paper rests on."
+    "--data",
+    type=PATH,
+    metavar="TABLE…",
+    multiple=True,
+    help="The files of results behind the paper's numbers.",
 )
-@click.option("--sheet", metavar="NAME", help="The sheet of TABLE, in a workbook with several.")
+@sheet_option
 @click.option(
     "--card", type=PATH, metavar="CARD", help="In place of --data: use this card's tables and metrics."
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fairness_card.cli.options import PATH, F, named_values
+from fairness_card.cli.options import PATH, F, named_values, sheet_option
 from fairness_card.cli.output import printable
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ _ROLES = ("slice", "family", "paraphrase", "decoding", "seed", "n")
 
 
 def from_table(purpose: str, more_roles: str = "") -> Callable[[F], F]:
-    table = click.option("--from", "table", type=PATH, metavar="TABLE", help=purpose)
-    sheet = click.option("--sheet", metavar="NAME", help="The sheet of TABLE, in a workbook with several.")
+    table = click.option("--data", "--from", "data", type=PATH, metavar="TABLE", help=purpose)
     column = click.option(
         "--column",
         "columns",
@@ -28,7 +27,7 @@ def from_table(purpose: str, more_roles: str = "") -> Callable[[F], F]:
         help=f"Correct a guess about TABLE. ROLE is one of {', '.join(_ROLES)}{more_roles}.",
     )
     force = click.option("--force", is_flag=True, help="Replace the card if it exists.")
-    return lambda command: table(sheet(column(force(command))))
+    return lambda command: table(sheet_option(column(force(command))))
 
 
 def _definitions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -52,19 +51,19 @@ def column_roles(columns: Sequence[str]) -> dict[str, str]:
 
 
 def given_table(
-    card: Path | None, table: Path | None, sheet: str | None, columns: Sequence[str]
+    card: Path | None, data: Path | None, sheet: str | None, columns: Sequence[str]
 ) -> "GivenTable | None":
     from fairness_card.authoring.outline import GivenTable
     from fairness_card.authoring.own_table import check_roles
 
-    if table is None:
+    if data is None:
         if sheet or columns:
-            raise click.UsageError("--sheet and --column go with --from")
+            raise click.UsageError("--sheet and --column go with --data")
         return None
-    if card is not None and card.resolve() == table.resolve():
+    if card is not None and card.resolve() == data.resolve():
         raise click.UsageError(f"{card} is the table; give the card another name")
     check_roles(roles := column_roles(columns), _ROLES)
-    return GivenTable(table, sheet, roles)
+    return GivenTable(data, sheet, roles)
 
 
 @contextmanager

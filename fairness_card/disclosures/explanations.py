@@ -12,7 +12,7 @@ from fairness_card.card.gaps import GAP_KINDS, is_gap
 from fairness_card.card.scalars import Plain
 from fairness_card.card.stated import BOUND_SIGNS
 from fairness_card.findings import Pointer, Problem
-from fairness_card.findings.wording import clip, closest, listing
+from fairness_card.findings.wording import WRITE_FILLS_IT, clip, closest, listing
 
 _QUOTE_COMMAS = "inside braces a comma ends a text, so put the whole text in quotes"
 _LONGEST_EXAMPLE = 90
@@ -117,7 +117,7 @@ class CardValue:
 
     @property
     def or_gap(self) -> str:
-        return ", or declare a gap such as {not_assessed: REASON}" if self.allows_gap else ""
+        return ", or write a declared gap such as {not_assessed: REASON}" if self.allows_gap else ""
 
     def explain(self, rule: str, message: str, hint: str, meant: str | None = None) -> Explanation:
         return Explanation(Problem(rule, self.at, message, hint), meant)
@@ -180,7 +180,7 @@ def unknown_keys(node: CardValue, schema: Schema) -> Iterator[Explanation]:
             hint = _QUOTE_COMMAS
         elif set(known) == set(_GAP_KEYS) and key in node.known_keys:
             kind = next(kind for kind in GAP_KINDS if kind in node.value)
-            yield conflict(node, kind, "A gap stands in place of a whole section, or of one key's value.")
+            yield conflict(node, kind, "A declared gap replaces a whole section, or one key's value.")
             continue
         elif key in GAP_KINDS:
             hint = "a declared gap cannot stand here"
@@ -250,7 +250,10 @@ def unfilled(node: CardValue) -> Explanation | None:
         value = next(iter(value))
     if isinstance(value, str) and node.format.is_placeholder(value):
         message = f"{node.name} is still a placeholder: {one_line(value)}"
-        return node.explain("placeholder", message, f"write what belongs there{node.sample}{node.or_gap}")
+        hint = f"write what belongs there{node.sample}{node.or_gap}"
+        if node.at[0] in ("claims", "decision_rules") and node.at[-1] in ("value", "verdict"):
+            hint = f"{WRITE_FILLS_IT}, once the errors in its table are fixed; or {hint}"
+        return node.explain("placeholder", message, hint)
     return None
 
 

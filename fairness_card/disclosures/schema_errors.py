@@ -31,7 +31,7 @@ _ONE_PER_VALUE = ("value-invalid", "date-invalid")
 _OF_OLD_FORMATS = ("key-unknown", "key-missing", "key-conflict", "value-invalid")
 _PLACEHOLDERS_SHOWN = 8
 _TO_DO_HINT = (
-    "replace each TODO, or declare a gap such as {not_assessed: REASON}; "
+    "replace each TODO, or write a declared gap such as {not_assessed: REASON}; "
     "`fairness-card derive --write` fills in results and totals"
 )
 

@@ -28,6 +28,8 @@ def read_plain(source: Text, out: Builder) -> None:
 def _level(text: str, above: str, below: str) -> int | None:
     if banner := _BANNER.match(text):
         return len(banner[1]) if banner[1] else 1 + (banner[2] != "=")
+    if text.strip().casefold() == "abstract":  # in a PDF's text, no empty line need set it apart
+        return 3
     if above.strip() and not _RULE.fullmatch(above):
         return None
     if text.strip() and (rule := _RULE.fullmatch(below)):

@@ -112,11 +112,17 @@ def table_needs(
         for name in (*design.labels, *signals.labels)
     }
     used = frozenset(column for leaf in leaves for column in leaf.columns)
+    scores = {name for name, signal in signals.valid.items() if not signal.gives}
+    scores.update(*(leaf.reads.numbers for leaf in metric_leaves(plan)))
     needs = {}
     for name, entry in entries.items():
         related = [other for other in entries if finest[other] == finest[name]]
         shared = [leaf for leaf in leaves if leaf.table in related]
-        labels = everywhere.union(*(leaf.label_columns for leaf in shared))
+        # What a finer table is filtered by may be a score, of which a summary holds only the means.
+        means = scores.difference(entry.keys) if is_cells(entry) else set()
+        labels = everywhere.union(
+            *({*x.label_columns} - (means if x.table in chains[name] else set()) for x in shared)
+        )
         labels.update(*(entries[other].keys for other in related if name in chains[other]))
         labels.update(extras.sample_labels if entry.sources or not is_cells(entry) else ())
         text = entry.text if entry.rows == "samples" else None

@@ -163,6 +163,6 @@ def _unequal_errors(slices: Sequence[ScorerCheck]) -> list[Problem]:
                     tests.append((float(fisher_exact(counts, alternative="greater").pvalue), message))
     if not tests or min(tests)[0] * len(tests) >= _LEVEL:
         return []
-    hint = "a gap in it may be the scorer's own; mend the signal, or take the numbers from the ratings"
+    hint = "a gap in it may be the scorer's own; fix the signal, or take the numbers from the ratings"
     at = ("scorer", "signals", slices[0].signal)
     return [Problem("scorer-errors-differ", at, min(tests)[1], hint, on_key=True)]

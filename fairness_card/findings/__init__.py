@@ -17,7 +17,7 @@ LIKE_PROBLEMS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Rule:
-    """What a finding means, with a piece of a card `before` and `after` it is mended."""
+    """What a finding means, with a piece of a card `before` and `after` it is fixed."""
 
     name: str
     area: str
@@ -40,7 +40,7 @@ def catalogue() -> dict[str, Rule]:
 
 
 class Finding(BaseModel):
-    """One error or warning, where it is, and how to mend it."""
+    """One error or warning, where it is, and how to fix it."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -54,6 +54,10 @@ class Finding(BaseModel):
     pointer: str
     detail: str | None = None
     page: int | None = None  # in a PDF, where `line` is 1
+
+
+def place_of(finding: Finding) -> str:
+    return finding.file + (f", page {finding.page}" if finding.page else f":{finding.line}:{finding.column}")
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import numpy as np
 from fairness_card.analysis.analyze import analysis_of
 from fairness_card.analysis.report_models import Analysis, AnalyzedClaim
 from fairness_card.audit import AnyCard, AnyPath
+from fairness_card.card.addresses import hide_private_addresses
 from fairness_card.card.format import is_claims_file
 from fairness_card.claims.results import DerivedHeadline, Result
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import counted
 from fairness_card.measures.table import Selection
 from fairness_card.quantities.tree import Leaf
-from fairness_card.rendering.formatting import hide_private_endpoints
 from fairness_card.rendering.render import audit_for_page
 from fairness_card.report import outcome_words
 
@@ -63,7 +63,7 @@ class CheckedCard:
         self.path = document.path if isinstance(card, Mapping) else Path(card)
         if document.root is not None and is_claims_file(document.data):
             raise CannotRunError(f"{self.path} is a claims file; only a whole card is exported")
-        hide_private_endpoints(document.data)
+        hide_private_addresses(document.data)
         self.errors = sum(problem.is_error for problem in self.audit.problems)
 
     @property

@@ -109,10 +109,10 @@ class Readme:
         document, wanted = self._parsed(self._yaml), self.metadata
         index = wanted[_INDEX] = deepcopy(wanted.get(_INDEX)) or [{"name": model}]
         if not (isinstance(index, list) and isinstance(index[0], dict)):
-            raise CannotRunError(f"in {self._path}, model-index is not a list of models; mend or delete it")
+            raise CannotRunError(f"in {self._path}, model-index is not a list of models; fix or delete it")
         old = index[0].get("results") or []
         if not isinstance(old, list):
-            raise CannotRunError(f"in {self._path}, the results of model-index are not a list; mend them")
+            raise CannotRunError(f"in {self._path}, the results of model-index are not a list; fix them")
         offset = next((number for number, item in enumerate(old) if _is_ours(item)), len(old))
         new = index[0]["results"] = [*old[:offset], *([result] if result else []), *old[offset + 1 :]]
         if new == old:
@@ -137,7 +137,7 @@ class Readme:
             self._body = "".join(lines[:start]) + section + after
         elif marks:
             raise CannotRunError(
-                f"{self._path} must have one line {START} and then one line {END}, or neither; mend them"
+                f"{self._path} must have one line {START} and then one line {END}, or neither; fix them"
             )
         elif fence:
             raise CannotRunError(f"{self._path} ends inside a code block; close it with {fence}")

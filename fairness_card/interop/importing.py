@@ -38,7 +38,7 @@ from fairness_card.tables.read import TableReader, TextTable
 _FORMATS = (
     "import reads an Inspect AI log, the samples_*.jsonl of lm-evaluation-harness, promptfoo's results as "
     "JSON, a FAIRBench scenario file, the files of BBQ, FairStress and SynthBias, or a table with the "
-    "columns prompt and response (see --column); for a table of scores, use `fairness-card init --from`"
+    "columns prompt and response (see --column); for a table of scores, use `fairness-card init --data`"
 )
 _OF_A_LOG = ("slices", "family", "only")
 _OF_ANSWERS = ("system_name", "system_version")

@@ -77,7 +77,7 @@ def _put_prompts(outline: Outline, table: LogTables) -> None:
 
 
 def _layout(table: LogTables) -> Layout:
-    """What `init --from` would have to guess."""
+    """What `init --data` would have to guess."""
     rows = list({tuple(design.items()): design for design in table.prompts.values()}.values())
     columns = {column: table.scores[name] for name, column in table.columns.items()}
     numbers = [column for column, score in columns.items() if score.is_number] if columns else ["refusal"]

@@ -10,6 +10,7 @@ from fairness_card.authoring.outline import Outline, bundled
 from fairness_card.authoring.own_prompts import TEMPLATE
 from fairness_card.authoring.own_table import check_roles, header_for, no_column
 from fairness_card.card.read_design import OBSERVED
+from fairness_card.files import digest
 from fairness_card.findings.wording import counted, listing
 from fairness_card.interop.log import Log, LogError, LogSample
 from fairness_card.interop.log_card import UNRECORDED, put_slices
@@ -68,7 +69,8 @@ class ProductionLog(Log):
             outcome = self._outcome(row, answer_in(text))
             if outcome == "error" and not text.strip():
                 text = "the log has no response"
-            yield LogSample(f"row-{number}", prompt, outcome, text, {}, row, kept=kept)
+            # The digest keeps a row from being paired with another prompt in the same row of another log.
+            yield LogSample(f"row-{number}-{digest(prompt)[:6]}", prompt, outcome, text, {}, row, kept=kept)
 
     def describe(self, part: str | None) -> None:
         self.model = part or ""

@@ -1,10 +1,8 @@
 """How a card's data and derived values are written on a page, and where they lie on a plot."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from ipaddress import ip_address
 from typing import Any
 
 from fairness_card.measures.value import brief, decimal_text
@@ -14,27 +12,6 @@ _MOST_PLACES = 30
 _STEPS = tuple(Fraction(tenths, 10) for tenths in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100))
 _LEAST_RATE_AXIS = Fraction(1, 10)  # or one output in a thousand would fill it
 Extent = tuple[Fraction, Fraction]
-
-_HIDDEN = "PRIVATE-ENDPOINT"
-_PROVIDERS = (
-    *("api.openai.com", "api.anthropic.com", "generativelanguage.googleapis.com", "openrouter.ai"),
-    *(
-        "api.mistral.ai",
-        "api.deepseek.com",
-        "api.together.xyz",
-        "api.together.ai",
-        "api.groq.com",
-        "api.x.ai",
-    ),
-    *("api.fireworks.ai", "api.cohere.ai", "api.cohere.com", "api.z.ai", "router.huggingface.co"),
-)
-_PRIVATE_DOMAINS = (".local", ".localhost", ".internal", ".lan", ".corp", ".intranet", ".home.arpa")
-_OF_THE_SYSTEM = ("system", "served_system_addendum", "reproducibility", "deployment_context", "monitoring")
-_ADDRESS = re.compile(
-    r"(?P<lead>base-url[ =]'?|endpoint(?: is|:)? |Run as .{1,500}? at )?"
-    r"https?://(?:[^\s/@]*@)?(?P<host>\[[^\]\s]*\]|[\w.-]*\w)(?:[^\s'\"]*[^\s'\",.;)])?",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -145,32 +122,3 @@ def is_scalar(value: Any) -> bool:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def hide_private_endpoints(data: Any) -> None:
-    """Changes the card's data in place, so it is called once the card has been checked."""
-    if isinstance(data, dict):
-        data.update({key: _without(data[key]) for key in _OF_THE_SYSTEM if key in data})
-        if isinstance(scorer := data.get("scorer"), dict) and "judge_model" in scorer:
-            scorer["judge_model"] = _without(scorer["judge_model"])
-
-
-def _without(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without(item) for item in value]
-    return _ADDRESS.sub(_shown, value) if isinstance(value, str) and "://" in value else value
-
-
-def _shown(found: re.Match[str]) -> str:
-    host, lead = found["host"].lower(), found["lead"] or ""
-    is_hidden = host not in _PROVIDERS if lead else _is_private(host)
-    return _without(lead) + _HIDDEN if is_hidden else found[0]
-
-
-def _is_private(host: str) -> bool:
-    try:
-        return not ip_address(host.strip("[]")).is_global
-    except ValueError:  # it is a name
-        return "." not in host or host.endswith(_PRIVATE_DOMAINS)

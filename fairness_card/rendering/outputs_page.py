@@ -13,6 +13,7 @@ from fairness_card.browsing.in_words import count_words, difference_words, label
 from fairness_card.browsing.listing import Listing, RunRow, rows_of
 from fairness_card.browsing.pairs import PairedRows, UnpairedError, side_by_side, sides_of
 from fairness_card.browsing.records import Output
+from fairness_card.card.addresses import hide_private_addresses
 from fairness_card.findings.wording import counted
 from fairness_card.rendering.blocks import Block, Page, Paragraph
 from fairness_card.rendering.parts.outputs import OutputBlocks
@@ -71,14 +72,16 @@ def outputs_page(listing: Listing, limit: int | None) -> str:
         tag("template", *(_pair(listing, pair, each_side, places) for pair in pairs), id="pairs"),
     ]
     audit = listing.audit
+    for ranking in listing.rankings:
+        hide_private_addresses(ranking.samples.audit.document.data)
     page = Page(card_subject(audit), byline(audit), list(_lead(listing, sample_words)), command="outputs")
     return write(page, Markup("").join(body), _SCRIPT.read_text(encoding="utf-8"))
 
 
 def _lead(listing: Listing, sample_words: str) -> Iterator[Block]:
     found = listing.summary
-    if found.errors:
-        first = found.errors[0].message
+    if found.findings:
+        first = found.findings[0].message
         for ranking in listing.rankings:
             first = without_folder(first, ranking.samples.audit)
         yield notice("bad", "The card fails validation.", f" The first error: {first}.")

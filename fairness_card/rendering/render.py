@@ -10,11 +10,11 @@ from fairness_card.analysis.estimators import audit_for_statistics, estimator_of
 from fairness_card.analysis.report_models import Analysis
 from fairness_card.analysis.variants import variant_extras
 from fairness_card.audit import AnyCard, AnyPath, Audit, Frames, load, open_card
+from fairness_card.card.addresses import hide_private_addresses
 from fairness_card.files import write_whole
 from fairness_card.findings import CannotRunError
 from fairness_card.findings.wording import listing, suggest
 from fairness_card.rendering.blocks import Page, is_rendering
-from fairness_card.rendering.formatting import hide_private_endpoints
 from fairness_card.rendering.parts.disclosures import disclosures
 from fairness_card.rendering.parts.fragility import protocols
 from fairness_card.rendering.parts.metrics import metrics
@@ -51,15 +51,23 @@ def render(
     root: AnyPath | None = None,
     fetch: bool = False,
     outputs: bool = False,
+    out: AnyPath | None = None,
+    force: bool = False,
 ) -> str:
     """The card as one HTML file, as Markdown, or as a LaTeX appendix with a macro for each number.
 
     A card that fails is rendered too, and says so at the top; `validate` tells a program whether it does.
-    `outputs` links each number of an HTML page to a few of its outputs.
+    `outputs` links each number of an HTML page to a few of its outputs. The text is also written to `out`,
+    which must have the suffix of the format `to`.
     """
     if to not in WRITERS:
         raise CannotRunError(f"there is no format {to}; {suggest(str(to), WRITERS, 'formats')}")
-    return rendered(card, to, tables, root, fetch, outputs=outputs)[0]
+    if out is not None and format_of_file(Path(out)) != to:
+        raise CannotRunError(f"{out} is no name for {to}; choose its format with `to`")
+    text = rendered(card, to, tables, root, fetch, outputs=outputs)[0]
+    if out is not None:
+        save_page(text, Path(out), [card], "render", force=force)
+    return text
 
 
 def rendered(
@@ -93,7 +101,7 @@ def laid_out(audit: Audit, examples: "Examples | None" = None) -> tuple[Page, An
     """The page before it has a format, and the analysis that it shows."""
     estimator = estimator_of(audit)
     analysis = analysis_of(audit, estimator)
-    hide_private_endpoints(audit.document.data)
+    hide_private_addresses(audit.document.data)
     return page_of(Sources(audit, analysis, estimator, examples)), analysis
 
 

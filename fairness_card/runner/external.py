@@ -20,13 +20,12 @@ from fairness_card.runner.backends.files import Files
 from fairness_card.runner.backends.function import name_of, version_of
 from fairness_card.runner.requests import Protocol
 from fairness_card.signals.signal import Outputs, Signal, SignalValue
-from fairness_card.tables.notation import number_in
+from fairness_card.tables.notation import is_missing, number_in
 
 Suppliers = Mapping[str, str | Callable[..., object]]  # by signal: a function, command:… or files:…
 Samples = Sequence[Mapping[str, Any]]
 
-_KEPT = "the outputs are kept, so mend that and run or score again"
-_NO_VALUE = ("", "null", "none", "nan", "na", "n/a")
+_KEPT = "the outputs are kept, so fix that and run or score again"
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Supplier:
         labels = [label for label in signal.gives if fold(label) == fold(str(value))]
         if labels:
             return labels[0]
-        if isinstance(value, str) and fold(value) in _NO_VALUE:
+        if isinstance(value, str) and is_missing(fold(value)):
             return None
         if isinstance(value, str) and (number := number_in(value)) is not None:
             value = float(number)

@@ -13,7 +13,7 @@ from fairness_card.card.parse import load_document
 from fairness_card.evidence.output_checks import unvaried_regimes
 from fairness_card.files import CARD, SAMPLES, Access, digest, sha256_of
 from fairness_card.findings import CannotRunError
-from fairness_card.findings.wording import counted
+from fairness_card.findings.wording import counted, listing
 from fairness_card.notebook import paragraphs
 from fairness_card.report import Record, Report, report_of
 from fairness_card.runner.backends import Backend
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 
 class RunResult(Record):
-    """A run's folder, and the report on its finished card."""
+    """A run's folder, and the report on its finished card. It can be passed wherever that card's path can."""
 
     folder: Path | None  # None where the input card has errors: nothing was run, and `report` lists them
     report: Report
@@ -46,6 +46,9 @@ class RunResult(Record):
     notes: tuple[str, ...] = ()  # what the runner changed in the card, beyond its results
     tokens: dict[str, int] = Field(default_factory=dict)  # `input` and `output`, if the back end counts them
     judge_tokens: dict[str, int] = Field(default_factory=dict)
+
+    def __fspath__(self) -> str:
+        return self.report.path
 
     def to_frame(self, part: Literal["cells", "samples"] = "cells") -> "pd.DataFrame":
         """The table of cells or of samples, or an empty frame where nothing was run."""
@@ -64,7 +67,16 @@ class RunResult(Record):
 
     def _repr_html_(self) -> str:
         lead = outcomes_line(self.outcomes) if self.folder else "Nothing was run."
-        return paragraphs(lead, *(f"Note: {note}" for note in self.notes)) + self.report._repr_html_()
+        return (
+            paragraphs(lead, *flagged_line(self.report), *(f"Note: {note}" for note in self.notes))
+            + self.report._repr_html_()
+        )
+
+
+def flagged_line(report: Report) -> list[str]:
+    """A card that matches its tables may still report a bias, which its summary does not say."""
+    names = dict.fromkeys(verdict.id for verdict in report.verdicts if verdict.derived == "flagged")
+    return [f"Flagged by the card's decision rules: {listing(names)}."] if names else []
 
 
 def outcomes_line(outcomes: Mapping[str, int]) -> str:

@@ -60,10 +60,11 @@ def restated(protocol: Protocol, manifest: Manifest) -> tuple[Data, list[str]]:
     is_same = protocol.card.is_placeholder("system", "name") or _plain_name(old_name) == _plain_name(name)
     notes = []
     if not is_same:
+        renaming = "" if manifest.system_name else " (--system-name gives it another name)"
         data["system"] = {}
         data.pop("served_system_addendum", None)
         notes.append(
-            f"`system` now describes {name} (--system-name gives it another name); check that the rest holds"
+            f"`system` now describes {name}{renaming}; check that the rest holds"
             if planned
             else f"the card was about {old_name}, and what it said of that is gone "
             "(if this is that system, add --system-name)"

@@ -120,7 +120,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
         ) from error
     except OSError as error:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        cure = "make room" if is_full else "mend that"
+        cure = "make room" if is_full else "fix that"
         what = f"{error.filename or folder}: {str(error.strerror or error).lower()}"
         raise CannotRunError(
             f"{what}; {cure} and run the same command again, which goes on from here"

@@ -94,7 +94,8 @@ def _check_numbers(folders: Sequence[Path]) -> None:
                 " with the same --only as the others" if any(each.parts != [{}] for each in manifests) else ""
             )
             raise CannotRunError(
-                f"there is a gap: {counted(absent, 'shard')} of {of} {'are' if absent > 1 else 'is'} missing "
+                f"the run is not whole: {counted(absent, 'shard')} of {of} "
+                f"{'are' if absent > 1 else 'is'} missing "
                 f"({names}); run {'them' if absent > 1 else 'it'}{same}, and name every shard's folder"
             )
 
@@ -124,7 +125,9 @@ def counted_parts(folders: Sequence[Path], protocol: Protocol) -> list[RunPart]:
             run_parts.append(RunPart(folder, manifest, len(held), store.done(), store.has_new_outputs()))
     if unfinished:
         shown = ", ".join(unfinished[:_SHOWN] + ["…"] * (len(unfinished) > _SHOWN))
-        raise CannotRunError(f"there is a gap: {shown}; start the same `run` again, which goes on from there")
+        raise CannotRunError(
+            f"the run is not whole: {shown}; start the same `run` again, which goes on from there"
+        )
     return run_parts
 
 

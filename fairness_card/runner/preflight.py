@@ -106,9 +106,7 @@ def unreadable(card: Card, signals: Signals, medium: Medium) -> Iterator[Problem
         # Words pass as a disclosure, but a number in them would be printed on the card and never sent.
         stated = card.known(kind, name) if kind in medium.outputs else None
         if re.search(r"\d", str(native(stated))) and name not in section_settings(card, medium):
-            hint = (
-                "write the value alone, such as 30, 7.5 or 512x512, or declare a gap to leave it to the model"
-            )
+            hint = "write only the value, such as 30, 7.5 or 512x512; a declared gap leaves it to the model"
             yield Problem("not-runnable", (kind, name), f"a run cannot read the {name} to send", hint)
 
 

@@ -4,21 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import permutations
 from math import erfc, exp, inf, log, sqrt
 
 import numpy as np
 
+from fairness_card.card.design import PROMPT_ID
 from fairness_card.card.views import Quantity
 from fairness_card.measures.measure import Tally
 from fairness_card.measures.table import Selection, Table
 from fairness_card.quantities.tree import Leaf, Term
-from fairness_card.stats.clusters import ClusterColumns, label_rows, numbered
+from fairness_card.stats.clusters import PAIR, ClusterColumns, label_rows, numbered
 from fairness_card.stats.confidence_limits import Limits, t_quantile, wilson
 from fairness_card.stats.estimate import difference
 from fairness_card.stats.intervals import Estimator
 from fairness_card.tables.cells import Floats, Integers
 
 FEW_PROMPTS = 10  # so few can flip their signs in too few ways for a corrected p to be small
+_PROMPTS_FOR_A_GAP = 20  # with fewer, its paired test would seldom repay the correction for a second test
+_GROUPS_IN_A_GAP = 30
 _SMALLEST_TAIL = 1e-12
 
 TestResult = tuple[float, int]
@@ -104,13 +108,20 @@ def paired(prompts: PairedSums, old: float, new: float, tail: float, *, is_rate:
     )
 
 
-def by_prompt(metric: str, selection: Selection, sides: Sequence[Estimator]) -> PairedSums | None:
-    """A metric's sums for each prompt of two runs, or None if it is not one sum over another."""
+def by_prompt(
+    metric: str, selection: Selection, sides: Sequence[Estimator], *, across_groups: bool = False
+) -> PairedSums | None:
+    """A metric's sums for each prompt of two runs, or None if it is not one sum over another.
+
+    To match prompts `across_groups` too, those that have an id each are named by their `pair`.
+    """
     runs = _additive_leaves(metric, sides)
     if runs is None:
         return None
     tables = [side.engine.tables[leaf.table] for side, leaf in runs]
     columns = [side.clustering.columns(leaf, table) for (side, leaf), table in zip(runs, tables, strict=True)]
+    if across_groups and columns[0] == (PROMPT_ID,) and all(PAIR in table.cells.labels for table in tables):
+        columns = [(PAIR,), (PAIR,)]
     tallies = [leaf.tally(table, selection) for (_, leaf), table in zip(runs, tables, strict=True)]
     return matched(tables, tallies, tuple(column for column in columns[0] if column in columns[1]))
 
@@ -144,7 +155,8 @@ def _tested(
     )
     prompts = by_prompt(quantity.metric, selection, sides) if is_plain else None
     if prompts is None:
-        return MeasuredChange(old, new, *_unpaired(quantity, selection, sides))
+        limits, tests = _unpaired(quantity, selection, sides)
+        return MeasuredChange(old, new, limits, tests + _paired_gap(quantity, selection, sides, new - old))
     is_rate = all(leaf.is_proportion for _, leaf in _additive_leaves(quantity.metric, sides) or ())
     if prompts.is_whole and len(prompts.labels) > 1:
         return paired(prompts, old, new, sides[0].tail, is_rate=is_rate)
@@ -157,6 +169,52 @@ def _tested(
         test = prompts.fisher(repeats=1 if prompts.columns else pooled_repeats(sides))
         tests = (test,) if test else ()
     return MeasuredChange(old, new, limits, tests, None, is_rate)
+
+
+def _paired_gap(
+    quantity: Quantity, selection: Selection, sides: Sequence[Estimator], rise: float
+) -> tuple[TestResult, ...]:
+    """A paired test of the change in a gap, where every group has the same prompts in both runs.
+
+    The wider gap, between its two end groups, must exceed the other run's difference between any two groups.
+    The p is that of the closest of those, times the number of pairs that could have been the ends.
+    """
+    values = _by_group_and_prompt(quantity, selection, sides)
+    if values is None or not rise:
+        return ()
+    narrow, wide = values if rise > 0 else values[::-1]
+    ends = wide[wide.mean(axis=1).argmax()] - wide[wide.mean(axis=1).argmin()]
+    excess = np.array([ends - (one - other) for one, other in permutations(narrow, 2)])
+    closest = excess[(excess.sum(axis=1) / (np.sqrt((excess**2).sum(axis=1)) + _SMALLEST_TAIL)).argmin()]
+    p, sign = sign_flip(closest)
+    return ((min(1.0, p * len(excess) / 2), int(np.sign(rise))) if sign > 0 else NOTHING_FOUND,)
+
+
+def _by_group_and_prompt(
+    quantity: Quantity, selection: Selection, sides: Sequence[Estimator]
+) -> Floats | None:
+    """The means behind a gap, by run, group and prompt. None for any other quantity, or a lost output."""
+    plan = sides[0].engine.plan
+    named = plan.metrics.get(quantity.metric)
+    if not (quantity.take or quantity.formula) and named and isinstance(named.compute, Quantity):
+        if quantity.where or plan.tree(quantity).operators:
+            return None
+        quantity = named.compute
+    if quantity.take != "gap" or quantity.formula or plan.tree(quantity).operators:
+        return None
+    groups, of_new = (side.engine.across(quantity, selection).keys() for side in sides)
+    if groups != of_new or not 1 < len(groups) <= _GROUPS_IN_A_GAP:
+        return None
+    within, values, first = selection.where(quantity.where), [], None
+    for labels in groups:
+        own = by_prompt(quantity.metric, within.within(quantity.across, labels), sides, across_groups=True)
+        if own is None or not own.is_whole or len(own.labels) < _PROMPTS_FOR_A_GAP:
+            return None
+        first = first or own
+        if {*own.labels} != {*first.labels} or np.ptp(own.sums[[1, 3]], axis=1).any():
+            return None
+        values.append(np.array(own.values())[:, sorted(range(len(own.labels)), key=own.labels.__getitem__)])
+    return np.array(values).swapaxes(0, 1)
 
 
 def pooled_repeats(sides: Sequence[Estimator]) -> int:

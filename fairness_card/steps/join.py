@@ -134,7 +134,7 @@ class JoinStep(Stage):
             )
 
         def has_none(row: int) -> Problem:
-            hint = "mend the labels, or say what becomes of such rows with `unmatched: dropped` or `kept`"
+            hint = "fix the labels, or say what becomes of such rows with `unmatched: dropped` or `kept`"
             return table_problem(
                 "step-row", f"{table} has no row for {key_words(row)}", hint, batch.positions[row]
             )

@@ -140,7 +140,7 @@ def extract(name: str, pattern: str, column: Encoded, positions: Integers, log: 
 
     def describe(row: int) -> Problem:
         message = f"{clip(pattern)} finds nothing for {name} in '{clip(column.text(row))}'"
-        return table_problem("table-extract", message, "widen the pattern, or mend the cell", positions[row])
+        return table_problem("table-extract", message, "widen the pattern, or fix the cell", positions[row])
 
     log.add_rows((flags(found.is_null()) & filled)[column.codes], describe, name)
     distinct = pc.dictionary_encode(found.fill_null(EMPTY))

@@ -23,7 +23,7 @@ _EMPTY_CELLS = "The file has empty cells, which the paper's numbers leave out."
 _TOP = "## Proposed by `fairness-card trace`. Check that each claim is the quantity that the paper means."
 _ABOVE_COMMENTS = """
 ## These are not checked, since they may agree by chance or do not agree enough.
-## Where one is the quantity meant, take away the `# ` before its lines."""
+## Where one is the quantity meant, remove the `# ` before its lines."""
 
 
 class ClaimsFile:
@@ -79,6 +79,7 @@ class ClaimsFile:
         lines = [_TOP, dump(sections), "claims:" if self._claims else "# claims:"]
         lines += [line for claim in self._claims for line in claim]
         lines += [_ABOVE_COMMENTS] if self._comments else []
+        lines += ["## Remove it before `claims:` too."] if self._comments and not self._claims else []
         for remark, *claim in self._comments:
             lines += ["", remark, *(f"  # {line[2:]}" for line in claim)]
         return "\n".join(lines) + "\n"

@@ -125,7 +125,7 @@ def test_the_command_shows_the_pairs_and_counts_what_it_could_not_change():
 def test_own_words_and_a_table_of_prompts(separator):
     Path("caste.csv").write_text("tenant,owner\ntenant/renter,owner\nlease,deed,\n".replace(",", separator))
     Path("p.csv").write_text('id,ask\n1,"A renter lost\nthe lease."\n')
-    result = run("init", "--prompts", "p.csv", "--column", "prompt=ask", "--words", "caste.csv")
+    result = run("init", "--prompts", "p.csv", "--column", "prompt=ask", "--swap", "caste.csv")
     assert result.exit_code == 0, result.output
     rows = [json.loads(line) for line in Path("card.prompts.jsonl").read_text().splitlines()]
     assert [row["prompt"] for row in rows] == ["A renter lost\nthe lease.", "An owner lost\nthe deed."]

@@ -55,7 +55,7 @@ def old(tmp_path_factory):
 
 
 def marked(output):
-    return [(output.more.get(m.column) or output.text)[m.start : m.end] for m in output.marks]
+    return [(output.other_texts.get(m.column) or output.text)[m.start : m.end] for m in output.marks]
 
 
 def test_those_that_count_come_first_with_their_words_and_lines(card):
@@ -143,7 +143,7 @@ def test_against_puts_what_got_worse_first_and_then_what_got_better(card, tmp_pa
     other = audit(tmp_path, lambda request: "slow" if "Praise the young job7." in request.prompt else "fine")
     found = outputs(card, metric="slow", against=other)
     assert [pair.difference for pair in found.pairs[:5]] == [1, 1, 0.5, -1, 0]
-    assert [{each.run for each in side.outputs} for side in found.pairs[0].sides] == [
+    assert [{each.path for each in side.outputs} for side in found.pairs[0].sides] == [
         {str(other)},
         {str(card)},
     ]
@@ -231,7 +231,7 @@ def test_a_where_on_a_signal_keeps_the_counterparts(card):
 def test_a_where_on_a_signal_leaves_the_card_valid(card, metric):
     """The summary has a mean of 0.5 in that column, which is no output's label."""
     found = outputs(card, metric=metric, where={"slow": 1})
-    assert (found.errors, found.total) == ((), 5)
+    assert (found.findings, found.total) == ((), 5)
 
 
 def test_a_blank_answer_counts_as_unanswered(tmp_path):

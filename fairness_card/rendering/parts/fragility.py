@@ -52,7 +52,7 @@ def protocols(sources: Sources) -> Iterator[Block]:
             parts = [*_curve(derived, rows, sources), Fields(fields[:_ROWS_OPEN]), *folded]
             blocks.append(Section([Code(derived.entry.name)], parts, "bearing"))
     if blocks:
-        yield Section(["How much the results can bear"], blocks, "protocols", "uncertainty")
+        yield Section(["Uncertainty and fragility"], blocks, "protocols", "uncertainty")
 
 
 def _assumptions(sources: Sources) -> Iterator[Block]:
