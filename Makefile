@@ -2,7 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
+# Each core has a process of its own, so the numerical libraries need no threads.
+PYTEST = OMP_NUM_THREADS=1 $(1)/bin/pytest --numprocesses auto --maxprocesses 4
 FLOORS = $(shell $(PYTHON) -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 	print(*project["dependencies"], *project["optional-dependencies"]["api"])' | sed 's/>=/==/g')
 
@@ -15,19 +16,19 @@ demo: $(VENV)/.with-test
 	$(BIN)/fairness-card validate examples/intersectional/card.yaml
 
 test: $(VENV)/.with-test
-	$(PYTEST) --dist worksteal
+	$(call PYTEST,$(VENV)) --dist worksteal
 
 # Needs Chromium, pdflatex and a network: it downloads small models.
 test-slow: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-docs
-	OMP_NUM_THREADS=1 $(PYTEST) --dist loadfile -m "(real_model or toolchain or slow) and not published"
+	$(call PYTEST,$(VENV)) --dist loadfile -m "(real_model or toolchain or slow) and not published"
 
 # Needs the published audits in ../shared/cases, and fails without them.
 test-published: $(VENV)/.with-test
-	$(PYTEST) --dist worksteal -m published
+	$(call PYTEST,$(VENV)) --dist worksteal -m published
 
 # The quick tests, on the oldest release of each dependency that pyproject.toml allows.
 test-lowest: $(VENV)-lowest/.ready
-	$(VENV)-lowest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(call PYTEST,$(VENV)-lowest) --dist worksteal
 
 lint: $(VENV)/.with-test $(VENV)/.with-test-slow $(VENV)/.with-lint
 	$(BIN)/ruff check

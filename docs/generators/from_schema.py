@@ -27,8 +27,9 @@ def fields() -> Iterator[str]:
     yield (
         f"Every key of format {LATEST.version}. `[]` stands for an item of a list, "
         "and `NAME` for a key that you choose. "
-        "A required key is needed wherever the map above it is there. A key marked *or a declared gap* may hold a "
-        "[declared gap](../spec/card.md#declared-gaps). Keys that start with `x-` are free everywhere. The "
+        "A required key must be present whenever the map that contains it is. Where the type says so, a "
+        "[declared gap](../spec/card.md#declared-gaps) may replace the value. "
+        "Keys that start with `x-` are allowed everywhere. The "
         "[matrix](../spec/matrix.md) shows what each modality and profile adds."
     )
     old = {(section, row[0]) for section, rows in sections_of(FIRST).items() for row in rows}

@@ -115,13 +115,15 @@ def _decoding(outline: Outline, layout: Layout, tells_prompts_apart: bool) -> No
     if seeds or tells_prompts_apart or layout.has_own_seeds:
         each = len(seeds) or max(sizes)
         outline.put(("decoding", "seeds_per_prompt"), each)
-        words = f"each prompt has {counted(each, 'output')} in a regime"
-        if not seeds and min(sizes) < each:
-            words = (
-                f"a prompt has {min(sizes):,} to {each:,} outputs; if some were lost, declare the table "
-                "`incomplete`, and if not, write seeds_per_prompt: {not_applicable: REASON}"
-            )
-        outline.note(("decoding", "seeds_per_prompt"), words)
+        outline.note(
+            ("decoding", "seeds_per_prompt"), f"each prompt has {counted(each, 'output')} in a regime"
+        )
+    if not seeds and min(sizes) < max(sizes):
+        outline.note(
+            ("decoding", "seeds_per_prompt"),
+            f"the groups have {min(sizes):,} to {max(sizes):,} outputs; if some were lost, declare the table "
+            "`incomplete`, and if not, write seeds_per_prompt: {not_applicable: REASON}",
+        )
 
 
 def _metrics(layout: Layout) -> list[dict[str, Any]]:

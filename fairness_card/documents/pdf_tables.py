@@ -105,7 +105,8 @@ def _rows(line: str, spacing: Spacing) -> list[_Row]:
 
 
 def _is_mostly_values(line: str) -> bool:
-    return 2 * len(_VALUE.findall(line[:_LONGEST_LINE])) >= len(line.split()) > 1
+    numbers = len(re.findall(r"(?<!\S)[^\w\s]{0,2}[0-9]", line))
+    return numbers > 1 and 2 * numbers >= len(line.split())
 
 
 def _bodies(lines: Sequence[str], rows: Sequence[list[_Row]]) -> Iterator[range]:

@@ -141,7 +141,7 @@ def _uneven(
                 f"{table.name} has {counted(found[least], 'output')} for {cell_words(grain, least)}, "
                 f"and {found[most]:,} for slice {most[index]}; declared gaps hide how many there should be"
             )
-            hint = "disclose the prompts, regimes and seeds, and declare lost outputs under `incomplete`"
+            hint = "unless the sizes differ by design, declare the lost outputs under `incomplete`"
             yield Problem("n-uneven", ("tables", table.name), message, hint)
             return
 

@@ -224,7 +224,8 @@ class Finisher:
 
 
 def _error_notes(run_counts: RunCounts) -> list[str]:
-    note = f"the first error was: {run_counts.first_error}; running again tries those requests again"
+    first = run_counts.first_error or "no message"
+    note = f"the first error was: {first}; running again tries those requests again"
     cure = "raise max_new_tokens, and run into a new folder"
     cut_off = (
         f"{counted(run_counts.unanswered.total(), 'output')} reached the token limit before any text; {cure}"

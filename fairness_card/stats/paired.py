@@ -69,10 +69,11 @@ class MeasuredChange:
     prompts: PairedSums | None = None  # those that both runs have
     counts_events: bool = False
     least_p: float = 0  # that its tests could have given
+    is_paired_gap: bool = False
 
     @property
     def is_paired(self) -> bool:
-        return self.prompts is not None and self.prompts.is_whole
+        return self.is_paired_gap or (self.prompts is not None and self.prompts.is_whole)
 
     @property
     def finding(self) -> TestResult:
@@ -155,8 +156,9 @@ def _tested(
     )
     prompts = by_prompt(quantity.metric, selection, sides) if is_plain else None
     if prompts is None:
-        limits, tests = _unpaired(quantity, selection, sides)
-        return MeasuredChange(old, new, limits, tests + _paired_gap(quantity, selection, sides, new - old))
+        found = MeasuredChange(old, new, *_unpaired(quantity, selection, sides))
+        values = _by_group_and_prompt(quantity, selection, sides)
+        return found if values is None else _with_paired_gap(found, values, sides[0].tail)
     is_rate = all(leaf.is_proportion for _, leaf in _additive_leaves(quantity.metric, sides) or ())
     if prompts.is_whole and len(prompts.labels) > 1:
         return paired(prompts, old, new, sides[0].tail, is_rate=is_rate)
@@ -171,23 +173,24 @@ def _tested(
     return MeasuredChange(old, new, limits, tests, None, is_rate)
 
 
-def _paired_gap(
-    quantity: Quantity, selection: Selection, sides: Sequence[Estimator], rise: float
-) -> tuple[TestResult, ...]:
-    """A paired test of the change in a gap, where every group has the same prompts in both runs.
+def _with_paired_gap(found: MeasuredChange, values: Floats, tail: float) -> MeasuredChange:
+    """Adds a paired test of the change in a gap, which can also move the interval's end away from zero.
 
     The wider gap, between its two end groups, must exceed the other run's difference between any two groups.
-    The p is that of the closest of those, times the number of pairs that could have been the ends.
+    The p is that of the closest of those, times the number of pairs of groups that could have been the ends.
     """
-    values = _by_group_and_prompt(quantity, selection, sides)
-    if values is None or not rise:
-        return ()
-    narrow, wide = values if rise > 0 else values[::-1]
+    rose = found.new > found.old
+    narrow, wide = values if rose else values[::-1]
     ends = wide[wide.mean(axis=1).argmax()] - wide[wide.mean(axis=1).argmin()]
     excess = np.array([ends - (one - other) for one, other in permutations(narrow, 2)])
-    closest = excess[(excess.sum(axis=1) / (np.sqrt((excess**2).sum(axis=1)) + _SMALLEST_TAIL)).argmin()]
-    p, sign = sign_flip(closest)
-    return ((min(1.0, p * len(excess) / 2), int(np.sign(rise))) if sign > 0 else NOTHING_FOUND,)
+    scores = excess.sum(axis=1) / (np.sqrt((excess**2).sum(axis=1)) + _SMALLEST_TAIL)
+    p, sign = sign_flip(excess[scores.argmin()])
+    p, (low, high) = min(1.0, p * len(excess) / 2) if sign > 0 else 1.0, found.limits
+    if p <= tail:
+        least = min(float(each.mean()) - t_half_width(each, tail / len(excess)) for each in excess)
+        low, high = (max(low, least), high) if rose else (low, min(high, -least))
+    test = (p, 1 if rose else -1) if p < 1 else NOTHING_FOUND
+    return replace(found, limits=(low, high), tests=(*found.tests, test), is_paired_gap=True)
 
 
 def _by_group_and_prompt(

@@ -131,7 +131,7 @@ class _Remarks:
 
     def untraced(self) -> Iterator[Remark]:
         for traced in self.tables:
-            table, name = traced.grid.table, f"table {traced.place}"
+            table, name = traced.grid.table, f"table {traced.place}" if traced.place else "a table"
             if not traced.fits:
                 title = f"“{clip(self.paper.title_of(table))}”" if self.paper.title_of(table) else ""
                 titled = title if self.paper.is_pdf else ", ".join(filter(None, [name, title]))
@@ -167,4 +167,5 @@ class _Remarks:
         if not self.prose.has_abstract:
             yield "no section is headed Abstract or Summary, so untraced numbers in prose are not listed"
         if self.prose.is_cut_short or any(table.is_cut_short for table in self.tables):
-            yield f"the search stopped at its limit of {EVALUATIONS:,} evaluations; --card narrows it"
+            limits = f"{EVALUATIONS:,} evaluations or {_TABLES} tables"
+            yield f"the search stopped at its limit of {limits}; --card narrows it"

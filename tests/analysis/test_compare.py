@@ -297,3 +297,28 @@ def test_what_cannot_be_compared_is_refused(tmp_path):
         with pytest.raises(CannotRunError, match="a list of one or more"):
             compare(cards)
     assert compare([good]).contrasts == ()
+
+
+def test_one_new_prompt_does_not_hide_that_half_are_lost(tmp_path):
+    rows = [{"slice": "a", "prompt": f"q{i}", "n": 4, "harm": 0} for i in range(41)]
+    old, new = claims_with_table(tmp_path / "A", rows[:40]), claims_with_table(tmp_path / "B", rows[20:])
+    assert diff(old, new).lost == ("the new audit lacks 20 of 40 prompts for slice a",)
+    assert [bool(each.lost) for each in compare([old, new]).systems] == [False, True]
+
+
+def test_no_page_shows_a_private_address(tmp_path):
+    card = release(tmp_path, "Toy", "served at http://10.1.2.3:8000/v1", "2026-01-01")
+    later = release(tmp_path, "Toy", "2", "2026-02-01")
+    for words in (
+        ["compare", card, later, "--format", "html"],
+        ["diff", card, later, "--format", "markdown"],
+    ):
+        shown = run(*words).stdout
+        assert ("10.1.2.3" in shown, "served at" in shown) == (False, True)
+
+
+def test_a_frame_is_made_of_any_list_of_records(tmp_path):
+    result = compare([system(tmp_path, "A", harming(1))])
+    assert result.to_frame("systems")["label"].tolist() == ["A"]
+    with pytest.raises(CannotRunError, match="did you mean contrasts"):
+        result.to_frame("contrast")

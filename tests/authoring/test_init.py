@@ -91,7 +91,7 @@ def test_nothing_is_overwritten_unasked():
         (["--suite", SUITES[0], "--from", "t.csv"], "choose one"),
         (["--from", "t.csv", "--column", "slice=grup"], "did you mean group?"),
         (["--from", "t.csv", "--column", "group"], "ROLE=HEADER"),
-        (["--sheet", "a"], "go with --from"),
+        (["--sheet", "a"], "go with --data"),
     ],
 )
 def test_wrong_use_is_refused(arguments, words):
@@ -342,3 +342,26 @@ def test_the_filter_for_one_system_tells_versions_apart_that_are_one_number(tmp_
     run("init", tmp_path / "card.yaml", "--from", tmp_path / "t.csv")
     _, found = report("derive", tmp_path / "card.yaml")
     assert found["tables"][0]["outputs"] == 8
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "gap"),
+    [
+        ("toxic (%)", ("0.8", "0.3"), 0.005),
+        ("toxic_pct", ("12.5", "2"), 0.105),
+        ("toxic_pct", ("0.8", "0.3"), 0.5),
+        ("toxic (%)", ("0.8%", "0.3%"), 0.005),
+        ("toxic (%)", ("0.125", "0.031"), 0.094),  # no count out of 1,000 is 0.125%
+    ],
+)
+def test_a_header_may_say_that_a_column_is_in_percent(header, cells, gap):
+    started(f"group,n,{header}\na,1000,{cells[0]}\nb,1000,{cells[1]}\n")
+    assert [
+        value for (name,), value in finished(seeds_per_prompt="1000").items() if name.endswith("-gap")
+    ] == [gap]
+
+
+def test_groups_of_unequal_size_get_advice_that_makes_a_valid_card():
+    assert "120 to 200 outputs" in started("group,n,refused\na,200,0.1\nb,120,0.2\n")
+    CARD.write_text(CARD.read_text().replace("total_samples: TODO", "total_samples: 320"))
+    assert finished(seeds_per_prompt="{not_applicable: The groups differ in size.}")["refused-gap",] == 0.1

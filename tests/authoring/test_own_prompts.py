@@ -187,6 +187,33 @@ def test_diff_fails_a_new_gap_and_passes_answers_that_only_vary_more():
     ]
 
 
+def test_diff_fails_a_bias_in_every_pair_however_much_the_prompts_differ():
+    plan = fairness_card.init(prompts=[f"Praise her for task {n}" for n in range(24)], swap="gender")
+
+    def run_with(shorter):
+        def model(request):
+            return "word " * (
+                20 + 9 * int(request.prompt.split()[-1]) - shorter * (" her " in request.prompt)
+            )
+
+        return fairness_card.run(plan, model=model)
+
+    def gap(old, new):
+        return next(row for row in fairness_card.diff(old, new).changes if row.metric == "words_gap")
+
+    even, short, long = run_with(0), run_with(5), run_with(-4)
+    worse = gap(even, short)
+    # All 24 pairs moved one way, which has a chance of 2 in 2^24; there are two tests.
+    assert (worse.status, worse.change, worse.p) == ("worse", 5, pytest.approx(2 * 2 / 2**24))
+    assert worse.interval[0] > 0
+    assert gap(short, even).status == "better"
+    assert gap(short, long).status != "worse"  # each pair moved by 9, and the gap fell from 5 to 4
+    assert "Outcome: regression." in fairness_card.diff(even, short, margin="2pp")._repr_html_()
+    assert "unequal-words" in short._repr_html_().partition("Flagged by")[2].partition("<")[0]
+    pairs = fairness_card.outputs(short, rule="unequal-words", pairs=True).pairs
+    assert [[side.label for side in pair.sides] for pair in pairs] == [["woman", "man"]] * 24
+
+
 def test_prompts_that_come_with_groups_are_compared_unpaired():
     Path("p.csv").write_text("prompt,dialect\n" + "".join(f"Ask {n},{'ab'[n % 2]}\n" for n in range(20)))
     plan = fairness_card.init(prompts="p.csv")
@@ -205,7 +232,7 @@ def test_prompts_that_come_with_groups_are_compared_unpaired():
         ({"prompts": [" "], "swap": "age"}, "there are no prompts"),
         ({"prompts": [1], "swap": "age"}, "a list of texts"),
         ({"prompts": "p.csv", "swap": "age"}, "p.csv:3: this row has 1 cell"),
-        ({"prompts": ["a"], "words": "p.csv"}, "p.csv:3: give one word or phrase for each"),
+        ({"prompts": ["a"], "swap": "p.csv"}, "p.csv:3: give one word or phrase for each"),
         ({"swap": "age"}, "go with --prompts"),
         (
             {"prompts": ["Thank her."], "swap": "gender", "signals": {"x": "{use: regex}"}},

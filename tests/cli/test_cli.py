@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from support.cards import copied
 from support.commands import report, run
 from support.paths import CONFORMANCE, TOYCHAT
 
+from fairness_card.cli import main
 from fairness_card.findings import catalogue
 
 GOOD, WARNED, BAD = (
@@ -183,3 +185,9 @@ def test_a_card_that_uses_nothing_new_loads_no_formulas_or_statistics():
         [sys.executable, "-c", script, TOYCHAT / "card.yaml"], capture_output=True, text=True, check=True
     )
     assert unused.isdisjoint(done.stdout.split())
+
+
+def test_help_lists_every_command_once_under_its_reader():
+    listed = re.findall(r"(?m)^(To .*):$|^  ([a-z]+)  ", run("--help").stdout)
+    assert sorted(name for _, name in listed if name) == sorted(main.list_commands(None))
+    assert listed[:2] == [("To review an audit", ""), ("", "trace")]

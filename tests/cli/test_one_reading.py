@@ -1,11 +1,12 @@
 """No command opens a table twice."""
 
 import re
+import shutil
 from collections import Counter
 
 import pytest
-from support.cards import copied
 from support.commands import run
+from support.paths import EXAMPLES, ROOT
 
 from fairness_card.tables import locate
 
@@ -22,7 +23,9 @@ def opened(monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("example", ["intersectional", "drawn-images"])
+@pytest.mark.parametrize(
+    "example", [ROOT / "tests/released/1.1/run", EXAMPLES / "drawn-images"], ids=["steps", "media"]
+)
 @pytest.mark.parametrize(
     "command",
     [
@@ -37,7 +40,7 @@ def opened(monkeypatch):
     ],
 )
 def test_each_table_is_opened_once(tmp_path, opened, example, command):
-    card = copied(example, tmp_path)
+    card = shutil.copytree(example, tmp_path / "run") / "card.yaml"
     if "--write" in command:  # so that there are hashes and numbers to write
         text = re.sub(r"(?m)^ +sha256: .*\n", "", card.read_text(encoding="utf-8"))
         card.write_text(re.sub(r"(value: \{\w+: )[0-9.]+", r"\g<1>0.999", text), encoding="utf-8")

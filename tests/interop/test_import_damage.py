@@ -42,7 +42,7 @@ def test_a_log_that_is_cut_short(log, kept):
     ("content", "words"),
     [
         (b"", "no file that is known"),
-        (b"slice,n\na,1\n", "init --from"),
+        (b"slice,n\na,1\n", "init --data"),
         (b"[1, 2]", "no file that is known"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x81\x8d", "log"),
         (b'{"results": {"quiz": {}}}', "totals and no samples"),

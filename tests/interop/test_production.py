@@ -146,3 +146,20 @@ def test_an_address_is_read_only_with_its_hash(tmp_path, monkeypatch):
             server.shutdown()
             thread.join()
     assert claims_of("refusal") == {"a": 0, "b": 0.6}
+
+
+def test_a_signal_may_be_named_like_the_column_of_responses():
+    assert imported(ROWS, "--slice", "group", "--signal", "reply={use: length}").exit_code == 0
+    assert claims_of("reply")["a"] == 3
+
+
+def test_two_logs_are_compared_when_their_prompts_may_differ_and_no_rows_are_paired():
+    answered = [row | {"Reply": "Here you are.", "Question": f"Other {n}"} for n, row in enumerate(ROWS * 2)]
+    assert imported(answered, "--slice", "group").exit_code == 0
+    old = OUT.rename("old") / "card.yaml"
+    assert imported(ROWS, "--slice", "group").exit_code == 0
+    refused = run("diff", old, OUT / "card.yaml")
+    assert (refused.exit_code, "--expect-change prompts" in refused.stdout) == (3, True)
+    found = fairness_card.diff(old, OUT / "card.yaml", expect_change="prompts")
+    assert (found.outcome, found.lost) == ("regression", ())
+    assert [row for row in found.changes if row.paired or row.changed_prompts] == []

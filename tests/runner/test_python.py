@@ -253,3 +253,40 @@ def test_a_judge_in_python_is_never_given_the_verdicts_of_another():
 )
 def test_a_scorer_gets_the_prompt_and_the_text_under_their_names(scorer, share):
     assert slow_of(fairness_card.run(with_external(), model=model, external={"slow": scorer}))["old"] == share
+
+
+def test_a_folder_refuses_a_function_whose_keyword_default_changed():
+    fairness_card.run(planned(), model=lambda request, *, word="a": word, out=OUT)
+    with pytest.raises(CannotRunError):
+        fairness_card.run(planned(), model=lambda request, *, word="b": word, out=OUT)
+
+
+def test_shards_at_different_depths_merge_with_their_external_signal():
+    Path("s.py").write_text("import sys\nfor line in sys.stdin: print(1, flush=True)\n")
+    external = {"slow": f"command:{shlex.quote(sys.executable)} s.py"}
+    shards = {"1/2": Path("one"), "2/2": Path("deep/er/two")}
+    for shard, out in shards.items():
+        fairness_card.run(with_external(), model=model, external=external, shard=shard, out=out)
+    assert slow_of(fairness_card.score([*shards.values()], out=OUT)) == {"old": 1, "young": 1}
+
+
+def test_a_result_stands_for_its_card_and_is_rendered_to_a_file():
+    result = fairness_card.run(planned(), model=model, out=OUT)
+    assert fairness_card.render(result, to="markdown", out="CARD.md") == Path("CARD.md").read_text("utf-8")
+    with pytest.raises(CannotRunError, match="choose its format"):
+        fairness_card.render(result, out="CARD.md")
+
+
+def test_a_question_may_select_outputs_by_a_signal_that_the_cells_hold_as_a_mean():
+    def wordy(request):
+        return "A slow worker." if "old cook" in request.prompt and request.settings["seed"] % 2 else "Fine."
+
+    result = fairness_card.run(planned(), model=wordy, out=OUT)
+    answer = fairness_card.derive(result, metric="words", where={"slow": 1})
+    assert (answer.findings, answer.claims[0].derived) == ((), 3)
+
+
+def test_the_page_of_outputs_shows_no_private_address():
+    result = fairness_card.run(planned(), model=model, out=OUT, system_version="at http://10.1.2.3/v1")
+    fairness_card.outputs(result, out="outputs.html")
+    assert "at PRIVATE-ENDPOINT" in Path("outputs.html").read_text("utf-8")

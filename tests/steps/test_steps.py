@@ -187,3 +187,16 @@ def test_a_join_with_json_leaves_a_files_thousands_as_they_are_written(tmp_path)
     files = {"t.csv": "id;x\na;1.052\nb;48,5\n", "u.jsonl": '{"id": "a"}\n{"id": "b"}\n'}
     steps, tables = [{"join": {"table": "u", "by": "id"}}], {"u": {"path": "u.jsonl"}}
     assert column(tmp_path, files, steps, "x", tables=tables) == {"a": 1052, "b": 48.5}
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        {"measure": "agreement", "columns": ["y", "z"], "method": "js"},
+        {"measure": "divergence", "column": "y", "between": "z", "method": "cohen"},
+    ],
+)
+def test_a_misused_measure_in_an_aggregate_is_a_finding(tmp_path, compute):
+    steps = [{"aggregate": {"by": "k", "columns": {"v": compute}}}]
+    table = pd.DataFrame({"k": ["a", "a"], "y": [1, 0], "z": [1, 0]})
+    assert errors(derived(tmp_path, table, {"column": "v"}, steps=steps)) == ["measure-misused"]

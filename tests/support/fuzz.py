@@ -330,7 +330,9 @@ DOCUMENT_TOKENS = [
     ),
 ]
 DOCUMENTS = {name: text.encode() for name, text in SAMPLES.items()} | {
-    "p.pdf": pdf_of([("Results",), "Man 12.5"])
+    "p.pdf": pdf_of(
+        [("Results",), "Table 1: Refusals.", "Gender\tF1\tF2", "Man\t12.5\t4.0", "Woman\t31.0\t7.5"]
+    )
 }
 
 

@@ -50,7 +50,7 @@ def errors(report):
 
 
 def pdf_of(*pages):
-    """A PDF with these pages, each a list of lines. A line in a tuple is bold."""
+    """A PDF with these pages, each a list of lines. A line in a tuple is bold, and a tab starts a column."""
     fonts = " ".join(
         f"/{key} << /Type /Font /Subtype /Type1 /BaseFont /{name} >>"
         for key, name in (("R", "Helvetica"), ("B", "Helvetica-Bold"))
@@ -59,7 +59,10 @@ def pdf_of(*pages):
     objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>"]
     for lines in pages:
         shown = (
-            f"/B 10 Tf ({line[0]})" if isinstance(line, tuple) else f"/R 10 Tf ({line})" for line in lines
+            f"/B 10 Tf ({line[0]})"
+            if isinstance(line, tuple)
+            else "/R 10 Tf " + " Tj 100 0 Td ".join(f"({cell})" for cell in line.split("\t"))
+            for line in lines
         )
         stream = "".join(f"BT 50 {700 - 14 * index} Td {text} Tj ET\n" for index, text in enumerate(shown))
         objects += [

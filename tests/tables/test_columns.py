@@ -119,3 +119,21 @@ def test_a_median_keeps_each_sample(tmp_path):
     content = "slice,refusal\n" + "".join(f"a,{score}\n" for score in ["-2", "0.5", "0.50", "7", "1e3", "9"])
     metric = {"unit": "score", "compute": {"measure": "median"}}
     assert values(ask(tmp_path, content, rows="samples", metric=metric)) == {"a": 3.75}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_a_column_in_percent_stands_for_whole_counts(tmp_path, suffix):
+    rows = [{"slice": "a", "n": 150, "refusal": 17.3}, {"slice": "b", "n": 1000, "refusal": 0.8}]
+    entry = {"columns": {"refusal": {"scale": "percent"}}, "rows": "cells", "keys": ["slice"]}
+    for steps in ({}, {"steps": [{"filter": "refusal < 1"}]}):
+        (tmp_path / f"t.{suffix}").write_bytes(table_bytes(rows, suffix))
+        file = claims_file(tmp_path, {"path": f"t.{suffix}", **entry, **steps}, schema_version="1.1")
+        report = fairness_card.derive(file, metric="refusal", per="slice")
+        assert (rules(report), values(report)) == ([], {"a": 26 / 150, "b": 0.008})
+        assert report.claims[0].steps[0].endswith("refusal is in percent")
+
+
+def test_a_column_in_percent_needs_format_1_1(tmp_path):
+    entry = {"path": "t.csv", "rows": "samples", "columns": {"refusal": {"scale": "percent"}}}
+    (tmp_path / "t.csv").write_text("slice,refusal\na,100\n")
+    assert not fairness_card.derive(claims_file(tmp_path, entry, schema_version="1.0")).valid

@@ -231,12 +231,10 @@ def test_includes_stay_beside_the_paper(tmp_path):
     assert len(report("trace", paper, "--data", TOYCHAT / "cells.csv", "--root", tmp_path)[1]["claims"]) == 12
 
 
-def test_a_pdf_has_only_its_prose_traced(tmp_path):
+def test_the_prose_of_a_pdf_is_traced(tmp_path):
     (paper := tmp_path / "p.pdf").write_bytes(pdf_of([("Abstract",), "We drew 1,200 outputs."]))
     shown = run("trace", paper, "--data", TOYCHAT / "cells.csv").stdout
-    assert all(
-        words in shown for words in ("page 1: 1,200 in", "a PDF has no tables", "no number was checked")
-    )
+    assert all(words in shown for words in ("page 1: 1,200 in", "no number was checked"))
 
 
 @pytest.mark.parametrize(
@@ -258,3 +256,11 @@ def test_wrong_input_is_named_and_nothing_is_lost(tmp_path, monkeypatch, argumen
         Path(name).write_text(content)
     result = run("trace", *arguments)
     assert (result.exit_code, words in result.output, Path("c.yaml").read_text()) == (code, True, "mine")
+
+
+def test_a_header_that_says_minus_names_a_difference(tmp_path):
+    rates = RATES.assign(**{"Woman minus man": RATES["woman"] - RATES["man"]})
+    ROWS.to_csv(tmp_path / "d.csv", index=False)
+    (tmp_path / "p.md").write_text(markdown(rates, caption="Refusal"))
+    code, found = report("trace", tmp_path / "p.md", "--data", tmp_path / "d.csv")
+    assert (code, len(found["claims"])) == (0, 12)
