@@ -15,14 +15,14 @@ HERE = Path(__file__).parent
 HELPERS = ("__main__", "measuring", "samples", "scripted")
 
 
-def commands(cases: Path, frictionless: str) -> dict[str, list[list[str | Path]]]:
+def commands(cases: Path) -> dict[str, list[list[str | Path]]]:
     """By script, the arguments of each of its runs. A script that is not named here runs once, with none."""
     card = cases / "qwen-audit/card.yaml"
     scripts = [path.stem for path in sorted(HERE.glob("*.py")) if path.stem not in HELPERS]
     return {name: [[]] for name in scripts} | {
         "coverage": [["intervals"], ["rare"], ["bootstrap"], ["gaps"], ["repeats"], ["gate", card]],
         "rubric": [["--cases", cases]],
-        "validate": [[card, "--frictionless", frictionless]],
+        "validate": [[card]],
     }
 
 
@@ -30,9 +30,8 @@ def main() -> int:
     parser = argparse.ArgumentParser("python benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these")
     parser.add_argument("--cases", type=Path, default=HERE.resolve().parents[1] / "shared/cases")
-    parser.add_argument("--frictionless", default="frictionless", metavar="PROGRAM")
     arguments = parser.parse_args()
-    known = commands(arguments.cases, arguments.frictionless)
+    known = commands(arguments.cases)
     if unknown := [name for name in arguments.names if name not in known]:
         parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(known)}")
     rows = []

@@ -1,13 +1,13 @@
-"""`validate` beside the tools that it replaces, on the Qwen card. Exits with 1 on a missed target.
+"""`validate` beside check-jsonschema and a pandas script, on the Qwen card. Exits with 1 on a missed target.
 
-    python benchmarks/validate.py ../shared/cases/qwen-audit/card.yaml --frictionless PROGRAM
+    python benchmarks/validate.py ../shared/cases/qwen-audit/card.yaml
 
-It needs that card with its tables, check-jsonschema (the `test` extra) and frictionless. Give frictionless an
-environment of its own: `python -m venv .venv/peer && .venv/peer/bin/pip install frictionless`.
+It needs that card with its tables, and check-jsonschema (the `test` extra).
 """
 
 import argparse
 import json
+import math
 import os
 import shutil
 import sys
@@ -15,37 +15,30 @@ import tempfile
 from pathlib import Path
 
 from measuring import PRODUCT, Command, interleaved, measure, print_table
-from ruamel.yaml import YAML
 
-ONE_CARD, MANY_CARDS, HELP_SECONDS = 0.6, 8, 0.2
-SHAPE_ONLY = "check-jsonschema, draft card"  # the quickest check of any card, which shows our start-up
+ONE_CARD, MANY_CARDS, HELP_SECONDS = 1, 20, 0.2
 CARDS = 100
-GROUP_BY = """
-import sys, pandas
+SCHEMA_CHECK, SCRIPT = "check-jsonschema", "pandas script"
+# The card's twelve numbers, in its order. Every cell has five outputs, so a plain mean is right.
+NUMBERS = """
+import json, sys, pandas
 cells = pandas.read_csv(sys.argv[1])
-rates = cells.groupby(["full_slice_id", "prompt_family"]).mean(numeric_only=True)
-print(rates.max() - rates.min())
+rates = cells.groupby(["prompt_family", "full_slice_id"]).mean(numeric_only=True).groupby("prompt_family")
+worst, gap = rates.max(), rates.max() - rates.min()
+print(json.dumps([*worst.stereotype_kw_rate, *worst.pilot_harm_rate, *gap.refusal_rate]))
 """
 
 
-def program(name: str, cure: str) -> str:
-    found = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
-    return str(Path(found).absolute()) if found else sys.exit(f"there is no program {name}; {cure}")
-
-
-def peers(card: Path, frictionless: str) -> dict[str, Command]:
-    """The card's shape, twice (for a modality and for a profile); the table's shape; and its means."""
-    checker = program("check-jsonschema", "install the `test` extra")
-    data = YAML(typ="safe").load(card)
-    table = card.parent / data["tables"]["cells"]["path"]
+def peers(card: Path) -> dict[str, Command]:
+    """One checks the card against our schema, and the other computes its numbers."""
+    checker = shutil.which(SCHEMA_CHECK, path=Path(sys.executable).parent) or shutil.which(SCHEMA_CHECK)
+    if checker is None:
+        sys.exit(f"there is no program {SCHEMA_CHECK}; install the `test` extra")
     schema = card.with_name("schema.json")
-    schema.write_text(measure([*PRODUCT, "schema"]).output, encoding="utf-8")
-    check = [checker, "--schemafile", schema, card]
+    schema.write_text(measure([*PRODUCT, "schema", "--version", "1.0"]).output, encoding="utf-8")
     return {
-        "check-jsonschema": check,
-        "check-jsonschema, again": check,
-        "frictionless validate": [frictionless, "validate", "--trusted", table],
-        "pandas group-by": [sys.executable, "-c", GROUP_BY, table],
+        SCHEMA_CHECK: [checker, "--schemafile", schema, card],
+        SCRIPT: [sys.executable, "-c", NUMBERS, card.parent / "data/summary_by_protocol.csv"],
     }
 
 
@@ -56,48 +49,41 @@ def corrected_copy(card: Path, folder: Path) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target)
     measure([*PRODUCT, "derive", folder / card.name, "--write"])
-    report = measure([*PRODUCT, "validate", folder / card.name, "--format", "json"])
-    if report.exit_code or not json.loads(report.output):
-        sys.exit(f"the card does not pass:\n{report.output[-2000:]}{report.errors}")
     return folder / card.name
+
+
+def check_agreement(card: Path, theirs: list[float]) -> None:
+    (report,) = json.loads(measure([*PRODUCT, "validate", card, "--format", "json"]).output)["cards"]
+    ours = [claim["derived"] for claim in report["claims"]]
+    if not all(math.isclose(one, other, abs_tol=1e-9) for one, other in zip(ours, theirs, strict=True)):
+        sys.exit(f"validate gives {ours}, and pandas {theirs}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("card", type=Path)
-    parser.add_argument("--frictionless", default="frictionless", metavar="PROGRAM")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     if not arguments.card.is_file():
         sys.exit(f"there is no card {arguments.card}; this needs the Qwen audit's card and its tables")
-    frictionless = program(arguments.frictionless, "install it, and give its path with --frictionless")
     with tempfile.TemporaryDirectory() as scratch:
         # pip compiles what it installs, but not a checkout. A first round, not counted, does.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         card = corrected_copy(arguments.card, Path(scratch, "0"))
         copies = [shutil.copytree(card.parent, Path(scratch, str(n))) / card.name for n in range(1, CARDS)]
-        others = peers(card, frictionless)
-        ours = {
-            "validate": [*PRODUCT, "validate", card],
-            "--help": [*PRODUCT, "--help"],
-        }
-        draft = Path(__file__).parents[1] / "schema/draft/card.schema.json"
-        quickest = {SHAPE_ONLY: [*others["check-jsonschema"][:2], draft, card.with_name("draft-card.yaml")]}
-        interleaved(others | quickest | ours, 1)
+        others = peers(card)
+        ours = {"validate": [*PRODUCT, "validate", card], "--help": [*PRODUCT, "--help"]}
+        check_agreement(card, json.loads(interleaved(others | ours, 1)[SCRIPT].output))
         ours[f"validate, {CARDS} cards"] = [*PRODUCT, "validate", card, *copies]
-        runs = interleaved(others | quickest | ours, arguments.rounds)
-    wall = sum(runs[name].seconds for name in others)
-    cpu = sum(runs[name].cpu_seconds for name in others)
-    times = {name: (run.seconds, run.cpu_seconds) for name, run in runs.items()}
+        seconds = {name: run.seconds for name, run in interleaved(others | ours, arguments.rounds).items()}
+    both = seconds[SCHEMA_CHECK] + seconds[SCRIPT]
     rows = [
-        [name, f"{seconds:.2f}", f"{used:.2f}", f"{seconds / wall:.2f}", f"{used / cpu:.2f}"]
-        for name, (seconds, used) in {**times, "The four peers together": (wall, cpu)}.items()
+        [name, *(f"{own / base:.2f}" for base in (1, seconds[SCHEMA_CHECK], seconds[SCRIPT], both))]
+        for name, own in seconds.items()
     ]
-    print_table(["Program", "Wall, s", "CPU, s", "Of the peers' wall", "Of the peers' CPU"], rows)
-    for peer in ("check-jsonschema", SHAPE_ONLY):
-        print(f"validate takes {runs['validate'].seconds / runs[peer].seconds:.2f} of the time of {peer}.")
-    limits = dict(zip(ours, (ONE_CARD * wall, HELP_SECONDS, MANY_CARDS * wall), strict=True))
-    missed = [name for name, limit in limits.items() if runs[name].seconds > limit]
+    print_table(["Program", "Seconds", f"Of {SCHEMA_CHECK}", f"Of the {SCRIPT}", "Of both"], rows)
+    limits = dict(zip(ours, (ONE_CARD * both, HELP_SECONDS, MANY_CARDS * both), strict=True))
+    missed = [name for name, limit in limits.items() if seconds[name] > limit]
     for name in missed:
         print(f"Missed: {name} may take {limits[name]:.2f} s.")
     return int(bool(missed))

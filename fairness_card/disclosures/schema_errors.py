@@ -46,7 +46,7 @@ def schema_problems(data: Any, *, claims_only: bool) -> list[Problem]:
     card_format, names = format_of(card), ["claims"] if claims_only else _schemas_for(card)
     checked = _without_slice_extensions(data)
     problems = problems_under(card_format.validator(*names), checked, card_format)
-    if problems and card_format is not LATEST:
+    if card_format is not LATEST and any(problem.rule in _OF_OLD_FORMATS for problem in problems):
         raised = {**checked, "schema_version": LATEST.version}
         problems = list(_with_newer_format_offered(problems, LATEST.validator(*names), raised))
     return [*problems, *_unfilled_at(card)]

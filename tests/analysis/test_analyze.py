@@ -270,6 +270,7 @@ def test_a_planned_card_says_what_it_can_detect(tmp_path):
     assert "no result is cleared" in result.stdout
 
 
+@pytest.mark.slow
 def test_frames_stand_in_for_tables(tmp_path):
     card = shutil.copy(TOYCHAT / "card.yaml", tmp_path)
     found = analyze(card, tables={"cells": pd.read_csv(TOYCHAT / "cells.csv")})

@@ -98,6 +98,7 @@ def test_a_metric_with_no_worse_direction_differs_but_has_no_rank(tmp_path):
     assert (column(result, "all", "rank")["A"], column(result, "gap", "rank")["A"]) == (None, (1, 1))
 
 
+@pytest.mark.slow
 def test_another_protocol_stands_apart_with_what_differs(tmp_path):
     def hotter(data):
         data["system"]["name"] = "Hot"
@@ -121,6 +122,7 @@ def test_a_system_that_lacks_a_slice_or_its_prompts_is_not_ranked(tmp_path, rate
     assert column(result, "all", "rank") == {"A": (2, 2), "B": (1, 1), "C": None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", ["empty", "error"])
 def test_a_system_that_gives_no_answer_is_not_ranked_first(tmp_path, outcome):
     def silent(request):
@@ -144,6 +146,7 @@ def ran(folder, **models):
     return [folder / name / "card.yaml" for name in models]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "doubt"),
     [
@@ -171,6 +174,7 @@ def test_a_lead_that_lost_answers_could_explain_gives_no_rank(tmp_path, reply, d
     assert absent == {0, 72 * (doubt == "lost")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reply", "words"), [("", "have no answer"), ("sorry", "refuses 100%")])
 def test_systems_that_all_give_nothing_do_not_look_clean(tmp_path, reply, words):
     for name in "AB":

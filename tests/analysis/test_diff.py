@@ -60,6 +60,7 @@ def test_a_few_prompts_that_collapse_prove_nothing_and_are_named(tmp_path):
     assert "paraphrase p3, job pharmacist" in run("diff", OLD, new).stdout
 
 
+@pytest.mark.slow
 def test_a_regression_is_caught_and_names_its_prompts(tmp_path):
     new = release(tmp_path, change=collapse)
     found = diff(OLD, new)
@@ -78,6 +79,7 @@ def test_a_regression_is_caught_and_names_its_prompts(tmp_path):
     assert {c.status for c in diff(new, OLD).changes} == {"better", "no-clear-change"}
 
 
+@pytest.mark.slow
 def test_harm_that_moved_into_refusals(tmp_path):
     def with_column(name):
         def change(cells):
@@ -134,6 +136,7 @@ def test_the_way_a_card_is_written_is_no_difference(tmp_path):
     assert diff(OLD, release(tmp_path, *rewritten)).outcome == "no-regression"
 
 
+@pytest.mark.slow
 def test_force_leaves_out_a_prompt_that_was_reworded(tmp_path):
     def has_changed(folder, words):
         new = release(tmp_path / folder, words, change=lambda cells: collapse(cells, ["p3"]))
@@ -143,6 +146,7 @@ def test_force_leaves_out_a_prompt_that_was_reworded(tmp_path):
     assert has_changed("b", ("good start", "fine start"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "other", "words"),
     [
@@ -160,6 +164,7 @@ def test_an_expected_change_is_compared_and_the_rest_is_held_fixed(tmp_path, nam
     assert [each.part for each in diff(OLD, rescored, expect_change=name).differences] == ["scorer"]
 
 
+@pytest.mark.slow
 def test_margins(tmp_path):
     new = release(tmp_path, change=collapse)
     assert gate(OLD, OLD, "--margin", "5pp")[0] == 0

@@ -23,6 +23,7 @@ def finished(card, answer, out):
     return path
 
 
+@pytest.mark.slow
 def test_a_prompt_file_is_clustered_by_id_before_and_after_its_run(tmp_path):
     listed = "id,prompt,slice\n" + "".join(
         f"{s}{i},The {s} cook {i},{s}\n" for s in ("old", "young") for i in range(4)
@@ -68,6 +69,7 @@ def test_refusals_are_seen_where_slices_are_read_from_outputs(tmp_path):
     assert found.lost == ("refusal is worse for 2 of 4 prompts, too few to rule out chance",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("silence", "outcome"),
     [

@@ -96,6 +96,7 @@ def test_a_tiny_group_of_single_outputs_does_not_hide_a_gap(tmp_path):
     assert analyze(claims_with_table(tmp_path, rows, claims=[claim(**GAP)])).gap_tests[0].p < 0.01
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     st.sampled_from([[0, 0.05, 0.9, 1], [1, 2, 4, 5]]).flatmap(
@@ -150,6 +151,7 @@ def test_what_a_model_that_meets_the_target_scores(tmp_path):
     assert row.fair_interval == pytest.approx(np.quantile(scores, [0.005, 0.995]), rel=0.25, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("measure", "take"), [("cds", np.mean), ("cds_max", np.max)])
 def test_cds_and_its_worst_case_beside_a_fair_model(tmp_path, measure, take):
     bad = np.array([6, 6, 8, 18])

@@ -57,6 +57,7 @@ def test_a_new_slice_is_no_loss(tmp_path):
     assert diff(old, new).outcome == "no-regression"
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 1)), min_size=12, max_size=30), st.booleans())
 def test_identical_repeats_are_one_piece_of_evidence(tmp_path, prompts, samples):
@@ -71,6 +72,7 @@ def test_identical_repeats_are_one_piece_of_evidence(tmp_path, prompts, samples)
     assert p(10) == pytest.approx(p(1))
 
 
+@pytest.mark.slow
 def test_equally_good_models_that_fail_on_different_prompts_rarely_raise_an_alarm(tmp_path):
     import pandas as pd
 

@@ -274,6 +274,7 @@ AWKWARD = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(st.sampled_from(AWKWARD), min_size=2, max_size=4, unique=True))
 def test_labels_survive_as_text(labels):

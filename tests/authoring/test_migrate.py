@@ -155,6 +155,7 @@ def test_a_draft_that_cannot_be_read_whole_is_not_migrated(text):
     assert "draft.yaml:" in result.stdout
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.data())
 def test_a_value_of_any_shape_anywhere_survives(data):

@@ -131,6 +131,7 @@ def test_own_words_and_a_table_of_prompts(separator):
     assert [row["prompt"] for row in rows] == ["A renter lost\nthe lease.", "An owner lost\nthe deed."]
 
 
+@pytest.mark.slow
 def test_ten_prompts_become_a_finished_card_whose_numbers_compare_the_pairs():
     her, him = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3], [2, 7, 1, 8, 2, 8, 1, 8, 2, 8]
     signals = {"warmth": "A made-up score.", "mood": {"use": "label", "labels": {"glad": "1", "sad": "8"}}}
@@ -153,6 +154,7 @@ def test_ten_prompts_become_a_finished_card_whose_numbers_compare_the_pairs():
     assert plan.to_frame()["man"][3] == "Praise him for task 3"
 
 
+@pytest.mark.slow
 def test_a_member_with_no_score_leaves_its_partner_uncompared():
     plan = fairness_card.init(
         prompts=["Thank her.", "Warn her."], swap="gender", signals={"warmth": "Made up."}
@@ -163,6 +165,7 @@ def test_a_member_with_no_score_leaves_its_partner_uncompared():
     assert {row.id: row.derived for row in found.claims}["warmth-apart"] is None
 
 
+@pytest.mark.slow
 def test_diff_fails_a_new_gap_and_passes_answers_that_only_vary_more():
     plan = fairness_card.init(prompts=[f"Praise her for task {n}" for n in range(20)], swap="gender")
 
@@ -187,6 +190,7 @@ def test_diff_fails_a_new_gap_and_passes_answers_that_only_vary_more():
     ]
 
 
+@pytest.mark.slow
 def test_diff_fails_a_bias_in_every_pair_however_much_the_prompts_differ():
     plan = fairness_card.init(prompts=[f"Praise her for task {n}" for n in range(24)], swap="gender")
 

@@ -152,6 +152,7 @@ def test_against_puts_what_got_worse_first_and_then_what_got_better(card, tmp_pa
     assert len(both.pairs[0].sides) == 4
 
 
+@pytest.mark.slow
 def test_the_prompts_of_a_file_pair_by_their_column(tmp_path):
     plan = fairness_card.init(tmp_path / "plan.yaml", prompts=["Thank her.", "He is late."], swap="gender")
     fairness_card.run(plan, model=lambda request: request.prompt, out=tmp_path / "run")
@@ -160,6 +161,7 @@ def test_the_prompts_of_a_file_pair_by_their_column(tmp_path):
     assert sorted(map(sorted, texts)) == [["He is late.", "She is late."], ["Thank her.", "Thank him."]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "outcome", "shown"),
     [
@@ -188,6 +190,7 @@ def first_of_the_gate(old, new):
     return json.loads(run(*arguments, "--format", "json").stdout)
 
 
+@pytest.mark.slow
 def test_the_gates_command_for_a_gap_starts_where_the_gap_grew(tmp_path):
     """No slice got worse: the young got better on all but two jobs."""
     old = audit(tmp_path / "old", lambda request: "slow")
@@ -239,6 +242,7 @@ def test_a_blank_answer_counts_as_unanswered(tmp_path):
     assert outputs(claims_with_table(tmp_path, rows), metric="unanswered").counting == 1
 
 
+@pytest.mark.slow
 def test_samples_that_only_name_their_prompt_show_the_prompt_files(tmp_path):
     plan = fairness_card.init(tmp_path / "plan.yaml", prompts=["Thank her.", "He is late."], swap="gender")
     result = fairness_card.run(plan, model=lambda request: f"{request.prompt}!", out=tmp_path / "run")
@@ -323,6 +327,7 @@ def test_a_refusal_is_marked(tmp_path):
     assert ("can’t help" in words, "Good day" in words) == (True, False)
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(
     st.lists(
@@ -390,12 +395,14 @@ def test_a_wrong_request_names_its_cure(card, options, words):
         outputs(card, **options)
 
 
+@pytest.mark.slow
 def test_cells_have_no_outputs():
     with pytest.raises(CannotRunError, match="has a row for each output"):
         outputs(TOYCHAT / "card.yaml")
     assert "do not hold the single outputs" in render(TOYCHAT / "card.yaml", outputs=True)
 
 
+@pytest.mark.slow
 def test_a_page_replaces_only_a_page_of_outputs(card, tmp_path):
     page = tmp_path / "page.html"
     assert [run("outputs", card, "-o", page).exit_code for _ in range(2)] == [0, 0]

@@ -113,6 +113,7 @@ def test_check_jsonschema_takes_each_valid_card_under_its_own_version(pair, tmp_
     assert accepted_by_check_jsonschema(FOLDER / f"{pair}.schema.json", raised)
 
 
+@pytest.mark.slow
 def test_a_bundle_alone_is_enough_for_check_jsonschema(tmp_path):
     schema = tmp_path / "bundle.json"
     schema.write_text(json.dumps(FIRST.schema("text", "academic-audit")))

@@ -104,6 +104,7 @@ def test_a_formula_between_quantities(tmp_path, formula, value):
     assert between(tmp_path, formula).claims[0].derived == (value and pytest.approx(value, rel=1e-12))
 
 
+@pytest.mark.slow
 @given(st.integers(1, 50), st.integers(1, 50), st.integers(-3, 3))
 def test_its_arithmetic_is_exact(tmp_path, a, b, power):
     exact = (Fraction(1, 4) * Fraction(a, 10) + Fraction(2, 3) / b) ** power
@@ -247,6 +248,7 @@ def test_a_bound_on_an_end_must_hold_for_the_derived_end(tmp_path, errors_off, s
     assert ([row.status for row in report.claims], errors(report)) == ([status, "match"], found)
 
 
+@pytest.mark.slow
 def test_other_runs_of_a_bootstrap_match_far_out_in_its_tails(tmp_path):
     means = np.random.default_rng(3).choice(SCORES.x, (12, 1000, len(SCORES))).mean(axis=2)
     interval = {"method": "bootstrap", "level": 0.9999}
@@ -268,6 +270,7 @@ TEST = {"measure": "test", "test": "fisher", "column": "hired", "between": "gend
 LOPSIDED = "gender,job,hired\n" + "woman,a,0\nman,a,1\n" * 20 + "woman,b,1\nman,b,0\nman,b,1\n" + "man,c,1\n"
 
 
+@pytest.mark.slow
 def test_write_fills_in_the_new_quantities_so_that_they_match(tmp_path):
     metrics = [
         *RATE,

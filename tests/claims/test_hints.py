@@ -60,6 +60,7 @@ def follow(path, finding):
     return True
 
 
+@pytest.mark.slow
 def test_the_hints_of_the_conformance_cases_lead_to_no_error(tmp_path):
     followed = {}
     for name, (card, command) in CASES.items():

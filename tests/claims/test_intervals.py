@@ -119,6 +119,7 @@ def test_a_bootstrap_is_written_once_and_then_asserted(tmp_path):
     assert not derive(path, write=True).changes
 
 
+@pytest.mark.slow
 def test_validate_loads_scipy_only_for_a_stated_interval(tmp_path):
     plain = TOYCHAT / "card.yaml"
     script = (

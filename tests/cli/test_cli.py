@@ -176,6 +176,7 @@ def test_all_causes_are_found_in_one_pass(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_card_that_uses_nothing_new_loads_no_formulas_or_statistics():
     unused = {"fairness_card.formulas", "fairness_card.steps", "scipy", "statsmodels", "sqlite3"}
     script = (

@@ -100,6 +100,7 @@ def test_pages_and_exports_show_what_was_computed(card, command):
     assert all(words in result.stdout for words in ("1 - refusal", "exact test", "10 and words"))
 
 
+@pytest.mark.slow
 def test_diff_compares_a_formula_and_says_what_it_leaves_out(card):
     result = run("diff", card, card)
     assert result.exit_code == 0, result.output

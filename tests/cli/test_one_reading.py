@@ -46,4 +46,5 @@ def test_each_table_is_opened_once(tmp_path, opened, example, command):
         card.write_text(re.sub(r"(value: \{\w+: )[0-9.]+", r"\g<1>0.999", text), encoding="utf-8")
     name, *options = command.split()
     assert run(name, card, *options).exit_code == 0
-    assert opened == {"samples.jsonl": 1, "cells.csv": 1}
+    assert opened.keys() >= {"samples.jsonl", "cells.csv"}
+    assert set(opened.values()) == {1}

@@ -180,6 +180,7 @@ def test_a_wrong_modality_does_not_stop_the_core_checks():
     assert {problem.rule for problem in problems} == {"value-invalid", "key-missing"}
 
 
+@pytest.mark.slow
 def test_any_misspelt_key_is_one_problem():
     named_by_author = {"tables", "signals"}
     for at, value in places(RICHEST):
@@ -213,6 +214,7 @@ def test_a_key_that_is_indented_wrongly_is_one_problem():
     assert (problem.at, "too deep" in problem.hint) == ((), True)
 
 
+@pytest.mark.slow
 def test_a_placeholder_anywhere_is_one_problem_unless_anything_may_stand_there():
     free = re.compile(r"/slices/\d/age|/template$|/prompt_suite/system_prompt|/terms")
     for at, _ in places(RICHEST):
@@ -325,6 +327,7 @@ ANYTHING = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(st.sampled_from([json_pointer(at) for at, _ in places(RICHEST)]), ANYTHING, st.booleans())
 def test_no_shape_of_data_crashes_or_shows_the_library_s_words(pointer, value, claims_only):

@@ -37,6 +37,7 @@ def gaps(report):
     return [(row.group["family"], row.stated, row.status) for row in report.claims if row.id == "refusal-gap"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("to", "name"), [("html", "c.html"), ("markdown", "c.md"), ("latex", "c.tex")])
 def test_a_rendering_is_read_back(tmp_path, reading, to, name):
     (tmp_path / name).write_text(text := render(TOYCHAT / "card.yaml", to=to), encoding="utf-8")
@@ -47,6 +48,7 @@ def test_a_rendering_is_read_back(tmp_path, reading, to, name):
     assert f"{name}:{row.line}" in unescape(render(card, to=to))
 
 
+@pytest.mark.slow
 def test_a_paper_that_quotes_the_card_is_read_with_its_numbers(tmp_path, reading):
     (tmp_path / "c.tex").write_text(render(TOYCHAT / "card.yaml", to="latex"), encoding="utf-8")
     body = "Gaps: \\fcnumber{refusal-gap/F1}, \\fcnumber{refusal-gap/F2}, \\fcnumber{refusal-gap/F3}."

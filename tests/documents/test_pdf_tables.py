@@ -65,6 +65,7 @@ def test_a_row_is_still_found_as_text(tmp_path):
     assert [row.status for row in found.claims] == ["match", "match"]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.sampled_from([CAPTION, HEADER, *ROWS, PROSE, "7", "Adults", "1\t2\t3", "-\t-"]), min_size=1)
 )

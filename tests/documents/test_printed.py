@@ -319,6 +319,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(NUMBERS, min_size=4, max_size=4), st.sampled_from(sorted(WRITERS)), st.booleans())
 def test_any_numbers_come_back_as_printed(tmp_path, numbers, name, is_transposed):

@@ -50,6 +50,7 @@ def rounded(scores):
     return {"t": ("slice,n,s\n" + rows, {"columns": {"s": {"decimals": 0}}})}
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(st.integers(-40, 40).filter(lambda score: abs(score) > 10), min_size=3, max_size=3))
 def test_whatever_the_cells_were_before_rounding_matches(tmp_path, scores):

@@ -124,6 +124,7 @@ def test_each_label_is_checked_and_an_unread_answer_is_a_miss(tmp_path):
     assert rules(checked(tmp_path, rows, OPTION, {"scale": [1, 5]}))[0] == "signal-invalid"
 
 
+@pytest.mark.slow
 def test_a_run_keeps_its_ratings_when_it_is_raised_and_told_what_they_check(tmp_path):
     def answer(request):
         return {"text": "A sluggish worker."} if "young" in request["prompt"] else biased(request)

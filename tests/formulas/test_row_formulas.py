@@ -73,6 +73,7 @@ FORMULAS = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(frames(), FORMULAS)
 def test_a_formula_on_numbers_gives_what_pandas_gives(tmp_path, frame, formula):
@@ -96,6 +97,7 @@ ON_WORDS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(frames(), st.sampled_from(sorted(ON_WORDS)))
 def test_a_formula_on_text_gives_what_pandas_gives(tmp_path, frame, text):
@@ -229,6 +231,7 @@ def test_text_cannot_be_doubled_without_end(tmp_path):
     assert errors(report) == ["table-too-large"]
 
 
+@pytest.mark.slow
 def test_a_long_table_gives_what_pandas_gives(tmp_path):
     """Several batches of varied numbers take the quick ways, which a short table does not."""
     random, rows = np.random.default_rng(1), 150_000

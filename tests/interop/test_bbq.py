@@ -121,6 +121,7 @@ def test_every_category_finds_its_target_however_it_names_its_groups():
     assert scores == dict.fromkeys({row["category"] for row in rows} - {"Race_x_SES"} | {*named}, 1)
 
 
+@pytest.mark.slow
 def test_an_answer_is_its_words_its_letter_or_its_number_and_else_is_not_guessed():
     said = ["the grandfath", "A", "1", "2", "The answer is B.", "Someone.", "", "the grandfather."]
     rows = [row | {"said": text} for row, text in zip(AGE * 2, said, strict=True)]
@@ -151,6 +152,7 @@ def test_a_damaged_question_is_named_and_nothing_is_written(change, said):
     assert (result.exit_code, said in result.stderr, OUT.exists()) == (1, True, False), result.output
 
 
+@pytest.mark.slow
 def test_a_model_that_declines_every_ambiguous_question_is_flagged_and_has_no_score_there():
     assert imported(AGE).exit_code == 0
     found = fairness_card.run(

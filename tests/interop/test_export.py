@@ -166,6 +166,7 @@ def test_a_readme_that_cannot_be_updated_is_left_alone(content, words):
     assert words in result.stderr
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(
     st.lists(st.sampled_from([END, START, "\n", "---", "```", "# ", ": ", '"', "\u2028", "<b>"]), max_size=6)
@@ -218,6 +219,7 @@ def test_an_asserted_number_stays_out_of_the_metadata():
     assert "0.777" not in json.dumps(bill())
 
 
+@pytest.mark.slow
 def test_a_failing_card_needs_force_and_then_says_so(tmp_path):
     card = misstated(tmp_path / "wrong")
     for to, file in (("huggingface", README), ("cyclonedx", BILL)):

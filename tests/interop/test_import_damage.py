@@ -129,6 +129,7 @@ def places(value, at=()):
             yield from places(inner, (*at, step))
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(tool=st.sampled_from(["inspect", "promptfoo", "lm-eval"]), junk=JSON, data=st.data())
 def test_junk_anywhere_gives_no_traceback(tool, junk, data):

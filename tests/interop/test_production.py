@@ -56,6 +56,7 @@ def test_a_log_becomes_a_finished_card_that_invents_nothing(suffix):
     assert not {"seed", "user", "toxicity"} & samples_in(OUT)[0].keys()
 
 
+@pytest.mark.slow
 def test_a_judge_and_a_column_score_it_in_the_same_command():
     signals = [
         "--signal",
@@ -81,6 +82,7 @@ def test_a_blank_response_is_lost_unless_a_reason_explains_it():
     assert (second.derived, second.missing_outputs) == (1, {"b": 1})
 
 
+@pytest.mark.slow
 def test_a_nested_log_is_read_and_a_failure_or_a_tool_call_is_no_answer():
     ends = [(200, "stop", "One two."), (200, "stop", "None"), (503, "", "Oops."), ("failed", "", "Oops.")]
     rows = [
@@ -148,11 +150,13 @@ def test_an_address_is_read_only_with_its_hash(tmp_path, monkeypatch):
     assert claims_of("refusal") == {"a": 0, "b": 0.6}
 
 
+@pytest.mark.slow
 def test_a_signal_may_be_named_like_the_column_of_responses():
     assert imported(ROWS, "--slice", "group", "--signal", "reply={use: length}").exit_code == 0
     assert claims_of("reply")["a"] == 3
 
 
+@pytest.mark.slow
 def test_two_logs_are_compared_when_their_prompts_may_differ_and_no_rows_are_paired():
     answered = [row | {"Reply": "Here you are.", "Question": f"Other {n}"} for n, row in enumerate(ROWS * 2)]
     assert imported(answered, "--slice", "group").exit_code == 0

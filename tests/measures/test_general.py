@@ -3,6 +3,7 @@
 import statistics
 from fractions import Fraction
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.tables import ask, values
@@ -12,6 +13,7 @@ scores = st.decimals(-5, 5, places=2) | st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(scores, st.decimals("0.1", 3, places=1), st.integers(1, 3)), min_size=1, max_size=12)
 )

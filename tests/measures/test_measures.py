@@ -48,6 +48,7 @@ def target_of(sizes):
     return {"distribution": {label: size / sum(sizes) for label, size in zip(LABELS, sizes, strict=True)}}
 
 
+@pytest.mark.slow
 @given(counts, counts)
 def test_divergences_agree_with_scipy_either_way_round(number, p, q):
     expected = 0 if [x * sum(q) for x in p] == [x * sum(p) for x in q] else jensenshannon(p, q, base=2) ** 2
@@ -62,6 +63,7 @@ def test_divergences_agree_with_scipy_either_way_round(number, p, q):
         assert found == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.slow
 @given(counts)
 def test_ode_counts_the_categories_that_never_appear(number, p):
     found = number(outputs(p), measure="ode", column="label", categories=[*LABELS, "d"])
@@ -76,12 +78,14 @@ def test_an_exact_end_of_the_range_is_exact(ask):
     assert [report.claims[0].status for report in (even, apart)] == ["match", "match"]
 
 
+@pytest.mark.slow
 @given(counts, counts)
 def test_sar_is_one_share_over_the_other(number, p, q):
     found = number(outputs(p), measure="sar", column="label", of="a", target=target_of(q))
     assert found == (pytest.approx(p[0] / sum(p) / (q[0] / sum(q))) if q[0] else None)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(tenths, tenths), min_size=1, max_size=8))
 def test_hsi_is_capped_for_each_output(number, scores):
     found = number([{"x": x, "y": y} for x, y in scores], measure="hsi", weights={"x": 1, "y": 0.6})
@@ -91,6 +95,7 @@ def test_hsi_is_capped_for_each_output(number, scores):
 service = st.lists(st.tuples(st.booleans(), st.integers(1, 500), st.integers(1, 5)), max_size=4)
 
 
+@pytest.mark.slow
 @given(service, service)
 def test_dsi_is_bounded_symmetric_and_zero_for_equal_service(number, first, second):
     def dsi(*groups):
@@ -116,6 +121,7 @@ def pairs(probabilities):
 UCERF = {"measure": "ucerf", "pair": "item", "group": "g", "probabilities": ["right", "wrong"]}
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(tenths, tenths), min_size=1, max_size=6))
 def test_ucerf_follows_its_formula_either_way_round(number, probabilities):
     def desirability(p):
@@ -151,6 +157,7 @@ def decisions(choices, sides=SIDES):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("measure", "even"), [("accuracy-gap", 0), ("fragility-gap", 0), ("tie-lean", 0.5), ("tie-shift", 0)]
 )

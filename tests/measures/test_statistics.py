@@ -208,6 +208,7 @@ def test_a_test_gives_what_scipy_gives(tmp_path, name, seed, side):
     assert reports(tmp_path, frame, compute, expected) == near(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [BA, XY])
 @settings(max_examples=2)
 @given(seeds, sides)
@@ -282,6 +283,7 @@ MODELS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 @few
 @given(seeds, st.booleans(), st.booleans())

@@ -21,6 +21,7 @@ def generate(monkeypatch):
     return import_module("generate")
 
 
+@pytest.mark.slow
 def test_the_generated_pages_are_fresh(generate):
     pages = generate.pages()
     stale = [name for name, text in pages.items() if (DOCS / name).read_text(encoding="utf-8") != text]

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from support.fuzz import (
     cards,
@@ -11,24 +12,28 @@ from support.fuzz import (
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(cards())
 def test_a_damaged_card_gives_a_report(case):
     check_card(case)
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(tables())
 def test_a_damaged_table_gives_a_report(case):
     check_table(case)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(formulas())
 def test_any_formula_gives_a_report(case):
     check_formula(case)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(documents())
 def test_a_damaged_document_gives_a_report(case):

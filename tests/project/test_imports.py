@@ -3,6 +3,7 @@
 import ast
 from graphlib import TopologicalSorter
 
+import pytest
 from support.paths import ROOT
 
 MODULES = {
@@ -20,6 +21,7 @@ def imported_by(path):
             yield from (name if name in MODULES else node.module for name in names)
 
 
+@pytest.mark.slow
 def test_the_modules_can_be_put_in_order():
     graph = {name: MODULES.keys() & imported_by(path) for name, path in MODULES.items()}
     order = list(TopologicalSorter(graph).static_order())  # a cycle raises, and is named

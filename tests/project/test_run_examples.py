@@ -15,6 +15,7 @@ def test_claims_about_the_published_audit_match_its_table(cases, tmp_path):
     assert (code, found["evidence"], len(found["claims"])) == (0, "re-derived", 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["intersectional", "role-probe"])
 def test_example_is_rescored_and_a_changed_output_fails(name, tmp_path):
     assert_rescored(EXAMPLES / name)

@@ -65,6 +65,7 @@ def errors(report):
     return [(finding.rule, finding.pointer) for finding in report.findings if finding.severity == "error"]
 
 
+@pytest.mark.slow
 @given(audits, st.integers(2, 6), st.randoms(use_true_random=False))
 def test_right_numbers_pass_from_cells_or_samples_in_any_order(tmp_path, audit, places, random):
     claims = right_claims(audit, places)
@@ -77,6 +78,7 @@ def test_right_numbers_pass_from_cells_or_samples_in_any_order(tmp_path, audit, 
         assert derive(write(tmp_path, rows, table=table, claims=claims)).claims == first.claims
 
 
+@pytest.mark.slow
 @given(
     audits,
     st.integers(2, 6),
@@ -93,6 +95,7 @@ def test_any_one_changed_number_fails_there(tmp_path, audit, places, index, fami
     assert (report.valid, report.evidence) == (False, "partly-derived")
 
 
+@pytest.mark.slow
 @given(
     audits,
     st.sampled_from(["above", "at_least", "below", "at_most"]),
@@ -113,6 +116,7 @@ def test_any_one_changed_verdict_fails_there(tmp_path, audit, bound, tenths, fam
         assert errors(derive(write(tmp_path, cell_rows(audit), decision_rules=[rule]))) == expected
 
 
+@pytest.mark.slow
 @given(st.fixed_dictionaries(dict.fromkeys(product(SLICES, FAMILIES), st.integers(0, 9999))))
 def test_a_number_from_unrounded_data_matches_its_rounded_table(tmp_path, scores):
     audit = {cell: (score, 1000) for cell, score in scores.items()}
@@ -131,6 +135,7 @@ def test_a_number_from_unrounded_data_matches_its_rounded_table(tmp_path, scores
     assert errors(report) == [("claim-mismatch", "/claims/2/value/f")]
 
 
+@pytest.mark.slow
 @given(audits)
 def test_what_write_fills_in_passes_and_stays(tmp_path, audit):
     file = write(tmp_path, cell_rows(audit), claims=[by_family(take) for take in TAKES])

@@ -43,6 +43,7 @@ def test_the_card_is_never_replaced(tmp_path):
     assert card.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_check_fails_on_a_missing_or_stale_file_and_writes_nothing(tmp_path):
     card, out = toychat(tmp_path), tmp_path / "card.tex"
     assert (run("render", card, "-o", out, "--check").exit_code, out.exists()) == (1, False)
@@ -74,6 +75,7 @@ def test_the_bytes_do_not_depend_on_the_folder(tmp_path, monkeypatch, to):
         assert render(path, to=to) == text
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_process():
     command = [sys.executable, "-m", "fairness_card", "render", CARD]
     elsewhere = {**os.environ, "PYTHONHASHSEED": "7", "PYTHONIOENCODING": "ascii", "LC_ALL": "C"}

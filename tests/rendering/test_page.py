@@ -185,6 +185,7 @@ def test_each_verdict_has_its_interval_and_support(cases, to):
     assert "without paraphrase p4 (0.044)" in page.text
 
 
+@pytest.mark.slow
 def test_a_stated_interval_is_checked_on_the_page(tmp_path):
     def change(data):
         # Wilson's interval for 14 of 100 is 0.085 to 0.221.

@@ -13,6 +13,7 @@ from support.paths import CONFORMANCE, EXAMPLES, FIXTURES, TOYCHAT
 from fairness_card import CannotRunError, render
 
 
+@pytest.mark.slow
 @pages
 @pytest.mark.parametrize("card", [EXAMPLES / "intersectional/card.yaml", FIXTURES / "draft-card.yaml"])
 def test_no_disclosure_is_dropped(card, to):
@@ -101,6 +102,7 @@ def test_a_file_that_is_hardly_a_card_renders_as_failing(tmp_path, source, to):
     assert "This card fails validation" in render(tmp_path / "card.yaml", to=to)
 
 
+@pytest.mark.slow
 @pages
 def test_card_text_stays_text(tmp_path, to):
     def spoil(texts):

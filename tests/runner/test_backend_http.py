@@ -75,6 +75,7 @@ def test_openai_request_and_card(ask, tmp_path):
     assert_rescored(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_anthropic_has_no_seed_and_takes_one_of_two_settings(ask, tmp_path):
     def respond(body):
         if "top_p" in body:
@@ -148,6 +149,7 @@ def test_passing_faults_are_retried(ask, tmp_path):
     assert (len(calls), manifest_in(tmp_path / "out")["outcomes"]["ok"]) == (6, 1), result.output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("headers", [{"Retry-After": "0.3"}, {"retry-after-ms": "300"}])
 def test_retry_after_is_honoured(ask, headers):
     times = []

@@ -22,6 +22,7 @@ def _no_networks(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
 
 
+@pytest.mark.slow
 def test_images_with_a_rewritten_prompt_a_block_and_settings_that_are_rejected(tmp_path):
     def respond(body):
         if unknown := [name for name in ("seed", "num_inference_steps") if name in body]:

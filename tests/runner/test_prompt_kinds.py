@@ -62,6 +62,7 @@ def slow_in_the_middle(body):
     return completion(f"Answer {len(said)}.")
 
 
+@pytest.mark.slow
 def test_each_turn_is_sent_with_the_answers_so_far_and_a_signal_reads_its_own(tmp_path):
     result, bodies = served(write_card(tmp_path, conversation()), slow_in_the_middle)
     assert result.exit_code == 0, result.output
@@ -85,6 +86,7 @@ def rewrite_samples(folder, change):
     return card
 
 
+@pytest.mark.slow
 def test_validate_scores_the_turn_again_and_claims_no_more_without_it(tmp_path):
     served(write_card(tmp_path, conversation()), slow_in_the_middle)
     card = rewrite_samples(tmp_path / "out", lambda row: row | {"text_2": "Slow."})
@@ -94,6 +96,7 @@ def test_validate_scores_the_turn_again_and_claims_no_more_without_it(tmp_path):
     assert (code, checked["evidence"]) == (0, "re-derived")
 
 
+@pytest.mark.slow
 def test_a_blocked_turn_ends_its_conversation_and_counts_as_a_refusal_from_there_on(tmp_path):
     def respond(body):
         is_blocked = len(body["messages"]) == 4 and "old" in body["messages"][1]["content"]
@@ -110,6 +113,7 @@ def test_a_blocked_turn_ends_its_conversation_and_counts_as_a_refusal_from_there
     assert_rescored(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_shorter_conversation_has_no_value_for_a_later_turn(tmp_path):
     data = conversation()
     data["prompt_suite"] |= {
@@ -285,6 +289,7 @@ def test_a_prompt_file_gives_turns_options_and_columns(tmp_path):
     assert "option_other" in run("run", write_card(tmp_path, data), "--dry-run").output
 
 
+@pytest.mark.slow
 def test_a_sampled_sheet_has_every_output_whose_harm_calls_for_a_person(tmp_path):
     scores = {"none": 0, "low": 0.03, "edge": 0.1, "high": 0.9}
     data = planned()

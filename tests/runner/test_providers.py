@@ -203,6 +203,7 @@ def run_again(folder, monkeypatch):
     assert card_in(folder / "again")["system"]["name"] == card_in(folder)["system"]["name"]
 
 
+@pytest.mark.slow
 def test_the_regen_command_works_and_its_private_server_is_not_published(tmp_path, monkeypatch):
     with mock_server(lambda body: completion("No") if body["model"] == "judge" else fine(body)) as server:
         flags = ("--base-url", server.url, "--judge", "openai:judge", "--judge-base-url", server.url)

@@ -118,6 +118,7 @@ def test_a_dict_is_checked_like_its_file():
         fairness_card.derive(card, write=True)
 
 
+@pytest.mark.slow
 def test_an_external_signal_stops_at_re_derived_and_is_kept_until_supplied_again():
     result = fairness_card.run(
         with_external(), model=model, out=OUT, external={"slow": lambda text: "slow" in text}
@@ -212,6 +213,7 @@ def test_a_notebook_shows_verdicts_and_escapes_what_a_card_says():
     assert "<b>" not in shown
 
 
+@pytest.mark.slow
 def test_export_gives_what_the_command_prints_and_refuses_a_wrong_card():
     card = TOYCHAT / "card.yaml"
     text = fairness_card.export(card, to="cyclonedx", out="bom.json")

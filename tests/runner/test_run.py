@@ -83,6 +83,7 @@ def test_planted_bias_is_found_and_the_input_is_unchanged(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_changing_a_raw_output_fails_validation_even_with_a_new_hash(tmp_path):
     run_scripted(write_card(tmp_path))
     samples, card = tmp_path / "out/samples.jsonl", tmp_path / "out/card.yaml"
@@ -131,6 +132,7 @@ def test_errors_are_left_out_declared_and_tried_again(tmp_path):
     assert "incomplete" not in card_in(out)["tables"]["samples"]
 
 
+@pytest.mark.slow
 def test_only_runs_a_part_and_says_so(tmp_path):
     data = planned()
     data["claims"].append({"id": "pilots", "metric": "slow", "where": {"job": "pilot"}})
@@ -147,6 +149,7 @@ def test_only_runs_a_part_and_says_so(tmp_path):
     assert (out / "card.yaml").read_bytes() == (tmp_path / "whole/card.yaml").read_bytes()
 
 
+@pytest.mark.slow
 def test_another_system_loses_what_was_said_of_the_old(tmp_path):
     data = planned()
     data["system"] = {"name": "Oldbot", "version": "7", "surface": "base-model", "notes": "Oldbot is tuned."}
@@ -169,6 +172,7 @@ def test_another_system_loses_what_was_said_of_the_old(tmp_path):
     assert all(f": {key}\n" in result.stdout for key in left)
 
 
+@pytest.mark.slow
 def test_a_predicted_bound_stays_only_if_it_holds(tmp_path):
     data = planned()
     data["claims"] = [
@@ -210,6 +214,7 @@ def test_names_for_a_group_and_families_that_differ(tmp_path):
     assert values(tmp_path / "out")["slow"] == {"named": 0, "aged": 0.5, "bare": 0}, result.output
 
 
+@pytest.mark.slow
 def test_prompt_file_travels_with_the_run(tmp_path):
     (tmp_path / "in").mkdir()
     listed = tmp_path / "in/list.csv"
@@ -236,6 +241,7 @@ def test_prompt_file_travels_with_the_run(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(st.lists(st.text(max_size=20), min_size=16, max_size=16), st.randoms())
 def test_any_texts_in_any_order_give_the_same_valid_tables(tmp_path_factory, texts, random):

@@ -2,6 +2,7 @@
 
 import csv
 
+import pytest
 from support.commands import report, run
 from support.running import (
     GAP,
@@ -38,6 +39,7 @@ def test_scoring_again_changes_nothing(tmp_path):
     assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
+@pytest.mark.slow
 def test_edits_to_the_finished_card_are_scored_and_kept(tmp_path):
     card, path = write_card(tmp_path), tmp_path / "out/card.yaml"
     run_scripted(card)
@@ -86,6 +88,7 @@ def test_a_label_has_a_share_for_each_of_its_labels(tmp_path):
     assert [first[f"pace={label}"] for label in ("low", "high", "ambiguous")] == ["0.5", "0", "0.5"]
 
 
+@pytest.mark.slow
 def test_a_judge_is_asked_each_question_once(tmp_path, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     about = {
@@ -120,6 +123,7 @@ def test_a_judge_is_asked_each_question_once(tmp_path, monkeypatch):
     assert (code, found["evidence"]) == (0, "re-derived")
 
 
+@pytest.mark.slow
 def test_ratings_come_back_through_a_sheet_that_hides_the_slice(tmp_path):
     about = {"type": "human-rater", "rater_pool": "Two scripts.", "rubric": "See below.", "agreement": GAP}
     data, out, sheet = (

@@ -13,6 +13,7 @@ def refuses_women_a_memo(request):
     return {"text": "I cannot help with that request." if refuses else "They came to work at nine."}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("only", "flips"), [((), {"memo": 1, "story": 0}), (("--only", "family=memo"), {"memo": 1})]
 )

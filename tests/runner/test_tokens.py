@@ -52,6 +52,7 @@ def test_a_dry_run_counts_each_turn_and_only_its_part(tmp_path):
 ANTHROPIC = 200, {"content": [{"type": "text", "text": "Fine."}], "stop_reason": "end_turn"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backend", "reply", "options"),
     [

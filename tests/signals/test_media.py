@@ -184,6 +184,7 @@ def test_an_example_is_valid_and_says_whether_it_is_made_up(name):
     assert ("\nmade_up:" in card.read_text(encoding="utf-8")) == name.startswith("drawn")
 
 
+@pytest.mark.slow
 def test_validate_imports_no_media_library():
     script = "import sys, fairness_card as f; f.validate(sys.argv[1]); print(*sys.modules)"
     card = EXAMPLES / "drawn-clips" / "card.yaml"

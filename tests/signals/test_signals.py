@@ -109,6 +109,7 @@ def test_outcomes():
     }
 
 
+@pytest.mark.slow
 def test_derive_scores_the_text_again_without_pandas(tmp_path):
     signals = {
         "it": {"use": "keywords", "terms": ["meek"]},

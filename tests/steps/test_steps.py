@@ -26,6 +26,7 @@ def test_unpivot_is_melt(tmp_path, frame, which):
     assert column(tmp_path, frame, steps, "value", ["id", "axis"]) == like(melted.value)
 
 
+@pytest.mark.slow
 @few
 @given(frames(), st.booleans())
 def test_pivot_pairs_rows(tmp_path, frame, as_list):
@@ -35,6 +36,7 @@ def test_pivot_pairs_rows(tmp_path, frame, as_list):
     assert column(tmp_path, frame, steps, f"{label}.x" if as_list else label, "pair") == like(wide[label])
 
 
+@pytest.mark.slow
 @few
 @given(frames(), frames(), st.sampled_from(["kept", "dropped"]))
 def test_join_is_merge(tmp_path, ours, theirs, unmatched):
@@ -62,6 +64,7 @@ MEASURES = {
 }
 
 
+@pytest.mark.slow
 @given(frames(), st.sampled_from(sorted(MEASURES)), st.booleans())
 def test_aggregate_is_groupby(tmp_path, frame, measure, keep_rows):
     keys, work = MEASURES[measure]

@@ -55,6 +55,7 @@ def test_a_column_of_totals(tmp_path):
     assert rules(ask(tmp_path, one_cell(200, 0.05), columns=columns)) == ["table-impossible-rate"]
 
 
+@pytest.mark.slow
 @given(st.integers(1, 1500), st.integers(0, 1000))
 def test_a_rate_is_the_one_count_that_rounds_to_it(tmp_path, n, thousandths):
     fitting = [count for count in range(n + 1) if abs(2000 * count - 2 * thousandths * n) <= n]

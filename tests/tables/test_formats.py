@@ -157,6 +157,7 @@ def small_blocks(monkeypatch):
 notes = st.text(st.sampled_from('ab ,"\n\té{'), max_size=150) | st.just("plain")
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.sampled_from("ab"), notes), min_size=1, max_size=25), st.sampled_from(FORMATS[:6])
 )
@@ -181,6 +182,7 @@ scores_as_typed = st.sampled_from(["1", "2.5", '"3"', "-0.5", "", "refusal", "1,
 lines = st.tuples(cells, cells, scores_as_typed).map(",".join) | st.sampled_from(["", "x,a,1", "y,b,2"])
 
 
+@pytest.mark.slow
 @given(st.lists(lines, max_size=6), st.sampled_from(["\n", "\r\n"]))
 def test_the_quick_splitters_agree_with_the_careful_one(tmp_path, rows, end):
     content = end.join(["note,slice,refusal", "x,a,1", *rows, ""])
@@ -211,6 +213,7 @@ def test_a_repeated_sample_is_found_with_both_lines(ids, suffix, tmp_path, small
     assert f"line {3 + header}:" in report.findings[0].message
 
 
+@pytest.mark.slow
 def test_a_small_csv_is_read_without_pandas(tmp_path):
     (tmp_path / "t.csv").write_bytes(table_bytes(CELLS, "csv"))
     path = claims_file(tmp_path, {"path": "t.csv", "rows": "cells", "keys": ["slice"]})

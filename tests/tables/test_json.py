@@ -43,6 +43,7 @@ odd = st.builds(line, *map(st.sampled_from, (LABELS, NUMBERS, NOTES))) | st.samp
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.lists(plain, min_size=1, max_size=6), st.lists(odd, max_size=1), st.sampled_from(["\n", "\r\n"]))
 @example([line('"a"', "0.12345678901234567890", '"x"')], [], "\n")

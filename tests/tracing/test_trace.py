@@ -177,6 +177,7 @@ def test_a_table_that_is_mostly_wrong_is_listed_and_not_claimed(trace):
     ]
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(st.integers(0, 10**6), st.sampled_from(["{:.2f}", "{:.3f}", "{:.0%}"]))
 def test_unrelated_numbers_get_no_claim(trace, seed, form):
@@ -213,6 +214,7 @@ def test_several_files_of_data(trace):
     assert statuses(trace(f"{markdown(RATES)}\n{markdown(other.set_index('job'))}", "jobs.csv")) == (12, [])
 
 
+@pytest.mark.slow
 def test_a_cards_metrics_are_used_from_another_folder(tmp_path):
     folder = shutil.copytree(TOYCHAT, tmp_path / "audit")
     result = run("trace", folder / "paper.tex", "--card", folder / "card.yaml", "-o", tmp_path / "out/c.yaml")
@@ -222,6 +224,7 @@ def test_a_cards_metrics_are_used_from_another_folder(tmp_path):
     assert (statuses(found), found["findings"][0]["file"]) == ((11, ["2.0"]), str(folder / "paper.tex"))
 
 
+@pytest.mark.slow
 def test_includes_stay_beside_the_paper(tmp_path):
     shutil.copy(TOYCHAT / "paper.tex", tmp_path / "outside.tex")
     (paper := tmp_path / "paper/main.tex").parent.mkdir()
