@@ -149,5 +149,6 @@ def extract(name: str, pattern: str, column: Encoded, positions: Integers, log: 
 
 def as_percentages(column: Encoded) -> Encoded:
     """Gives each number the % sign that the file leaves out, so that its written digits are kept."""
-    distinct = pc.dictionary_encode(pc.replace_substring_regex(column.values, r"([0-9])\s*$", r"\1%"))
+    signed = pc.replace_substring_regex(column.values, r"^([^%％]*\p{Nd}[^%％]*?)\s*$", r"\1%")
+    distinct = pc.dictionary_encode(signed)
     return Encoded(distinct.dictionary, integers(distinct.indices)[column.codes])

@@ -138,3 +138,16 @@ def test_a_column_in_percent_needs_format_1_1(tmp_path):
     entry = {"path": "t.csv", "rows": "samples", "columns": {"refusal": {"scale": "percent"}}}
     (tmp_path / "t.csv").write_text("slice,refusal\na,100\n")
     assert not fairness_card.derive(claims_file(tmp_path, entry, schema_version="1.0")).valid
+
+
+@pytest.mark.parametrize("written", ["5", "5.", "５.０", "5 %", " 5,0 ", "0.5e1"])
+def test_every_way_to_write_a_number_is_read_in_percent(tmp_path, written):
+    (tmp_path / "t.csv").write_text(f'slice,n,refusal\na,100,"{written}"\n', encoding="utf-8")
+    entry = {
+        "path": "t.csv",
+        "rows": "cells",
+        "keys": ["slice"],
+        "columns": {"refusal": {"scale": "percent"}},
+    }
+    file = claims_file(tmp_path, entry, {"unit": "score"}, schema_version="1.1")
+    assert values(fairness_card.derive(file, metric="refusal", per="slice")) == {"a": 0.05}
