@@ -69,7 +69,7 @@ def diff(
     opened = [open_card(old, old_tables, root, fetch), open_card(new, new_tables, root, fetch)]
     columns, level = chosen_columns(cluster, opened[0][0].data), checked_level(level)
     given = margin if isinstance(margin, Mapping) else {} if margin is None else {EVERY_METRIC: margin}
-    margins = {metric: _margin(each) for metric, each in given.items()}
+    margins = {metric: parse_margin(each) for metric, each in given.items()}
     before, after = (audit_to_compare(document, reader, columns) for document, reader in opened)
     return comparison_of(before, after, margins, force, level, columns, expected)
 
@@ -160,7 +160,7 @@ def _side(audit: Audit) -> Side:
     )
 
 
-def _margin(given: float | str) -> float:
+def parse_margin(given: float | str) -> float:
     if not isinstance(given, str):
         return given
     if (number := parse_stated(given)) is None or abs(number.value) > 10**300:

@@ -14,8 +14,10 @@ from fairness_card.cli.options import (
 _EXIT_CODES = {"no-regression": 0, "regression": 1, "incomparable": 3, "inconclusive": 4}
 
 
-def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    return {metric or "*": number for metric, _equals, number in (each.rpartition("=") for each in given)}
+def _margins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    from fairness_card.analysis.diff import parse_margin
+
+    return {name or "*": parse_margin(number) for name, _equals, number in (x.rpartition("=") for x in given)}
 
 
 @click.command("diff", short_help="Say whether a new audit is comparable with an old one, and worse.")

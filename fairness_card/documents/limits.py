@@ -14,9 +14,10 @@ EXPANDED_TOKENS = 1_000_000  # that LaTeX macros and their arguments make
 INCLUDES = 1000
 PDF_PAGES = 1000
 PDF_CONTENT_BYTES = 16 * MB  # of its pages' drawing instructions, unpacked
-# Only pages with a table's caption are laid out, which is slower, and a larger one is mostly a plot.
-PDF_TABLE_PAGE_BYTES = MB // 4
-PDF_TABLE_BYTES = 2 * MB  # of all such pages
+# To find tables, a page with a caption is laid out, which may put 10,000 spaces between two strings.
+PDF_PAGE_STRINGS = 8000
+PDF_LINE = 500  # characters
+PDF_LAID_OUT = 2_000_000  # characters, of all those pages
 WORDS = 500  # characters in the `text`, `under` or `table` of a `printed`
 PLACES = 10_000  # that one `printed` finds
 

@@ -105,23 +105,28 @@ def _has_point(text: str, end: int) -> bool:
 def _pages(reader: PdfReader) -> Iterator[_Page]:
     if len(reader.pages) > limits.PDF_PAGES:
         raise limits.too_large(f"has more than {limits.PDF_PAGES:,} pages")
-    sizes, unpacked = [], 0
+    unpacked = 0
     for page in reader.pages:
         contents = page.get_contents()
-        sizes.append(len(contents.get_data()) if contents is not None else 0)
-        unpacked += sizes[-1] + _without_plots(page, 0)
+        unpacked += (len(contents.get_data()) if contents is not None else 0) + _without_plots(page, 0)
         if unpacked > limits.PDF_CONTENT_BYTES:
             raise limits.too_large(f"unpacks to more than {limits.PDF_CONTENT_BYTES // MB} MB of pages")
     operations = iter(range(limits.PDF_CONTENT_BYTES // 8))  # a drawing may be repeated any number of times
-    left = limits.PDF_TABLE_BYTES
-    for page, size in zip(reader.pages, sizes, strict=True):
-        lines, tables = list(_page_lines(page, operations)), []
+    left = limits.PDF_LAID_OUT
+    for page in reader.pages:
+        lines, strings = _page_lines(page, operations)
         texts = [line.text for line in lines]
-        if any(map(CAPTION.match, texts)) and size <= min(left, limits.PDF_TABLE_PAGE_BYTES):
-            left -= size
-            laid_out = page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
-            tables = list(tables_in(texts, Spacing(laid_out)))
-        yield _Page(lines, tables)
+        is_usual = strings <= limits.PDF_PAGE_STRINGS and all(len(text) <= limits.PDF_LINE for text in texts)
+        laid_out = _laid_out(page) if left > 0 and is_usual and any(map(CAPTION.match, texts)) else ""
+        left -= len(laid_out)
+        yield _Page(lines, list(tables_in(texts, Spacing(laid_out))) if laid_out and left > 0 else [])
+
+
+def _laid_out(page: PageObject) -> str:
+    try:
+        return page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
+    except Exception:  # noqa: BLE001 - its text was read, and a claim on one of its tables gets an error
+        return ""
 
 
 def _without_plots(owner: Any, depth: int) -> int:
@@ -140,11 +145,17 @@ def _without_plots(owner: Any, depth: int) -> int:
     return size
 
 
-def _page_lines(page: PageObject, operations: Iterator[int]) -> Iterator[_Line]:
+def _page_lines(page: PageObject, operations: Iterator[int]) -> tuple[list[_Line], int]:
+    """Its lines, and the number of strings that it draws."""
+    strings = 0
     styles: dict[str, tuple[float, bool]] = {}  # by each run of text in one font
     runs: list[tuple[str, float]] = []  # the same in their order, each with its size
 
-    def count(*_: object) -> None:
+    def count(operator: bytes, operands: list[Any], *_: object) -> None:
+        nonlocal strings
+        if operator in (b"TJ", b"Tj", b"'", b'"') and operands:
+            shown = operands[-1] if isinstance(operands[-1], list) else operands[-1:]
+            strings += sum(isinstance(each, str | bytes) for each in shown)
         if next(operations, None) is None:
             raise limits.too_large("draws too much on its pages")
 
@@ -159,11 +170,13 @@ def _page_lines(page: PageObject, operations: Iterator[int]) -> Iterator[_Line]:
 
     whole = page.extract_text(visitor_operand_before=count, visitor_text=note)
     lines = _with_small_digits_apart(whole, runs).split("\n")
-    for index, text in enumerate(lines):
-        is_page_number = index in (0, len(lines) - 1) and text.strip().isdigit()
-        if text.strip() and not is_page_number:
-            # A line in several fonts is no heading.
-            yield _Line(_mended(text.strip()), *styles.get(_squeezed(text), (0.0, False)))
+    kept = (
+        text.strip()
+        for index, text in enumerate(lines)
+        if text.strip() and not (index in (0, len(lines) - 1) and text.strip().isdigit())  # a page's number
+    )
+    # A line in several fonts is no heading.
+    return [_Line(_mended(text), *styles.get(_squeezed(text), (0.0, False))) for text in kept], strings
 
 
 def _with_small_digits_apart(text: str, runs: list[tuple[str, float]]) -> str:

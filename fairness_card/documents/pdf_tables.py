@@ -1,12 +1,12 @@
 """Finds the tables among the lines of a PDF's page, which has no markup for them.
 
 A table is a caption, a header and two or more rows, where each row is labels and then the same number of
-values. A table with a blank among its values is not read, since the values after it would change columns.
+values. Where a value could end up in the wrong row or column, as after a blank, the table is not read.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
 from fairness_card.documents.builder import CAPTION
@@ -20,6 +20,8 @@ _VALUE = re.compile(
 _CAPTION_LINES = 10
 _LONGEST_LINE = 300
 _LONGEST_LABEL = 60
+_LABEL_SHIFT = 4  # characters by which a centred header may start before its labels
+_WORDS_IN_A_ROW = 8
 _LABELS = 3  # in one row
 
 
@@ -43,13 +45,31 @@ class Spacing:
     def __init__(self, laid_out: str) -> None:
         self._narrow: set[tuple[str, str]] = set()
         self._wide: set[tuple[str, str]] = set()
+        self._words = {*laid_out.split()}
+        self._starts: dict[str, set[int]] = {}  # of each word that could open a cell
         for line in laid_out.split("\n"):
             for one, other in pairwise(re.finditer(r"\S+", line)):
                 (self._narrow if other.start() - one.end() == 1 else self._wide).add((one[0], other[0]))
+            for word in re.finditer(r"(?<!\S)(?<!\S )\S+", line):
+                self._starts.setdefault(word[0], set()).add(word.start())
+
+    def is_wide(self, one: str, other: str) -> bool:
+        return (one, other) in self._wide
+
+    def is_over(self, header: str, labels: Sequence[str]) -> bool:
+        """Whether a header starts about where one of these labels does."""
+        own = self._starts.get(header.split()[0], set())
+        return any(
+            start + shift in own
+            for label in labels
+            for start in self._starts.get(label.split()[0], ())
+            for shift in range(-_LABEL_SHIFT, len(label) // 2 + 2)
+        )
 
     def parts(self, one: str, other: str) -> bool:
         """Words that the layout sets on different lines are parted too, as a label that spans rows is."""
-        return (one, other) in self._wide or (one, other) not in self._narrow
+        is_close = (one, other) in self._narrow or one + other in self._words
+        return self.is_wide(one, other) or not is_close
 
     def cells(self, text: str) -> list[str]:
         words = text.split()
@@ -65,19 +85,19 @@ class Spacing:
 def tables_in(lines: Sequence[str], spacing: Spacing) -> Iterator[PdfTable]:
     rows = [_rows(line, spacing) for line in lines]
     done = 0  # the lines before this belong to earlier tables, whether or not those could be read
-    for body in _bodies(lines, rows):
+    for body in _bodies(lines, rows, spacing):
         own = [row for index in body for row in rows[index] or [_Row([lines[index]], [])]]
         start = body.start - 1
         if start > done and len(spacing.cells(lines[start])) == 1:  # the label of the first section
             start, own = start - 1, [_Row([lines[start]], []), *own]
-        values, *other_counts = {len(row.values) for row in own} - {0}
+        values = max(len(row.values) for row in own)
         labels = max(len(row.labels) for row in own)
-        header = _header(lines[start], labels, values, spacing) if start >= done else []
+        header = _header(lines[start], own, values, spacing) if start >= done else []
         upper = _upper_header(lines[start - 1], header[labels:], labels, spacing) if start > done else []
         whole = range(start - bool(upper) if header else body.start, body.stop)
         caption = _caption(lines, whole, done)
-        is_cut_short = any(map(_is_mostly_values, lines[body.stop : body.stop + 1]))
-        if caption and header and not (other_counts or is_cut_short):
+        is_cut_short = any(_is_like_a_row(line, spacing) for line in lines[body.stop : body.stop + 1])
+        if caption and header and _is_regular(own, spacing) and not is_cut_short:
             head = [*filter(None, [upper]), [(text, 1) for text in header]]
             yield PdfTable(caption, whole, len(head), [*head, *(_cells(row, labels) for row in own)])
         done = max(caption.stop, whole.stop) if caption else done
@@ -104,17 +124,30 @@ def _rows(line: str, spacing: Spacing) -> list[_Row]:
     return rows if values and end == len(line) and are_labelled else []
 
 
-def _is_mostly_values(line: str) -> bool:
-    numbers = len(re.findall(r"(?<!\S)[^\w\s]{0,2}[0-9]", line))
-    return numbers > 1 and 2 * numbers >= len(line.split())
+def _is_regular(rows: Sequence[_Row], spacing: Spacing) -> bool:
+    """A thin space in a number would part it, and an outer label that starts late is centred on its rows."""
+    first, *others = (row for row in rows if row.values)
+    neighbours = (pair for row in rows for pair in pairwise(row.values))
+    return all(spacing.parts(one.split()[-1], other.split()[0]) for one, other in neighbours) and all(
+        len(row.values) == len(first.values) and len(row.labels) <= len(first.labels) for row in others
+    )
 
 
-def _bodies(lines: Sequence[str], rows: Sequence[list[_Row]]) -> Iterator[range]:
+def _is_like_a_row(line: str, spacing: Spacing) -> bool:
+    """Whether a line is mostly numbers, or is short and has one in a column of its own."""
+    words = line.split()
+    are_numbers = [bool(re.match(r"\W{0,2}[0-9]", word)) for word in words]
+    in_columns = (spacing.is_wide(*pair) for pair in compress(pairwise(words), are_numbers[1:]))
+    is_short = len(words) <= _WORDS_IN_A_ROW and not CAPTION.match(line)
+    return 2 * sum(are_numbers) >= max(len(words), 3) or (is_short and any(in_columns))
+
+
+def _bodies(lines: Sequence[str], rows: Sequence[list[_Row]], spacing: Spacing) -> Iterator[range]:
     """Runs of rows, with any one short line between two of them, which labels the rows below it."""
 
     def is_inside(index: int) -> bool:
         line, is_between = lines[index], 0 < index < len(rows) - 1 and rows[index - 1] and rows[index + 1]
-        is_label = len(line) < _LONGEST_LABEL and not (CAPTION.match(line) or _is_mostly_values(line))
+        is_label = len(line) < _LONGEST_LABEL and not (CAPTION.match(line) or _is_like_a_row(line, spacing))
         return bool(rows[index] or (is_between and is_label))
 
     for inside, run in groupby(range(len(lines)), is_inside):
@@ -122,14 +155,15 @@ def _bodies(lines: Sequence[str], rows: Sequence[list[_Row]]) -> Iterator[range]
             yield range(indexes[0], indexes[-1] + 1)
 
 
-def _header(line: str, labels: int, values: int, spacing: Spacing) -> list[str]:
+def _header(line: str, rows: Sequence[_Row], values: int, spacing: Spacing) -> list[str]:
     """A cell for each column, or none if the line does not fit them. The labels may have no header."""
-    if CAPTION.match(line) or _is_mostly_values(line):
+    labels = max(len(row.labels) for row in rows)
+    if CAPTION.match(line) or _is_like_a_row(line, spacing):
         return []
-    for cells in (spacing.cells(line), line.split()):
-        if values <= len(cells) <= labels + values:
-            return [""] * (labels + values - len(cells)) + cells
-    return []
+    outermost = [row.labels[0] for row in rows if row.values and len(row.labels) == labels]
+    width = values + labels * spacing.is_over(line, outermost)
+    fitting = (cells for cells in (spacing.cells(line), line.split()) if len(cells) == width)
+    return next(([""] * (labels + values - width) + cells for cells in fitting), [])
 
 
 def _upper_header(line: str, below: list[str], labels: int, spacing: Spacing) -> list[tuple[str, int]]:

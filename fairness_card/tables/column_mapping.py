@@ -18,6 +18,8 @@ from fairness_card.tables.problem_log import ProblemLog, table_problem
 
 # Arrow wants groups named. Quoted runs, escapes and classes are matched only to be stepped over.
 _TOKEN = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?\]?(?:\[:\w++:\]|\\.|[^\]\\])*+\]?|(\((?!\?))", re.DOTALL)
+# A word such as `true` gets the sign too, and so is no number, since it could mean 1% or 100%.
+_WITHOUT_SIGN = r"(?i)^([^%％]*\p{Nd}[^%％]*?|\s*(?:true|false|yes|no))\s*$"
 
 
 class Renamer:
@@ -149,6 +151,6 @@ def extract(name: str, pattern: str, column: Encoded, positions: Integers, log: 
 
 def as_percentages(column: Encoded) -> Encoded:
     """Gives each number the % sign that the file leaves out, so that its written digits are kept."""
-    signed = pc.replace_substring_regex(column.values, r"^([^%％]*\p{Nd}[^%％]*?)\s*$", r"\1%")
+    signed = pc.replace_substring_regex(column.values, _WITHOUT_SIGN, r"\1%")
     distinct = pc.dictionary_encode(signed)
     return Encoded(distinct.dictionary, integers(distinct.indices)[column.codes])

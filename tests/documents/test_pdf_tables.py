@@ -20,7 +20,7 @@ PROSE = "The rates of the two groups differ in both families, as we now show."
     [
         [PROSE, CAPTION, HEADER, *ROWS, PROSE],
         [PROSE, HEADER, *ROWS, CAPTION, PROSE],
-        [CAPTION, "F1\tF2", *ROWS],
+        [CAPTION, "\tF1\tF2", *ROWS],
         [CAPTION, "Prompt family", HEADER, *ROWS],
         [CAPTION, HEADER, "Adults", ROWS[0], "Grown-ups", ROWS[1]],
         [CAPTION, "Model\t" + HEADER, "Llama 3\t" + ROWS[0], "\t" + ROWS[1]],
@@ -38,6 +38,11 @@ def test_a_table_is_read_by_its_labels(tmp_path, lines):
         [CAPTION, HEADER, "Man\t\t4.0", ROWS[1]],
         [CAPTION, HEADER, *ROWS, "Other\t1.0\t2.0x"],
         [CAPTION, HEADER, "Other\t1.0\t2.0x", *ROWS],
+        [CAPTION, HEADER, *ROWS, "Non binary people\t1.0\tn.s."],
+        [CAPTION, HEADER, ROWS[0], "Non binary people\t1.0\tn.s.", ROWS[1]],
+        [CAPTION, "\tF0\tF1\tF2", "Man\t12.5\t\t4.0", "Woman\t31.0\t\t7.5"],
+        [CAPTION, "\tF1\tF2", "Man\t- 4.0", "Woman\t- 7.5"],
+        [CAPTION, "Model\t" + HEADER, "\t" + ROWS[0], "Llama\t" + ROWS[1]],
         [CAPTION, "Gender\tFirst\tSecond\tThird", *ROWS],
     ],
 )

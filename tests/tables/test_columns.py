@@ -151,3 +151,15 @@ def test_every_way_to_write_a_number_is_read_in_percent(tmp_path, written):
     }
     file = claims_file(tmp_path, entry, {"unit": "score"}, schema_version="1.1")
     assert values(fairness_card.derive(file, metric="refusal", per="slice")) == {"a": 0.05}
+
+
+@pytest.mark.parametrize(
+    ("more", "rule"), [({}, "table-not-a-number"), ({"labels": {"true": "1"}}, "key-conflict")]
+)
+def test_a_word_in_a_column_of_percentages_is_not_guessed(tmp_path, more, rule):
+    (tmp_path / "t.csv").write_text("slice,refusal\na,true\n")
+    entry = {"path": "t.csv", "columns": {"refusal": {"scale": "percent", **more}}}
+    claims = [{"id": "c", "metric": "refusal", "value": 1}]
+    assert rules(fairness_card.derive(claims_file(tmp_path, entry, schema_version="1.1", claims=claims))) == [
+        rule
+    ]
