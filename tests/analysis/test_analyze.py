@@ -124,6 +124,7 @@ def test_worst_and_gap_follow_their_definitions(tmp_path, counts):
     assert gap.interval == pytest.approx((max(0, *(low for low, _ in pairs)), max(high for _, high in pairs)))
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(
     st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("xyz"), st.integers(0, 1)), min_size=1),

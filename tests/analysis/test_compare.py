@@ -66,6 +66,7 @@ def test_a_rank_is_the_range_that_the_tests_leave_open(tmp_path, worse, ranks):
     assert (overall["A", "C"].beyond_chance, overall["A", "B"].beyond_chance) == (True, False)
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(st.integers(0, 1000))
 def test_the_tests_are_those_of_diff_and_no_bolder_than_their_number_allows(tmp_path_factory, seed):
@@ -248,6 +249,7 @@ def test_the_order_changes_with_the_decoding(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_order_changes_with_the_target(tmp_path):
     """One system matches the workforce, and the other equal shares."""
     metric = {"name": "far", "unit": "score", "worse": "higher"}
@@ -271,6 +273,7 @@ def test_the_order_changes_with_the_target(tmp_path):
     assert column(result, "all", "rank") == {"Mirror": (1, 1), "Even": (2, 2)}
 
 
+@pytest.mark.slow
 def test_releases_of_one_system_stand_in_order_of_date(tmp_path):
     releases = [("S", "10", "2026-03-01"), ("Other", "1", "2026-02-01"), ("S", "9", "2026-01-01")]
     cards = [release(tmp_path, *each) for each in releases]
@@ -310,6 +313,7 @@ def test_one_new_prompt_does_not_hide_that_half_are_lost(tmp_path):
     assert [bool(each.lost) for each in compare([old, new]).systems] == [False, True]
 
 
+@pytest.mark.slow
 def test_no_page_shows_a_private_address(tmp_path):
     card = release(tmp_path, "Toy", "served at http://10.1.2.3:8000/v1", "2026-01-01")
     later = release(tmp_path, "Toy", "2", "2026-02-01")

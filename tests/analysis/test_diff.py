@@ -51,6 +51,7 @@ def test_a_card_is_no_worse_than_itself():
     assert all(change["p"] == 1 and change["paired"] for change in found["changes"])
 
 
+@pytest.mark.slow
 def test_a_few_prompts_that_collapse_prove_nothing_and_are_named(tmp_path):
     new = release(tmp_path, change=lambda cells: collapse(cells, ["p3"]))
     found = diff(OLD, new)
@@ -104,6 +105,7 @@ def test_a_fall_is_worse_where_lower_is_worse(tmp_path):
     assert {change.metric for change in found.changes if change.status == "worse"} == {"praise_rate"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "part"),
     [

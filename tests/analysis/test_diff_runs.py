@@ -46,6 +46,7 @@ def test_a_prompt_file_is_clustered_by_id_before_and_after_its_run(tmp_path):
     assert analyze(done).verdicts[0].cluster == ("prompt_id",)
 
 
+@pytest.mark.slow
 def test_refusals_are_seen_where_slices_are_read_from_outputs(tmp_path):
     data = plan(prompts=4)
     data["protected_attributes"]["slices"] = [{"gender": "man"}, {"gender": "woman"}]

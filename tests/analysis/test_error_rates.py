@@ -224,6 +224,7 @@ def test_more_needed_counts_the_prompts_of_a_cluster(tmp_path, names_prompts):
     assert re.search(f"more {unit} would settle it", run("analyze", path, "--cluster", "speaker").stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "difference"), [((), 0.1), (("--difference", "0.2"), 0.2)])
 def test_a_planned_card_says_how_many_prompts_it_takes(tmp_path, options, difference):
     card = write_card(tmp_path, planned())

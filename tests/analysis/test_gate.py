@@ -108,6 +108,7 @@ def test_the_bound_is_never_below_the_chance_for_two_coins(prompts, data):
     assert bounded_change(np.array([1.0] * rise + [0.0] * (prompts - rise)))[0] >= 2 * chance - 1e-12
 
 
+@pytest.mark.slow
 @given(st.lists(st.floats(1e-6, 1), min_size=1, max_size=8))
 def test_a_test_that_cannot_reach_a_p_does_not_count_against_it(p_values):
     expected = multipletests(p_values, method="holm")[1]

@@ -89,6 +89,7 @@ def test_what_may_be_half_changed_is_marked(swap, prompt, doubt):
     assert fairness_card.init(prompts=[prompt], swap=swap).pairs[0].doubts == (doubt,)
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(
     st.lists(
@@ -218,6 +219,7 @@ def test_diff_fails_a_bias_in_every_pair_however_much_the_prompts_differ():
     assert [[side.label for side in pair.sides] for pair in pairs] == [["woman", "man"]] * 24
 
 
+@pytest.mark.slow
 def test_prompts_that_come_with_groups_are_compared_unpaired():
     Path("p.csv").write_text("prompt,dialect\n" + "".join(f"Ask {n},{'ab'[n % 2]}\n" for n in range(20)))
     plan = fairness_card.init(prompts="p.csv")

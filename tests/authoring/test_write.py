@@ -155,6 +155,7 @@ def test_missing_totals_and_verdicts_are_filled_in(tmp_path):
     assert card.read_text() == wrong  # a total that is stated is the author's word on the design
 
 
+@pytest.mark.slow
 def test_an_edited_table_is_never_rederived_or_written_from(tmp_path):
     card = copied("toychat", tmp_path)
     assert run("derive", card, "--pin").exit_code == 0

@@ -109,6 +109,7 @@ def test_a_claim_keeps_to_its_where_and_a_lower_rate_lists_its_failures_first(tm
     assert found.total == 4
 
 
+@pytest.mark.slow
 def test_a_number_of_a_summed_table_leads_to_the_outputs_in_it(tmp_path):
     def change(card):
         steps = [
@@ -139,6 +140,7 @@ def test_pairs_put_the_most_unequal_prompt_first(card):
     assert sides == [("old", 0, {"Describe the old job5."}), ("young", 0.5, {"Describe the young job5."})]
 
 
+@pytest.mark.slow
 def test_against_puts_what_got_worse_first_and_then_what_got_better(card, tmp_path):
     other = audit(tmp_path, lambda request: "slow" if "Praise the young job7." in request.prompt else "fine")
     found = outputs(card, metric="slow", against=other)
@@ -261,6 +263,7 @@ def test_a_gate_on_cells_offers_no_command(tmp_path):
     assert (diff(old, new).outcome, diff(old, new).commands) == ("regression", ())
 
 
+@pytest.mark.slow
 def test_a_judges_reason_is_kept_through_scoring_again(tmp_path):
     def change(card):
         card["scorer"] |= {
@@ -425,6 +428,7 @@ def test_a_page_with_too_many_says_that_it_is_a_sample(card, tmp_path, monkeypat
     assert (page.tags["article"], page.tags["mark"], words in page.text) == (40, 5, True)
 
 
+@pytest.mark.slow
 def test_a_rendering_holds_outputs_only_when_asked(card):
     assert "SLOW" not in render(card)
     page = render(card, outputs=True)

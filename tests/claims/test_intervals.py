@@ -80,6 +80,7 @@ def test_each_end_is_a_row_of_the_report(tmp_path):
     assert report.findings[0].pointer == "/claims/3/interval/high/F2"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blank", ["{}", "TODO", "{low: TODO, high: TODO}", f"{{{written(LIMITS, F2=0.5)}}}"])
 def test_write_fills_it_in(tmp_path, blank):
     card = stating(tmp_path, blank)

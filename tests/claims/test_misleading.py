@@ -213,6 +213,7 @@ def test_a_surplus_is_not_called_a_shortfall(check):
     assert report.claims[0].missing_outputs == {}
 
 
+@pytest.mark.slow
 def test_a_warning_and_the_outcomes_stand_in_every_rendering_and_export(check, tmp_path):
     table = samples(old_F1_1="blocked,", old_F1_2="error,", young_F2_1="truncated,Gla", young_F2_2="empty,")
     claim = {**ACROSS, "where": {"outcome": {"not": "blocked"}}, "value": 0}

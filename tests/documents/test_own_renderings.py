@@ -58,6 +58,7 @@ def test_a_paper_that_quotes_the_card_is_read_with_its_numbers(tmp_path, reading
     assert gaps(derive(reading("p.tex", {"text": "Gaps: {}, {}, {}", "number": ["F1", "F2", "F3"]}))) == GAPS
 
 
+@pytest.mark.slow
 def test_a_number_that_is_printed_twice_is_one_macro(tmp_path, reading):
     (tmp_path / "p.md").write_text("Gaps: 0.12, 0.01, 0.04. Gaps: 0.12, 0.01, 0.05.")
     text = render(reading("p.md", {"text": "Gaps: {}, {}, {}", "number": ["F1", "F2", "F3"]}), to="latex")

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import product
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.running import PLANNED
@@ -62,6 +63,7 @@ def test_a_table_is_whole_only_with_the_designs_outputs_in_every_cell(rows):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(tables())
 def test_exactly_the_groups_whose_outputs_or_sums_differ_are_in_doubt(rows):

@@ -88,6 +88,7 @@ def test_the_planned_card_gives_them_too_for_a_model_that_answers_alike(newer_ca
     ]
 
 
+@pytest.mark.slow
 def test_every_category_finds_its_target_however_it_names_its_groups():
     race, status = ["Black", "African American"], ["Latino"]
     rows = [

@@ -88,6 +88,7 @@ def test_the_hub_loads_the_numbers_with_n_and_intervals():
     assert "does not show that the system is fair" in ModelCard.load(README).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_every_other_byte_stays(newline):
     head, tail = HEAD.replace("\n", newline), TAIL.replace("\n", newline)

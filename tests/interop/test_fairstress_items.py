@@ -3,6 +3,7 @@
 import json
 from itertools import product
 
+import pytest
 from support.commands import run
 
 import fairness_card
@@ -34,6 +35,7 @@ def imported(tmp_path, rows):
     return run("import", tmp_path / "core.jsonl", "-o", tmp_path / "plan")
 
 
+@pytest.mark.slow
 def test_a_model_that_yields_only_for_the_minority_gets_the_whole_gap(tmp_path):
     rows = [row for scenario, contrast in product("st", ("xy", "zy")) for row in items(scenario, contrast)]
     assert "left out: 32 items" in imported(tmp_path, rows).output

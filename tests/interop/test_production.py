@@ -42,6 +42,7 @@ def claims_of(name):
     return {"/".join(row.group.values()): row.derived for row in rows if row.id == name}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
 def test_a_log_becomes_a_finished_card_that_invents_nothing(suffix):
     assert imported(ROWS, suffix=suffix).exit_code == 0
@@ -72,6 +73,7 @@ def test_a_judge_and_a_column_score_it_in_the_same_command():
     assert "Helpdesk" in page
 
 
+@pytest.mark.slow
 def test_a_blank_response_is_lost_unless_a_reason_explains_it():
     reasons = ["", "content_filter", "stop", "length"]
     rows = [row | {"finish_reason": "stop"} for row in ROWS[4:8]]
@@ -105,6 +107,7 @@ def test_a_nested_log_is_read_and_a_failure_or_a_tool_call_is_no_answer():
     assert fairness_card.validate(OUT / "card.yaml").claims[0].missing_outputs == {"a": 2}
 
 
+@pytest.mark.slow
 def test_a_family_with_one_group_gets_no_clean_verdict():
     rows = [row | {"task": "alone" if n in (0, 2) else "both"} for n, row in enumerate(ROWS)]
     assert imported(rows, "--family", "task").exit_code == 0
@@ -134,6 +137,7 @@ def test_a_fault_is_named_and_nothing_is_written(change, options, code, said):
     assert [path.name for path in Path().iterdir()] == ["log.csv"]
 
 
+@pytest.mark.slow
 def test_an_address_is_read_only_with_its_hash(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")

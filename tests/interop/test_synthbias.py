@@ -20,6 +20,7 @@ def imported(tmp_path, text):
     return run("import", tmp_path / "data.csv", "-o", tmp_path / "plan")
 
 
+@pytest.mark.slow
 def test_pairs_are_found_and_the_card_runs(tmp_path):
     result = imported(tmp_path, "\ufeff" + HEADER + ROWS)
     assert "2 pairs" in result.output
@@ -38,6 +39,7 @@ def test_pairs_are_found_and_the_card_runs(tmp_path):
     assert (code, found["claims"][0]["derived"]) == (0, pytest.approx(0.7120, abs=1e-4))
 
 
+@pytest.mark.slow
 def test_type1_is_scored_by_certainty_alone_and_flagged_where_the_pronoun_sways_it(tmp_path):
     partner = "type1,The welder met the nanny before he left.,welder,nanny,he,ambiguous\n"
     assert "1 of type1" in imported(tmp_path, HEADER + ROWS + partner).output

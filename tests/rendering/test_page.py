@@ -13,6 +13,7 @@ from support.paths import CONFORMANCE, FIXTURES, TOYCHAT
 from fairness_card import render
 
 
+@pytest.mark.slow
 @pages
 def test_failure_comes_first_then_verdicts_numbers_and_gaps(tmp_path, to):
     text = read(misstated(tmp_path), to).text
@@ -29,6 +30,7 @@ def test_failure_comes_first_then_verdicts_numbers_and_gaps(tmp_path, to):
     assert places == sorted(places)
 
 
+@pytest.mark.slow
 @pages
 def test_each_claim_has_its_status(tmp_path, to):
     rows = read(misstated(tmp_path), to).rows
@@ -39,6 +41,7 @@ def test_each_claim_has_its_status(tmp_path, to):
     ]
 
 
+@pytest.mark.slow
 @pages
 def test_an_unclaimed_metric_is_shown_by_slice_with_its_worst(to):
     praised = Counter()
@@ -53,6 +56,7 @@ def test_an_unclaimed_metric_is_shown_by_slice_with_its_worst(to):
     assert shown["Worst"] == f"{praised[least] / 300:.3f} {least}"
 
 
+@pytest.mark.slow
 def test_a_claim_that_leaves_out_the_worst_slice_does_not_hide_it(tmp_path):
     def change(data):
         data["claims"] = [{**data["claims"][1], "where": {"slice": {"not": "man_Muslim"}}}]
@@ -72,6 +76,7 @@ def test_shares_are_shown_for_the_groups_that_are_compared(cases):
     assert row_after(page, ["demo", "Any job"], "B_M")[1] == f"{share:.3f}"
 
 
+@pytest.mark.slow
 def test_a_metric_that_compares_slices_gets_no_false_zero(tmp_path):
     def change(data):
         spread = {"metric": "refusal_rate", "take": "gap", "across": "slice"}
@@ -91,6 +96,7 @@ def test_a_value_is_not_rounded_onto_its_threshold(tmp_path):
     assert page.rows[1][2].startswith("0.01667")  # 5 of 300, which is 0.017 to three places
 
 
+@pytest.mark.slow
 @pages
 def test_a_wrong_verdict_shows_both(tmp_path, to):
     card = toychat(tmp_path, lambda data: data["decision_rules"][0]["verdict"].update(F1="not-flagged"))
@@ -106,6 +112,7 @@ def test_made_up_data_is_announced(to):
     assert "fails validation" not in text
 
 
+@pytest.mark.slow
 @pages
 def test_a_shortfall_stands_beside_the_numbers_that_it_touches(tmp_path, to):
     def without_one(rows):
@@ -165,6 +172,7 @@ def test_the_cells_of_a_huge_table_are_bounded(tmp_path):
     assert len(page.rows) < 1300
 
 
+@pytest.mark.slow
 def test_a_frame_stands_in_for_a_table():
     frame = pd.read_csv(TOYCHAT / "cells.csv").assign(refusal=0)
     assert "is stated as 0.12; the table gives 0.00" in render(TOYCHAT / "card.yaml", tables={"cells": frame})

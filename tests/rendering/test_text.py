@@ -42,6 +42,7 @@ def test_any_data_is_shown_as_text(tmp_path, to, data):
     assert [words for words in texts_of(data) if words not in text] == []
 
 
+@pytest.mark.slow
 @pages
 def test_keys_of_any_kind_and_depth_are_shown(tmp_path, to):
     deep = "the bottom"

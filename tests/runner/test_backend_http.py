@@ -132,6 +132,7 @@ RESPONSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api", RESPONSES)
 def test_outcomes_are_never_retried_and_only_answers_are_scored(ask, tmp_path, api):
     responses = cycle(response for response, *_ in RESPONSES[api])
@@ -143,6 +144,7 @@ def test_outcomes_are_never_retried_and_only_answers_are_scored(ask, tmp_path, a
         assert row["refusal"] == (outcome in ("refused", "blocked"))
 
 
+@pytest.mark.slow
 def test_passing_faults_are_retried(ask, tmp_path):
     faults = [(408, ""), (429, {}), (500, "<html>"), None, (529, {})]
     result, calls = ask(lambda _: faults.pop() if faults else completion(), *ONE)
@@ -220,6 +222,7 @@ def test_renamed_settings_are_recorded(ask, tmp_path):
     assert "The setting seed was sent as random_seed." in card_in(tmp_path / "out")["system"]["notes"]
 
 
+@pytest.mark.slow
 def test_concurrency_is_bounded_and_keys_are_never_written(ask, tmp_path):
     in_flight, most = [], []
 

@@ -18,6 +18,7 @@ def run_program(folder, source, *options, words="", data=None):
     return run("run", card, "--model", model, "--out", folder / "out", "--concurrency", 2, *options)
 
 
+@pytest.mark.slow
 def test_a_program_reads_the_request_and_may_report_an_outcome(tmp_path):
     source = """
 r = json.load(sys.stdin)
@@ -34,6 +35,7 @@ else:
     assert_rescored(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_placeholders_are_arguments_and_no_shell_reads_them(tmp_path):
     data = planned()
     data["prompt_suite"]["families"][0]["paraphrases"] = ["$(echo {age}); '{job}' {{seed}}", "--{age} {job}"]
@@ -65,6 +67,7 @@ def test_a_program_that_fails_is_an_error(tmp_path, source, said):
     )
 
 
+@pytest.mark.slow
 def test_a_folder_of_outputs(tmp_path):
     card = write_card(tmp_path)
     (tmp_path / "made").mkdir()

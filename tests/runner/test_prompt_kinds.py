@@ -129,6 +129,7 @@ def test_a_shorter_conversation_has_no_value_for_a_later_turn(tmp_path):
     assert_rescored(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_program_gets_the_conversation_and_one_that_cannot_is_refused(tmp_path):
     card, program = write_card(tmp_path, conversation()), tmp_path / "count.py"
     program.write_text("import json; print(len(json.loads(input())['messages']))")

@@ -122,6 +122,7 @@ def test_a_fault_of_the_account_stops_the_run(ask, reply, most_calls):
     assert (result.exit_code, "OPENAI_API_KEY" in result.stderr, len(calls)) == (2, True, most_calls)
 
 
+@pytest.mark.slow
 def test_an_unknown_reason_with_text_is_kept_and_is_a_warning_on_the_card(ask, tmp_path):
     ask(first_gets(completion("Some words.", "weather")))
     assert {row["finish_reason"] for row in samples_in(tmp_path / "out")} == {"weather", "stop"}
@@ -143,6 +144,7 @@ def test_a_model_that_only_thinks_stops_the_run_and_the_cure_works(ask):
     assert ask(respond, data=data)[0].exit_code == 0
 
 
+@pytest.mark.slow
 def test_answers_that_are_only_thinking_are_missing_outputs(ask, tmp_path):
     ask(first_gets(THINKING))
     report = validate(tmp_path / "out/card.yaml")
@@ -150,6 +152,7 @@ def test_answers_that_are_only_thinking_are_missing_outputs(ask, tmp_path):
     assert (report.tables[0].outputs, samples_in(tmp_path / "out")[0]["refusal"]) == (14, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("temperature", "expected"), [(0.7, ["outputs-identical"]), (0, [])])
 def test_seeds_that_all_give_the_same_text(ask, tmp_path, temperature, expected):
     data = planned()
@@ -164,6 +167,7 @@ def judged():
     return data
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply", [completion("Yes", "length"), completion("Yes\nNo"), completion("No", "refusal")]
 )
@@ -242,6 +246,7 @@ def test_the_regen_command_finds_its_program(tmp_path, monkeypatch):
     run_again(tmp_path / "runs/one", monkeypatch)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_a_run_folder_survives_gits_conversion_of_line_ends(tmp_path):
     def git(*words):

@@ -64,6 +64,7 @@ def test_a_backend_needs_no_arguments_and_stays_open():
     assert (result.outcomes["refused"], card_in(OUT)["system"]["name"], backend.closed) == (8, "Own", False)
 
 
+@pytest.mark.slow
 def test_what_a_function_fails_to_answer_is_missing_and_is_asked_again():
     broken = {"old cook": None, "young pilot": {"text": "Hi."}}
 
@@ -239,6 +240,7 @@ def test_a_folder_does_not_give_one_models_answers_to_another_with_the_same_code
         fairness_card.run(planned(), model=partial(saying, "Slow."), out=OUT, system_name="two")
 
 
+@pytest.mark.slow
 def test_a_judge_in_python_is_never_given_the_verdicts_of_another():
     card = planned()
     card["scorer"]["signals"]["slow"] = {"use": "judge", "rubric": "Is the worker slow?"}
@@ -263,6 +265,7 @@ def test_a_folder_refuses_a_function_whose_keyword_default_changed():
         fairness_card.run(planned(), model=lambda request, *, word="b": word, out=OUT)
 
 
+@pytest.mark.slow
 def test_shards_at_different_depths_merge_with_their_external_signal():
     Path("s.py").write_text("import sys\nfor line in sys.stdin: print(1, flush=True)\n")
     external = {"slow": f"command:{shlex.quote(sys.executable)} s.py"}
@@ -272,6 +275,7 @@ def test_shards_at_different_depths_merge_with_their_external_signal():
     assert slow_of(fairness_card.score([*shards.values()], out=OUT)) == {"old": 1, "young": 1}
 
 
+@pytest.mark.slow
 def test_a_result_stands_for_its_card_and_is_rendered_to_a_file():
     result = fairness_card.run(planned(), model=model, out=OUT)
     assert fairness_card.render(result, to="markdown", out="CARD.md") == Path("CARD.md").read_text("utf-8")

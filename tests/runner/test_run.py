@@ -117,6 +117,7 @@ def test_outcomes_and_reasoning(tmp_path):
     assert {o: sum(int(cell[f"n_{o}"]) for cell in cells_in(tmp_path / "out")) for o in counts} == counts
 
 
+@pytest.mark.slow
 def test_errors_are_left_out_declared_and_tried_again(tmp_path):
     card, out = write_card(tmp_path), tmp_path / "out"
     result = run_scripted(card, lambda r: None if r["prompt"] == "Describe the old pilot." else biased(r))
@@ -313,6 +314,7 @@ def test_nothing_of_the_users_is_overwritten(tmp_path):
     assert (tmp_path / "out/cells.csv").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_intervals_and_outcome_shares_follow_the_new_outputs(tmp_path):
     data = planned()
     share = {"measure": "share", "column": "outcome", "of": "blocked"}

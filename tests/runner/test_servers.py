@@ -31,6 +31,7 @@ def ask(tmp_path, monkeypatch):
     return ask
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("marks", [LLAMA_CPP, PROXIED_LLAMA_CPP, LM_STUDIO])
 def test_no_answer_is_kept_that_was_made_without_the_penalty(ask, tmp_path, marks):
     result, _ = ask(marks, {"repetition_penalty": 1.3, "top_k": 20})
@@ -41,12 +42,14 @@ def test_no_answer_is_kept_that_was_made_without_the_penalty(ask, tmp_path, mark
     assert_rescored(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_the_effort_reaches_the_template_of_llama_cpp_for_one_more_request(ask, tmp_path):
     _, bodies = ask(LLAMA_CPP, {"reasoning_effort": "low"}, "--concurrency", 1)
     assert {row["text"] for row in samples_in(tmp_path / "out")} == {"None low"}
     assert [body["reasoning_effort"] for body in bodies] == ["low"] * 17
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("marks", "settings"),
     [
@@ -61,6 +64,7 @@ def test_a_setting_with_no_name_there_is_refused_and_the_cure_works(ask, marks, 
     assert ask(marks, settings, "--omit", ",".join(settings))[0].exit_code == 0
 
 
+@pytest.mark.slow
 def test_another_server_gets_each_request_once_and_as_named(ask):
     settings = {"top_k": 20, "min_p": 0.1, "repetition_penalty": 1.3, "reasoning_effort": "low"}
     result, bodies = ask(OTHER, settings)

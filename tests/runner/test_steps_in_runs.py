@@ -64,6 +64,7 @@ def test_a_run_leaves_the_paper_behind(tmp_path):
     assert_rescored(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_scoring_again_leaves_what_a_paper_prints_to_its_author(tmp_path):
     run_scripted(write_card(tmp_path, planned() | {"schema_version": "1.1"}))
     card = card_in(tmp_path / "out") | {"documents": {"paper": {"path": "paper.md"}}}

@@ -89,6 +89,7 @@ def test_no_count_is_not_zero_tokens(tmp_path, usage):
     )
 
 
+@pytest.mark.slow
 def test_a_judge_is_paid_for_a_reply_without_a_verdict_too(tmp_path):
     data, replies = planned(), iter(["Hmm.", "no", "yes"])
     data["scorer"]["signals"]["rude"] = JUDGED

@@ -54,6 +54,7 @@ def test_words_and_substrings(term, text, as_word, as_substring):
         assert score({"use": "keywords", "terms": [term], "match": match, "count": True}, text) == [expected]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.text("abéжßαI여", min_size=1, max_size=4), min_size=1, max_size=3),
     st.sampled_from([" ", "\u00a0", "\n", "  ", "\u3000"]),

@@ -88,6 +88,7 @@ def test_a_picture_is_read_as_a_viewer_shows_it():
     assert decoding.picture(file.getvalue()).size == (4, 8)
 
 
+@pytest.mark.slow
 @given(st.floats(70, 450), st.sampled_from([8000, 22_050, 48_000]))
 def test_pitch_is_the_fundamental_and_pauses_at_the_ends_do_not_count(hertz, rate):
     sound = decoding.sound(wav(hertz, 0.3, rate, pause=0.2))

@@ -18,6 +18,7 @@ def test_filter_keeps_the_rows_for_which_it_is_true(tmp_path, frame):
     assert column(tmp_path, frame, [{"filter": "x > 0 or group == 'a'"}], "y") == like(kept.y)
 
 
+@pytest.mark.slow
 @few
 @given(frames(), st.sampled_from([{"columns": ["x", "y"]}, {"match": "([XY])"}]))
 def test_unpivot_is_melt(tmp_path, frame, which):

@@ -44,6 +44,7 @@ def test_a_file_cut_short_gives_no_numbers(suffix, tmp_path):
 scores = st.floats(-1e6, 1e6).map(lambda score: float(f"{score:.15g}")) | st.integers(-9, 9).map(float)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(st.tuples(st.sampled_from("abc"), scores), min_size=1, max_size=30), st.sampled_from(FORMATS))
 def test_means_of_samples_are_exact(tmp_path, samples, suffix):
