@@ -21,7 +21,9 @@ from fairness_card.stats.intervals import Estimator
 from fairness_card.tables.cells import Floats, Integers
 
 FEW_PROMPTS = 10  # so few can flip their signs in too few ways for a corrected p to be small
-_PROMPTS_FOR_A_GAP = 20  # with fewer, its paired test would seldom repay the correction for a second test
+_PROMPTS_FOR_A_GAP = 20  # with fewer, its paired test could seldom be significant
+# The paired test's weight in a Bonferroni correction. It is small, since where pairing helps, its p is tiny.
+_SHARE_OF_THE_PAIRED = 0.1
 _GROUPS_IN_A_GAP = 30
 _SMALLEST_TAIL = 1e-12
 
@@ -189,8 +191,10 @@ def _with_paired_gap(found: MeasuredChange, values: Floats, tail: float) -> Meas
     if p <= tail:
         least = min(float(each.mean()) - t_half_width(each, tail / len(excess)) for each in excess)
         low, high = (max(low, least), high) if rose else (low, min(high, -least))
-    test = (p, 1 if rose else -1) if p < 1 else NOTHING_FOUND
-    return replace(found, limits=(low, high), tests=(*found.tests, test), is_paired_gap=True)
+    weighted = [(each / (1 - _SHARE_OF_THE_PAIRED), own) for each, own in found.tests]
+    p, sign = min([*weighted, (p / _SHARE_OF_THE_PAIRED, 1 if rose else -1)])
+    test = (p, sign) if p < 1 else NOTHING_FOUND
+    return replace(found, limits=(low, high), tests=(test,), is_paired_gap=True)
 
 
 def _by_group_and_prompt(

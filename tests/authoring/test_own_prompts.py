@@ -208,8 +208,8 @@ def test_diff_fails_a_bias_in_every_pair_however_much_the_prompts_differ():
 
     even, short, long = run_with(0), run_with(5), run_with(-4)
     worse = gap(even, short)
-    # All 24 pairs moved one way, which has a chance of 2 in 2^24; there are two tests.
-    assert (worse.status, worse.change, worse.p) == ("worse", 5, pytest.approx(2 * 2 / 2**24))
+    # All 24 pairs moved one way, which has a chance of 2 in 2^24. This test has a tenth of the level.
+    assert (worse.status, worse.change, worse.p) == ("worse", 5, pytest.approx(10 * 2 / 2**24))
     assert worse.interval[0] > 0
     assert gap(short, even).status == "better"
     assert gap(short, long).status != "worse"  # each pair moved by 9, and the gap fell from 5 to 4
