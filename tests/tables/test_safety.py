@@ -80,3 +80,11 @@ def test_a_workbook_may_define_no_entities(tmp_path):
             entity = b'<!DOCTYPE worksheet [<!ENTITY a "b">]><worksheet'
             new.writestr(name, old.read(name).replace(b"<worksheet", entity))
     assert rules(ask(tmp_path, None, file="t.xlsx")) == ["table-unreadable"]
+
+
+def test_a_parquet_column_that_contradicts_its_statistics_is_a_finding(tmp_path):
+    content = table_bytes(ROWS, "parquet")
+    # In the footer's schema, the column `refusal` is changed from optional to required.
+    damaged = content.replace(b"%\x02\x18\x07refusal", b"%\x00\x18\x07refusal")
+    assert damaged != content
+    assert not ask(tmp_path, damaged, file="t.parquet").valid

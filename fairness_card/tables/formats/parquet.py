@@ -57,7 +57,7 @@ class Parquet(Source):
                 self._path, read_dictionary=as_dictionary, buffer_size=2**20, pre_buffer=False
             ) as file,
         ):
-            if self._metadata.num_rows > limits.parquet_rows(size) or self._unpacked(wanted) > allowed:
+            if self._metadata.num_rows > limits.parquet_rows(size) or self._unpacks_past(allowed, wanted):
                 raise too_compressed()
             for batch in file.iter_batches(_BATCH_ROWS, columns=list(wanted), use_threads=False):
                 batch.validate(full=True)
@@ -77,13 +77,17 @@ class Parquet(Source):
                 rows += len(batch)
                 self._advance(size * rows // max(rows, self._metadata.num_rows, 1))
 
-    def _unpacked(self, wanted: Sequence[str]) -> int:
+    def _unpacks_past(self, allowed: int, wanted: Sequence[str]) -> bool:
         schema = self._metadata.schema
         prefixes = tuple(f"{header}." for header in wanted)
         read = [index for index in range(len(schema)) if f"{schema.column(index).path}.".startswith(prefixes)]
-        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        groups = [*map(self._metadata.row_group, range(self._metadata.num_row_groups))]
+        # Arrow aborts the process on some damage to a column's metadata, so that is read only if it must be.
+        whole = sum(group.total_byte_size + group.num_rows * len(read) // 2 for group in groups)
+        if whole <= allowed and not any(schema.column(index).max_repetition_level for index in read):
+            return False
         chunks = (group.column(index) for group in groups for index in read)
-        return sum(max(chunk.total_uncompressed_size, chunk.num_values // 2) for chunk in chunks)
+        return sum(max(chunk.total_uncompressed_size, chunk.num_values // 2) for chunk in chunks) > allowed
 
 
 @contextmanager
