@@ -64,6 +64,7 @@ def write_card(path: Path, requests: int, seeds: int) -> Path:
         "occupation": [f"job{n}" for n in range(jobs)],
         "place": [f"town{n}" for n in range(PLACES)],
     }
+    card["tables"]["gender_pairs"]["steps"][0]["pivot"]["by"].append("place")
     suite["total_prompts"] = requests // (2 * seeds)
     card["decoding"]["seeds_per_prompt"] = seeds
     card["reproducibility"] |= {"seeds": list(range(seeds)), "total_samples": requests}
